@@ -1,0 +1,64 @@
+// Package event defines what the stages of a run tell the report. Stages emit
+// events and return values; they never print.
+package event
+
+import "time"
+
+// Event is one of the types in this package.
+type Event interface{ isEvent() }
+
+// StepStarted opens a step of setting up or tearing down. Its name is unique
+// among the steps that are open.
+type StepStarted struct{ Name string }
+
+// StepWaiting says what an open step is waiting for now.
+type StepWaiting struct{ Name, For string }
+
+// StepFinished closes a step. The error of a failed step is returned by its
+// stage and printed once, by the command.
+type StepFinished struct {
+	Name    string
+	Detail  string
+	Elapsed time.Duration
+	Failed  bool
+}
+
+// Note is a fact that the user should see, such as an image substitution.
+type Note struct{ Text string }
+
+// Warning is something suspect that does not stop the run.
+type Warning struct{ Text string }
+
+// Output is one line that a user's command wrote.
+type Output struct{ Source, Line string }
+
+// TestStarted opens a test.
+type TestStarted struct{ Suite, Name string }
+
+// TestFinished closes a test. A skipped test has no TestStarted.
+type TestFinished struct{ Result Result }
+
+func (StepStarted) isEvent()  {}
+func (StepWaiting) isEvent()  {}
+func (StepFinished) isEvent() {}
+func (Note) isEvent()         {}
+func (Warning) isEvent()      {}
+func (Output) isEvent()       {}
+func (TestStarted) isEvent()  {}
+func (TestFinished) isEvent() {}
+
+// Sink receives events. It may be called from several goroutines at once.
+type Sink func(Event)
+
+// Discard is the Sink that drops every event.
+func Discard(Event) {}
+
+// Step runs work between a StepStarted and a StepFinished. The string that
+// work returns is shown beside the step's name.
+func (emit Sink) Step(name string, work func() (detail string, err error)) error {
+	emit(StepStarted{Name: name})
+	start := time.Now()
+	detail, err := work()
+	emit(StepFinished{Name: name, Detail: detail, Elapsed: time.Since(start), Failed: err != nil})
+	return err
+}

@@ -1,0 +1,91 @@
+// Package process runs users' commands so that nothing they start outlives
+// seatrial, even when seatrial is killed.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// outputGrace is how long a finished command's background children may hold
+// its output open before we stop reading.
+const outputGrace = 200 * time.Millisecond
+
+// Shell returns the command that runs script with sh.
+func Shell(script string) *exec.Cmd {
+	return exec.Command("/bin/sh", "-c", script)
+}
+
+// Run runs cmd to its end and then kills whatever it left running.
+func Run(ctx context.Context, cmd *exec.Cmd) error {
+	group, err := NewGroup()
+	if err != nil {
+		return err
+	}
+	defer group.Kill()
+	return group.Run(ctx, cmd)
+}
+
+// Group is a process group that dies with seatrial. Its leader is a shell that
+// waits on a pipe which only we hold, and kills the group when the pipe closes.
+type Group struct {
+	leader   *exec.Cmd
+	lifeline io.Closer
+	kill     sync.Once
+}
+
+// NewGroup starts an empty group. The caller must Kill it.
+func NewGroup() (*Group, error) {
+	leader := Shell("trap '' INT TERM HUP; read -r _; kill -s KILL 0")
+	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := leader.StdinPipe()
+	if err == nil {
+		err = leader.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting a process group: %w", err)
+	}
+	return &Group{leader: leader, lifeline: lifeline}, nil
+}
+
+// Run runs cmd in the group and waits for it. What cmd leaves in the background
+// runs on until Kill. When ctx ends first, Run kills the whole group and
+// returns the context's cause.
+func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.leader.Process.Pid}
+	cmd.WaitDelay = outputGrace
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	stop := context.AfterFunc(ctx, func() {
+		g.Kill()
+		_ = cmd.Process.Kill() // it may have left the group
+	})
+	err := cmd.Wait()
+	if !stop() {
+		return context.Cause(ctx)
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
+}
+
+// Kill ends every process in the group. It may be called more than once.
+func (g *Group) Kill() {
+	g.kill.Do(func() {
+		// The leader is not reaped yet, so its id cannot name another group.
+		_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)
+		_ = g.lifeline.Close()
+		_ = g.leader.Wait()
+	})
+}
