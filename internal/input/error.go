@@ -1,0 +1,61 @@
+// Package input reads what users wrote, and says where it is wrong in their words.
+package input
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// Position is a place in a user's file. Lines and columns count from 1.
+type Position struct {
+	File         string
+	Line, Column int
+}
+
+// String returns file:line:column, without the parts that are unknown.
+func (p Position) String() string {
+	text := Display(p.File)
+	for _, number := range []int{p.Line, p.Column} {
+		if number == 0 {
+			break
+		}
+		if text != "" {
+			text += ":"
+		}
+		text += strconv.Itoa(number)
+	}
+	return text
+}
+
+// Display returns path relative to the working folder when it lies beneath it.
+func Display(path string) string {
+	working, err := os.Getwd()
+	if err != nil || !filepath.IsAbs(path) {
+		return path
+	}
+	if relative, err := filepath.Rel(working, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+// Error is a mistake in the user's input. One anywhere in an error's chain
+// means exit status 2.
+type Error struct {
+	Position Position
+	Message  string
+}
+
+func (e *Error) Error() string {
+	if at := e.Position.String(); at != "" {
+		return at + ": " + e.Message
+	}
+	return e.Message
+}
+
+// Errorf returns an *Error at the given position.
+func Errorf(at Position, format string, args ...any) error {
+	return &Error{Position: at, Message: fmt.Errorf(format, args...).Error()}
+}

@@ -1,0 +1,86 @@
+package input
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Object is a Kubernetes object and the place where it was written.
+type Object struct {
+	*unstructured.Unstructured
+	Node Node
+}
+
+// ReadObjects returns the Kubernetes objects of a file, with lists flattened.
+func ReadObjects(path string) ([]Object, error) {
+	documents, err := ReadYAML(path)
+	if err != nil {
+		return nil, err
+	}
+	return Objects(documents)
+}
+
+// Objects is ReadObjects for documents that are already parsed.
+func Objects(documents []Node) ([]Object, error) {
+	var objects []Object
+	var errs []error
+	for _, document := range documents {
+		found, err := document.objects()
+		objects, errs = append(objects, found...), append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return objects, nil
+}
+
+func (n Node) objects() ([]Object, error) {
+	if !n.IsMapping() {
+		// The value is not shown: this may be a key or token in the wrong folder.
+		return nil, Errorf(n.Position(), `this is not a Kubernetes object, which is a mapping with "apiVersion" and "kind"`)
+	}
+	if err := errors.Join(n.requireText("the object", "apiVersion"), n.requireText("the object", "kind")); err != nil {
+		return nil, err
+	}
+	kindNode, _ := n.Get("kind")
+	kind, _ := kindNode.Text()
+	if items, found := n.Get("items"); kind == "List" || found && strings.HasSuffix(kind, "List") {
+		if !found {
+			return nil, n.missingKey("the List", "items")
+		}
+		if !items.IsList() && !items.IsNull() {
+			return nil, items.Mismatch(`"items"`, "a list")
+		}
+		return Objects(items.Items())
+	}
+	object := Object{Unstructured: &unstructured.Unstructured{}, Node: n}
+	return []Object{object}, n.decodeUnstructured("the object", object.Unstructured)
+}
+
+func (n Node) requireText(subject, key string) error {
+	value, found := n.Get(key)
+	if !found {
+		return n.missingKey(subject, key)
+	}
+	var text string
+	if err := value.DecodeAs(strconv.Quote(key), &text); err != nil {
+		return err
+	}
+	if text == "" {
+		return Errorf(value.Position(), "%q must not be empty", key)
+	}
+	return nil
+}
+
+// missingKey points at the misspelling of key, if there is one.
+func (n Node) missingKey(subject, key string) error {
+	for _, entry := range n.entries() {
+		if _, near := Nearest(entry.name(), []string{key}); near {
+			return entry.key.UnknownKey([]string{key})
+		}
+	}
+	return Errorf(n.Position(), "%s has no %q", subject, key)
+}

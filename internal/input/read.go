@@ -1,0 +1,91 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// ReadYAML returns the non-empty documents of a YAML or JSON file.
+func ReadYAML(path string) ([]Node, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseYAML(path, data)
+}
+
+func readFile(path string) ([]byte, error) {
+	at := Position{File: path}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, Errorf(at, "the file does not exist%s", SuggestPath("", path))
+	case err != nil:
+		return nil, Errorf(at, "cannot read the file: %v", Cause(err))
+	case info.IsDir():
+		return nil, Errorf(at, "this is a folder, not a file")
+	case !info.Mode().IsRegular():
+		return nil, Errorf(at, "this is not a regular file")
+	case info.Size() > maxFileSize:
+		return nil, tooLarge(path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, Errorf(at, "cannot read the file: %v", Cause(err))
+	}
+	return data, nil
+}
+
+// Cause strips the operation and path from a file system error, for messages
+// that name the file themselves.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// ParseYAML is ReadYAML for data already in memory; file names it in positions.
+func ParseYAML(file string, data []byte) ([]Node, error) {
+	if len(data) > maxFileSize {
+		return nil, tooLarge(file)
+	}
+	text, err := normalize(file, data)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := parse(text)
+	if err != nil {
+		return nil, syntaxError(file, text, err)
+	}
+	check := checker{file: file, anchors: map[*yaml.Node]extent{}}
+	var documents []Node
+	for _, root := range roots {
+		if _, err := check.walk(root, 0); err != nil {
+			return nil, err
+		}
+		if document := (Node{File: file}).child(root); !document.IsNull() {
+			documents = append(documents, document)
+		}
+	}
+	return documents, nil
+}
+
+func parse(text []byte) ([]*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var roots []*yaml.Node
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, err
+		}
+		roots = append(roots, document.Content...)
+	}
+}

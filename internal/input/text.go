@@ -1,0 +1,89 @@
+package input
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const byteOrderMark = "\ufeff"
+
+// normalize returns data as UTF-8 with Unix line ends and no byte order marks.
+func normalize(file string, data []byte) ([]byte, error) {
+	if order := utf16Order(data); order != nil {
+		if len(data)%2 != 0 {
+			return nil, Errorf(Position{File: file}, "the file is UTF-16 but ends in half a character; save it as UTF-8")
+		}
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	data = bytes.TrimLeft(data, byteOrderMark)
+	// Files joined with cat keep their marks.
+	data = bytes.ReplaceAll(data, []byte("\n"+byteOrderMark), []byte("\n"))
+	if err := checkCharacters(file, data); err != nil {
+		return nil, err
+	}
+	return rewriteJSONEscapes(data), nil
+}
+
+// utf16Order recognises UTF-16 by its mark, or by an ASCII first character.
+func utf16Order(data []byte) binary.ByteOrder {
+	switch {
+	case len(data) < 2:
+		return nil
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		return binary.LittleEndian
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+// checkCharacters gives a position to what the parser would refuse without one.
+func checkCharacters(file string, text []byte) error {
+	at := Position{File: file, Line: 1, Column: 1}
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			return Errorf(at, "the byte 0x%02X is not UTF-8; save the file as UTF-8", text[0])
+		case r == '\n':
+			at.Line, at.Column = at.Line+1, 0
+		case unicode.IsControl(r) && r != '\t' && r != '\u0085':
+			return Errorf(at, "the control character %U is not allowed; remove it, and save the file as UTF-8 text", r)
+		}
+		at.Column++
+		text = text[size:]
+	}
+	return nil
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\.`)
+
+// rewriteJSONEscapes replaces the two escapes of JSON that the YAML parser
+// lacks: \/ and surrogate pairs.
+func rewriteJSONEscapes(text []byte) []byte {
+	if !json.Valid(text) {
+		return text
+	}
+	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
+		if escape[1] != '/' && len(escape) == 2 {
+			return escape
+		}
+		var character string
+		if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+			return escape
+		}
+		return []byte(character)
+	})
+}
