@@ -1,0 +1,102 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// mappingCache holds the kinds of each group version that was asked for.
+type mappingCache struct {
+	mu    sync.Mutex
+	kinds map[schema.GroupVersion]map[string]*meta.RESTMapping
+}
+
+func (c *mappingCache) get(gvk schema.GroupVersionKind) *meta.RESTMapping {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.kinds[gvk.GroupVersion()][gvk.Kind]
+}
+
+func (c *mappingCache) put(gv schema.GroupVersion, kinds map[string]*meta.RESTMapping) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.kinds == nil {
+		c.kinds = map[schema.GroupVersion]map[string]*meta.RESTMapping{}
+	}
+	c.kinds[gv] = kinds
+}
+
+// Mapping finds the resource and scope of a kind. A kind that is not in the
+// cache is looked up afresh; if the cluster does not serve it, the error
+// satisfies meta.IsNoMatchError.
+func (c *Client) Mapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	if mapping := c.mappings.get(gvk); mapping != nil {
+		return mapping, nil
+	}
+	return c.FreshMapping(ctx, gvk)
+}
+
+// FreshMapping is Mapping for a kind that may have been removed or redefined:
+// it always asks the cluster, and updates the cache.
+func (c *Client) FreshMapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	kinds, err := c.discover(ctx, gvk.GroupVersion())
+	if err != nil {
+		return nil, fmt.Errorf("look up the kinds of %s: %w", gvk.GroupVersion(), err)
+	}
+	c.mappings.put(gvk.GroupVersion(), kinds)
+	if mapping := kinds[gvk.Kind]; mapping != nil {
+		return mapping, nil
+	}
+	return nil, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
+}
+
+// discover asks for one group version alone, so that a broken aggregated API
+// elsewhere costs nothing.
+func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (map[string]*meta.RESTMapping, error) {
+	if gv.Version == "" {
+		return nil, nil
+	}
+	request := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis", gv.Group, gv.Version)
+	if gv.Group == "" {
+		request = request.AbsPath("/api", gv.Version)
+	}
+	body, err := request.SetHeader("Accept", "application/json").Do(ctx).Raw()
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var list metav1.APIResourceList
+	if err := json.Unmarshal(body, &list); err != nil {
+		return nil, err
+	}
+	return mappingsOf(gv, list.APIResources), nil
+}
+
+func mappingsOf(gv schema.GroupVersion, resources []metav1.APIResource) map[string]*meta.RESTMapping {
+	kinds := map[string]*meta.RESTMapping{}
+	for _, resource := range resources {
+		if isSubresource := strings.Contains(resource.Name, "/"); isSubresource {
+			continue
+		}
+		scope := meta.RESTScopeRoot
+		if resource.Namespaced {
+			scope = meta.RESTScopeNamespace
+		}
+		kinds[resource.Kind] = &meta.RESTMapping{
+			Resource:         gv.WithResource(resource.Name),
+			GroupVersionKind: gv.WithKind(resource.Kind),
+			Scope:            scope,
+		}
+	}
+	return kinds
+}

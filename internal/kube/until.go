@@ -1,0 +1,138 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+// Query selects objects of one resource. An empty field selects everything;
+// Namespace must be empty for a cluster-scoped resource.
+type Query struct {
+	Resource                        schema.GroupVersionResource
+	Namespace, Name, Labels, Fields string
+}
+
+func (q Query) options() metav1.ListOptions {
+	var terms []string
+	if q.Name != "" {
+		terms = append(terms, fields.OneTermEqualSelector("metadata.name", q.Name).String())
+	}
+	if q.Fields != "" {
+		terms = append(terms, q.Fields)
+	}
+	return metav1.ListOptions{LabelSelector: q.Labels, FieldSelector: strings.Join(terms, ",")}
+}
+
+// Until calls done with the objects that match q, sorted by namespace and
+// name, at first and after each change, until done returns true or an error.
+// done must not modify the objects.
+//
+// A broken watch or an unreachable server is retried; a refusal, such as
+// Forbidden or an unknown resource, is returned. When ctx ends, Until returns
+// context.Cause(ctx).
+func (c *Client) Until(ctx context.Context, q Query, done func([]*unstructured.Unstructured) (bool, error)) error {
+	if problems := rest.IsValidPathSegmentName(q.Namespace); len(problems) > 0 {
+		return fmt.Errorf("invalid namespace %q: %s", q.Namespace, strings.Join(problems, "; "))
+	}
+	f := follower{client: c.watcher.Resource(q.Resource).Namespace(q.Namespace), query: q, done: done}
+	return Poll(ctx, func() (bool, error) { return f.listAndWatch(ctx) })
+}
+
+// follower keeps a copy of the objects that match a query.
+type follower struct {
+	client  dynamic.ResourceInterface
+	query   Query
+	done    func([]*unstructured.Unstructured) (bool, error)
+	objects map[string]*unstructured.Unstructured
+}
+
+// listAndWatch returns false and no error when it should be called again.
+func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
+	options := f.query.options()
+	list, err := f.client.List(ctx, options)
+	if err != nil {
+		return false, f.unlessTransient("list", err)
+	}
+	f.objects = make(map[string]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		f.objects[sortKey(&list.Items[i])] = &list.Items[i]
+	}
+	if finished, err := f.report(); finished || err != nil {
+		return finished, err
+	}
+	options.ResourceVersion = list.GetResourceVersion()
+	changes, err := f.client.Watch(ctx, options)
+	if apierrors.IsMethodNotSupported(err) {
+		return false, nil // Some aggregated APIs can only be listed.
+	}
+	if err != nil {
+		return false, f.unlessTransient("watch", err)
+	}
+	defer changes.Stop()
+	return f.follow(changes)
+}
+
+func (f *follower) follow(changes watch.Interface) (bool, error) {
+	for change := range changes.ResultChan() {
+		obj, isObject := change.Object.(*unstructured.Unstructured)
+		switch {
+		case change.Type == watch.Error || !isObject:
+			return false, nil
+		case change.Type == watch.Bookmark:
+			continue
+		case change.Type == watch.Deleted:
+			delete(f.objects, sortKey(obj))
+		default:
+			f.objects[sortKey(obj)] = obj
+		}
+		if finished, err := f.report(); finished || err != nil {
+			return finished, err
+		}
+	}
+	return false, nil
+}
+
+func (f *follower) report() (bool, error) {
+	sorted := make([]*unstructured.Unstructured, 0, len(f.objects))
+	for _, key := range slices.Sorted(maps.Keys(f.objects)) {
+		sorted = append(sorted, f.objects[key])
+	}
+	return f.done(sorted)
+}
+
+// sortKey joins with a byte below any in a name, so that "a" sorts before "a-b".
+func sortKey(obj *unstructured.Unstructured) string {
+	return obj.GetNamespace() + "\x00" + obj.GetName()
+}
+
+func (f *follower) unlessTransient(verb string, err error) error {
+	if Transient(err) {
+		return nil
+	}
+	return fmt.Errorf("%s %s: %w", verb, f.query.Resource.GroupResource(), err)
+}
+
+// Transient reports whether a request that failed with err may succeed if it is
+// simply repeated: the server was unreachable, busy or at fault.
+func Transient(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return err != nil
+	}
+	code := status.Status().Code
+	return code == http.StatusGone || code == http.StatusTooManyRequests || code >= http.StatusInternalServerError
+}
