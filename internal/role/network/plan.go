@@ -1,0 +1,25 @@
+// Package network lays out the embedded cluster's network: routed veth pairs
+// from the control plane to each node and from each node to its pods. None of
+// it exists outside the cluster's own network namespaces.
+package network
+
+import "net/netip"
+
+// The cluster's address ranges and fixed addresses.
+const (
+	ServiceRange   = "10.96.0.0/16"
+	APIServiceIP   = "10.96.0.1"
+	DNSServiceIP   = "10.96.0.10"
+	ControlPlaneIP = "10.99.0.1"
+	Domain         = "cluster.local"
+)
+
+// NodeIP returns the address of the node with an index, counted from 0.
+func NodeIP(index int) netip.Addr {
+	return netip.AddrFrom4([4]byte{10, 99, 0, byte(11 + index)})
+}
+
+// PodRange returns a node's pod addresses. The first of them is the pods' gateway.
+func PodRange(index int) netip.Prefix {
+	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 244, byte(index), 0}), 24)
+}
