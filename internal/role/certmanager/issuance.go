@@ -1,0 +1,109 @@
+package certmanager
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cert-manager/cert-manager/pkg/controller"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/approver"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/ca"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/selfsigned"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificates/issuing"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificates/keymanager"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificates/readiness"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificates/requestmanager"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificates/revisionmanager"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificates/trigger"
+	"github.com/cert-manager/cert-manager/pkg/controller/clusterissuers"
+	"github.com/cert-manager/cert-manager/pkg/controller/issuers"
+	_ "github.com/cert-manager/cert-manager/pkg/issuer/ca"         // Registers the issuer type.
+	_ "github.com/cert-manager/cert-manager/pkg/issuer/selfsigned" // Registers the issuer type.
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// unthrottled is the QPS that turns client-go's rate limiter off.
+	unthrottled = -1
+	// workers is cert-manager's default for each controller.
+	workers = 5
+)
+
+// issuance is the part of cert-manager that turns Certificates into Secrets.
+type issuance struct {
+	shared      *controller.Context
+	controllers []controller.Interface
+}
+
+func controllerNames() []string {
+	return []string{
+		issuers.ControllerName,
+		clusterissuers.ControllerName,
+		trigger.ControllerName,
+		keymanager.ControllerName,
+		requestmanager.ControllerName,
+		issuing.ControllerName,
+		readiness.ControllerName,
+		revisionmanager.ControllerName,
+		approver.ControllerName,
+		ca.CRControllerName,
+		selfsigned.CRControllerName,
+	}
+}
+
+// options are those of a default installation of cert-manager, without its throttling.
+func options() controller.ContextOptions {
+	return controller.ContextOptions{
+		KubernetesAPIQPS: unthrottled,
+		IssuerOptions:    controller.IssuerOptions{ClusterResourceNamespace: "cert-manager"},
+		CertificateOptions: controller.CertificateOptions{
+			CopiedAnnotationPrefixes:                 []string{"*", "-kubectl.kubernetes.io/", "-fluxcd.io/", "-argocd.argoproj.io/"},
+			CertificateRequestMinimumBackoffDuration: time.Hour,
+			CertificateRequestMaximumBackoffDuration: 32 * time.Hour,
+		},
+	}
+}
+
+func newIssuance(ctx context.Context, config *rest.Config) (*issuance, error) {
+	factory, err := newContextFactory(ctx, config, options())
+	if err != nil {
+		return nil, err
+	}
+	shared, err := factory.Build()
+	if err != nil {
+		return nil, err
+	}
+	controllers, err := refuseUnsupportedIssuers(shared)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range controllerNames() {
+		built, err := controller.Known()[name](factory)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		controllers = append(controllers, built)
+	}
+	return &issuance{shared: shared, controllers: controllers}, nil
+}
+
+func (i *issuance) startCaches(ctx context.Context) {
+	i.shared.SharedInformerFactory.Start(ctx.Done())
+	i.shared.KubeSharedInformerFactory.Start(ctx.Done())
+}
+
+// run waits for the caches, calls ready, and runs the controllers until ctx ends.
+func (i *issuance) run(ctx context.Context, ready func()) error {
+	i.shared.SharedInformerFactory.WaitForCacheSync(ctx.Done())
+	i.shared.KubeSharedInformerFactory.WaitForCacheSync(ctx.Done())
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, each := range i.controllers {
+		group.Go(func() error { return each.Run(workers, ctx) })
+	}
+	ready()
+	return group.Wait()
+}

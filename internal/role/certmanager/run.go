@@ -1,0 +1,51 @@
+// Package certmanager runs cert-manager's own controllers against a cluster, from outside it.
+package certmanager
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// Run issues certificates and injects their CAs until ctx ends, and then returns nil.
+// cert-manager's CRDs must be established. It calls ready once its caches are synced.
+// It opens no port and takes no lease, so only one may run for a cluster.
+func Run(ctx context.Context, config *rest.Config, ready func()) error {
+	// The CA injector logs through this global, which complains with a stack trace if left unset.
+	ctrllog.SetLogger(klog.Background())
+
+	err := run(ctx, config, ready)
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // Whatever was cut short, the caller asked for it.
+	}
+	return err
+}
+
+func run(ctx context.Context, config *rest.Config, ready func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	mgr, err := newInjector(ctx, config)
+	if err != nil {
+		return fmt.Errorf("setting up cert-manager's CA injector: %w", err)
+	}
+	issuance, err := newIssuance(ctx, config)
+	if err != nil {
+		return fmt.Errorf("setting up cert-manager's controllers: %w", err)
+	}
+	issuance.startCaches(ctx)
+
+	// The manager starts this once its own caches are synced.
+	runIssuance := func(ctx context.Context) error { return issuance.run(ctx, ready) }
+	if err := mgr.Add(manager.RunnableFunc(runIssuance)); err != nil {
+		return fmt.Errorf("setting up cert-manager's controllers: %w", err)
+	}
+	if err := mgr.Start(ctx); err != nil {
+		return fmt.Errorf("running cert-manager: %w", err)
+	}
+	return nil
+}

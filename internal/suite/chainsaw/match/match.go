@@ -1,0 +1,111 @@
+// Package match compares values with Chainsaw's assertion trees. Chainsaw's
+// matcher gives the verdict; this package says which fields differ and why.
+package match
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/kyverno/chainsaw/pkg/apis"
+	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
+	"github.com/kyverno/chainsaw/pkg/engine/checks"
+	"github.com/kyverno/kyverno-json/pkg/core/compilers"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// mostDifferences is how many differences a message lists.
+const mostDifferences = 12
+
+var readsOutside = regexp.MustCompile(`\b(x_k8s_\w+|time_now\w*|time_since|random)\s*\(`)
+
+// Tree is an assertion tree and the place where it was written. Value may have
+// fields that Node lacks, such as the test's namespace.
+type Tree struct {
+	Value any
+	Node  input.Node
+}
+
+// Absent reports whether there is no assertion.
+func (t Tree) Absent() bool { return t.Value == nil }
+
+// Volatile reports whether the verdict can change while the value stays the
+// same, because an expression asks the cluster or the clock.
+func (t Tree) Volatile() bool { return readsOutside.MatchString(fmt.Sprint(t.Value)) }
+
+// Matcher holds what expressions are evaluated with.
+type Matcher struct {
+	Compilers compilers.Compilers
+	Bindings  apis.Bindings
+}
+
+// Matches gives Chainsaw's verdict. An error means that there is none, because
+// part of the tree could not be evaluated; its text may hold secret values.
+func (m Matcher) Matches(ctx context.Context, tree Tree, value any) (matched bool, err error) {
+	err = guard(func() error {
+		mismatches, err := checks.Check(ctx, m.Compilers, value, m.Bindings, new(v1alpha1.NewCheck(tree.Value)))
+		matched = err == nil && len(mismatches) == 0
+		return err
+	})
+	return matched, err
+}
+
+// Hopeless reports whether an error from Matches will recur whatever the
+// cluster does.
+func Hopeless(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "variable not defined: $") ||
+		strings.Contains(err.Error(), "unknown function: "))
+}
+
+// Difference is one field that is not as asserted.
+type Difference struct {
+	Path string
+	At   input.Position
+	// Problem reads "want X, got Y" where it can.
+	Problem string
+	// Hint is the likely fix, or empty.
+	Hint string
+}
+
+// Differences are in the order in which the assertion names the fields.
+type Differences []Difference
+
+// Explain returns what differs between a tree and a value that does not match
+// it. A Secret's values are masked.
+func (m Matcher) Explain(tree Tree, value any) Differences {
+	e := explainer{languages: m.Compilers}
+	e.compare(place{node: tree.Node, at: tree.Node.Position(), bindings: m.Bindings}, tree.Value, value)
+	return e.found
+}
+
+// Lines returns the differences as lines of a message.
+func (d Differences) Lines() []string {
+	var lines []string
+	for _, difference := range d[:min(len(d), mostDifferences)] {
+		line := difference.Problem
+		if difference.Path != "" {
+			line = difference.Path + ": " + line
+		}
+		lines = append(lines, line)
+		if difference.Hint != "" {
+			lines = append(lines, "  "+difference.Hint)
+		}
+	}
+	if more := len(d) - mostDifferences; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
+
+// guard turns a panic into an error. The expression libraries use reflection
+// freely, and some combinations of users' values make them panic.
+func guard(evaluate func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return evaluate()
+}

@@ -1,0 +1,113 @@
+package match
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// longestValue is how many characters of a value a message shows.
+const longestValue = 160
+
+var (
+	plainText   = regexp.MustCompile(`^[\w/(][\w./:@=+()$-]*$`)
+	readsAsWord = regexp.MustCompile(`^(?i:true|false|null|none|yes|no|on|off|y|n)$`)
+)
+
+// Show writes a value on one line as YAML would, cut short when it is long.
+// Text is quoted where it could be taken for something else.
+func Show(value any) string { return shorten(flow(value)) }
+
+func flow(value any) string {
+	if fields, isMap := asMap(value); isMap {
+		var parts []string
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			shown := Masked
+			if !isSecret(value) || inSecret.beneath(key, false) == public {
+				shown = flow(fields[key])
+			}
+			parts = append(parts, flow(key)+": "+shown)
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	if items, isList := asList(value); isList {
+		var parts []string
+		for _, item := range items {
+			parts = append(parts, flow(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	switch value := value.(type) {
+	case nil:
+		return "none"
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case string:
+		if _, err := strconv.ParseFloat(value, 64); err == nil || !plainText.MatchString(value) || readsAsWord.MatchString(value) {
+			return strconv.Quote(value)
+		}
+	}
+	return fmt.Sprint(value)
+}
+
+func shorten(text string) string {
+	if characters := []rune(text); len(characters) > longestValue {
+		return fmt.Sprintf("%s… (%d more characters)", string(characters[:longestValue]), len(characters)-longestValue)
+	}
+	return text
+}
+
+// fromDifference drops the start that two long texts share, which would
+// otherwise be all that is shown of either.
+func fromDifference(want, got any) (any, any) {
+	const context = 20
+	wantText, _ := want.(string)
+	gotText, _ := got.(string)
+	a, b := []rune(wantText), []rune(gotText)
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	if shared <= 2*context || max(len(a), len(b)) <= longestValue/2 {
+		return want, got
+	}
+	return "…" + string(a[shared-context:]), "…" + string(b[shared-context:])
+}
+
+func isSecret(value any) bool {
+	fields, _ := value.(map[string]any)
+	return fields["kind"] == "Secret" && fields["apiVersion"] == "v1"
+}
+
+// asMap and asList accept any Go type, as the matcher does: expressions return
+// more than JSON's.
+func asMap(value any) (map[string]any, bool) {
+	if fields, ok := value.(map[string]any); ok {
+		return fields, true
+	}
+	reflected := reflect.ValueOf(value)
+	if reflected.Kind() != reflect.Map {
+		return nil, false
+	}
+	fields := map[string]any{}
+	for key, field := range reflected.Seq2() {
+		fields[fmt.Sprint(key.Interface())] = field.Interface()
+	}
+	return fields, true
+}
+
+func asList(value any) ([]any, bool) {
+	reflected := reflect.ValueOf(value)
+	if reflected.Kind() != reflect.Slice {
+		return nil, false
+	}
+	items := make([]any, reflected.Len())
+	for i := range items {
+		items[i] = reflected.Index(i).Interface()
+	}
+	return items, true
+}

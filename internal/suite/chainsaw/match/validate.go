@@ -1,0 +1,109 @@
+package match
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/jmespath-community/go-jmespath/pkg/parsing"
+	"github.com/kyverno/kyverno-json/pkg/core/compilers"
+	"github.com/kyverno/kyverno-json/pkg/core/expression"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// Templates know only "(statement)" and "(language; statement)", without the
+// loops and bindings of assertions.
+var templateSyntax = regexp.MustCompile(`^\((?:(\w+);)?(.+)\)$`)
+
+// IsTemplate reports whether text, as a value in a template, is an expression.
+func IsTemplate(text string) bool { return templateSyntax.MatchString(text) }
+
+// IsComputedKey reports whether a key of an assertion is an expression rather
+// than the name of a field.
+func IsComputedKey(key string) bool { return expression.Parse(key).Compiler != "" }
+
+// ValidateTemplate checks the syntax of the expressions among node's values.
+func ValidateTemplate(node input.Node, languages compilers.Compilers) error {
+	return eachText(node, func(at input.Node, text string, isKey bool) error {
+		parts := templateSyntax.FindStringSubmatch(text)
+		if isKey || parts == nil {
+			return nil
+		}
+		parsed := expression.Expression{Compiler: parts[1], Statement: parts[2]}
+		if parsed.Compiler == "" {
+			parsed.Compiler = expression.CompilerDefault
+		}
+		return validate(at, parsed, languages)
+	})
+}
+
+// ValidateAssertion checks the syntax of the expressions among node's keys and values.
+func ValidateAssertion(node input.Node, languages compilers.Compilers) error {
+	return eachText(node, func(at input.Node, text string, isKey bool) error {
+		parsed := expression.Parse(text)
+		if !isKey && (parsed.Foreach || parsed.Binding != "") {
+			return input.Errorf(at.Position(), `only a key can start with "~." or end with "-> name"; to compare with such text, write ('text')`)
+		}
+		return validate(at, parsed, languages)
+	})
+}
+
+func eachText(node input.Node, visit func(at input.Node, text string, isKey bool) error) error {
+	if text, isScalar := node.Text(); isScalar {
+		return visit(node, text, false)
+	}
+	var errs []error
+	for _, item := range node.Items() {
+		errs = append(errs, eachText(item, visit))
+	}
+	for _, key := range node.Keys() {
+		name, _ := key.Text()
+		value, _ := node.Get(name)
+		errs = append(errs, visit(key, name, true), eachText(value, visit))
+	}
+	return errors.Join(errs...)
+}
+
+func validate(at input.Node, parsed expression.Expression, languages compilers.Compilers) error {
+	compiler := languages.Compiler(parsed.Compiler)
+	if compiler == nil {
+		return nil
+	}
+	if err := guard(func() error { _, err := compiler.Compile(parsed.Statement); return err }); err != nil {
+		reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "SyntaxError: "), "\n")
+		return input.Errorf(at.Position(), `the expression is not valid: %s; if it is meant as text, write \(…)\`, reason)
+	}
+	if tree, isJMESPath := syntaxTree(parsed, languages); isJMESPath {
+		if name := unknownFunction(tree, languages); name != "" {
+			return input.Errorf(at.Position(), "the expression calls %s(), and there is no such function", name)
+		}
+	}
+	return nil
+}
+
+// syntaxTree parses an expression if it is JMESPath.
+func syntaxTree(parsed expression.Expression, languages compilers.Compilers) (parsing.ASTNode, bool) {
+	if languages.Compiler(parsed.Compiler) != compilers.Compiler(languages.Jp) {
+		return parsing.ASTNode{}, false
+	}
+	tree, err := parsing.NewParser().Parse(parsed.Statement)
+	return tree, err == nil
+}
+
+// unknownFunction calls each function with no arguments, since the interpreter
+// looks a name up only when it is called and does not list its functions.
+func unknownFunction(tree parsing.ASTNode, languages compilers.Compilers) string {
+	if name, named := tree.Value.(string); named && tree.NodeType == parsing.ASTFunctionExpression {
+		err := guard(func() error { _, err := compilers.Execute(name+"()", nil, nil, languages.Jp); return err })
+		if err != nil && strings.HasPrefix(err.Error(), "unknown function") {
+			return name
+		}
+	}
+	for _, child := range tree.Children {
+		if name := unknownFunction(child, languages); name != "" {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+func (l *loader) operations(list input.Node, outer dialect) []Operation {
+	var operations []Operation
+	for _, item := range list.Items() {
+		if l.refuseUnsupported(item, inOperation) {
+			continue
+		}
+		if verb, ok := l.verb(item); ok {
+			operations = append(operations, l.operation(item, verb, outer))
+		}
+	}
+	return operations
+}
+
+// verb returns the one key of an operation that says what it does.
+func (l *loader) verb(item input.Node) (input.Node, bool) {
+	verbs := slices.DeleteFunc(item.Keys(), func(key input.Node) bool {
+		name, _ := key.Text()
+		return name == "description" || name == "continueOnError" || name == "compiler"
+	})
+	if len(verbs) == 0 {
+		l.fail(input.Errorf(item.Position(), `the operation has no action, such as "apply" or "assert"`))
+		return input.Node{}, false
+	}
+	first, _ := verbs[0].Text()
+	if len(verbs) > 1 {
+		second, _ := verbs[1].Text()
+		l.fail(input.Errorf(verbs[1].Position(), `%q is in the same list item as %q; start it with its own "- "`, second, first))
+		return input.Node{}, false
+	}
+	if child(item, first).IsNull() {
+		l.fail(input.Errorf(verbs[0].Position(), "%q is empty", first))
+		return input.Node{}, false
+	}
+	return verbs[0], true
+}
+
+func (l *loader) operation(item, key input.Node, outer dialect) Operation {
+	verb, _ := key.Text()
+	body := child(item, verb)
+	l.refuseUnsupported(body, inAction)
+	compiler := l.compiler(item)
+	settings, inside := l.settings(body, outer.with(Settings{Compiler: compiler}))
+	settings.Compiler = compiler
+	op := Operation{
+		Settings:        settings,
+		Verb:            Verb(verb),
+		At:              key.Position(),
+		ContinueOnError: field[bool](l, item, "continueOnError"),
+		Timeout:         l.timeout(body, "timeout"),
+		Outputs:         l.outputs(child(body, "outputs"), inside),
+		DryRun:          field[bool](l, body, "dryRun"),
+		Subresource:     field[string](l, body, "subresource"),
+		Expect:          l.expectations(child(body, "expect"), inside),
+	}
+	switch op.Verb {
+	case Script, Command:
+		op.Exec = l.exec(op.Verb, body, inside)
+		l.filesMayChange = true
+	case Sleep:
+		l.require(body, strconv.Quote(verb), "duration")
+		op.Duration = field[time.Duration](l, body, "duration")
+	default:
+		op.Source = l.source(op.Verb, body, inside)
+	}
+	return op
+}
+
+func (l *loader) expectations(list input.Node, in dialect) []Expectation {
+	var expectations []Expectation
+	for _, item := range list.Items() {
+		l.require(item, `an item of "expect"`, "check")
+		expectations = append(expectations, Expectation{
+			Match: l.assertion(child(item, "match"), in),
+			Check: l.assertion(child(item, "check"), in),
+		})
+	}
+	return expectations
+}
+
+func (l *loader) exec(verb Verb, body input.Node, in dialect) Exec {
+	exec := Exec{
+		WorkDir:    field[string](l, body, "workDir"),
+		Env:        l.bindings(child(body, "env"), in),
+		Check:      l.assertion(child(body, "check"), in),
+		HideOutput: field[bool](l, body, "skipLogOutput"),
+	}
+	for _, variable := range child(body, "env").Items() {
+		var text string
+		l.fail(child(variable, "value").DecodeAs("the value of a variable", &text))
+	}
+	if verb == Command {
+		l.require(body, `"command"`, "entrypoint")
+		exec.Program, exec.Args = field[string](l, body, "entrypoint"), field[[]string](l, body, "args")
+		return exec
+	}
+	exec.Program, exec.Args = cmp.Or(field[string](l, body, "shell"), "sh"), field[[]string](l, body, "shellArgs")
+	if len(exec.Args) == 0 {
+		exec.Args = []string{"-c"}
+	}
+	exec.Args = append(exec.Args, field[string](l, body, "content"))
+	return exec
+}
