@@ -1,0 +1,138 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+const defaultComponentTimeout = 2 * time.Minute
+
+// declared is a component whose needs are not checked yet.
+type declared struct {
+	Component
+	needs []text
+}
+
+func (l *loader) components(nodes []input.Node) []Component {
+	var all []declared
+	names := unique{}
+	for _, node := range nodes {
+		component := l.component(node)
+		if component.Name != "" {
+			l.claim(names, "component", component.Name, valueAt(node, "name"))
+			all = append(all, component)
+		}
+	}
+	return l.order(all)
+}
+
+func (l *loader) component(node input.Node) declared {
+	entry := struct {
+		Component
+		Paths  input.Node `json:"manifests"`
+		Others input.Node `json:"needs"`
+		Helm   input.Node `json:"helm"`
+		Run    input.Node `json:"run"`
+		Patch  input.Node `json:"patch"`
+	}{Component: Component{Timeout: defaultComponentTimeout}}
+	if !l.decode(node, "a component", &entry) || l.refuse(node, "helm", "run", "patch") {
+		return declared{Component: entry.Component}
+	}
+	component := declared{Component: entry.Component, needs: l.texts(entry.Others, `"needs"`)}
+	if component.Name == "" {
+		l.failf(valueAt(node, "name"), `the component needs a "name"`)
+	}
+	if component.Timeout <= 0 {
+		l.failf(valueAt(node, "timeout"), `"timeout" must be longer than 0s`)
+	}
+	if component.Namespace != "" && len(validation.IsDNS1123Label(component.Namespace)) > 0 {
+		l.failf(valueAt(node, "namespace"), `"namespace" must be up to 63 lower-case letters, digits and dashes, not %q`, component.Namespace)
+	}
+	for _, need := range component.needs {
+		component.Needs = append(component.Needs, need.value)
+	}
+	l.componentSource(node, &component.Component)
+	return component
+}
+
+func (l *loader) componentSource(node input.Node, component *Component) {
+	source := l.oneOf(node, "the component", "manifests", "kustomize", "builtin")
+	component.At = valueAt(node, source)
+	switch source {
+	case "builtin":
+		if component.Builtin != CertManager {
+			l.failf(component.At, "unknown built-in %q%s", component.Builtin, input.SuggestOrList(component.Builtin, []string{CertManager}))
+		}
+		l.onlyWith(node, "manifests", "namespace")
+	case "kustomize":
+		component.Kustomize = l.localPath(text{component.Kustomize, component.At}).Name
+	case "manifests":
+		paths, _ := node.Get(source)
+		for _, path := range l.texts(paths, `"manifests"`) {
+			component.Manifests = append(component.Manifests, l.localPath(path))
+		}
+	}
+}
+
+func (l *loader) localPath(path text) Path {
+	if strings.Contains(path.value, "://") {
+		l.failf(path.at, "this version of seatrial does not fetch URLs; save the file in the project")
+	}
+	return Path{Name: l.absolute(path.value), At: path.at}
+}
+
+// order puts each component after those that it needs, and otherwise keeps the
+// order of the file.
+func (l *loader) order(all []declared) []Component {
+	byName := map[string]declared{}
+	var names []string
+	for _, component := range all {
+		byName[component.Name] = component
+		names = append(names, component.Name)
+	}
+	var ordered []Component
+	placed := map[string]bool{}
+	var visit func(component declared, chain []string)
+	visit = func(component declared, chain []string) {
+		if placed[component.Name] {
+			return
+		}
+		chain = append(chain, component.Name)
+		for _, need := range component.needs {
+			needed, defined := byName[need.value]
+			if start := slices.Index(chain, need.value); start >= 0 {
+				l.failf(need.at, `the components need each other in a cycle: %s → %s; remove one of these "needs"`,
+					strings.Join(chain[start:], " → "), need.value)
+			} else if defined {
+				visit(needed, chain)
+			} else {
+				l.failf(need.at, "component %q needs %q, which is not defined%s", component.Name, need.value, remedy(need.value, component.Name, names))
+			}
+		}
+		placed[component.Name] = true
+		ordered = append(ordered, component.Component)
+	}
+	for _, component := range all {
+		visit(component, nil)
+	}
+	return ordered
+}
+
+// AddCertManager tells a user how to get cert-manager.
+const AddCertManager = `add the component {name: cert-manager, builtin: cert-manager}`
+
+func remedy(need, own string, names []string) string {
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == own })
+	if suggestion := input.Suggest(need, others); suggestion != "" {
+		return suggestion
+	}
+	if _, near := input.Nearest(need, []string{CertManager}); near {
+		return "; cert-manager is missing: " + AddCertManager
+	}
+	return input.SuggestOrList(need, others)
+}

@@ -1,0 +1,88 @@
+// Package config reads seatrial.yaml. Every value keeps its place in the file,
+// so that later stages can point at it.
+package config
+
+import (
+	"time"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// Names that the file uses.
+const (
+	FileName    = "seatrial.yaml"
+	APIVersion  = "seatrial/v1"
+	Embedded    = "embedded"
+	CertManager = "cert-manager"
+)
+
+// Config is a project's settings. Its paths are absolute.
+type Config struct {
+	Dir string
+	// File is empty for a folder that has none.
+	File    string
+	Cluster Cluster
+	Prepare []Command
+	Images  []Image
+	// Components are in an order in which they can be installed.
+	Components []Component
+	Tests      []Suite
+}
+
+// Cluster says which cluster to use.
+type Cluster struct {
+	Provider string `json:"provider"`
+	Nodes    int    `json:"nodes"`
+}
+
+// Command is a shell command.
+type Command struct {
+	Script string
+	At     input.Position
+}
+
+// Image is an image to build. Exactly one of Go and Dir is set.
+type Image struct {
+	Name string `json:"name"`
+	// Go is a folder, or an import path if it is not absolute.
+	Go      string            `json:"go"`
+	Dir     string            `json:"dir"`
+	Path    string            `json:"path"`
+	LDFlags string            `json:"ldflags"`
+	Tags    Words             `json:"tags"`
+	Env     map[string]string `json:"-"`
+	// At is where the source is named.
+	At input.Position `json:"-"`
+}
+
+// Component is something to install. Exactly one of its sources is set.
+type Component struct {
+	Name      string   `json:"name"`
+	Builtin   string   `json:"builtin"`
+	Kustomize string   `json:"kustomize"`
+	Manifests []Path   `json:"-"`
+	Needs     []string `json:"-"`
+	// Namespace is for the objects that name none.
+	Namespace string        `json:"namespace"`
+	Timeout   time.Duration `json:"timeout"`
+	// At is where the source is named.
+	At input.Position `json:"-"`
+}
+
+// Path is a file or folder that the user named.
+type Path struct {
+	Name string
+	At   input.Position
+}
+
+// Suite is a set of tests. Exactly one of Chainsaw and Run is set.
+type Suite struct {
+	Name     string            `json:"name"`
+	Chainsaw string            `json:"chainsaw"`
+	Run      string            `json:"run"`
+	Env      map[string]string `json:"-"`
+	// Timeout limits a Run command; zero means no limit.
+	Timeout time.Duration `json:"timeout"`
+	// At is where Chainsaw or Run is named.
+	At input.Position `json:"-"`
+}

@@ -1,0 +1,143 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+const mostNodes = 32
+
+// Resolve returns the one name of a project's folder, whichever way it was reached.
+func Resolve(dir string) (string, error) {
+	at := input.Position{File: dir}
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", input.Errorf(at, "the folder does not exist%s", input.SuggestPath("", dir))
+	case err != nil:
+		return "", input.Errorf(at, "cannot open the folder: %v", input.Cause(err))
+	case !info.IsDir():
+		return "", input.Errorf(at, "this is a file; name its folder, %q", filepath.Dir(dir))
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// Load reads the settings of the project in dir and reports all that is wrong
+// with them. It leaves the files that they name to CheckPaths, since `prepare`
+// may yet write those.
+func Load(dir string) (*Config, error) {
+	dir, err := Resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{
+		Dir:     dir,
+		Cluster: Cluster{Provider: Embedded, Nodes: 1},
+		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
+	}
+	file := filepath.Join(dir, FileName)
+	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+		return config, misnamedFile(dir)
+	}
+	config.File = file
+	document, err := readDocument(file)
+	if err != nil {
+		return nil, err
+	}
+	l := loader{dir: dir}
+	l.load(document, config)
+	if err := l.err(); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+// misnamedFile keeps a slip in the file's name from quietly giving a bare cluster.
+func misnamedFile(dir string) error {
+	entries, _ := os.ReadDir(dir) // an unreadable folder is reported when its tests are looked for
+	for _, entry := range entries {
+		if _, near := input.Nearest(entry.Name(), []string{FileName}); near && !entry.IsDir() {
+			return input.Errorf(input.Position{File: filepath.Join(dir, entry.Name())}, "this file is not read; rename it to %s", FileName)
+		}
+	}
+	return nil
+}
+
+func readDocument(file string) (input.Node, error) {
+	documents, err := input.ReadYAML(file)
+	switch {
+	case err != nil:
+		return input.Node{}, err
+	case len(documents) == 0:
+		return input.Node{}, input.Errorf(input.Position{File: file, Line: 1}, `the file is empty; start it with "apiVersion: %s"`, APIVersion)
+	case len(documents) > 1:
+		return input.Node{}, input.Errorf(documents[1].Position(), `the file must hold one document; remove the "---" above this line`)
+	}
+	return documents[0], nil
+}
+
+func (l *loader) load(document input.Node, config *Config) {
+	var file struct {
+		APIVersion string       `json:"apiVersion"`
+		Cluster    input.Node   `json:"cluster"`
+		Prepare    input.Node   `json:"prepare"`
+		Images     []input.Node `json:"images"`
+		Components []input.Node `json:"components"`
+		Users      input.Node   `json:"users"`
+		Tests      []input.Node `json:"tests"`
+	}
+	if l.decode(document, "the file", &file) {
+		l.apiVersion(document, file.APIVersion)
+	}
+	l.refuse(document, "users")
+	l.cluster(file.Cluster, &config.Cluster)
+	for _, item := range l.texts(file.Prepare, `"prepare"`) {
+		config.Prepare = append(config.Prepare, Command{Script: item.value, At: item.at})
+	}
+	config.Images = l.images(file.Images)
+	config.Components = l.components(file.Components)
+	if file.Tests != nil {
+		config.Tests = l.suites(file.Tests)
+	}
+}
+
+func (l *loader) apiVersion(document input.Node, version string) {
+	switch node, found := document.Get("apiVersion"); {
+	case !found:
+		l.failf(document.Position(), `"apiVersion" is missing; start the file with "apiVersion: %s"`, APIVersion)
+	case version != APIVersion:
+		l.fail(node.Mismatch(`"apiVersion"`, APIVersion))
+	}
+}
+
+func (l *loader) cluster(node input.Node, cluster *Cluster) {
+	entry := struct {
+		*Cluster
+		Kubeconfig input.Node `json:"kubeconfig"`
+		Context    input.Node `json:"context"`
+		Image      input.Node `json:"image"`
+		Config     input.Node `json:"config"`
+	}{Cluster: cluster}
+	if !l.decode(node, `"cluster"`, &entry) {
+		return
+	}
+	l.refuse(node, "kubeconfig", "context", "image", "config")
+	switch cluster.Provider {
+	case Embedded:
+	case "kind", "existing", "command":
+		l.failf(valueAt(node, "provider"), "this version of seatrial has no provider %q; use %q", cluster.Provider, Embedded)
+	default:
+		l.failf(valueAt(node, "provider"), "unknown provider %q%s", cluster.Provider, input.SuggestOrList(cluster.Provider, []string{Embedded}))
+	}
+	if cluster.Nodes < 1 || cluster.Nodes > mostNodes {
+		l.failf(valueAt(node, "nodes"), `"nodes" must be from 1 to %d, not %d`, mostNodes, cluster.Nodes)
+	}
+}
