@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	firstPause   = 10 * time.Millisecond
+	// ShortPause suits a question that is cheap to ask and holds up the run.
+	ShortPause   = 10 * time.Millisecond
 	longestPause = 200 * time.Millisecond
 )
 
@@ -14,7 +15,12 @@ const (
 // pause between calls. It is for states that cannot be watched. When ctx ends
 // it returns context.Cause(ctx).
 func Poll(ctx context.Context, try func() (done bool, err error)) error {
-	for pause := firstPause; ; pause = min(pause+pause/4, longestPause) {
+	return PollEvery(ctx, longestPause, try)
+}
+
+// PollEvery is Poll with a limit of the caller's on the pause.
+func PollEvery(ctx context.Context, limit time.Duration, try func() (done bool, err error)) error {
+	for pause := ShortPause; ; pause = min(pause+pause/4, limit) {
 		done, err := try()
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)

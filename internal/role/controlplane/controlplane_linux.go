@@ -1,0 +1,136 @@
+// Package controlplane is process 1 of an embedded cluster's namespaces. It
+// runs etcd, the API server, the controller manager, the scheduler, DNS and
+// Services, and starts the nodes. When it exits, the kernel removes all of them.
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"runtime/debug"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/role/network"
+)
+
+const dataDir = "/var/lib/kubernetes"
+
+// Settings is the supervisor's first message. It also hands down the listener
+// on the user's loopback.
+type Settings struct {
+	Nodes       int
+	LayersDir   string
+	ImageSocket string
+	// SingleID says that the user namespace has one user and one group.
+	SingleID bool
+}
+
+// Ready is the answer, once the cluster takes pods.
+type Ready struct{ Kubeconfig []byte }
+
+// Main runs the cluster until a part of it fails or the supervisor is gone.
+func Main(supervisor *reexec.Link) error {
+	var settings Settings
+	if err := supervisor.Receive(&settings); err != nil {
+		return err
+	}
+	ctx, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	go func() { fail(supervisor.Receive(nil)) }()
+	go func() {
+		c := cluster{Settings: settings, fail: fail}
+		ready, err := c.start(ctx)
+		if err == nil {
+			err = supervisor.Send(ready)
+		}
+		if err != nil {
+			fail(err)
+		}
+	}()
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+type cluster struct {
+	Settings
+	fail   context.CancelCauseFunc
+	keys   *keys
+	client *kube.Client
+}
+
+// run keeps a part of the cluster running; its end is the cluster's.
+func (c *cluster) run(name string, part func() error) {
+	go func() {
+		err := part()
+		if err == nil {
+			err = errors.New("it gave no reason")
+		}
+		c.fail(fmt.Errorf("%s stopped: %w", name, err))
+	}()
+}
+
+func (c *cluster) start(ctx context.Context) (*Ready, error) {
+	// Nearly all that start-up allocates stays in use, so collecting is wasted.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+
+	outside, err := net.FileListener(reexec.Inherited(0))
+	if err != nil {
+		return nil, fmt.Errorf("taking over the API's listener: %w", err)
+	}
+	nodeEnv, err := c.moveIn()
+	if err != nil {
+		return nil, err
+	}
+	if err := network.SetUpControlPlane(); err != nil {
+		return nil, err
+	}
+	// The nodes' processes initialise while the API server does.
+	nodes, err := c.spawnNodes(nodeEnv)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.makeKeys(); err != nil {
+		return nil, fmt.Errorf("making the cluster's keys: %w", err)
+	}
+	if err := c.startKubernetes(ctx, outside, nodes); err != nil {
+		return nil, err
+	}
+	kubeconfig, err := c.keys.kubeconfig("https://"+outside.Addr().String(), adminUser, adminGroup)
+	return &Ready{Kubeconfig: kubeconfig}, err
+}
+
+func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nodes []*nodeProcess) error {
+	// The three share a registry of versions and features, so their options
+	// are read before any of them runs.
+	apiServer, apiErr := apiServerOptions(outside)
+	manager, managerErr := controllerManagerOptions()
+	scheduler, schedulerErr := schedulerOptions()
+	if err := errors.Join(apiErr, managerErr, schedulerErr); err != nil {
+		return err
+	}
+	if err := apiServer.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
+		return err
+	}
+	if err := c.startEtcd(ctx); err != nil {
+		return fmt.Errorf("starting etcd: %w", err)
+	}
+	c.run("the API server", func() error { return runAPIServer(ctx, apiServer) })
+	if err := c.registerNodes(ctx, nodes); err != nil {
+		return err
+	}
+	c.run("the scheduler", func() error { return runScheduler(ctx, scheduler) })
+	// Started earlier, the controller manager would ask again only after a second.
+	if err := c.awaitAPIServer(ctx); err != nil {
+		return err
+	}
+	c.run("the controller manager", func() error { return runControllerManager(ctx, manager) })
+	if err := c.startServices(ctx, nodes); err != nil {
+		return err
+	}
+	return c.awaitPodsAccepted(ctx)
+}
