@@ -1,0 +1,88 @@
+package node
+
+import (
+	"context"
+	"syscall"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/kubernetes/cmd/kubelet/app"
+	"k8s.io/kubernetes/cmd/kubelet/app/options"
+	"k8s.io/kubernetes/pkg/kubelet/apis/config"
+	"k8s.io/kubernetes/pkg/volume/util/subpath"
+
+	"github.com/seatrial/seatrial/internal/role/machine"
+	"github.com/seatrial/seatrial/internal/role/network"
+)
+
+const credentialsDir = "/etc/kubernetes"
+
+func runKubelet(ctx context.Context, settings Settings) error {
+	err := machine.WriteFiles(credentialsDir, map[string][]byte{
+		"kubelet.conf": settings.Credentials.Kubeconfig,
+		"ca.crt":       settings.Credentials.CA,
+		"kubelet.crt":  settings.Credentials.Certificate,
+		"kubelet.key":  settings.Credentials.Key,
+	})
+	if err != nil {
+		return err
+	}
+	configuration, err := kubeletConfiguration()
+	if err != nil {
+		return err
+	}
+	server := &options.KubeletServer{KubeletFlags: *options.NewKubeletFlags(), KubeletConfiguration: *configuration}
+	server.HostnameOverride, server.NodeIP = settings.Name, settings.Address.String()
+	server.KubeConfig = credentialsDir + "/kubelet.conf"
+
+	dependencies, err := app.UnsecuredDependencies(ctx, server, feature.DefaultFeatureGate)
+	if err != nil {
+		return err
+	}
+	// Upstream's need cgroups or the mount program.
+	dependencies.CAdvisorInterface = newHardware()
+	dependencies.ContainerManager = newContainerManager()
+	dependencies.Mounter = newMounter()
+	dependencies.Subpather = subpath.New(dependencies.Mounter)
+	return app.Run(ctx, server, dependencies, feature.DefaultFeatureGate)
+}
+
+func kubeletConfiguration() (*config.KubeletConfiguration, error) {
+	c, err := options.NewKubeletConfiguration()
+	if err != nil {
+		return nil, err
+	}
+	c.ContainerRuntimeEndpoint = "unix://" + runtimeSocket
+	c.ClusterDomain, c.ClusterDNS = network.Domain, []string{network.DNSServiceIP}
+	c.ResolverConfig = "/etc/resolv.conf"
+
+	c.TLSCertFile, c.TLSPrivateKeyFile = credentialsDir+"/kubelet.crt", credentialsDir+"/kubelet.key"
+	c.Authentication.X509.ClientCAFile = credentialsDir + "/ca.crt"
+	c.Authentication.Anonymous.Enabled, c.Authentication.Webhook.Enabled = false, true
+	c.Authorization.Mode = config.KubeletAuthorizationModeWebhook
+	c.ReadOnlyPort, c.HealthzPort = 0, 0
+
+	// The node has no cgroups, no iptables and no disk of its own to guard.
+	c.CgroupsPerQOS, c.EnforceNodeAllocatable = false, nil
+	c.FailCgroupV1, c.FailSwapOn = false, false
+	c.MakeIPTablesUtilChains = false
+	c.LocalStorageCapacityIsolation = false
+	c.EvictionHard = map[string]string{}
+	c.ImageGCHighThresholdPercent = 100
+	c.OOMScoreAdj = 0
+
+	// The runtime announces each exit, instead of being asked once a second.
+	c.FeatureGates = map[string]bool{"EventedPLEG": true}
+	c.KubeAPIQPS, c.KubeAPIBurst, c.EventRecordQPS, c.RegistryPullQPS = 1000, 2000, 0, 0
+	c.SerializeImagePulls, c.MaxParallelImagePulls = false, nil
+	// An extended resource becomes allocatable only at the next update.
+	c.NodeStatusUpdateFrequency = metav1.Duration{Duration: 2 * time.Second}
+
+	var openFiles syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &openFiles); err != nil {
+		return nil, err
+	}
+	c.MaxOpenFiles = int64(openFiles.Max)
+	return c, nil
+}

@@ -1,0 +1,65 @@
+// Package node is one node of an embedded cluster: the upstream kubelet and our
+// container runtime, in namespaces and a root filesystem of their own.
+package node
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/role/imagefeed"
+	"github.com/seatrial/seatrial/internal/role/machine"
+	"github.com/seatrial/seatrial/internal/role/network"
+	"github.com/seatrial/seatrial/internal/role/node/runtime"
+)
+
+const runtimeSocket = machine.PrivateDir + "/cri.sock"
+
+// Settings is the control plane's only message to a node.
+type Settings struct {
+	Name        string
+	Address     netip.Addr
+	Pods        netip.Prefix
+	SingleID    bool
+	Credentials Credentials
+}
+
+// Credentials are the kubelet's, as PEM.
+type Credentials struct {
+	Kubeconfig, CA, Certificate, Key []byte
+}
+
+// Main runs the node until a part of it fails.
+func Main(controlPlane *reexec.Link) error {
+	var settings Settings
+	if err := controlPlane.Receive(&settings); err != nil {
+		return err
+	}
+	root, err := machine.Stage(machine.LayersDir, machine.ImageSocket)
+	if err != nil {
+		return err
+	}
+	if err := root.Enter(settings.Name, network.ControlPlaneIP); err != nil {
+		return err
+	}
+	// Volumes may ask that later mounts reach their containers.
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""); err != nil {
+		return fmt.Errorf("sharing the node's mounts: %w", err)
+	}
+	ctx, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	err = runtime.Serve(runtimeSocket, runtime.Options{
+		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
+		Images: imagefeed.Connect(machine.ImageSocket), LauncherEnv: root.Env,
+	}, fail)
+	if err != nil {
+		return fmt.Errorf("starting the container runtime: %w", err)
+	}
+	if err := runKubelet(ctx, settings); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
