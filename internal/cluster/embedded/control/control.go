@@ -1,0 +1,53 @@
+// Package control is what the command line and an embedded cluster's supervisor
+// agree on. A supervisor outlives the binary that started it, so this may only grow.
+package control
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Files in a cluster's folder.
+const (
+	Socket = "control.sock"
+	Log    = "cluster.log"
+)
+
+// Settings is the first message to a supervisor. After Ready, a second message
+// of any kind lets the cluster outlive the sender; until then it dies with it.
+type Settings struct {
+	// Dir is the cluster's own folder, which goes when the cluster is stopped.
+	Dir   string
+	Cache string
+	Nodes int
+}
+
+// Ready is the supervisor's answer, once the cluster takes pods.
+type Ready struct{ Kubeconfig []byte }
+
+// Requests on Socket, as an HTTP method and path.
+const (
+	// SetImages takes an image.Set.
+	SetImages = "PUT /images"
+	// StartCertManager is answered once its caches are synced.
+	StartCertManager = "PUT /cert-manager"
+	StopCertManager  = "DELETE /cert-manager"
+	// Stop is answered at once, and the answer ends when the supervisor has exited.
+	Stop = "POST /stop"
+)
+
+// WithSocketPath calls use with a path to the socket in dir that is short
+// enough for bind and connect.
+func WithSocketPath[T any](dir, name string, use func(path string) (T, error)) (result T, err error) {
+	const longest = 100
+	if path := filepath.Join(dir, name); len(path) <= longest {
+		return use(path)
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return result, err
+	}
+	defer func() { _ = folder.Close() }()
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name))
+}

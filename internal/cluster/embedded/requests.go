@@ -1,0 +1,91 @@
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/image"
+)
+
+const stopLimit = 30 * time.Second
+
+// Running reports whether the cluster's supervisor is alive.
+func (c *Cluster) Running() bool {
+	conn, err := c.dial(context.Background(), "", "")
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+// SetImages names the images that pods may use from now on.
+func (c *Cluster) SetImages(ctx context.Context, images image.Set) error {
+	return c.ask(ctx, control.SetImages, images)
+}
+
+// StartCertManager runs cert-manager's controllers, whose CRDs must be
+// established, unless they are running.
+func (c *Cluster) StartCertManager(ctx context.Context) error {
+	return c.ask(ctx, control.StartCertManager, nil)
+}
+
+// StopCertManager ends cert-manager's controllers, if they are running.
+func (c *Cluster) StopCertManager(ctx context.Context) error {
+	return c.ask(ctx, control.StopCertManager, nil)
+}
+
+// Stop returns once the cluster's processes and folder are gone.
+func (c *Cluster) Stop() error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
+	defer cancel()
+	// The answer breaks off as the supervisor exits, so only silence is a failure.
+	if _ = c.ask(ctx, control.Stop, nil); ctx.Err() != nil {
+		return fmt.Errorf("the cluster did not stop within %s; its log is %s", stopLimit, c.LogFile())
+	}
+	if c.lifeline != nil {
+		c.lifeline.Close()
+		c.lifeline = nil
+	}
+	return os.RemoveAll(c.dir)
+}
+
+func (c *Cluster) ask(ctx context.Context, route string, argument any) error {
+	body, err := json.Marshal(argument)
+	if err != nil {
+		return err
+	}
+	method, path, _ := strings.Cut(route, " ")
+	request, err := http.NewRequestWithContext(ctx, method, "http://supervisor"+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	response, err := (&http.Transport{DialContext: c.dial, DisableKeepAlives: true}).RoundTrip(request)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		return c.withLog(errors.New("the cluster has stopped"))
+	}
+	defer func() { _ = response.Body.Close() }()
+	message, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return errors.New(strings.TrimSpace(string(message)))
+	}
+	return err
+}
+
+func (c *Cluster) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+	return control.WithSocketPath(c.dir, control.Socket, func(path string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	})
+}

@@ -1,0 +1,124 @@
+package image
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/process"
+)
+
+var majorVersion = regexp.MustCompile(`/v[0-9]+$`)
+
+func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Image) (id v1.Hash, cached bool, err error) {
+	// The binary keeps its place between runs: `go build` then skips the link
+	// when nothing changed.
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", projectDir, spec.Go, spec.LDFlags, spec.Tags, spec.Env))
+	binary := filepath.Join(s.dir, "go", fmt.Sprintf("%x", key[:16]))
+	if err := os.MkdirAll(filepath.Dir(binary), 0o700); err != nil {
+		return id, false, fmt.Errorf("making the image cache: %w", err)
+	}
+	lock := flock.New(binary + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return id, false, err
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	if err := compile(ctx, projectDir, spec, binary); err != nil {
+		return id, false, err
+	}
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return id, false, input.Errorf(spec.At, `%s is not a program; "go" must name a package main`, input.Display(spec.Go))
+	}
+	entrypoint := path.Clean(cmp.Or(spec.Path, "/"+programName(spec.Go, info.Path)))
+	settings := v1.Config{Entrypoint: []string{entrypoint}, User: nonrootUser, WorkingDir: "/", Env: []string{defaultPath}}
+	return s.putImage(settings, baseLayer, programLayer(binary, entrypoint))
+}
+
+func compile(ctx context.Context, projectDir string, spec config.Image, binary string) error {
+	dir, target := locate(projectDir, spec.Go)
+	args := []string{"build", "-o", binary}
+	if spec.LDFlags != "" {
+		args = append(args, "-ldflags="+spec.LDFlags)
+	}
+	if len(spec.Tags) > 0 {
+		args = append(args, "-tags="+strings.Join(spec.Tags, ","))
+	}
+	cmd := exec.Command("go", append(args, "--", target)...)
+	if errors.Is(cmd.Err, exec.ErrNotFound) {
+		return errors.New("go is not on the PATH; install it from https://go.dev/dl")
+	}
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+runtime.GOARCH)
+	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
+		cmd.Env = append(cmd.Env, name+"="+spec.Env[name])
+	}
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	err := process.Run(ctx, cmd)
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("go build %s failed in %s:\n%s", target, input.Display(dir), cmp.Or(withoutDownloads(output.String()), err.Error()))
+	}
+	return err
+}
+
+func withoutDownloads(output string) string {
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(output), "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "go: downloading ")
+	})
+	return strings.Join(lines, "\n")
+}
+
+// locate returns the folder to build in and the package's name there. A path is
+// built from its own module, which need not be the project's.
+func locate(projectDir, source string) (dir, target string) {
+	if !filepath.IsAbs(source) {
+		return projectDir, source
+	}
+	for dir = source; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, "." + strings.TrimPrefix(source, dir)
+		}
+	}
+	return projectDir, source
+}
+
+// programName is the name that `go build` would give the binary.
+func programName(source, importPath string) string {
+	if name, isFile := strings.CutSuffix(filepath.Base(source), ".go"); isFile {
+		return name
+	}
+	return path.Base(majorVersion.ReplaceAllString(importPath, ""))
+}
+
+func programLayer(binary, entrypoint string) content {
+	return func(w io.Writer) error {
+		archive := tar.NewWriter(w)
+		if err := addFile(archive, strings.TrimPrefix(entrypoint, "/"), binary, 0o755); err != nil {
+			return err
+		}
+		return archive.Close()
+	}
+}

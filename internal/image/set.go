@@ -1,0 +1,43 @@
+package image
+
+import "github.com/distribution/reference"
+
+// Image is an image that seatrial built.
+type Image struct {
+	// Name is as in seatrial.yaml.
+	Name string `json:"name"`
+	ID   string `json:"id"`
+	// Cached says that the build found nothing new.
+	Cached bool `json:"-"`
+}
+
+// ShortID returns enough of the id to tell builds apart.
+func (i Image) ShortID() string {
+	const prefix, digits = len("sha256:"), 12
+	return i.ID[prefix : prefix+digits]
+}
+
+// Set is a project's images.
+type Set []Image
+
+// Match returns the image that stands for a reference in a pod. A name with a
+// tag wins over one without; a reference by digest never matches.
+func (s Set) Match(ref string) (Image, bool) {
+	wanted, err := reference.ParseNormalizedNamed(ref)
+	if _, pinned := wanted.(reference.Digested); err != nil || pinned {
+		return Image{}, false
+	}
+	wanted = reference.TagNameOnly(wanted)
+	var anyTag Image
+	for _, image := range s {
+		name, err := reference.ParseNormalizedNamed(image.Name)
+		switch {
+		case err != nil:
+		case name.String() == wanted.String():
+			return image, true
+		case name.String() == wanted.Name():
+			anyTag = image
+		}
+	}
+	return anyTag, anyTag.ID != ""
+}

@@ -1,0 +1,55 @@
+// Package role is what the binary becomes when it executes itself again. The
+// packages beneath it are the only ones that link Kubernetes' server code.
+package role
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/role/certmanager"
+)
+
+// Main plays a role and returns the exit status. A failure goes to the parent,
+// and to standard error, which is the cluster's log.
+func Main(name string) int {
+	parent, err := reexec.Parent()
+	if err == nil {
+		if err = play(name, parent); err != nil {
+			parent.Fail(err)
+		}
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		return 1
+	}
+	return 0
+}
+
+func play(name string, parent *reexec.Link) error {
+	if name == reexec.CertManager {
+		return runCertManager(parent)
+	}
+	if main, known := clusterRoles[name]; known {
+		return main(parent)
+	}
+	return fmt.Errorf("unknown role %q", name)
+}
+
+func runCertManager(parent *reexec.Link) error {
+	var kubeconfig []byte
+	if err := parent.Receive(&kubeconfig); err != nil {
+		return err
+	}
+	client, err := kube.New(kubeconfig)
+	if err != nil {
+		return err
+	}
+	go func() {
+		_ = parent.Receive(nil)
+		os.Exit(0)
+	}()
+	return certmanager.Run(context.Background(), client.REST, func() { _ = parent.Send(nil) })
+}

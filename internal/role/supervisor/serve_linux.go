@@ -1,0 +1,66 @@
+package supervisor
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/role/imagefeed"
+)
+
+const imageSocket = "images.sock"
+
+func (s *supervisor) serve() error {
+	feed := imagefeed.Handler(image.OpenStore(s.Cache), func() image.Set { return *s.images.Load() })
+	// Nodes may run under another id. The folder keeps other users out.
+	if err := s.listen(imageSocket, 0o666, feed); err != nil {
+		return err
+	}
+	return s.listen(control.Socket, 0o600, s.requests())
+}
+
+func (s *supervisor) listen(name string, mode os.FileMode, handler http.Handler) error {
+	listener, err := control.WithSocketPath(s.Dir, name, func(path string) (net.Listener, error) {
+		return net.Listen("unix", path)
+	})
+	if err != nil {
+		return fmt.Errorf("cannot make a socket in %s; set SEATRIAL_HOME to a folder on a local disk: %w", s.Dir, err)
+	}
+	go func() { s.end(http.Serve(listener, handler)) }()
+	return os.Chmod(filepath.Join(s.Dir, name), mode)
+}
+
+func (s *supervisor) requests() http.Handler {
+	mux := http.NewServeMux()
+	handle := func(route string, answer func(*http.Request) error) {
+		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
+			if err := answer(r); err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+			}
+		})
+	}
+	handle(control.SetImages, func(r *http.Request) error {
+		var images image.Set
+		if err := json.NewDecoder(r.Body).Decode(&images); err != nil {
+			return err
+		}
+		s.images.Store(&images)
+		return nil
+	})
+	handle(control.StartCertManager, func(r *http.Request) error { return s.certManager.start(r.Context()) })
+	handle(control.StopCertManager, func(*http.Request) error {
+		s.certManager.stop()
+		return nil
+	})
+	mux.HandleFunc(control.Stop, func(w http.ResponseWriter, _ *http.Request) {
+		_ = http.NewResponseController(w).Flush()
+		s.end(errStopped)
+		select {} // the answer ends with the process
+	})
+	return mux
+}

@@ -1,0 +1,96 @@
+// Package supervisor is the one process of an embedded cluster that stays in
+// the user's namespaces. It starts the others, feeds them images, and takes the
+// command line's requests.
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/reexec"
+)
+
+// errStopped is the one end of a cluster that is not a failure.
+var errStopped = errors.New("stopped")
+
+type supervisor struct {
+	control.Settings
+	end         context.CancelCauseFunc
+	images      atomic.Pointer[image.Set]
+	certManager certManager
+}
+
+// Main runs a cluster until it is stopped or fails. After a failure its folder
+// stays, for the sake of the log.
+func Main(commandLine *reexec.Link) error {
+	closeStrayFiles()
+	ctx, end := context.WithCancelCause(context.Background())
+	defer end(nil)
+	s := &supervisor{end: end}
+	if err := commandLine.Receive(&s.Settings); err != nil {
+		return err
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		<-signals
+		end(errStopped)
+	}()
+	go func() {
+		if kept := commandLine.Receive(nil) == nil; !kept {
+			end(errStopped)
+		}
+	}()
+	if err := s.run(ctx, commandLine); !errors.Is(err, errStopped) {
+		return err
+	}
+	return os.RemoveAll(s.Dir)
+}
+
+func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
+	s.images.Store(&image.Set{})
+	if err := s.serve(); err != nil {
+		return err
+	}
+	plane, err := s.startControlPlane()
+	if err != nil {
+		return err
+	}
+	defer plane.kill()
+	defer s.certManager.stop()
+	go func() {
+		var ready control.Ready
+		err := plane.link.Receive(&ready)
+		if err == nil {
+			s.certManager.useCluster(ready.Kubeconfig)
+			_ = commandLine.Send(ready) // if it is gone, Main ends the cluster
+			err = plane.link.Receive(nil)
+		}
+		s.end(fmt.Errorf("the control plane: %w", err))
+	}()
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+// closeStrayFiles drops what the user's shell left open. Held by a cluster in
+// the background, a pipe would never let its reader finish.
+func closeStrayFiles() {
+	entries, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+		if fd > unix.Stderr && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			_ = unix.Close(fd)
+		}
+	}
+}

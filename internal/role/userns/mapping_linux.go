@@ -1,0 +1,145 @@
+// Package userns chooses the ids of a cluster's user namespace, and explains
+// why a machine refuses to make one.
+package userns
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+const (
+	// Images use ids up to 65534, nobody's.
+	fewestIDs = 65535
+	// Root's clusters take ids that useradd and systemd leave alone.
+	spareStart, spareSize = 0x70000000, 0x0FFF0000
+)
+
+// Mapping relates a namespace's users and groups to the machine's.
+type Mapping struct {
+	users, groups []syscall.SysProcIDMap
+	// viaHelper says that only newuidmap and newgidmap may write it.
+	viaHelper bool
+}
+
+// HelperError means that newuidmap or newgidmap refused a mapping.
+type HelperError struct{ message string }
+
+func (e *HelperError) Error() string { return e.message }
+
+// Single maps the caller, and no one else, to root.
+func Single() Mapping {
+	return Mapping{
+		users:  []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
+		groups: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+	}
+}
+
+// Available returns the widest mapping that the caller can have.
+func Available() Mapping {
+	if os.Geteuid() == 0 {
+		users, haveUsers := spareRange(read("/proc/self/uid_map"))
+		groups, haveGroups := spareRange(read("/proc/self/gid_map"))
+		if haveUsers && haveGroups {
+			return Mapping{users: []syscall.SysProcIDMap{users}, groups: []syscall.SysProcIDMap{groups}}
+		}
+		return Single()
+	}
+	owners := []string{strconv.Itoa(os.Geteuid())}
+	if caller, err := user.Current(); err == nil {
+		owners = append(owners, caller.Username)
+	}
+	users, haveUsers := subordinateRange(read("/etc/subuid"), owners)
+	groups, haveGroups := subordinateRange(read("/etc/subgid"), owners)
+	mapping := Single()
+	if _, err := exec.LookPath("newuidmap"); err == nil && haveUsers && haveGroups {
+		mapping = Mapping{users: append(mapping.users, users), groups: append(mapping.groups, groups), viaHelper: true}
+	}
+	return mapping
+}
+
+// spareRange picks ids for root's clusters from those that its own namespace
+// has. It never includes 0, so that no pod is the machine's root.
+func spareRange(ownMap string) (syscall.SysProcIDMap, bool) {
+	var widest syscall.SysProcIDMap
+	for line := range strings.Lines(ownMap) {
+		var start, outside, size int
+		if _, err := fmt.Sscan(line, &start, &outside, &size); err != nil {
+			continue
+		}
+		if start <= spareStart && start+size >= spareStart+spareSize {
+			return syscall.SysProcIDMap{HostID: spareStart, Size: spareSize}, true
+		}
+		if start == 0 {
+			start, size = 1, size-1
+		}
+		if size > widest.Size {
+			widest = syscall.SysProcIDMap{HostID: start, Size: size}
+		}
+	}
+	return widest, widest.Size >= fewestIDs
+}
+
+// subordinateRange reads /etc/subuid or /etc/subgid. The range follows the
+// caller's own id, which is root.
+func subordinateRange(file string, owners []string) (syscall.SysProcIDMap, bool) {
+	for line := range strings.Lines(file) {
+		owner, numbers, _ := strings.Cut(line, ":")
+		ids := syscall.SysProcIDMap{ContainerID: 1}
+		if _, err := fmt.Sscanf(numbers, "%d:%d", &ids.HostID, &ids.Size); err == nil && slices.Contains(owners, owner) && ids.Size >= fewestIDs {
+			return ids, true
+		}
+	}
+	return syscall.SysProcIDMap{}, false
+}
+
+// IsSingle reports whether the namespace has one user and one group.
+func (m Mapping) IsSingle() bool { return len(m.users) == 1 && m.users[0].Size == 1 }
+
+// Root returns the machine's ids for the namespace's root.
+func (m Mapping) Root() (uid, gid int) { return m.users[0].HostID, m.groups[0].HostID }
+
+// Key is the same for mappings under which files have the same owners.
+func (m Mapping) Key() string {
+	var starts []string
+	for _, ids := range slices.Concat(m.users, m.groups) {
+		starts = append(starts, strconv.Itoa(ids.HostID))
+	}
+	return strings.Join(starts, "-")
+}
+
+// Prepare sets what can be mapped as the process starts.
+func (m Mapping) Prepare(attributes *syscall.SysProcAttr) {
+	if !m.viaHelper {
+		attributes.UidMappings, attributes.GidMappings = m.users, m.groups
+		attributes.GidMappingsEnableSetgroups = !m.IsSingle()
+	}
+}
+
+// Complete maps what Prepare could not. Its error is a *HelperError.
+func (m Mapping) Complete(pid int) error {
+	if !m.viaHelper {
+		return nil
+	}
+	for helper, ranges := range map[string][]syscall.SysProcIDMap{"newuidmap": m.users, "newgidmap": m.groups} {
+		args := []string{strconv.Itoa(pid)}
+		for _, ids := range ranges {
+			args = append(args, strconv.Itoa(ids.ContainerID), strconv.Itoa(ids.HostID), strconv.Itoa(ids.Size))
+		}
+		if output, err := exec.Command(helper, args...).CombinedOutput(); err != nil {
+			return &HelperError{fmt.Sprintf("%s: %v: %s", helper, err, strings.TrimSpace(string(output)))}
+		}
+	}
+	return nil
+}
+
+// read treats a file that is not there as empty.
+func read(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}
