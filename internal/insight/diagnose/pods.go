@@ -1,0 +1,144 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/seatrial/seatrial/internal/kube"
+)
+
+const (
+	// A program may fairly crash once or twice while what it needs comes up.
+	crashesInLoop = 3
+	shownLogLines = 15
+)
+
+var (
+	podResource  = corev1.SchemeGroupVersion.WithResource("pods")
+	imageReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+)
+
+// PodsOf returns the query for a workload's pods, or false for another kind.
+func PodsOf(workload *unstructured.Unstructured) (kube.Query, bool) {
+	query := kube.Query{Resource: podResource, Namespace: workload.GetNamespace()}
+	switch workload.GroupVersionKind().GroupKind().String() {
+	case "Job.batch":
+		query.Labels = labels.Set{"batch.kubernetes.io/job-name": workload.GetName()}.String()
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController":
+		set, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
+		query.Labels = labels.Set(set).String()
+	}
+	return query, query.Labels != ""
+}
+
+// Hopeless returns why a pod will not become ready by itself, or nothing.
+func Hopeless(object *unstructured.Unstructured) string {
+	var pod corev1.Pod
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
+		return ""
+	}
+	for _, container := range statuses(&pod) {
+		waiting, ended := container.State.Waiting, container.State.Terminated
+		switch {
+		case waiting != nil && slices.Contains(imageReasons, waiting.Reason):
+			return fmt.Sprintf("the image %s is missing (%s)", container.Image, waiting.Reason)
+		case waiting != nil && waiting.Reason == "CreateContainerConfigError" && strings.Contains(waiting.Message, "runAsNonRoot"):
+			return waiting.Message
+		case container.RestartCount+1 >= crashesInLoop && crashed(waiting, ended) && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+			return fmt.Sprintf("the container %s is in a crash loop (CrashLoopBackOff)", container.Name)
+		}
+	}
+	return ""
+}
+
+func crashed(waiting *corev1.ContainerStateWaiting, ended *corev1.ContainerStateTerminated) bool {
+	return waiting != nil && (waiting.Reason == "CrashLoopBackOff" || waiting.Reason == "RunContainerError") || ended != nil && ended.ExitCode != 0
+}
+
+func statuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+func describePod(ctx context.Context, client *kube.Client, pod *corev1.Pod) []string {
+	var details []string
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			details = append(details, "not scheduled: "+condition.Message)
+		}
+	}
+	for _, container := range statuses(pod) {
+		details = append(details, fmt.Sprintf("container %s: %s", container.Name, describeContainer(container)))
+	}
+	details = append(details, events(ctx, client, "Pod", pod.Namespace, pod.Name)...)
+	for _, container := range statuses(pod) {
+		details = append(details, lastLogLines(ctx, client, pod, container.Name)...)
+	}
+	return section(fmt.Sprintf("Pod %s/%s is %s", pod.Namespace, pod.Name, pod.Status.Phase), details)
+}
+
+func describeContainer(container corev1.ContainerStatus) string {
+	var text string
+	switch state := container.State; {
+	case state.Waiting != nil:
+		text = strings.TrimSuffix(state.Waiting.Reason+": "+state.Waiting.Message, ": ")
+	case state.Terminated != nil:
+		text = describeExit(state.Terminated)
+	case container.Ready:
+		text = "running and ready"
+	default:
+		text = "running, not ready"
+	}
+	if last := container.LastTerminationState.Terminated; last != nil {
+		text += fmt.Sprintf("; restarts: %d, last %s", container.RestartCount, describeExit(last))
+	}
+	return text
+}
+
+func describeExit(ended *corev1.ContainerStateTerminated) string {
+	return fmt.Sprintf("exited with code %d (%s)", ended.ExitCode, cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))
+}
+
+func lastLogLines(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string) []string {
+	for _, previous := range []bool{false, true} {
+		options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(shownLogLines))}
+		log, err := client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+		if text := strings.TrimSpace(string(log)); err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
+			return section("last log lines of "+container+":", strings.Split(text, "\n"))
+		}
+	}
+	return nil
+}
+
+// worstPod picks the pod that has most to tell: replicas mostly fail alike.
+func worstPod(ctx context.Context, client *kube.Client, query kube.Query, keep func(annotations map[string]string) bool) *corev1.Pod {
+	list, err := client.Typed.CoreV1().Pods(query.Namespace).List(ctx, metav1.ListOptions{LabelSelector: query.Labels})
+	if err != nil {
+		return nil
+	}
+	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || !keep(pod.Annotations) })
+	if len(pods) == 0 {
+		return nil
+	}
+	return new(slices.MaxFunc(pods, func(a, b corev1.Pod) int { return cmp.Compare(trouble(&a), trouble(&b)) }))
+}
+
+func trouble(pod *corev1.Pod) (score int32) {
+	if pod.Status.Phase != corev1.PodRunning {
+		score++
+	}
+	for _, container := range statuses(pod) {
+		if !container.Ready {
+			score += 1 + container.RestartCount
+		}
+	}
+	return score
+}

@@ -1,0 +1,94 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/kube"
+)
+
+const (
+	fieldManager = "seatrial"
+	// An operator that is ready may still be creating its own CRDs.
+	unknownKindGrace = 5 * time.Second
+)
+
+// locate returns the client for an object, and settles its namespace.
+func (r *rollout) locate(ctx context.Context, object Object) (dynamic.ResourceInterface, kube.Query, error) {
+	var mapping *meta.RESTMapping
+	giveUp := time.Now().Add(unknownKindGrace)
+	err := kube.Poll(ctx, func() (done bool, err error) {
+		mapping, err = r.Client.Mapping(ctx, object.GroupVersionKind())
+		if meta.IsNoMatchError(err) && !isBuiltIn(object) && time.Now().Before(giveUp) {
+			return false, nil
+		}
+		return true, err
+	})
+	if meta.IsNoMatchError(err) {
+		err = fmt.Errorf("the cluster has no kind %s in %s; check the spelling, or add the component that defines it", object.GetKind(), object.GetAPIVersion())
+	}
+	if err != nil {
+		return nil, kube.Query{}, fmt.Errorf("%s: %w", object.At, err)
+	}
+	namespace := ""
+	if kube.Namespaced(mapping) {
+		namespace = cmp.Or(object.GetNamespace(), r.component.Namespace, metav1.NamespaceDefault)
+	}
+	if object.GetNamespace() != namespace {
+		object.SetNamespace(namespace)
+	}
+	return r.Client.Resource(mapping, namespace), kube.Query{Resource: mapping.Resource, Namespace: namespace, Name: object.GetName()}, nil
+}
+
+func (r *rollout) apply(ctx context.Context, object Object) error {
+	client, _, err := r.locate(ctx, object)
+	if err != nil {
+		return err
+	}
+	before, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
+	isNew := err != nil
+	ctx = kube.WithWarnings(ctx, func(text string) {
+		if _, repeated := r.warned.LoadOrStore(text, true); !repeated {
+			r.Emit(event.Warning{Text: fmt.Sprintf("%s: %s", object, text)})
+		}
+	})
+	var refusal error
+	err = kube.Poll(ctx, func() (bool, error) {
+		after, err := client.Apply(ctx, object.GetName(), object.Unstructured, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+		if err == nil && (isNew || after.GetResourceVersion() != before.GetResourceVersion()) {
+			r.changed.Add(1)
+		}
+		if err != nil && mayPass(err) {
+			refusal = err
+			r.waitingFor("%s: %v", object, err)
+			return false, nil
+		}
+		return true, err
+	})
+	switch {
+	case err == nil:
+		return nil
+	case refusal != nil && ctx.Err() != nil:
+		return &notReady{object: object, state: refusal.Error(), cause: err}
+	case apierrors.IsNotFound(err) && strings.Contains(err.Error(), "namespaces "):
+		return fmt.Errorf("%s: %s is in a namespace that does not exist; add the Namespace to the manifests", object.At, object)
+	}
+	return fmt.Errorf("%s: the cluster refused %s: %w", object.At, object, err)
+}
+
+// mayPass reports whether a refusal is about the cluster's state and not the
+// object. Server errors do not all qualify: an unknown field is one.
+func mayPass(err error) bool {
+	return apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsServerTimeout(err) || apierrors.IsConflict(err) ||
+		strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook") ||
+		strings.Contains(err.Error(), "error looking up service account")
+}

@@ -1,0 +1,108 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/seatrial/seatrial/internal/kube"
+)
+
+// webhook is an admission or conversion webhook.
+type webhook struct {
+	name   string
+	client admissionv1.WebhookClientConfig
+	// groups are the API groups that it intercepts.
+	groups []string
+}
+
+func webhooksOf(object Object) []webhook {
+	var hooks []webhook
+	add := func(hook webhook, fields map[string]any, path ...string) {
+		settings, found, _ := unstructured.NestedMap(fields, path...)
+		// What does not convert, the API server refuses with a better message.
+		if found && runtime.DefaultUnstructuredConverter.FromUnstructured(settings, &hook.client) == nil {
+			hooks = append(hooks, hook)
+		}
+	}
+	switch {
+	case object.is(kindCRD):
+		add(webhook{name: "conversion", groups: []string{object.text("spec", "group")}}, object.Object, "spec", "conversion", "webhook", "clientConfig")
+	case object.is(kindMutating, kindValidating):
+		for _, fields := range items(object.Object, "webhooks") {
+			hook := webhook{name: fmt.Sprint(fields["name"])}
+			for _, rule := range items(fields, "rules") {
+				groups, _, _ := unstructured.NestedStringSlice(rule, "apiGroups")
+				hook.groups = append(hook.groups, groups...)
+			}
+			add(hook, fields, "clientConfig")
+		}
+	}
+	return hooks
+}
+
+// awaitWebhooks returns once each of an object's webhooks has its CA bundle and
+// has answered the API server.
+func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
+	// A CRD often comes ahead of the component that converts it.
+	if hooks := webhooksOf(object); len(hooks) == 0 || object.is(kindCRD) && !r.serves(hooks[0]) {
+		return nil
+	}
+	client, _, err := r.locate(ctx, object)
+	if err != nil {
+		return err
+	}
+	if err := r.await(ctx, object, hasBundles); err != nil {
+		return err
+	}
+	p := &probe{client: r.Client, mutating: object.is(kindMutating)}
+	defer p.remove(ctx)
+	state := "the cluster did not answer"
+	err = kube.Poll(ctx, func() (bool, error) {
+		// A placeholder for the bundle may be replaced meanwhile.
+		live, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
+		if err != nil {
+			return false, err
+		}
+		if hooks := webhooksOf(Object{Unstructured: live}); !reflect.DeepEqual(hooks, p.hooks) {
+			if err := p.register(ctx, hooks); err != nil {
+				return false, err
+			}
+		}
+		silence := p.silence(ctx)
+		if silence != "" && ctx.Err() == nil {
+			state = silence
+			r.waitingFor("%s: %s", object, state)
+		}
+		return silence == "", nil
+	})
+	if err != nil {
+		return &notReady{object: object, state: state, cause: err}
+	}
+	return nil
+}
+
+func (r *rollout) serves(hook webhook) bool {
+	service := hook.client.Service
+	return service != nil && slices.Contains(r.component.offers(), serviceKey(service.Namespace, service.Name))
+}
+
+func hasBundles(live *unstructured.Unstructured) verdict {
+	object := Object{Unstructured: live}
+	for _, hook := range webhooksOf(object) {
+		if hook.client.Service != nil && len(hook.client.CABundle) == 0 {
+			state := "the webhook " + hook.name + " has no CA bundle"
+			if source := live.GetAnnotations()[certManagerGroup+"/inject-ca-from"]; source != "" {
+				state += "; it is to come from the Certificate " + source + ", which must exist and be Ready"
+			}
+			return verdict{state: state}
+		}
+	}
+	return verdict{ready: true}
+}

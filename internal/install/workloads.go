@@ -1,0 +1,132 @@
+package install
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/insight/diagnose"
+)
+
+// revisionAnnotation holds a hash of a pod's template and built images. It
+// rolls pods whose image was rebuilt, and tells new pods from old.
+const revisionAnnotation = "seatrial/revision"
+
+func revisionOf(workload Object) string {
+	revision, _, _ := unstructured.NestedString(podTemplate(workload), "metadata", "annotations", revisionAnnotation)
+	return revision
+}
+
+func (r *rollout) applyWorkload(ctx context.Context, workload Object) error {
+	if _, _, err := r.locate(ctx, workload); err != nil {
+		return err
+	}
+	if err := r.stamp(workload); err != nil {
+		return fmt.Errorf("%s: %s: %w", workload.At, workload, err)
+	}
+	if err := r.clearWay(ctx, workload); err != nil {
+		return fmt.Errorf("replacing %s: %w", workload, err)
+	}
+	return r.apply(ctx, workload)
+}
+
+func (r *rollout) stamp(workload Object) error {
+	template := podTemplate(workload)
+	sum := sha256.New()
+	if err := json.NewEncoder(sum).Encode(template); err != nil {
+		return err
+	}
+	var named []string
+	for _, container := range slices.Concat(items(template, "spec", "initContainers"), items(template, "spec", "containers")) {
+		name, _ := container["image"].(string)
+		if built, found := r.images.Match(name); found && !slices.Contains(named, name) {
+			named = append(named, name)
+			sum.Write([]byte(built.ID))
+			r.Emit(event.Note{Text: fmt.Sprintf("%s in %s is replaced by the build %s", name, workload, built.ShortID())})
+		}
+	}
+	// YAML generators leave nulls where nothing is set.
+	for _, path := range [][]string{{"metadata", "annotations"}, {"metadata"}} {
+		if value, found, _ := unstructured.NestedFieldNoCopy(template, path...); found && value == nil {
+			unstructured.RemoveNestedField(template, path...)
+		}
+	}
+	return unstructured.SetNestedField(template, fmt.Sprintf("%x", sum.Sum(nil)[:8]), "metadata", "annotations", revisionAnnotation)
+}
+
+// clearWay deletes a Job or Pod that has changed or failed, since neither can be
+// updated, and pods that an earlier attempt left in back-off.
+func (r *rollout) clearWay(ctx context.Context, workload Object) error {
+	client, query, err := r.locate(ctx, workload)
+	if err != nil {
+		return err
+	}
+	live, err := client.Get(ctx, workload.GetName(), metav1.GetOptions{})
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	if !workload.is(kindJob, kindPod) {
+		return r.deleteStuckPods(ctx, live)
+	}
+	if revisionOf(Object{Unstructured: live}) == revisionOf(workload) && !judge(live, false).failed {
+		return nil
+	}
+	if err := client.Delete(ctx, live.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}); ignoreNotFound(err) != nil {
+		return err
+	}
+	return r.Client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) { return len(found) == 0, nil })
+}
+
+func (r *rollout) deleteStuckPods(ctx context.Context, workload *unstructured.Unstructured) error {
+	query, hasPods := diagnose.PodsOf(workload)
+	if !hasPods {
+		return nil
+	}
+	pods := r.Client.Dynamic.Resource(query.Resource).Namespace(query.Namespace)
+	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: query.Labels})
+	if err != nil {
+		return err
+	}
+	for _, pod := range list.Items {
+		if _, ours := pod.GetAnnotations()[revisionAnnotation]; ours && diagnose.Hopeless(&pod) != "" {
+			if err := ignoreNotFound(pods.Delete(ctx, pod.GetName(), metav1.DeleteOptions{})); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// hopelessPod returns why a pod of the workload's revision will never be ready,
+// or nothing once ctx ends.
+func (r *rollout) hopelessPod(ctx context.Context, workload Object) (reason string) {
+	query, hasPods := diagnose.PodsOf(workload.Unstructured)
+	if !hasPods {
+		return ""
+	}
+	_ = r.Client.Until(ctx, query, func(pods []*unstructured.Unstructured) (bool, error) {
+		for _, pod := range pods {
+			if pod.GetAnnotations()[revisionAnnotation] == revisionOf(workload) && pod.GetDeletionTimestamp() == nil {
+				if reason = diagnose.Hopeless(pod); reason != "" {
+					return true, nil
+				}
+			}
+		}
+		return false, nil
+	})
+	return reason
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
