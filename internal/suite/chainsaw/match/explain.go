@@ -50,7 +50,7 @@ func (e *explainer) compareLeaf(p place, want, got any) {
 		return
 	}
 	var equal bool
-	err = guard(func() (err error) { equal, err = matching.Match(want, got); return err })
+	err = Guard(func() (err error) { equal, err = matching.Match(want, got); return err })
 	switch {
 	case equal:
 	case err != nil && p.secrecy != hidden && Show(want) == Show(got):
@@ -74,7 +74,7 @@ func (e *explainer) wanted(p place, leaf, got any) (any, error) {
 }
 
 func (e *explainer) evaluate(p place, parsed expression.Expression, value any) (result any, err error) {
-	err = guard(func() error {
+	err = Guard(func() error {
 		result, err = compilers.Execute(parsed.Statement, value, p.bindings, e.languages.Compiler(parsed.Compiler))
 		return err
 	})

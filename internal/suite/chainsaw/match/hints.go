@@ -91,7 +91,7 @@ func (e *explainer) operandHint(p place, parsed expression.Expression, value any
 		return "" // the operation reports its error in full
 	}
 	var operand any
-	err := guard(func() (err error) {
+	err := Guard(func() (err error) {
 		operand, err = jp.Execute(left, value, p.bindings, e.languages.Jp.Options()...)
 		return err
 	})

@@ -44,7 +44,7 @@ type Matcher struct {
 // Matches gives Chainsaw's verdict. An error means that there is none, because
 // part of the tree could not be evaluated; its text may hold secret values.
 func (m Matcher) Matches(ctx context.Context, tree Tree, value any) (matched bool, err error) {
-	err = guard(func() error {
+	err = Guard(func() error {
 		mismatches, err := checks.Check(ctx, m.Compilers, value, m.Bindings, new(v1alpha1.NewCheck(tree.Value)))
 		matched = err == nil && len(mismatches) == 0
 		return err
@@ -99,9 +99,9 @@ func (d Differences) Lines() []string {
 	return lines
 }
 
-// guard turns a panic into an error. The expression libraries use reflection
+// Guard turns a panic into an error. The expression libraries use reflection
 // freely, and some combinations of users' values make them panic.
-func guard(evaluate func() error) (err error) {
+func Guard(evaluate func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)

@@ -70,7 +70,7 @@ func validate(at input.Node, parsed expression.Expression, languages compilers.C
 	if compiler == nil {
 		return nil
 	}
-	if err := guard(func() error { _, err := compiler.Compile(parsed.Statement); return err }); err != nil {
+	if err := Guard(func() error { _, err := compiler.Compile(parsed.Statement); return err }); err != nil {
 		reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "SyntaxError: "), "\n")
 		return input.Errorf(at.Position(), `the expression is not valid: %s; if it is meant as text, write \(…)\`, reason)
 	}
@@ -95,7 +95,7 @@ func syntaxTree(parsed expression.Expression, languages compilers.Compilers) (pa
 // looks a name up only when it is called and does not list its functions.
 func unknownFunction(tree parsing.ASTNode, languages compilers.Compilers) string {
 	if name, named := tree.Value.(string); named && tree.NodeType == parsing.ASTFunctionExpression {
-		err := guard(func() error { _, err := compilers.Execute(name+"()", nil, nil, languages.Jp); return err })
+		err := Guard(func() error { _, err := compilers.Execute(name+"()", nil, nil, languages.Jp); return err })
 		if err != nil && strings.HasPrefix(err.Error(), "unknown function") {
 			return name
 		}

@@ -1,0 +1,125 @@
+package chainsaw
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+)
+
+// write runs an apply, create, patch or update.
+func (a *action) write(ctx context.Context) (map[string]any, error) {
+	var result *unstructured.Unstructured
+	var refusal error
+	failure := problem(kube.Describe(a.object), "the cluster did not answer")
+	err := kube.Poll(ctx, func() (bool, error) {
+		query, err := a.locate(ctx)
+		if err == nil {
+			if result, refusal = a.send(ctx, query); refusal != nil {
+				result = a.object
+			}
+		}
+		switch {
+		case ctx.Err() != nil:
+			return false, nil
+		case err != nil:
+			failure = problem(kube.Describe(a.object), a.inPlainWords(err))
+			return false, nil
+		case apierrors.IsConflict(refusal):
+			failure = problem(kube.Describe(a.object), refusal.Error())
+			return false, nil
+		}
+		failure = a.expect(ctx, result, refusal)
+		return failure == nil || !a.retries(refusal), nil
+	})
+	if err != nil || failure != nil {
+		return nil, failure
+	}
+	return a.bindError(refusal).outputs(ctx, a.op.Outputs, result.Object)
+}
+
+// retries follows Chainsaw, whose apply tries again whatever went wrong.
+func (a *action) retries(refusal error) bool {
+	return a.op.Verb == spec.Apply || apierrors.IsServerTimeout(refusal) || apierrors.IsTooManyRequests(refusal) || apierrors.IsServiceUnavailable(refusal)
+}
+
+func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unstructured, error) {
+	client := a.target.Client.Dynamic.Resource(query.Resource).Namespace(query.Namespace)
+	if a.op.Verb == spec.Create || a.op.Verb == spec.Apply && query.Name == "" {
+		return a.create(ctx, client, query)
+	}
+	live, err := client.Get(ctx, query.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && a.op.Verb == spec.Apply {
+		return a.create(ctx, client, query)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var subresources []string
+	if a.op.Subresource != "" {
+		subresources = []string{a.op.Subresource}
+	}
+	if a.op.Verb == spec.Update {
+		a.object.SetResourceVersion(live.GetResourceVersion())
+		return client.Update(ctx, a.object, metav1.UpdateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict}, subresources...)
+	}
+	patch, err := a.object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	options := metav1.PatchOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict}
+	return client.Patch(ctx, query.Name, types.MergePatchType, patch, options, subresources...)
+}
+
+func (a *action) create(ctx context.Context, client dynamic.ResourceInterface, query kube.Query) (*unstructured.Unstructured, error) {
+	created, err := client.Create(ctx, a.object, metav1.CreateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict})
+	if err == nil && !a.op.DryRun && !a.skipDelete {
+		a.deleteLater(a.scope, a.step, a.op.At, query.Resource, created, true)
+	}
+	return created, err
+}
+
+func (a *action) dryRun() []string {
+	if a.op.DryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
+}
+
+// expect judges the outcome of a request. A refusal is a failure unless an
+// expectation applies to the object.
+func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, refusal error) error {
+	s, applied := a.bindError(refusal), false
+	var failures []error
+	for _, expectation := range a.op.Expect {
+		if !expectation.Match.Absent() {
+			matched, err := s.Matches(ctx, expectation.Match, object.Object)
+			if err != nil {
+				return a.mismatch(kube.Describe(object), s.Explain(expectation.Match, object.Object))
+			}
+			if !matched {
+				continue
+			}
+		}
+		applied = true
+		if passed, _ := s.Matches(ctx, expectation.Check, object.Object); !passed {
+			failures = append(failures, a.mismatch(kube.Describe(object), s.Explain(expectation.Check, object.Object)))
+		}
+	}
+	switch {
+	case !applied && refusal != nil:
+		return problem(kube.Describe(object), refusal.Error())
+	case len(failures) == 0:
+		return nil
+	case refusal != nil:
+		return errors.Join(append(failures, errors.New("the cluster refused it: "+refusal.Error()))...)
+	}
+	return errors.Join(append(failures, errors.New("the cluster accepted it"))...)
+}
