@@ -19,7 +19,7 @@ import (
 
 var errTimedOut = errors.New("timed out")
 
-// Installer installs plans on one cluster.
+// Installer installs components on one cluster.
 type Installer struct {
 	Client *kube.Client
 	// Images returns the built images, once the cluster can run them. Whatever
@@ -30,23 +30,16 @@ type Installer struct {
 	Emit             event.Sink
 }
 
-// Install applies each component and waits until it is ready. What is already
-// as planned stays untouched.
-func (i Installer) Install(ctx context.Context, plan Plan) error {
-	for _, component := range plan {
-		var images image.Set
-		if slices.ContainsFunc(component.Objects, func(o Object) bool { return podTemplate(o) != nil }) {
-			var err error
-			if images, err = i.Images(); err != nil {
-				return err
-			}
-		}
-		r := &rollout{Installer: i, component: component, images: images, step: "install " + component.Name}
-		if err := i.Emit.Step(r.step, func() (string, error) { return r.run(ctx) }); err != nil {
+// Install applies a component and waits until it is ready. What is already as
+// planned stays untouched.
+func (i Installer) Install(ctx context.Context, component Component) (err error) {
+	r := &rollout{Installer: i, component: component, step: "install " + component.Name}
+	if slices.ContainsFunc(component.Objects, func(o Object) bool { return podTemplate(o) != nil }) {
+		if r.images, err = i.Images(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return i.Emit.Step(r.step, func() (string, error) { return r.run(ctx) })
 }
 
 // rollout is the installing of one component.

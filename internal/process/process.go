@@ -42,7 +42,7 @@ type Group struct {
 
 // NewGroup starts an empty group. The caller must Kill it.
 func NewGroup() (*Group, error) {
-	leader := Shell("trap '' INT TERM HUP; read -r _; kill -s KILL 0")
+	leader := Shell("trap '' INT QUIT TERM HUP TSTP; read -r _; kill -s KILL 0")
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := leader.StdinPipe()
 	if err == nil {

@@ -1,0 +1,28 @@
+// Command seatrial takes a Kubernetes operator from source to a tested, running system.
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/cli"
+	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/role"
+	"github.com/seatrial/seatrial/internal/version"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	if err := version.Stamp(); err != nil {
+		fmt.Fprintln(os.Stderr, "warning:", err)
+	}
+	if name, isRole := reexec.Role(); isRole {
+		return role.Main(name)
+	}
+	if filepath.Base(os.Args[0]) == cli.KubectlName {
+		return cli.Kubectl()
+	}
+	return cli.Main(os.Args[1:])
+}

@@ -1,0 +1,116 @@
+// Package cli holds the commands, their flags and the exit statuses.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/version"
+)
+
+// The exit statuses.
+const (
+	exitPassed      = 0
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitSetUp       = 3
+	exitInterrupted = 130
+)
+
+// exitStatus ends a command that has nothing more to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// app is what the commands share.
+type app struct {
+	report *report.Terminal
+	// accepted is set once the command line has been understood.
+	accepted bool
+}
+
+// Main runs the command line and returns the exit status.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second signal kills us. The cluster and users' commands then end by themselves.
+	context.AfterFunc(ctx, stop)
+	silenceLibraries()
+
+	a := &app{report: report.NewTerminal(os.Stdout, os.Stderr)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if status, isStatus := errors.AsType[exitStatus](err); isStatus || err == nil {
+		return int(status)
+	}
+	if ctx.Err() != nil {
+		a.report.Error(errors.New("interrupted"))
+		return exitInterrupted
+	}
+	if !a.accepted {
+		a.report.Error(fmt.Errorf("%w\nsee `%s --help`", err, command.CommandPath()))
+		return exitBadInput
+	}
+	a.report.Error(err)
+	if _, isInput := errors.AsType[*input.Error](err); isInput {
+		return exitBadInput
+	}
+	return exitSetUp
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "seatrial",
+		Short: "Take a Kubernetes operator from source to a tested, running system",
+		Long: `seatrial starts a real cluster, builds the images, installs the components and
+runs the tests that a folder's seatrial.yaml describes. DIR is that folder, by
+default the current one.
+
+Exit status: 0 passed, 1 a test failed, 2 bad input or usage, 3 the environment
+could not be set up, 130 interrupted.`,
+		Version:          version.Seatrial(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.accepted = true },
+	}
+	root.AddCommand(
+		a.testCommand(), a.upCommand(), a.downCommand(), a.runCommand(),
+		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.versionCommand(),
+	)
+	return root
+}
+
+// onFolder makes a command that takes [DIR].
+func (a *app) onFolder(command *cobra.Command, run func(ctx context.Context, runner env.Runner, dir string) error) *cobra.Command {
+	command.Args = cobra.MaximumNArgs(1)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		runner, err := a.runner()
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), runner, folder(args))
+	}
+	return command
+}
+
+func (a *app) runner() (env.Runner, error) {
+	home, err := env.FindHome()
+	return env.Runner{Home: home, Emit: a.report.Emit}, err
+}
+
+func folder(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/version"
+)
+
+func (a *app) upCommand() *cobra.Command {
+	return a.onFolder(&cobra.Command{
+		Use:   "up [DIR]",
+		Short: "Start the folder's environment in the background, or update it",
+	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Up(ctx, dir) })
+}
+
+func (a *app) downCommand() *cobra.Command {
+	return a.onFolder(&cobra.Command{
+		Use:   "down [DIR]",
+		Short: "Stop the folder's environment and delete its cluster",
+	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Down(ctx, dir) })
+}
+
+func (a *app) kubeconfigCommand() *cobra.Command {
+	return a.onFolder(&cobra.Command{
+		Use:   "kubeconfig [DIR]",
+		Short: "Print the administrator's kubeconfig for the folder's environment",
+	}, func(_ context.Context, runner env.Runner, dir string) error {
+		kubeconfig, err := runner.Kubeconfig(dir)
+		if err != nil {
+			return err
+		}
+		return a.report.Verbatim(kubeconfig)
+	})
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.onFolder(&cobra.Command{
+		Use:   "status [DIR]",
+		Short: "Say whether the folder's environment is up, and what is in it",
+	}, func(_ context.Context, runner env.Runner, dir string) error {
+		status, err := runner.Status(dir)
+		if err == nil {
+			a.report.Table(statusRows(status))
+		}
+		return err
+	})
+}
+
+func statusRows(status env.Status) [][]string {
+	rows := [][]string{{"folder", status.Project}}
+	switch state := status.State; {
+	case state != nil:
+		rows = append(rows,
+			[]string{"state", "up for " + time.Since(state.Started).Round(time.Second).String()},
+			[]string{"cluster", state.DescribeCluster()},
+			[]string{"server", status.Server})
+		for _, image := range state.Images {
+			rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})
+		}
+		for _, component := range state.Components {
+			outcome := map[bool]string{true: "installed", false: "not installed; run `seatrial up` again"}[component.Ready]
+			rows = append(rows, []string{"component", component.Name + ", " + outcome})
+		}
+	case status.Log != "":
+		rows = append(rows, []string{"state", "down; it is still starting, or it stopped without `seatrial down`"})
+	default:
+		rows = append(rows, []string{"state", "down"})
+	}
+	if status.Log != "" {
+		rows = append(rows, []string{"log", status.Log})
+	}
+	for _, other := range status.Others {
+		rows = append(rows, []string{"elsewhere", other})
+	}
+	return rows
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of seatrial and of what it contains",
+		Args:  cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			a.report.Table([][]string{
+				{"seatrial", version.Seatrial()},
+				{"Kubernetes", version.Kubernetes()},
+				{"cert-manager", version.CertManager()},
+				{"Chainsaw", version.Chainsaw()},
+				{"Go", runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH},
+			})
+		},
+	}
+}

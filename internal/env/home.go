@@ -1,0 +1,89 @@
+package env
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/seatrial/seatrial/internal/cluster/embedded"
+	"github.com/seatrial/seatrial/internal/event"
+)
+
+// Home is where seatrial keeps what outlasts a command.
+type Home struct{ State, Cache string }
+
+// FindHome returns SEATRIAL_HOME's folders, or else the XDG ones.
+func FindHome() (Home, error) {
+	if dir := os.Getenv("SEATRIAL_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Home{State: filepath.Join(dir, "state"), Cache: filepath.Join(dir, "cache")}, err
+	}
+	state, stateErr := xdgDir("XDG_STATE_HOME", ".local/state")
+	cache, cacheErr := xdgDir("XDG_CACHE_HOME", ".cache")
+	if stateErr != nil || cacheErr != nil {
+		return Home{}, errors.New("HOME is not set; set SEATRIAL_HOME to a folder that seatrial may use")
+	}
+	return Home{State: state, Cache: cache}, nil
+}
+
+func xdgDir(variable, fallback string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "seatrial"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, fallback, "seatrial"), err
+}
+
+// keptDir is the folder of the environment that belongs to a project's folder.
+func (h Home) keptDir(project string) string {
+	sum := sha256.Sum256([]byte(project))
+	return filepath.Join(h.State, "environments", fmt.Sprintf("%x", sum[:8]))
+}
+
+func (h Home) makeDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("%w; set SEATRIAL_HOME to a folder that you may write to", err)
+	}
+	return nil
+}
+
+// throwawayDir makes a folder for one command's environment, and removes those
+// whose processes were killed outright.
+func (h Home) throwawayDir() (string, error) {
+	// Younger ones may be about to start.
+	const abandonedAfter = time.Minute
+	parent := filepath.Join(h.State, "throwaway")
+	if err := h.makeDir(parent); err != nil {
+		return "", err
+	}
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter && !embedded.In(dir).Running() {
+			_ = os.RemoveAll(dir)
+		}
+	}
+	return os.MkdirTemp(parent, "")
+}
+
+// lock keeps other commands from changing a project's environment.
+func (h Home) lock(ctx context.Context, project string, emit event.Sink) (unlock func(), err error) {
+	dir := h.keptDir(project)
+	if err := h.makeDir(filepath.Dir(dir)); err != nil {
+		return nil, err
+	}
+	lock := flock.New(dir + ".lock")
+	if locked, err := lock.TryLock(); !locked && err == nil {
+		emit(event.Note{Text: "waiting for another seatrial command on this folder's environment"})
+	}
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

@@ -1,0 +1,74 @@
+package env
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/suite"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw"
+	"github.com/seatrial/seatrial/internal/suite/command"
+)
+
+// project is all that can be known without a cluster.
+type project struct {
+	*config.Config
+	plan install.Plan
+}
+
+func loadProject(ctx context.Context, dir string, emit event.Sink) (*project, error) {
+	settings, err := config.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, command := range settings.Prepare {
+		if err := prepare(ctx, settings.Dir, command, emit); err != nil {
+			return nil, err
+		}
+	}
+	if err := settings.CheckPaths(); err != nil {
+		return nil, err
+	}
+	plan, err := install.Render(settings)
+	return &project{Config: settings, plan: plan}, err
+}
+
+func prepare(ctx context.Context, dir string, command config.Command, emit event.Sink) error {
+	return emit.Step("prepare "+command.Script, func() (string, error) {
+		output := emit.Lines("prepare")
+		defer func() { _ = output.Close() }()
+		cmd := process.Shell(command.Script)
+		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
+		if err := process.Run(ctx, cmd); err != nil {
+			return "", fmt.Errorf("%s: the prepare command failed: %w", command.At, err)
+		}
+		return "", nil
+	})
+}
+
+// loadSuites fails when there is no test at all, or a suite has none: a wrong
+// path must not pass for success.
+func loadSuites(settings *config.Config) ([]suite.Suite, error) {
+	var suites []suite.Suite
+	var errs []error
+	for _, entry := range settings.Tests {
+		if entry.Run != "" {
+			suites = append(suites, command.New(entry, settings.Dir))
+			continue
+		}
+		loaded, err := chainsaw.Load(entry)
+		if err == nil && len(loaded.Tests()) == 0 {
+			err = input.Errorf(entry.At, "no tests found in %s; a test is a file named chainsaw-test.yaml, at any depth", input.Display(entry.Chainsaw))
+		}
+		suites, errs = append(suites, loaded), append(errs, err)
+	}
+	if len(suites) == 0 {
+		return nil, input.Errorf(input.Position{File: settings.File}, `no tests found: "tests" is empty`)
+	}
+	return suites, errors.Join(errs...)
+}

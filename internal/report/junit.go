@@ -1,0 +1,100 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/event"
+)
+
+type junitCounts struct {
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Time     seconds `xml:"time,attr"`
+}
+
+type junitFile struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []*junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Skipped   int         `xml:"skipped,attr"`
+	Timestamp string      `xml:"timestamp,attr"`
+	Cases     []junitCase `xml:"testcase"`
+
+	first, last time.Time
+}
+
+type junitCase struct {
+	Name    string     `xml:"name,attr"`
+	Class   string     `xml:"classname,attr"`
+	File    string     `xml:"file,attr,omitempty"`
+	Time    seconds    `xml:"time,attr"`
+	Skipped *junitNote `xml:"skipped"`
+	Failure *junitNote `xml:"failure"`
+	Output  string     `xml:"system-out,omitempty"`
+}
+
+type junitNote struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+type seconds time.Duration
+
+func (s seconds) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%.3f", time.Duration(s).Seconds()), nil
+}
+
+// WriteJUnit writes one case for each result, grouped by suite.
+func WriteJUnit(path string, results []event.Result) error {
+	file := junitFile{Name: "seatrial"}
+	for _, result := range results {
+		if len(file.Suites) == 0 || file.Suites[len(file.Suites)-1].Name != result.Suite {
+			file.Suites = append(file.Suites, &junitSuite{Name: result.Suite, first: result.Started})
+		}
+		file.Suites[len(file.Suites)-1].add(result)
+	}
+	for _, suite := range file.Suites {
+		file.Tests, file.Failures, file.Time = file.Tests+suite.Tests, file.Failures+suite.Failures, file.Time+suite.Time
+	}
+	encoded, err := xml.MarshalIndent(file, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(xml.Header+string(encoded)+"\n"), 0o666)
+}
+
+func (s *junitSuite) add(result event.Result) {
+	entry := junitCase{Name: result.Name, Class: result.Suite, File: result.File, Time: seconds(result.Elapsed), Output: plain(result.Output)}
+	switch result.Verdict {
+	case event.Skipped:
+		s.Skipped++
+		entry.Skipped = &junitNote{Message: result.SkipReason}
+	case event.Failed:
+		s.Failures++
+		var texts []string
+		for _, failure := range result.Failures {
+			texts = append(texts, plain(describeFailure(result.Name, failure)))
+		}
+		headline := strings.Join(strings.Fields(plain(result.Failures[0].Message)), " ")
+		entry.Failure = &junitNote{Message: shorten(headline, 300), Text: strings.Join(texts, "\n")}
+	}
+	if result.Started.Before(s.first) {
+		s.first = result.Started
+	}
+	if end := result.Started.Add(result.Elapsed); end.After(s.last) {
+		s.last = end
+	}
+	s.Tests, s.Cases = s.Tests+1, append(s.Cases, entry)
+	s.Time, s.Timestamp = seconds(s.last.Sub(s.first)), s.first.UTC().Format("2006-01-02T15:04:05")
+}

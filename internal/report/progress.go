@@ -1,0 +1,164 @@
+// Package report turns events and results into what users read. It is the only
+// package that prints.
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/event"
+)
+
+const (
+	redrawEvery = 100 * time.Millisecond
+	// Off a terminal, a step that takes this long says what it is waiting for.
+	remindEvery = 10 * time.Second
+	mostShown   = 8
+)
+
+var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+// Terminal writes progress to standard error and results to standard output.
+// On a terminal it keeps the open steps and tests beneath the finished ones.
+type Terminal struct {
+	mu       sync.Mutex
+	out, err screen
+	open     []*activity
+	drawn    int
+	frame    int
+	ticker   *time.Timer
+}
+
+// activity is an open step or test.
+type activity struct {
+	key, name, waiting string
+	started, reminded  time.Time
+}
+
+// NewTerminal returns a report on two streams.
+func NewTerminal(stdout, stderr io.Writer) *Terminal {
+	return &Terminal{out: newScreen(stdout, os.Getenv), err: newScreen(stderr, os.Getenv)}
+}
+
+// Emit is the event.Sink.
+func (t *Terminal) Emit(e event.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch e := e.(type) {
+	case event.StepStarted:
+		t.begin(e.Name, e.Name)
+	case event.StepWaiting:
+		if i := t.find(e.Name); i >= 0 {
+			t.open[i].waiting = e.For
+		}
+	case event.StepFinished:
+		t.end(e.Name)
+		t.print(t.err, stepLine(t.err, e))
+	case event.TestStarted:
+		t.begin(e.Suite+"\x00"+e.Name, e.Name)
+	case event.TestFinished:
+		t.end(e.Result.Suite + "\x00" + e.Result.Name)
+		t.print(t.out, resultLines(t.out, e.Result))
+	case event.Note:
+		t.print(t.err, t.err.paint(faint, "     "+e.Text))
+	case event.Warning:
+		t.print(t.err, t.err.paint(yellow, "warning: ")+plain(e.Text))
+	case event.Output:
+		t.print(t.err, t.err.paint(faint, "     "+shorten(e.Source, 24)+" | ")+plain(e.Line))
+	}
+}
+
+func stepLine(s screen, step event.StepFinished) string {
+	mark := s.paint(green, "ok  ")
+	if step.Failed {
+		mark = s.paint(red, "fail")
+	}
+	line := fmt.Sprintf("%s %-44s %6s", mark, plain(step.Name), duration(step.Elapsed))
+	if step.Detail != "" {
+		line += "  " + s.paint(faint, step.Detail)
+	}
+	return line
+}
+
+// Error prints the error that ended a command.
+func (t *Terminal) Error(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.open = nil
+	t.print(t.err, t.err.paint(red, "error: ")+plain(err.Error()))
+}
+
+func (t *Terminal) find(key string) int {
+	return slices.IndexFunc(t.open, func(a *activity) bool { return a.key == key })
+}
+
+func (t *Terminal) begin(key, name string) {
+	now := time.Now()
+	t.open = append(t.open, &activity{key: key, name: name, started: now, reminded: now})
+	if t.ticker == nil {
+		t.ticker = time.AfterFunc(redrawEvery, t.tick)
+	}
+}
+
+func (t *Terminal) end(key string) {
+	if i := t.find(key); i >= 0 {
+		t.open = slices.Delete(t.open, i, i+1)
+	}
+}
+
+func (t *Terminal) tick() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.open) == 0 {
+		t.ticker = nil
+		return
+	}
+	t.ticker.Reset(redrawEvery)
+	if t.err.live {
+		t.frame++
+		t.erase()
+		t.draw()
+		return
+	}
+	for _, a := range t.open {
+		if a.waiting != "" && time.Since(a.reminded) >= max(remindEvery, a.reminded.Sub(a.started)) {
+			a.reminded = time.Now()
+			t.print(t.err, "...  "+a.describe())
+		}
+	}
+}
+
+func (a *activity) describe() string {
+	return strings.ReplaceAll(plain(fmt.Sprintf("%-44s %6s  %s", a.name, duration(time.Since(a.started)), a.waiting)), "\n", " ")
+}
+
+func (t *Terminal) print(s screen, text string) {
+	t.erase()
+	_, _ = fmt.Fprintln(s, text)
+	t.draw()
+}
+
+func (t *Terminal) erase() {
+	if t.drawn > 0 {
+		_, _ = fmt.Fprintf(t.err, "\x1b[%dA\r\x1b[J", t.drawn)
+		t.drawn = 0
+	}
+}
+
+func (t *Terminal) draw() {
+	if !t.err.live {
+		return
+	}
+	var lines strings.Builder
+	for _, a := range t.open[:min(len(t.open), mostShown)] {
+		// A line that wrapped could not be erased.
+		fmt.Fprintf(&lines, "%s\n", shorten(fmt.Sprintf("%c    %s", spinner[t.frame%len(spinner)], a.describe()), t.err.width()-1))
+		t.drawn++
+	}
+	_, _ = io.WriteString(t.err, lines.String())
+}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+const shownOutputLines = 30
+
+func resultLines(s screen, result event.Result) string {
+	switch result.Verdict {
+	case event.Passed:
+		return fmt.Sprintf("%s %-44s %6s", s.paint(green, "PASS"), plain(result.Name), duration(result.Elapsed))
+	case event.Skipped:
+		return fmt.Sprintf("%s %-44s %s", s.paint(yellow, "SKIP"), plain(result.Name), plain(result.SkipReason))
+	}
+	var lines []string
+	for _, failure := range result.Failures {
+		lines = append(lines, s.paint(red, "FAIL")+" "+plain(describeFailure(result.Name, failure)))
+	}
+	// A command's output has been shown as it came; a catch's has not.
+	if output := strings.TrimSpace(result.Output); output != "" && result.File != "" && !shownIn(result.Failures, output) {
+		all := strings.Split(plain(output), "\n")
+		lines = append(lines, "  the test's scripts wrote:", indent(strings.Join(all[max(0, len(all)-shownOutputLines):], "\n"), "    "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func shownIn(failures []event.Failure, output string) bool {
+	last := output[strings.LastIndex(output, "\n")+1:]
+	return strings.HasSuffix(failures[len(failures)-1].Message, last)
+}
+
+func describeFailure(test string, failure event.Failure) string {
+	if failure.Step != "" {
+		test += " › " + failure.Step
+	}
+	at := input.Position{File: failure.File, Line: failure.Line}
+	return fmt.Sprintf("%s   %s   after %s\n%s", test, at, duration(failure.Elapsed), indent(failure.Message, "  "))
+}
+
+func indent(text, by string) string { return by + strings.ReplaceAll(text, "\n", "\n"+by) }
+
+// Summary prints the last line of a run.
+func (t *Terminal) Summary(results []event.Result, elapsed time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	count := map[event.Verdict]int{}
+	var failed []string
+	for _, result := range results {
+		if count[result.Verdict]++; result.Verdict == event.Failed {
+			failed = append(failed, result.Name)
+		}
+	}
+	line, style := fmt.Sprintf("%d passed", count[event.Passed]), green
+	if len(failed) > 0 {
+		line, style = fmt.Sprintf("%s, %d failed (%s)", line, len(failed), shorten(strings.Join(failed, ", "), 200)), red
+	}
+	if skipped := count[event.Skipped]; skipped > 0 {
+		line += fmt.Sprintf(", %d skipped", skipped)
+	}
+	t.print(t.out, t.out.paint(style, line+" in "+duration(elapsed)))
+}
+
+// Table prints a result in columns, one line for each row.
+func (t *Terminal) Table(rows [][]string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	columns := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(columns, strings.ReplaceAll(plain(strings.Join(row, "\t")), "\n", " "))
+	}
+	_ = columns.Flush()
+}
+
+// Verbatim prints a result that is meant for another program.
+func (t *Terminal) Verbatim(data []byte) error {
+	_, err := t.out.Write(data)
+	return err
+}
