@@ -104,8 +104,8 @@ func (s scope) resolve(ctx context.Context, binding spec.Binding, input any) (na
 func (s scope) outputs(ctx context.Context, outputs []spec.Output, result any) (map[string]any, error) {
 	values := map[string]any{}
 	for _, output := range outputs {
-		if output.Match != nil && !output.Match.IsNil() {
-			matched, err := s.Matches(ctx, match.Tree{Value: output.Match.Value()}, result)
+		if !output.When.Absent() {
+			matched, err := s.Matches(ctx, output.When, result)
 			if err != nil {
 				return nil, fmt.Errorf(`%s: cannot evaluate the output's "match": %w`, output.At, err)
 			}
@@ -113,7 +113,7 @@ func (s scope) outputs(ctx context.Context, outputs []spec.Output, result any) (
 				continue
 			}
 		}
-		name, value, err := s.resolve(ctx, spec.Binding{Binding: output.Binding, At: output.At}, result)
+		name, value, err := s.resolve(ctx, output.Binding, result)
 		if err != nil {
 			return nil, err
 		}

@@ -68,11 +68,13 @@ func (l *loader) bindings(list input.Node, in dialect) []Binding {
 func (l *loader) outputs(list input.Node, in dialect) []Output {
 	var outputs []Output
 	for _, item := range list.Items() {
-		output := Output{At: item.Position()}
-		l.fail(item.Decode(&output.Output))
+		var output v1alpha1.Output
+		l.fail(item.Decode(&output))
 		l.checkBinding(item, output.Binding, in)
-		l.assertion(child(item, "match"), in)
-		outputs = append(outputs, output)
+		outputs = append(outputs, Output{
+			Binding: Binding{Binding: output.Binding, At: item.Position()},
+			When:    l.assertion(child(item, "match"), in),
+		})
 	}
 	return outputs
 }

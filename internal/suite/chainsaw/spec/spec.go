@@ -113,6 +113,7 @@ type Binding struct {
 
 // Output is a binding made from an operation's result.
 type Output struct {
-	v1alpha1.Output
-	At input.Position
+	Binding
+	// When is the output's "match".
+	When match.Tree
 }
