@@ -1,0 +1,110 @@
+// Command app is the program that the end-to-end tests run in pods.
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const account = "/var/run/secrets/kubernetes.io/serviceaccount/"
+
+var (
+	version = "unset"
+	tagged  bool
+)
+
+func main() {
+	log.SetFlags(0)
+	args := os.Args[2:]
+	switch os.Args[1] {
+	case "serve":
+		log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintln(w, "hello from", must(os.Hostname()), "version", version)
+		})))
+	case "get":
+		get(args[0])
+	case "inspect":
+		inspect(args)
+	case "whoami":
+		whoami()
+	case "cat":
+		fmt.Print(string(must(os.ReadFile(args[0]))))
+	case "crash":
+		log.Println("the database is on fire")
+		os.Exit(7)
+	case "webhook":
+		// It plays a server that is slow to listen and has no readiness probe.
+		time.Sleep(must(time.ParseDuration(args[0])))
+		log.Fatal(http.ListenAndServeTLS(":9443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(label)))
+	}
+}
+
+// get tries until the Service's rules are in place.
+func get(url string) {
+	client := http.Client{Timeout: time.Second}
+	for range time.Tick(50 * time.Millisecond) {
+		if response, err := client.Get(url); err == nil {
+			must(io.Copy(os.Stdout, response.Body))
+			return
+		}
+	}
+}
+
+func inspect(paths []string) {
+	fmt.Printf("version=%s tagged=%t program=%s\n", version, tagged, must(os.Executable()))
+	fmt.Printf("uid=%d pid=%d processes=%d\n", os.Getuid(), os.Getpid(), len(must(filepath.Glob("/proc/[0-9]*"))))
+	if name, err := user.LookupId(fmt.Sprint(os.Getuid())); err == nil {
+		fmt.Printf("user=%s\n", name.Username)
+	}
+	fmt.Printf("tmp=%v\n", os.WriteFile("/tmp/written", nil, 0o600))
+	roots, _ := os.ReadFile("/etc/ssl/certs/ca-certificates.crt")
+	fmt.Printf("roots=%t\n", x509.NewCertPool().AppendCertsFromPEM(roots))
+	fmt.Printf("addresses=%v\n", must(net.InterfaceAddrs()))
+	for _, path := range paths {
+		_, err := os.Stat(path)
+		fmt.Printf("sees %s=%t\n", path, err == nil)
+	}
+}
+
+// whoami asks the API server, through its Service and with the pod's token.
+func whoami() {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(must(os.ReadFile(account + "ca.crt")))
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	url := "https://" + os.Getenv("KUBERNETES_SERVICE_HOST") + "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+	request := must(http.NewRequest(http.MethodPost, url, strings.NewReader("{}")))
+	request.Header.Set("Authorization", "Bearer "+string(must(os.ReadFile(account+"token"))))
+	request.Header.Set("Content-Type", "application/json")
+	must(io.Copy(os.Stdout, must(client.Do(request)).Body))
+}
+
+// label admits an object and marks it.
+func label(w http.ResponseWriter, r *http.Request) {
+	var review struct{ Request struct{ UID string } }
+	_ = json.NewDecoder(r.Body).Decode(&review)
+	_ = json.NewEncoder(w).Encode(map[string]any{
+		"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+		"response": map[string]any{
+			"uid": review.Request.UID, "allowed": true, "patchType": "JSONPatch",
+			"patch": []byte(`[{"op": "add", "path": "/metadata/annotations", "value": {"seen": "yes"}}]`),
+		},
+	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
