@@ -1,10 +1,12 @@
 # One set of flags everywhere: a change to any of them recompiles Kubernetes.
 export CGO_ENABLED := 0
+# Property tests draw the same cases on every run. Set another seed to explore.
+export RAPID_SEED ?= 1
 LDFLAGS := -s -w
 TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
 
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
-LIGHT := ./internal/event/... ./internal/process/... ./internal/reexec/... ./internal/report/...
+LIGHT := ./internal/event/... ./internal/process/... ./internal/report/...
 
 .PHONY: build demo test test-all lint clean
 

@@ -75,7 +75,7 @@ func WriteJUnit(path string, results []event.Result) error {
 }
 
 func (s *junitSuite) add(result event.Result) {
-	entry := junitCase{Name: result.Name, Class: result.Suite, File: result.File, Time: seconds(result.Elapsed), Output: plain(result.Output)}
+	entry := junitCase{Name: plain(result.Name), Class: result.Suite, File: result.File, Time: seconds(result.Elapsed), Output: plain(result.Output)}
 	switch result.Verdict {
 	case event.Skipped:
 		s.Skipped++

@@ -9,6 +9,7 @@ import (
 	"github.com/seatrial/seatrial/internal/role/machine"
 	"github.com/seatrial/seatrial/internal/role/network"
 	"github.com/seatrial/seatrial/internal/role/node/seccomp"
+	"github.com/seatrial/seatrial/internal/role/userns"
 )
 
 // moveIn leaves the user's files and identity behind. It returns the
@@ -17,7 +18,8 @@ func (c *cluster) moveIn() ([]string, error) {
 	// Only the user's own id can reach the shared paths, so they are taken first.
 	root, err := machine.Stage(c.LayersDir, c.ImageSocket)
 	if err != nil {
-		return nil, err
+		// Some machines let the namespace be made, and refuse its first mount.
+		return nil, userns.ExplainRefusal(err)
 	}
 	if err := c.becomeRoot(); err != nil {
 		return nil, fmt.Errorf("becoming root of the cluster's user namespace: %w", err)

@@ -76,7 +76,10 @@ func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 			_ = commandLine.Send(ready) // if it is gone, Main ends the cluster
 			err = plane.link.Receive(nil)
 		}
-		s.end(fmt.Errorf("the control plane: %w", err))
+		if errors.Is(err, reexec.ErrGone) {
+			err = fmt.Errorf("the control plane: %w", err)
+		}
+		s.end(err)
 	}()
 	<-ctx.Done()
 	return context.Cause(ctx)

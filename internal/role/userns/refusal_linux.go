@@ -3,9 +3,15 @@ package userns
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"syscall"
 )
+
+const unconfine = "Start the container with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+
+// maskedPath matches a mount over a file or folder that the kernel fills.
+var maskedPath = regexp.MustCompile(` /(proc/\w+|sys/firmware) `)
 
 // ExplainRefusal adds the cause and the remedy to an error from making or
 // first using a user namespace. Other errors are returned as they are.
@@ -30,8 +36,9 @@ func diagnose(read func(path string) string, refusal syscall.Errno) (cause, reme
 	case read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		return "AppArmor restricts them", "Lift that: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
 	case strings.Contains(read("/proc/self/status"), "Seccomp:\t2"):
-		return "this process runs under a seccomp filter, as in a container",
-			"Start the container with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+		return "this process runs under a seccomp filter, as in a container", unconfine
+	case maskedPath.MatchString(read("/proc/self/mountinfo")):
+		return "they cannot mount /proc or /sys while parts of those are hidden, as in a container", unconfine
 	}
 	return "this machine refuses them",
 		"`unshare --user --map-root-user --mount --pid --fork --mount-proc true` must succeed here; a chroot, a container or a security module can prevent it."

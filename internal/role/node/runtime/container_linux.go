@@ -90,7 +90,9 @@ func (s *service) start(c *container) error {
 		s.finish(c, startFailedCode, "StartError", err.Error())
 		return err
 	}
-	c.update(func(state *containerState) { state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started })
+	c.update(func(state *containerState) {
+		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started
+	})
 	go func() {
 		code, reason := c.process.wait(), "Completed"
 		if code != 0 {

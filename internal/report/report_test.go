@@ -1,0 +1,77 @@
+package report
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/event"
+)
+
+var failed = event.Result{
+	Suite: "tests", Name: "<b>\x1b[2Jproxy", File: "t.yaml", Verdict: event.Failed, Elapsed: 31 * time.Second, Output: "a\x00]]>b",
+	Failures: []event.Failure{{Step: "clear", File: "t.yaml", Line: 41, Elapsed: 30 * time.Second, Message: "Pod a/b\n  x: want 1, got 2"}},
+}
+
+func TestOffATerminalEachStreamGetsPlainLines(t *testing.T) {
+	var stdout, stderr strings.Builder
+	terminal := NewTerminal(&stdout, &stderr)
+	terminal.Emit(event.StepStarted{Name: "start"})
+	terminal.Emit(event.StepFinished{Name: "start", Detail: "1 node", Elapsed: 3240 * time.Millisecond})
+	terminal.Emit(event.TestFinished{Result: failed})
+	if got := strings.Join(strings.Fields(stderr.String()), " "); got != "ok start 3.2s 1 node" {
+		t.Errorf("standard error has %q", got)
+	}
+	if want := "FAIL <b>proxy › clear   t.yaml:41   after 30s\n  Pod a/b\n    x: want 1, got 2\n"; !strings.HasPrefix(stdout.String(), want) {
+		t.Errorf("standard output has %q", stdout.String())
+	}
+}
+
+func TestOnATerminalOpenStepsStayBeneathFinishedOnes(t *testing.T) {
+	var written strings.Builder
+	terminal := &Terminal{err: screen{Writer: &written, live: true}}
+	terminal.Emit(event.StepStarted{Name: "slow"})
+	terminal.Emit(event.StepFinished{Name: "quick"})
+	terminal.Emit(event.StepFinished{Name: "slow"})
+	var rows []string
+	for line := range strings.Lines(written.String()) {
+		for erased := true; erased; {
+			if line, erased = strings.CutPrefix(line, "\x1b[1A\r\x1b[J"); erased {
+				rows = rows[:len(rows)-1]
+			}
+		}
+		rows = append(rows, strings.Join(strings.Fields(line), " "))
+	}
+	if got := strings.Join(rows, "; "); got != "ok quick 0ms; ok slow 0ms" || !strings.Contains(written.String(), "\x1b[1A") {
+		t.Errorf("the screen shows %q after %q", got, written.String())
+	}
+}
+
+func TestJUnitIsWellFormedWhateverTestsWrite(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "junit.xml")
+	if err := WriteJUnit(path, []event.Result{failed, {Suite: "tests", Verdict: event.Skipped}, {Suite: "sdk", Verdict: event.Passed}}); err != nil {
+		t.Fatal(err)
+	}
+	var file struct {
+		Tests    int `xml:"tests,attr"`
+		Failures int `xml:"failures,attr"`
+		Suites   []struct {
+			Skipped int `xml:"skipped,attr"`
+			Cases   []struct {
+				Name    string  `xml:"name,attr"`
+				Time    float64 `xml:"time,attr"`
+				Failure string  `xml:"failure"`
+			} `xml:"testcase"`
+		} `xml:"testsuite"`
+	}
+	data, _ := os.ReadFile(path)
+	if err := xml.Unmarshal(data, &file); err != nil || file.Tests != 3 || file.Failures != 1 || len(file.Suites) != 2 || file.Suites[0].Skipped != 1 {
+		t.Fatalf("%v in\n%s", err, data)
+	}
+	if first := file.Suites[0].Cases[0]; first.Name != "<b>proxy" || first.Time != 31 || !strings.Contains(first.Failure, "t.yaml:41") {
+		t.Errorf("got %+v", first)
+	}
+}
