@@ -24,7 +24,7 @@ test: build
 # What needs more than Go and make: a C compiler, and root to switch users.
 test-all: build
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
-	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) -tags=machine -v -run '^TestMachine' ./test/...
+	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) -tags=machine -v -run '^TestMachine' ./test/e2e
 
 lint:
 	golangci-lint run ./...

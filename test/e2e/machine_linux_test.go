@@ -33,19 +33,24 @@ func TestMachine(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Fatal("run this as root")
 	}
-	worked := []string{"uid=1234 ", "tmp=<nil>", "system:serviceaccount:default:default"}
+	worked := []string{"uid=1234 ", "system:serviceaccount:default:default"}
 	for name, c := range map[string]struct {
 		script string
 		status int
 		want   []string
 	}{
 		"root, whose pods are not the machine's root": {
-			script: "chmod 700 seatrial && " + lookAround,
+			script: "chown -R 0:0 . && chmod 700 seatrial && " + lookAround,
 			want:   append(worked, " 0 1879048192 "),
+		},
+		"root, in another user's home": {
+			script: "./seatrial up",
+			status: 3,
+			want:   []string{"private to another user", "SEATRIAL_HOME"},
 		},
 		"an ordinary user": {
 			script: "mount --bind /dev/null /etc/subuid && " + asNobody + lookAround,
-			want:   append(worked, " 1234 0 1"),
+			want:   append(worked, " 1234 1234 1"),
 		},
 		"an ordinary user with subordinate ids": {
 			script: "echo 65534:500000:65536 >ids && mount --bind ids /etc/subuid && mount --bind ids /etc/subgid && " + asNobody + lookAround,

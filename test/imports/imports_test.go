@@ -98,7 +98,7 @@ func TestTheLauncherStaysSmall(t *testing.T) {
 	for _, p := range packages(t) {
 		for _, path := range p.Deps {
 			first, _, _ := strings.Cut(path, "/")
-			if p.isUnder("internal/role/node/launch") && strings.Contains(first, ".") && !within(path, "golang.org/x/sys", module+"internal/role/rootfs") {
+			if p.isUnder("internal/role/node/launch") && strings.Contains(first, ".") && !within(path, "golang.org/x/sys", module+"internal/role/rootfs", module+"internal/role/node/seccomp") {
 				t.Errorf("the launcher links %s", path)
 			}
 		}

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,9 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 	layers, err := s.layersDir(ids)
 	if err != nil {
 		return nil, fmt.Errorf("making the cache of unpacked images: %w", err)
+	}
+	if err := cmp.Or(checkReach(s.Dir), checkReach(layers)); err != nil {
+		return nil, err
 	}
 	executable, err := s.executableFor(ids)
 	if err != nil {
@@ -72,6 +76,22 @@ func (s *supervisor) layersDir(ids userns.Mapping) (string, error) {
 	}
 	uid, gid := ids.Root()
 	return dir, os.Chown(dir, uid, gid)
+}
+
+// checkReach refuses a folder that root can reach only by its privilege, as
+// after `sudo -E`. That privilege does not follow it into the namespace.
+func checkReach(path string) error {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	for dir := filepath.Dir(resolved); dir != "/"; dir = filepath.Dir(dir) {
+		var stat unix.Stat_t
+		if unix.Stat(dir, &stat) == nil && stat.Uid != 0 && stat.Mode&unix.S_IXOTH == 0 && (stat.Gid != 0 || stat.Mode&unix.S_IXGRP == 0) {
+			return fmt.Errorf("root's cluster cannot keep its files beneath %s, which is private to another user; run seatrial as that user, or set SEATRIAL_HOME to another folder", dir)
+		}
+	}
+	return nil
 }
 
 // executableFor returns this program, or a copy when the namespace's root is
