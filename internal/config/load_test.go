@@ -82,7 +82,7 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		header + "---\na: b":                                 `:3:1: the file must hold one document`,
 		header + "cluster: {nodes: two}":                     `:2:18: "nodes" must be a whole number`,
 		header + "cluster: {nodes: 0}":                       `:2:18: "nodes" must be from 1 to 32`,
-		header + "cluster: {provider: embeded}":              `did you mean "embedded"?`,
+		header + "cluster: {provider: embedde}":              `did you mean "embedded"?`,
 		header + "images: [{name: a}]":                       `:2:10: the image needs one of go, dir`,
 		header + "images: [{name: A b, go: .}]":              `is not an image name`,
 		header + "images: [{name: a, go: ., dir: .}]":        `has both "go" and "dir"`,

@@ -48,7 +48,7 @@ func TestComponentsFollowWhatTheyUse(t *testing.T) {
 			plan = append(plan, Component{Component: config.Component{Name: name}, Objects: parse(t, documents...)})
 		}
 		var placed []string
-		for _, component := range Plan(rapid.Permutation(plan).Draw(t, "file")).ordered() {
+		for _, component := range rapid.Permutation(plan).Draw(t, "file").ordered() {
 			for _, used := range uses[component.Name] {
 				if !slices.Contains(placed, used) {
 					t.Fatalf("%s comes before %s", component.Name, used)

@@ -8,7 +8,7 @@ import (
 	_ "unsafe" // for go:linkname
 
 	semantic "k8s.io/apimachinery/pkg/util/version"
-	_ "k8s.io/client-go/pkg/version"
+	_ "k8s.io/client-go/pkg/version" // holds variables that Stamp sets
 	base "k8s.io/component-base/version"
 )
 

@@ -25,7 +25,7 @@ func (a *action) check(ctx context.Context) error {
 		return a.checkExpressions(ctx)
 	}
 	var seen []*unstructured.Unstructured
-	var unread error = errors.New("the cluster did not answer")
+	unread := errors.New("the cluster did not answer")
 	judge := func(found []*unstructured.Unstructured) (bool, error) {
 		seen, unread = found, nil
 		return a.holds(ctx, found)

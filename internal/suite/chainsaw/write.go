@@ -28,7 +28,7 @@ func (a *action) write(ctx context.Context) (map[string]any, error) {
 		}
 		switch {
 		case ctx.Err() != nil:
-			return false, nil
+			return false, nil //nolint:nilerr // Poll reports it, and the last answer stands.
 		case err != nil:
 			failure = problem(kube.Describe(a.object), a.inPlainWords(err))
 			return false, nil
