@@ -85,7 +85,7 @@ could not be set up, 130 interrupted.`,
 	}
 	root.AddCommand(
 		a.testCommand(), a.upCommand(), a.downCommand(), a.runCommand(),
-		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.versionCommand(),
+		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.doctorCommand(), a.cacheCommand(), a.versionCommand(),
 	)
 	return root
 }

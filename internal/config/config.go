@@ -22,17 +22,14 @@ type Config struct {
 	// File is empty for a folder that has none.
 	File    string
 	Cluster Cluster
-	Prepare []Command
-	Images  []Image
+	// ClusterAt is where each key of "cluster" is, for what only the cluster can check.
+	ClusterAt map[string]input.Position
+	Mirrors   Mirrors
+	Prepare   []Command
+	Images    []Image
 	// Components are in an order in which they can be installed.
 	Components []Component
 	Tests      []Suite
-}
-
-// Cluster says which cluster to use.
-type Cluster struct {
-	Provider string `json:"provider"`
-	Nodes    int    `json:"nodes"`
 }
 
 // Command is a shell command.
@@ -41,16 +38,23 @@ type Command struct {
 	At     input.Position
 }
 
-// Image is an image to build. Exactly one of Go and Dir is set.
+// Image is an image to build. Exactly one of Go, Dir, Archive and Dockerfile is set.
 type Image struct {
 	Name string `json:"name"`
 	// Go is a folder, or an import path if it is not absolute.
-	Go      string            `json:"go"`
-	Dir     string            `json:"dir"`
-	Path    string            `json:"path"`
+	Go         string `json:"go"`
+	Dir        string `json:"dir"`
+	Archive    string `json:"archive"`
+	Dockerfile string `json:"dockerfile"`
+	Path       string `json:"path"`
+
+	Base    string            `json:"base"`
 	LDFlags string            `json:"ldflags"`
 	Tags    Words             `json:"tags"`
 	Env     map[string]string `json:"-"`
+
+	Context string            `json:"context"`
+	Args    map[string]string `json:"-"`
 	// At is where the source is named.
 	At input.Position `json:"-"`
 }

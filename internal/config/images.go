@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -34,17 +36,14 @@ func (l *loader) images(nodes []input.Node) []Image {
 	for _, node := range nodes {
 		var entry struct {
 			Image
-			Variables  input.Node `json:"env"`
-			Archive    input.Node `json:"archive"`
-			Dockerfile input.Node `json:"dockerfile"`
-			Context    input.Node `json:"context"`
-			Args       input.Node `json:"args"`
+			Variables input.Node `json:"env"`
+			Arguments input.Node `json:"args"`
 		}
-		if !l.decode(node, "an image", &entry) || l.refuse(node, "archive", "dockerfile", "context", "args") {
+		if !l.decode(node, "an image", &entry) {
 			continue
 		}
 		image := entry.Image
-		image.Env = l.environment(entry.Variables)
+		image.Env, image.Args = l.variables(entry.Variables, `"env"`), l.variables(entry.Arguments, `"args"`)
 		l.imageName(node, image.Name, names)
 		l.imageSource(node, &image)
 		images = append(images, image)
@@ -70,7 +69,7 @@ func (l *loader) imageName(node input.Node, name string, names unique) {
 }
 
 func (l *loader) imageSource(node input.Node, image *Image) {
-	source := l.oneOf(node, "the image", "go", "dir")
+	source := l.oneOf(node, "the image", "go", "dir", "archive", "dockerfile")
 	image.At = valueAt(node, source)
 	switch source {
 	case "go":
@@ -79,7 +78,25 @@ func (l *loader) imageSource(node input.Node, image *Image) {
 		}
 	case "dir":
 		image.Dir = l.absolute(image.Dir)
-		l.onlyWith(node, "go", "ldflags", "tags", "env")
+	case "archive":
+		image.Archive = l.absolute(image.Archive)
+	case "dockerfile":
+		image.Dockerfile = l.absolute(image.Dockerfile)
+		image.Context = l.absolute(cmp.Or(image.Context, filepath.Dir(image.Dockerfile)))
+	default:
+		return
+	}
+	if source != "go" {
+		l.onlyWith(node, "go", "base", "ldflags", "tags", "env")
+	}
+	if source != "dockerfile" {
+		l.onlyWith(node, "dockerfile", "context", "args")
+	}
+	if source != "go" && source != "dir" {
+		l.onlyWith(node, "go", "path")
+	}
+	if _, err := reference.ParseNormalizedNamed(image.Base); image.Base != "" && err != nil {
+		l.failf(valueAt(node, "base"), `"base" must be an image's name, not %q: %v`, image.Base, err)
 	}
 	if image.Path != "" && (!path.IsAbs(image.Path) || strings.HasSuffix(image.Path, "/") || path.Clean(image.Path) == "/") {
 		l.failf(valueAt(node, "path"), `"path" must be a file's absolute path in the image, such as /manager, not %q`, image.Path)

@@ -9,8 +9,6 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-const mostNodes = 32
-
 // Resolve returns the one name of a project's folder, whichever way it was reached.
 func Resolve(dir string) (string, error) {
 	at := input.Position{File: dir}
@@ -98,7 +96,7 @@ func (l *loader) load(document input.Node, config *Config) {
 		l.apiVersion(document, file.APIVersion)
 	}
 	l.refuse(document, "users")
-	l.cluster(file.Cluster, &config.Cluster)
+	l.cluster(file.Cluster, config)
 	for _, item := range l.texts(file.Prepare, `"prepare"`) {
 		config.Prepare = append(config.Prepare, Command{Script: item.value, At: item.at})
 	}
@@ -115,29 +113,5 @@ func (l *loader) apiVersion(document input.Node, version string) {
 		l.failf(document.Position(), `"apiVersion" is missing; start the file with "apiVersion: %s"`, APIVersion)
 	case version != APIVersion:
 		l.fail(node.Mismatch(`"apiVersion"`, APIVersion))
-	}
-}
-
-func (l *loader) cluster(node input.Node, cluster *Cluster) {
-	entry := struct {
-		*Cluster
-		Kubeconfig input.Node `json:"kubeconfig"`
-		Context    input.Node `json:"context"`
-		Image      input.Node `json:"image"`
-		Config     input.Node `json:"config"`
-	}{Cluster: cluster}
-	if !l.decode(node, `"cluster"`, &entry) {
-		return
-	}
-	l.refuse(node, "kubeconfig", "context", "image", "config")
-	switch cluster.Provider {
-	case Embedded:
-	case "kind", "existing", "command":
-		l.failf(valueAt(node, "provider"), "this version of seatrial has no provider %q; use %q", cluster.Provider, Embedded)
-	default:
-		l.failf(valueAt(node, "provider"), "unknown provider %q%s", cluster.Provider, input.SuggestOrList(cluster.Provider, []string{Embedded}))
-	}
-	if cluster.Nodes < 1 || cluster.Nodes > mostNodes {
-		l.failf(valueAt(node, "nodes"), `"nodes" must be from 1 to %d, not %d`, mostNodes, cluster.Nodes)
 	}
 }

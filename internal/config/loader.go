@@ -130,21 +130,21 @@ func (l *loader) texts(node input.Node, subject string) []text {
 	return texts
 }
 
-// environment reads variables from a mapping, or from a list of NAME=value.
-func (l *loader) environment(node input.Node) map[string]string {
+// variables reads them from a mapping, or from a list of NAME=value.
+func (l *loader) variables(node input.Node, subject string) map[string]string {
 	env := map[string]string{}
 	if node.IsList() {
-		for _, item := range l.texts(node, `"env"`) {
+		for _, item := range l.texts(node, subject) {
 			name, value, found := strings.Cut(item.value, "=")
 			if !found || name == "" {
-				l.failf(item.at, `an item of "env" must be NAME=value`)
+				l.failf(item.at, "an item of %s must be NAME=value", subject)
 			}
 			env[name] = value
 		}
 		return env
 	}
 	if !node.IsMapping() && !node.IsNull() {
-		l.fail(node.Mismatch(`"env"`, "a mapping from names to values"))
+		l.fail(node.Mismatch(subject, "a mapping from names to values"))
 	}
 	for _, key := range node.Keys() {
 		name, _ := key.Text()

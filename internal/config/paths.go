@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,11 +14,15 @@ import (
 func (c *Config) CheckPaths() error {
 	var errs []error
 	for _, image := range c.Images {
-		if image.Dir != "" {
-			errs = append(errs, c.checkPath(Path{image.Dir, image.At}, true))
-		} else if filepath.IsAbs(image.Go) {
-			errs = append(errs, c.checkPath(Path{image.Go, image.At}, false))
+		if source := cmp.Or(image.Go, image.Archive, image.Dockerfile); filepath.IsAbs(source) {
+			errs = append(errs, c.checkPath(Path{source, image.At}, false))
 		}
+		if folder := cmp.Or(image.Dir, image.Context); folder != "" {
+			errs = append(errs, c.checkPath(Path{folder, image.At}, true))
+		}
+	}
+	for _, file := range c.Cluster.FlagFiles {
+		errs = append(errs, c.checkPath(Path{file, c.ClusterAt["apiServerFlags"]}, false))
 	}
 	for _, component := range c.Components {
 		if component.Kustomize != "" {

@@ -22,7 +22,7 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 			continue
 		}
 		suite := entry.Suite
-		suite.Env = l.environment(entry.Variables)
+		suite.Env = l.variables(entry.Variables, `"env"`)
 		source := l.oneOf(node, "the suite", "chainsaw", "run")
 		suite.At = valueAt(node, source)
 		switch source {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded"
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/input"
@@ -23,12 +24,14 @@ type environment struct {
 	dir     string
 	cluster *embedded.Cluster
 	state   State
+	// images holds what it built until the supervisor does.
+	images *image.Store
 	// client is nil until the cluster runs.
 	client *kube.Client
 }
 
 func (r Runner) environmentIn(dir string) *environment {
-	return &environment{Runner: r, dir: dir, cluster: embedded.In(dir)}
+	return &environment{Runner: r, dir: dir, cluster: embedded.In(dir), images: image.OpenStore(r.Home.Cache)}
 }
 
 // running returns the environment of a project's folder, or nil if it is not up.
@@ -53,7 +56,7 @@ func (e *environment) converge(ctx context.Context, p *project) error {
 	if err := p.plan.RequireCertManager(); err != nil {
 		return err
 	}
-	if e.client != nil && e.state.Cluster != p.Cluster {
+	if e.client != nil && !e.state.Cluster.Equal(p.Cluster) {
 		return input.Errorf(input.Position{File: p.File}, `"cluster" has changed since the environment came up; run `+"`seatrial down` first")
 	}
 	ctx, fail := context.WithCancelCause(ctx)
@@ -66,7 +69,7 @@ func (e *environment) converge(ctx context.Context, p *project) error {
 	go func() {
 		defer close(built)
 		var err error
-		if images, err = image.OpenStore(e.Home.Cache).BuildAll(ctx, p.Config, e.Emit); err != nil {
+		if images, err = e.images.BuildAll(ctx, p.Config, e.Emit); err != nil {
 			fail(err)
 		}
 	}()
@@ -74,7 +77,7 @@ func (e *environment) converge(ctx context.Context, p *project) error {
 	if err == nil {
 		err = e.install(ctx, p, func() (image.Set, error) {
 			<-built
-			return images, e.offerImages(ctx, images)
+			return images, e.offerImages(ctx, p, images)
 		})
 	}
 	if ctx.Err() != nil {
@@ -88,9 +91,9 @@ func (e *environment) start(ctx context.Context, p *project) error {
 		return nil
 	}
 	return e.Emit.Step("start cluster", func() (string, error) {
-		kubeconfig, err := e.cluster.Start(ctx, e.Home.Cache, p.Cluster.Nodes)
+		kubeconfig, err := e.cluster.Start(ctx, e.Home.Cache, p.Cluster)
 		if err != nil {
-			return "", err
+			return "", p.blame(err)
 		}
 		client, err := kube.New(kubeconfig)
 		if err != nil {
@@ -118,12 +121,12 @@ func (s State) DescribeCluster() string {
 	return fmt.Sprintf("%s, Kubernetes %s, %s", s.Cluster.Provider, s.Kubernetes, nodes)
 }
 
-func (e *environment) offerImages(ctx context.Context, images image.Set) error {
+func (e *environment) offerImages(ctx context.Context, p *project, images image.Set) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	e.state.Images = images
-	return e.cluster.SetImages(ctx, images)
+	return e.cluster.SetImages(ctx, control.Images{Built: images, Mirrors: p.Mirrors})
 }
 
 func (e *environment) install(ctx context.Context, p *project, images func() (image.Set, error)) (err error) {

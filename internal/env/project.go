@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
@@ -36,6 +37,16 @@ func loadProject(ctx context.Context, dir string, emit event.Sink) (*project, er
 	}
 	plan, err := install.Render(settings)
 	return &project{Config: settings, plan: plan}, err
+}
+
+// blame gives its place to a setting that only the cluster could find wrong.
+func (p *project) blame(err error) error {
+	for key, at := range p.ClusterAt {
+		if _, problem, found := strings.Cut(err.Error(), key+": "); found {
+			return input.Errorf(at, "%q: %s", key, problem)
+		}
+	}
+	return err
 }
 
 func prepare(ctx context.Context, dir string, command config.Command, emit event.Sink) error {

@@ -12,20 +12,20 @@ import (
 
 const defaultPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// BuildAll builds a project's images. They go one at a time, since one Go
-// build already takes every core.
+// BuildAll builds a project's images and holds them. They go one at a time, since
+// one build already takes every core, and a later one may be based on an earlier.
 func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event.Sink) (Set, error) {
 	var built Set
 	for _, spec := range project.Images {
 		step := "image " + spec.Name
 		err := emit.Step(step, func() (string, error) {
 			waiting := func(what string) { emit(event.StepWaiting{Name: step, For: what}) }
-			image, err := s.build(ctx, project.Dir, spec, waiting)
+			id, cached, err := s.holding(ctx, func() (v1.Hash, bool, error) { return s.build(ctx, project, built, spec, waiting) })
 			if err != nil {
-				return "", err
+				return "", fmt.Errorf("cannot build the image %s: %w", spec.Name, err)
 			}
-			built = append(built, image)
-			if image.Cached {
+			image := Image{Name: spec.Name, ID: id.String(), Cached: cached}
+			if built = append(built, image); cached {
 				return image.ShortID() + ", unchanged", nil
 			}
 			return image.ShortID(), nil
@@ -37,18 +37,56 @@ func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event
 	return built, nil
 }
 
-func (s *Store) build(ctx context.Context, projectDir string, spec config.Image, waiting func(string)) (Image, error) {
+func (s *Store) build(ctx context.Context, project *config.Config, earlier Set, spec config.Image, waiting func(string)) (id v1.Hash, cached bool, err error) {
+	switch {
+	case spec.Dir != "":
+		return s.buildDir(ctx, spec)
+	case spec.Archive != "":
+		return s.buildArchive(ctx, spec)
+	case spec.Dockerfile != "":
+		waiting("the Dockerfile's build")
+		return s.buildDockerfile(ctx, spec)
+	}
+	waiting("its base " + spec.Base)
+	base, err := s.base(ctx, Pull{Name: spec.Base, Mirrors: project.Mirrors}, earlier)
+	if err != nil {
+		return id, false, err
+	}
+	waiting("go build, which takes minutes if its cache is cold")
+	return s.buildGo(ctx, project.Dir, spec, base)
+}
+
+// base returns the image that a Go program goes on: ours if none is named.
+func (s *Store) base(ctx context.Context, request Pull, earlier Set) (*v1.ConfigFile, error) {
+	if built, found := earlier.Match(request.Name); found {
+		return s.Config(built.ID)
+	}
 	var id v1.Hash
-	var cached bool
 	var err error
-	if spec.Dir != "" {
-		id, cached, err = s.buildDir(ctx, spec)
+	if request.Name == "" {
+		id, _, err = s.putImage(scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer)
 	} else {
-		waiting("go build, which takes minutes if its cache is cold")
-		id, cached, err = s.buildGo(ctx, projectDir, spec)
+		id, _, err = s.pull(ctx, request)
 	}
 	if err != nil {
-		return Image{}, fmt.Errorf("cannot build the image %s: %w", spec.Name, err)
+		return nil, err
 	}
-	return Image{Name: spec.Name, ID: id.String(), Cached: cached}, nil
+	return s.Config(id.String())
+}
+
+// scratch is an image with no layers.
+func scratch(settings v1.Config) v1.ConfigFile {
+	settings.Env = []string{defaultPath}
+	return v1.ConfigFile{OS: platform.OS, Architecture: platform.Architecture, Config: settings, RootFS: v1.RootFS{Type: "layers"}}
+}
+
+// programAuthor marks an image whose top layer is a Go program.
+const programAuthor = "seatrial"
+
+// BaseLayers returns how many of an image's layers its next build will share.
+func BaseLayers(file *v1.ConfigFile) int {
+	if file.Author == programAuthor {
+		return len(file.RootFS.DiffIDs) - 1
+	}
+	return 0
 }

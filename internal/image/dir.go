@@ -14,11 +14,11 @@ import (
 )
 
 func (s *Store) buildDir(ctx context.Context, spec config.Image) (v1.Hash, bool, error) {
-	settings := v1.Config{Env: []string{defaultPath}}
+	settings := v1.Config{}
 	if spec.Path != "" {
 		settings.Entrypoint = []string{spec.Path}
 	}
-	return s.putImage(settings, folderLayer(ctx, spec.Dir))
+	return s.putImage(scratch(settings), folderLayer(ctx, spec.Dir))
 }
 
 // folderLayer leaves out owners and times, so that a copy gives the same layer.

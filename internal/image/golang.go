@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
@@ -19,9 +18,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/seatrial/seatrial/internal/config"
@@ -31,19 +28,16 @@ import (
 
 var majorVersion = regexp.MustCompile(`/v[0-9]+$`)
 
-func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Image) (id v1.Hash, cached bool, err error) {
+func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Image, base *v1.ConfigFile) (id v1.Hash, cached bool, err error) {
 	// The binary keeps its place between runs: `go build` then skips the link
 	// when nothing changed.
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", projectDir, spec.Go, spec.LDFlags, spec.Tags, spec.Env))
-	binary := filepath.Join(s.dir, "go", fmt.Sprintf("%x", key[:16]))
-	if err := os.MkdirAll(filepath.Dir(binary), 0o700); err != nil {
-		return id, false, fmt.Errorf("making the image cache: %w", err)
-	}
-	lock := flock.New(binary + ".lock")
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	key := keyOf("%q %q %q %q %q", projectDir, spec.Go, spec.LDFlags, spec.Tags, spec.Env)
+	binary := filepath.Join(s.dir, "go", key)
+	unlock, err := s.lock(ctx, "go-"+key, exclusive)
+	if err != nil {
 		return id, false, err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 
 	if err := compile(ctx, projectDir, spec, binary); err != nil {
 		return id, false, err
@@ -53,8 +47,9 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 		return id, false, input.Errorf(spec.At, `%s is not a program; "go" must name a package main`, input.Display(spec.Go))
 	}
 	entrypoint := path.Clean(cmp.Or(spec.Path, "/"+programName(spec.Go, info.Path)))
-	settings := v1.Config{Entrypoint: []string{entrypoint}, User: nonrootUser, WorkingDir: "/", Env: []string{defaultPath}}
-	return s.putImage(settings, baseLayer, programLayer(binary, entrypoint))
+	base.Author, base.History = programAuthor, nil
+	base.Config.Entrypoint, base.Config.Cmd = []string{entrypoint}, nil
+	return s.putImage(*base, programLayer(binary, entrypoint))
 }
 
 func compile(ctx context.Context, projectDir string, spec config.Image, binary string) error {

@@ -1,5 +1,5 @@
-// Package image builds a project's images and keeps them in a store that is
-// addressed by content.
+// Package image builds, imports and pulls images, and keeps them in a store that
+// is addressed by content.
 package image
 
 import (
@@ -12,18 +12,25 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
+	"sync"
+	"syscall"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 // Store holds images' configurations and uncompressed layers. Any number of
-// processes may share one.
-type Store struct{ dir string }
+// processes may share one: a blob appears whole or not at all.
+type Store struct {
+	cache, dir string
+
+	mu    sync.Mutex
+	lease *os.File
+	held  map[v1.Hash]bool
+}
 
 // OpenStore returns the store in seatrial's cache folder.
 func OpenStore(cache string) *Store {
-	return &Store{dir: filepath.Join(cache, "images", "v1")}
+	return &Store{cache: cache, dir: filepath.Join(cache, "images", "v1"), held: map[v1.Hash]bool{}}
 }
 
 // Config returns the configuration of the image with an id.
@@ -62,12 +69,31 @@ func (s *Store) path(hash v1.Hash) string {
 	return filepath.Join(s.dir, "blobs", hash.Algorithm, hash.Hex)
 }
 
+func (s *Store) has(hash v1.Hash) bool {
+	_, err := os.Stat(s.path(hash))
+	return err == nil
+}
+
+// whole reports whether an image is there with all of its layers.
+func (s *Store) whole(id v1.Hash) bool {
+	file, err := s.Config(id.String())
+	if err != nil {
+		return false
+	}
+	for _, layer := range file.RootFS.DiffIDs {
+		if !s.has(layer) {
+			return false
+		}
+	}
+	return true
+}
+
 // content writes the same bytes each time that it is called.
 type content func(io.Writer) error
 
-// putImage stores an image and reports whether all of it was there already.
-func (s *Store) putImage(config v1.Config, layers ...content) (id v1.Hash, cached bool, err error) {
-	file := v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config, RootFS: v1.RootFS{Type: "layers"}}
+// putImage stores file with more layers on top, and reports whether that image
+// was there already.
+func (s *Store) putImage(file v1.ConfigFile, layers ...content) (id v1.Hash, cached bool, err error) {
 	for _, layer := range layers {
 		hash, _, err := s.put(layer)
 		if err != nil {
@@ -80,32 +106,62 @@ func (s *Store) putImage(config v1.Config, layers ...content) (id v1.Hash, cache
 
 // put hashes before it writes, since most blobs are already there.
 func (s *Store) put(write content) (hash v1.Hash, cached bool, err error) {
-	if hash, err = digest(write, io.Discard); err != nil {
-		return hash, false, err
+	if hash, err = digest(write, io.Discard); err != nil || s.has(hash) {
+		return hash, err == nil, err
 	}
-	if _, err := os.Stat(s.path(hash)); err == nil {
-		return hash, true, nil
+	return hash, false, s.write(hash, write)
+}
+
+var errDigest = errors.New("its content does not match its digest")
+
+// write stores a blob, provided that it has the hash.
+func (s *Store) write(want v1.Hash, write content) error {
+	return s.replace(s.path(want), func(file io.Writer) error {
+		got, err := digest(write, file)
+		if err == nil && got != want {
+			return errDigest
+		}
+		return err
+	})
+}
+
+func (s *Store) replace(path string, write content) (err error) {
+	defer func() { err = s.explainDisk(err) }()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
-	dir := filepath.Dir(s.path(hash))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return hash, false, fmt.Errorf("making the image cache: %w", err)
-	}
-	partial, err := os.CreateTemp(dir, "partial-")
+	partial, err := os.CreateTemp(filepath.Dir(path), "partial-")
 	if err != nil {
-		return hash, false, fmt.Errorf("writing to the image cache: %w", err)
+		return err
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
-	// The source may have changed meanwhile, so the name comes from what was written.
-	hash, err = digest(write, partial)
-	if err := errors.Join(err, partial.Close()); err != nil {
-		return hash, false, err
+	if err := errors.Join(write(partial), partial.Close()); err != nil {
+		return err
 	}
-	return hash, false, os.Rename(partial.Name(), s.path(hash))
+	return os.Rename(partial.Name(), path)
+}
+
+var errDiskFull = errors.New("no space left on device")
+
+func (s *Store) explainDisk(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("%w: the disk that holds %s is full; free some, or run `seatrial cache prune`", errDiskFull, s.cache)
+	}
+	return err
 }
 
 func digest(write content, copyTo io.Writer) (v1.Hash, error) {
 	sum := sha256.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(sum, copyTo), 256<<10)
-	err := errors.Join(write(buffered), buffered.Flush())
+	err := write(buffered)
+	if err == nil {
+		err = buffered.Flush()
+	}
 	return v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum.Sum(nil))}, err
+}
+
+// keyOf names a file after any text.
+func keyOf(format string, args ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, format, args...))
+	return hex.EncodeToString(sum[:16])
 }

@@ -19,6 +19,8 @@ const (
 	ControlPlane = "controlplane"
 	Node         = "node"
 	CertManager  = "cert-manager"
+	// Remover deletes the paths that it is sent.
+	Remover = "remover"
 )
 
 // Self names the running binary even after its file is replaced or out of reach.

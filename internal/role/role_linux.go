@@ -1,6 +1,7 @@
 package role
 
 import (
+	"os"
 	"runtime"
 
 	"github.com/seatrial/seatrial/internal/reexec"
@@ -13,6 +14,20 @@ var clusterRoles = map[string]func(*reexec.Link) error{
 	reexec.Supervisor:   supervisor.Main,
 	reexec.ControlPlane: controlplane.Main,
 	reexec.Node:         node.Main,
+	reexec.Remover:      removeAll,
+}
+
+func removeAll(parent *reexec.Link) error {
+	var paths []string
+	if err := parent.Receive(&paths); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return parent.Send(nil)
 }
 
 // /proc/self shows the main thread's namespaces. Keeping that thread for main

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/reexec"
 )
 
@@ -38,7 +39,7 @@ func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
 // Start starts the cluster, whose folder must exist, and returns its
 // administrator's kubeconfig. Unless Keep is called, it dies with this process.
 // Even after a failure, the caller must Stop it.
-func (c *Cluster) Start(ctx context.Context, cache string, nodes int) ([]byte, error) {
+func (c *Cluster) Start(ctx context.Context, cache string, settings config.Cluster) ([]byte, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("the embedded cluster needs Linux, and this is %s", runtime.GOOS)
 	}
@@ -50,7 +51,7 @@ func (c *Cluster) Start(ctx context.Context, cache string, nodes int) ([]byte, e
 	var ready control.Ready
 	answer, link := make(chan error, 1), c.lifeline
 	go func() {
-		_ = link.Send(control.Settings{Dir: c.dir, Cache: cache, Nodes: nodes}) // Receive fails too
+		_ = link.Send(control.Settings{Dir: c.dir, Cache: cache, Cluster: settings}) // Receive fails too
 		answer <- link.Receive(&ready)
 	}()
 	select {

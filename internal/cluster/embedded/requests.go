@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/image"
 )
 
 const stopLimit = 30 * time.Second
@@ -29,7 +28,7 @@ func (c *Cluster) Running() bool {
 }
 
 // SetImages names the images that pods may use from now on.
-func (c *Cluster) SetImages(ctx context.Context, images image.Set) error {
+func (c *Cluster) SetImages(ctx context.Context, images control.Images) error {
 	return c.ask(ctx, control.SetImages, images)
 }
 

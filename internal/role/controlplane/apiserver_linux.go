@@ -11,45 +11,47 @@ import (
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 
+	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/role/network"
 )
 
 const apiPort = "6443"
 
-func apiServerOptions(outside net.Listener) (*options.ServerRunOptions, error) {
+func apiServerOptions(outside net.Listener, usersFlags []string) (*options.ServerRunOptions, error) {
 	inside, err := net.Listen("tcp4", ":"+apiPort)
 	if err != nil {
 		return nil, err
 	}
 	o := options.NewServerRunOptions()
 	o.SecureServing.Listener = mergeListeners(inside, outside)
-	return o, parseFlags("the API server", o.Flags(),
-		"--etcd-servers="+etcdURL,
-		"--advertise-address="+network.ControlPlaneIP,
-		"--secure-port="+apiPort,
-		"--service-cluster-ip-range="+network.ServiceRange,
+	ours := []string{
+		"--etcd-servers=" + etcdURL,
+		"--advertise-address=" + network.ControlPlaneIP,
+		"--secure-port=" + apiPort,
+		"--service-cluster-ip-range=" + network.ServiceRange,
 		"--authorization-mode=Node,RBAC",
 		"--enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement",
 		"--allow-privileged",
 		"--profiling=false",
-		"--client-ca-file="+dataDir+"/ca.crt",
-		"--tls-cert-file="+dataDir+"/apiserver.crt",
-		"--tls-private-key-file="+dataDir+"/apiserver.key",
-		"--kubelet-certificate-authority="+dataDir+"/ca.crt",
-		"--kubelet-client-certificate="+dataDir+"/kubelet-client.crt",
-		"--kubelet-client-key="+dataDir+"/kubelet-client.key",
+		"--client-ca-file=" + dataDir + "/ca.crt",
+		"--tls-cert-file=" + dataDir + "/apiserver.crt",
+		"--tls-private-key-file=" + dataDir + "/apiserver.key",
+		"--kubelet-certificate-authority=" + dataDir + "/ca.crt",
+		"--kubelet-client-certificate=" + dataDir + "/kubelet-client.crt",
+		"--kubelet-client-key=" + dataDir + "/kubelet-client.key",
 		"--kubelet-preferred-address-types=InternalIP",
-		"--service-account-issuer=https://kubernetes.default.svc."+network.Domain,
-		"--service-account-key-file="+dataDir+"/service-account.key",
-		"--service-account-signing-key-file="+dataDir+"/service-account.key",
-		"--requestheader-client-ca-file="+dataDir+"/front-proxy-ca.crt",
-		"--requestheader-allowed-names="+frontProxyUser,
+		"--service-account-issuer=https://kubernetes.default.svc." + network.Domain,
+		"--service-account-key-file=" + dataDir + "/service-account.key",
+		"--service-account-signing-key-file=" + dataDir + "/service-account.key",
+		"--requestheader-client-ca-file=" + dataDir + "/front-proxy-ca.crt",
+		"--requestheader-allowed-names=" + frontProxyUser,
 		"--requestheader-username-headers=X-Remote-User",
 		"--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
-		"--proxy-client-cert-file="+dataDir+"/front-proxy.crt",
-		"--proxy-client-key-file="+dataDir+"/front-proxy.key",
-	)
+		"--proxy-client-cert-file=" + dataDir + "/front-proxy.crt",
+		"--proxy-client-key-file=" + dataDir + "/front-proxy.key",
+	}
+	return o, parseFlags("the API server", o.Flags(), append(ours, usersFlags...)...)
 }
 
 func runAPIServer(ctx context.Context, o *options.ServerRunOptions) error {
@@ -71,6 +73,11 @@ func parseFlags(component string, named cliflag.NamedFlagSets, flags ...string) 
 		all.AddFlagSet(set)
 	}
 	if err := all.Parse(flags); err != nil {
+		if unknown, isUnknown := errors.AsType[*pflag.NotExistError](err); isUnknown {
+			var known []string
+			all.VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
+			err = fmt.Errorf("%w%s", err, input.Suggest(unknown.GetSpecifiedName(), known))
+		}
 		return fmt.Errorf("configuring %s: %w", component, err)
 	}
 	return nil

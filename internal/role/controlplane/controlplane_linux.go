@@ -8,23 +8,28 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"runtime/debug"
 
 	"k8s.io/client-go/rest"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/role/machine"
 	"github.com/seatrial/seatrial/internal/role/network"
+	"github.com/seatrial/seatrial/internal/role/network/egress"
 )
 
 const dataDir = "/var/lib/kubernetes"
 
 // Settings is the supervisor's first message. It also hands down the listener
-// on the user's loopback.
+// on the user's loopback and, unless there is no egress, the cable to its gateway.
 type Settings struct {
-	Nodes       int
-	LayersDir   string
-	ImageSocket string
+	Cluster config.Cluster
+	// FlagFiles has the contents of Cluster.FlagFiles.
+	FlagFiles map[string][]byte
+	Shared    machine.Shared
 	// SingleID says that the user namespace has one user and one group.
 	SingleID bool
 }
@@ -82,12 +87,21 @@ func (c *cluster) start(ctx context.Context) (*Ready, error) {
 	if err != nil {
 		return nil, fmt.Errorf("taking over the API's listener: %w", err)
 	}
+	var cable *os.File
+	if !c.Cluster.NoEgress {
+		cable = reexec.Inherited(1)
+	}
 	nodeEnv, err := c.moveIn()
 	if err != nil {
 		return nil, err
 	}
 	if err := network.SetUpControlPlane(); err != nil {
 		return nil, err
+	}
+	if cable != nil {
+		if err := egress.Connect(cable); err != nil {
+			return nil, fmt.Errorf("connecting the cluster to the outside, which cluster.egress: false does without: %w", err)
+		}
 	}
 	// The nodes' processes initialise while the API server does.
 	nodes, err := c.spawnNodes(nodeEnv)
@@ -105,12 +119,15 @@ func (c *cluster) start(ctx context.Context) (*Ready, error) {
 }
 
 func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nodes []*nodeProcess) error {
+	if err := errors.Join(c.setFeatureGates(), c.placeFlagFiles()); err != nil {
+		return err
+	}
 	// The three share a registry of versions and features, so their options
 	// are read before any of them runs.
-	apiServer, apiErr := apiServerOptions(outside)
+	apiServer, apiErr := apiServerOptions(outside, c.Cluster.APIServerFlags)
 	manager, managerErr := controllerManagerOptions()
 	scheduler, schedulerErr := schedulerOptions()
-	if err := errors.Join(apiErr, managerErr, schedulerErr); err != nil {
+	if err := errors.Join(c.blameFlags(apiErr), managerErr, schedulerErr); err != nil {
 		return err
 	}
 	if err := apiServer.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
@@ -119,7 +136,7 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	if err := c.startEtcd(ctx); err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
-	c.run("the API server", func() error { return runAPIServer(ctx, apiServer) })
+	c.run("the API server", func() error { return c.blameFlags(runAPIServer(ctx, apiServer)) })
 	if err := c.registerNodes(ctx, nodes); err != nil {
 		return err
 	}
@@ -130,6 +147,9 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	}
 	c.run("the controller manager", func() error { return runControllerManager(ctx, manager) })
 	if err := c.startServices(ctx, nodes); err != nil {
+		return err
+	}
+	if err := c.startAddons(ctx, nodes); err != nil {
 		return err
 	}
 	return c.awaitPodsAccepted(ctx)

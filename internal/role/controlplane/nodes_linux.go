@@ -22,14 +22,23 @@ type nodeProcess struct {
 	node.Settings
 	link    *reexec.Link
 	network *os.File
+	pid     int
+}
+
+func (n *nodeProcess) openRoot() (*os.Root, error) {
+	return os.OpenRoot(fmt.Sprintf("/proc/%d/root", n.pid))
 }
 
 func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
-	nodes := make([]*nodeProcess, c.Nodes)
+	nodes := make([]*nodeProcess, c.Cluster.Nodes)
 	for index := range nodes {
 		nodes[index] = &nodeProcess{Settings: node.Settings{
 			Name: fmt.Sprintf("node-%d", index+1), Address: network.NodeIP(index), Pods: network.PodRange(index), SingleID: c.SingleID,
+			Shared: c.Shared.Inside(), FeatureGates: c.Cluster.FeatureGates,
 		}}
+		if len(c.Cluster.Settings) > 0 {
+			nodes[index].Node = c.Cluster.Settings[index]
+		}
 		if err := c.spawn(nodes[index], env); err != nil {
 			return nil, fmt.Errorf("starting %s: %w", nodes[index].Name, err)
 		}
@@ -46,6 +55,7 @@ func (c *cluster) spawn(n *nodeProcess, env []string) (err error) {
 	if n.link, err = reexec.Start(cmd); err != nil {
 		return err
 	}
+	n.pid = cmd.Process.Pid
 	c.run(n.Name, func() error { return n.link.Receive(nil) })
 	if n.network, err = namespace.Open(cmd.Process.Pid, "net"); err != nil {
 		return err
@@ -60,8 +70,11 @@ func (c *cluster) spawn(n *nodeProcess, env []string) (err error) {
 func (c *cluster) registerNodes(ctx context.Context, nodes []*nodeProcess) error {
 	for _, n := range nodes {
 		object := &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: n.Name},
+			ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels},
 			Spec:       corev1.NodeSpec{PodCIDR: n.Pods.String(), PodCIDRs: []string{n.Pods.String()}},
+		}
+		for _, taint := range n.Taints {
+			object.Spec.Taints = append(object.Spec.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
 		}
 		if err := create(ctx, c.client.Typed.CoreV1().Nodes().Create, object); err != nil {
 			return fmt.Errorf("registering %s: %w", n.Name, err)

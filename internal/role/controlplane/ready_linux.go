@@ -43,7 +43,8 @@ func (c *cluster) awaitPodsAccepted(ctx context.Context) error {
 		// A Node is admitted with a taint, which goes when it is ready.
 		return !slices.ContainsFunc(nodes, func(node *unstructured.Unstructured) bool {
 			taints, _, _ := unstructured.NestedSlice(node.Object, "spec", "taints")
-			return len(taints) > 0 || kube.Condition(node, "Ready").Status != metav1.ConditionTrue
+			starting := slices.ContainsFunc(taints, func(taint any) bool { return taint.(map[string]any)["key"] == corev1.TaintNodeNotReady })
+			return starting || kube.Condition(node, "Ready").Status != metav1.ConditionTrue
 		}), nil
 	})
 }

@@ -6,17 +6,17 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/seatrial/seatrial/internal/host/userns"
 	"github.com/seatrial/seatrial/internal/role/machine"
 	"github.com/seatrial/seatrial/internal/role/network"
 	"github.com/seatrial/seatrial/internal/role/node/seccomp"
-	"github.com/seatrial/seatrial/internal/role/userns"
 )
 
 // moveIn leaves the user's files and identity behind. It returns the
 // environment in which this binary can still be executed.
 func (c *cluster) moveIn() ([]string, error) {
 	// Only the user's own id can reach the shared paths, so they are taken first.
-	root, err := machine.Stage(c.LayersDir, c.ImageSocket)
+	root, err := machine.Stage(c.Shared)
 	if err != nil {
 		// Some machines let the namespace be made, and refuse its first mount.
 		return nil, userns.ExplainRefusal(err)

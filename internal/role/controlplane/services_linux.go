@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/role/network"
 	"github.com/seatrial/seatrial/internal/role/network/catalog"
 	"github.com/seatrial/seatrial/internal/role/network/dns"
+	"github.com/seatrial/seatrial/internal/role/network/egress"
 	"github.com/seatrial/seatrial/internal/role/network/proxy"
 )
 
@@ -39,7 +40,11 @@ func (c *cluster) startServices(ctx context.Context, nodes []*nodeProcess) error
 			return err
 		}
 	}
-	return dns.Serve(network.ControlPlaneIP+":53", services, func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) })
+	upstream := egress.Resolver
+	if c.Cluster.NoEgress {
+		upstream = ""
+	}
+	return dns.Serve(network.ControlPlaneIP+":53", upstream, services, func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) })
 }
 
 // publishDNS gives our DNS server the Service that clusters customarily have.

@@ -1,25 +1,18 @@
-// Package imagefeed carries images from the supervisor, which can read the
-// user's cache, to the nodes, which cannot.
+// Package imagefeed carries images from the supervisor, which has the user's
+// cache, network and credentials, to the nodes, which have none of them.
 package imagefeed
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
-	"strings"
+	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
 )
-
-// ErrNotFound means that the cluster has no such image.
-var ErrNotFound = errors.New("no such image")
 
 // Image is what a node needs in order to run an image.
 type Image struct {
@@ -27,80 +20,100 @@ type Image struct {
 	Size   int64
 	Config v1.Config
 	Layers []v1.Hash
+	// BaseLayers is how many of Layers the image's next build will share.
+	BaseLayers int
 }
 
-// Handler serves the images that current returns, by name, and any in the
-// store by id.
-func Handler(store *image.Store, current func() image.Set) http.Handler {
+// Feed serves one cluster's images.
+type Feed struct {
+	store *image.Store
+
+	mu      sync.Mutex
+	built   image.Set
+	mirrors config.Mirrors
+	// pulled has only this cluster's pulls, so that each new cluster needs the
+	// same credentials and sees the same tags as a real one would.
+	pulled map[string]string
+}
+
+// New returns a feed with no images.
+func New(store *image.Store) *Feed { return &Feed{store: store, pulled: map[string]string{}} }
+
+// Offer replaces the built images and the mirrors.
+func (f *Feed) Offer(built image.Set, mirrors config.Mirrors) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.built, f.mirrors = built, mirrors
+}
+
+// Handler answers a Client.
+func (f *Feed) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /image", func(w http.ResponseWriter, r *http.Request) {
-		id := r.FormValue("name")
-		if built, found := current().Match(id); found {
-			id = built.ID
+	mux.HandleFunc("GET /image", func(w http.ResponseWriter, r *http.Request) { f.describe(w, r.FormValue("name")) })
+	mux.HandleFunc("POST /pull", func(w http.ResponseWriter, r *http.Request) {
+		var request image.Pull
+		err := json.NewDecoder(r.Body).Decode(&request)
+		if err == nil {
+			err = f.pull(r, request)
 		}
-		config, err := store.Config(id)
 		if err != nil {
-			http.NotFound(w, r)
+			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		layers := config.RootFS.DiffIDs
-		_ = json.NewEncoder(w).Encode(Image{ID: id, Size: store.Size(layers), Config: config.Config, Layers: layers})
+		f.describe(w, request.Name)
 	})
 	mux.HandleFunc("GET /layer/{id}", func(w http.ResponseWriter, r *http.Request) {
-		layer, err := store.Layer(r.PathValue("id"))
+		layer, err := f.store.Layer(r.PathValue("id"))
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
 		defer func() { _ = layer.Close() }()
-		_, _ = io.Copy(w, layer) // a short layer fails to unpack
+		if _, err := io.Copy(w, layer); err != nil {
+			panic(http.ErrAbortHandler) // or it could pass for a shorter layer
+		}
 	})
 	return mux
 }
 
-// Client is a node's end of the feed.
-type Client struct{ http http.Client }
-
-// Connect returns a client for the feed on a Unix socket.
-func Connect(socket string) *Client {
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", socket)
+func (f *Feed) pull(r *http.Request, request image.Pull) error {
+	f.mu.Lock()
+	_, isBuilt := f.built.Match(request.Name)
+	request.Mirrors = f.mirrors
+	f.mu.Unlock()
+	if isBuilt {
+		return nil
 	}
-	return &Client{http: http.Client{Transport: &http.Transport{DialContext: dial}}}
+	id, err := f.store.Pull(r.Context(), request)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.pulled[request.Name] = id
+	return nil
 }
 
-// Find returns the image with a name or id.
-func (c *Client) Find(ctx context.Context, name string) (*Image, error) {
-	body, err := c.get(ctx, "/image?name="+url.QueryEscape(name))
-	if err != nil {
-		return nil, err
+// resolve returns a name that it does not know as it is, since it may be an id.
+func (f *Feed) resolve(name string) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if built, found := f.built.Match(name); found {
+		return built.ID
 	}
-	defer func() { _ = body.Close() }()
-	var found Image
-	return &found, json.NewDecoder(body).Decode(&found)
+	if id, found := f.pulled[name]; found {
+		return id
+	}
+	return name
 }
 
-// Layer returns a layer as an uncompressed tar stream.
-func (c *Client) Layer(ctx context.Context, id v1.Hash) (io.ReadCloser, error) {
-	return c.get(ctx, "/layer/"+id.String())
-}
-
-func (c *Client) get(ctx context.Context, path string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://supervisor"+path, nil)
+func (f *Feed) describe(w http.ResponseWriter, name string) {
+	id := f.resolve(name)
+	file, err := f.store.Config(id)
 	if err != nil {
-		return nil, err
+		w.WriteHeader(http.StatusNotFound)
+		return
 	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("asking the supervisor for an image: %w", err)
-	}
-	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode == http.StatusNotFound {
-		return nil, ErrNotFound
-	}
-	message, _ := io.ReadAll(response.Body)
-	return nil, errors.New(strings.TrimSpace(string(message)))
+	layers := file.RootFS.DiffIDs
+	_ = json.NewEncoder(w).Encode(Image{ID: id, Size: f.store.Size(layers), Config: file.Config, Layers: layers, BaseLayers: image.BaseLayers(file)})
 }

@@ -24,7 +24,24 @@ const (
 	PrivateDir  = "/run/seatrial"
 	LayersDir   = PrivateDir + "/layers"
 	ImageSocket = PrivateDir + "/images.sock"
+	CgroupDir   = PrivateDir + "/cgroup"
 )
+
+// Shared says where those are found in the present root.
+type Shared struct {
+	LayersDir, ImageSocket string
+	// CgroupDir is empty where the machine delegates none.
+	CgroupDir string
+}
+
+// Inside returns the paths that hold once a root has been entered.
+func (s Shared) Inside() Shared {
+	inside := Shared{LayersDir: LayersDir, ImageSocket: ImageSocket}
+	if s.CgroupDir != "" {
+		inside.CgroupDir = CgroupDir
+	}
+	return inside
+}
 
 // Root is a root filesystem that is ready to be entered.
 type Root struct {
@@ -33,9 +50,8 @@ type Root struct {
 	Env []string
 }
 
-// Stage prepares a root from the present one, in which layersDir and
-// imageSocket are found.
-func Stage(layersDir, imageSocket string) (*Root, error) {
+// Stage prepares a root from the present one.
+func Stage(shared Shared) (*Root, error) {
 	libraries, searchPath, err := sharedLibraries()
 	if err != nil {
 		return nil, fmt.Errorf("finding this program's shared libraries: %w", err)
@@ -43,9 +59,12 @@ func Stage(layersDir, imageSocket string) (*Root, error) {
 	mounts := slices.Concat(rootfs.Devices(), libraries, []rootfs.Mount{
 		{Target: "/proc", Type: "proc"},
 		{Target: "/sys", Type: "sysfs"},
-		{Target: LayersDir, Source: layersDir},
-		{Target: ImageSocket, Source: imageSocket},
+		{Target: LayersDir, Source: shared.LayersDir},
+		{Target: ImageSocket, Source: shared.ImageSocket},
 	})
+	if shared.CgroupDir != "" {
+		mounts = append(mounts, rootfs.Mount{Target: CgroupDir, Source: shared.CgroupDir})
+	}
 	plan, err := rootfs.Stage(rootfs.Mount{Type: "tmpfs"}, mounts)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/role/namespace"
 )
@@ -96,6 +97,12 @@ func SetUpControlPlane() error {
 	route := netlink.Route{LinkIndex: loopback.Attrs().Index, Dst: ipNet(netip.MustParsePrefix(ServiceRange)), Src: own.AsSlice()}
 	if err := netlink.RouteAdd(&route); err != nil {
 		return fmt.Errorf("routing Service addresses: %w", err)
+	}
+	// What is meant for the cluster must never leave it for the user's network.
+	for _, prefix := range []string{LoadBalancerRange, nodeRange, podsRange} {
+		if err := netlink.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix(prefix)), Type: unix.RTN_UNREACHABLE}); err != nil {
+			return fmt.Errorf("routing %s: %w", prefix, err)
+		}
 	}
 	return Forward()
 }

@@ -3,7 +3,10 @@
 // it exists outside the cluster's own network namespaces.
 package network
 
-import "net/netip"
+import (
+	"net/netip"
+	"slices"
+)
 
 // The cluster's address ranges and fixed addresses.
 const (
@@ -12,7 +15,22 @@ const (
 	DNSServiceIP   = "10.96.0.10"
 	ControlPlaneIP = "10.99.0.1"
 	Domain         = "cluster.local"
+
+	LoadBalancerRange = "10.97.0.0/16"
+	nodeRange         = "10.99.0.0/24"
+	podsRange         = "10.244.0.0/16"
+
+	// HostName and HostIP lead to the loopback of the user's machine.
+	HostName = "host.seatrial.internal"
+	HostIP   = "10.99.0.2"
 )
+
+// InUse reports whether an address is kept for Services, nodes or pods.
+func InUse(address netip.Addr) bool {
+	return slices.ContainsFunc([]string{ServiceRange, nodeRange, podsRange}, func(prefix string) bool {
+		return netip.MustParsePrefix(prefix).Contains(address)
+	})
+}
 
 // NodeIP returns the address of the node with an index, counted from 0.
 func NodeIP(index int) netip.Addr {

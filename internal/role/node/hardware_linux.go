@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -11,20 +12,22 @@ import (
 
 	"github.com/google/cadvisor/lib/model"
 	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 )
 
 // hardware stands in for cAdvisor, which needs cgroups. It reports the real
-// machine, and no figures for single containers.
+// machine unless told otherwise, and no figures for single containers.
 type hardware struct {
-	id      string
-	started time.Time
+	id       string
+	started  time.Time
+	capacity corev1.ResourceList
 }
 
-func newHardware() *hardware {
+func newHardware(capacity corev1.ResourceList) *hardware {
 	id := make([]byte, 16)
 	_, _ = rand.Read(id) // never fails
-	return &hardware{id: hex.EncodeToString(id), started: time.Now()}
+	return &hardware{id: hex.EncodeToString(id), started: time.Now(), capacity: capacity}
 }
 
 func (*hardware) Start() error { return nil }
@@ -35,9 +38,10 @@ func (h *hardware) MachineInfo(klog.Logger) (*model.MachineInfo, error) {
 		return nil, err
 	}
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // only shown
+	cores := cmp.Or(int(h.capacity.Cpu().Value()), runtime.NumCPU())
 	return &model.MachineInfo{
-		Timestamp: time.Now(), NumCores: runtime.NumCPU(), NumPhysicalCores: runtime.NumCPU(), NumSockets: 1,
-		MemoryCapacity: system.Totalram * uint64(system.Unit),
+		Timestamp: time.Now(), NumCores: cores, NumPhysicalCores: cores, NumSockets: 1,
+		MemoryCapacity: cmp.Or(uint64(h.capacity.Memory().Value()), system.Totalram*uint64(system.Unit)),
 		MachineID:      h.id, SystemUUID: h.id, BootID: strings.TrimSpace(string(boot)),
 	}, nil
 }

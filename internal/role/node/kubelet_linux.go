@@ -1,10 +1,14 @@
 package node
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"syscall"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/cmd/kubelet/app"
@@ -32,6 +36,16 @@ func runKubelet(ctx context.Context, settings Settings) error {
 	if err != nil {
 		return err
 	}
+	capacity := corev1.ResourceList{}
+	for name, amount := range settings.Capacity {
+		capacity[corev1.ResourceName(name)] = resource.MustParse(amount)
+	}
+	configuration.MaxPods = cmp.Or(int32(capacity.Pods().Value()), configuration.MaxPods)
+	// Some gates decide which dependencies there are.
+	maps.Copy(configuration.FeatureGates, settings.FeatureGates)
+	if err := feature.DefaultMutableFeatureGate.SetFromMap(configuration.FeatureGates); err != nil {
+		return err
+	}
 	server := &options.KubeletServer{KubeletFlags: *options.NewKubeletFlags(), KubeletConfiguration: *configuration}
 	server.HostnameOverride, server.NodeIP = settings.Name, settings.Address.String()
 	server.KubeConfig = credentialsDir + "/kubelet.conf"
@@ -41,8 +55,8 @@ func runKubelet(ctx context.Context, settings Settings) error {
 		return err
 	}
 	// Upstream's need cgroups or the mount program.
-	dependencies.CAdvisorInterface = newHardware()
-	dependencies.ContainerManager = newContainerManager()
+	dependencies.CAdvisorInterface = newHardware(capacity)
+	dependencies.ContainerManager = newContainerManager(capacity)
 	dependencies.Mounter = newMounter()
 	dependencies.Subpather = subpath.New(dependencies.Mounter)
 	return app.Run(ctx, server, dependencies, feature.DefaultFeatureGate)

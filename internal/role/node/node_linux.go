@@ -8,7 +8,13 @@ import (
 	"net/netip"
 
 	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
 
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/reexec"
 	"github.com/seatrial/seatrial/internal/role/imagefeed"
 	"github.com/seatrial/seatrial/internal/role/machine"
@@ -20,11 +26,14 @@ const runtimeSocket = machine.PrivateDir + "/cri.sock"
 
 // Settings is the control plane's only message to a node.
 type Settings struct {
-	Name        string
-	Address     netip.Addr
-	Pods        netip.Prefix
-	SingleID    bool
-	Credentials Credentials
+	config.Node
+	Name         string
+	Address      netip.Addr
+	Pods         netip.Prefix
+	SingleID     bool
+	Shared       machine.Shared
+	FeatureGates map[string]bool
+	Credentials  Credentials
 }
 
 // Credentials are the kubelet's, as PEM.
@@ -38,7 +47,7 @@ func Main(controlPlane *reexec.Link) error {
 	if err := controlPlane.Receive(&settings); err != nil {
 		return err
 	}
-	root, err := machine.Stage(machine.LayersDir, machine.ImageSocket)
+	root, err := machine.Stage(settings.Shared)
 	if err != nil {
 		return err
 	}
@@ -51,9 +60,14 @@ func Main(controlPlane *reexec.Link) error {
 	}
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
+	events, err := newRecorder(settings)
+	if err != nil {
+		return err
+	}
 	err = runtime.Serve(runtimeSocket, runtime.Options{
 		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
 		Images: imagefeed.Connect(machine.ImageSocket), LauncherEnv: root.Env,
+		LimitsMemory: settings.Shared.CgroupDir != "", Events: events,
 	}, fail)
 	if err != nil {
 		return fmt.Errorf("starting the container runtime: %w", err)
@@ -62,4 +76,14 @@ func Main(controlPlane *reexec.Link) error {
 		return err
 	}
 	return context.Cause(ctx)
+}
+
+func newRecorder(settings Settings) (record.EventRecorder, error) {
+	client, err := kube.New(settings.Credentials.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	broadcaster := record.NewBroadcaster()
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "seatrial", Host: settings.Name}), nil
 }

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/klog/v2"
@@ -9,14 +11,31 @@ import (
 
 // containerManager is upstream's manager for a node without cgroups, with the
 // two gaps filled that would stop pods.
-type containerManager struct{ cm.ContainerManager }
+type containerManager struct {
+	cm.ContainerManager
+	capacity corev1.ResourceList
+}
 
-func newContainerManager() cm.ContainerManager {
-	return containerManager{cm.NewStubContainerManager()}
+func newContainerManager(capacity corev1.ResourceList) cm.ContainerManager {
+	return containerManager{cm.NewStubContainerManager(), capacity}
+}
+
+// GetDevicePluginResourceCapacity gives the extended resources of seatrial.yaml.
+func (m containerManager) GetDevicePluginResourceCapacity(klog.Logger) (capacity, allocatable corev1.ResourceList, removed []string) {
+	capacity = corev1.ResourceList{}
+	for name, amount := range m.capacity {
+		if strings.Contains(string(name), "/") {
+			capacity[name] = amount
+		}
+	}
+	return capacity, capacity, nil
 }
 
 // GetCapacity adds ephemeral storage; a pod that requests any would stay Pending.
-func (containerManager) GetCapacity(logger klog.Logger, _ bool) corev1.ResourceList {
+func (m containerManager) GetCapacity(logger klog.Logger, _ bool) corev1.ResourceList {
+	if chosen, found := m.capacity[corev1.ResourceEphemeralStorage]; found {
+		return corev1.ResourceList{corev1.ResourceEphemeralStorage: chosen}
+	}
 	root, err := filesystem("/")
 	if err != nil {
 		logger.Error(err, "Measuring the node's storage failed")

@@ -12,10 +12,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/seatrial/seatrial/internal/host/cgroup"
+	"github.com/seatrial/seatrial/internal/host/userns"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/reexec"
 	"github.com/seatrial/seatrial/internal/role/controlplane"
+	"github.com/seatrial/seatrial/internal/role/network/egress"
 	"github.com/seatrial/seatrial/internal/role/node/launch"
-	"github.com/seatrial/seatrial/internal/role/userns"
 )
 
 func (s *supervisor) startControlPlane() (*child, error) {
@@ -29,13 +32,51 @@ func (s *supervisor) startControlPlane() (*child, error) {
 }
 
 func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
-	layers, err := s.layersDir(ids)
+	settings, err := s.controlPlaneSettings(ids)
 	if err != nil {
-		return nil, fmt.Errorf("making the cache of unpacked images: %w", err)
-	}
-	if err := cmp.Or(checkReach(s.Dir), checkReach(layers)); err != nil {
 		return nil, err
 	}
+	plane, err := s.spawnControlPlane(ids)
+	if err != nil {
+		return nil, err
+	}
+	if err := ids.Complete(plane.process.Pid); err != nil {
+		plane.kill()
+		return nil, err
+	}
+	if s.cgroup, err = cgroup.NewClaim(ids.Root()); err == nil {
+		err = s.cgroup.Adopt(plane.process.Pid)
+	}
+	if err == nil {
+		settings.Shared.CgroupDir = string(s.cgroup.Group)
+	} else {
+		fmt.Fprintln(os.Stderr, "going on without memory limits:", err)
+	}
+	_ = plane.link.Send(settings) // a failure shows in the next Receive
+	return plane, nil
+}
+
+func (s *supervisor) releaseCgroup() {
+	if s.cgroup != nil {
+		s.cgroup.Release()
+	}
+}
+
+func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (settings controlplane.Settings, err error) {
+	settings = controlplane.Settings{Cluster: s.Cluster, SingleID: ids.IsSingle(), FlagFiles: map[string][]byte{}}
+	settings.Shared.ImageSocket = filepath.Join(s.Dir, imageSocket)
+	if settings.Shared.LayersDir, err = s.layersDir(ids); err != nil {
+		return settings, fmt.Errorf("making the cache of unpacked images: %w", err)
+	}
+	for _, path := range s.Cluster.FlagFiles {
+		if settings.FlagFiles[path], err = os.ReadFile(path); err != nil {
+			return settings, fmt.Errorf("apiServerFlags: %w", err)
+		}
+	}
+	return settings, cmp.Or(checkReach(s.Dir), checkReach(settings.Shared.LayersDir))
+}
+
+func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
 	executable, err := s.executableFor(ids)
 	if err != nil {
 		return nil, fmt.Errorf("copying this program for the cluster's users: %w", err)
@@ -45,7 +86,15 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 		return nil, fmt.Errorf("listening on 127.0.0.1: %w", err)
 	}
 	defer func() { _ = listener.Close() }()
-
+	files := []*os.File{listener}
+	if !s.Cluster.NoEgress {
+		cable, err := egress.Serve()
+		if err != nil {
+			return nil, fmt.Errorf("opening the way out of the cluster: %w", err)
+		}
+		defer func() { _ = cable.Close() }()
+		files = append(files, cable)
+	}
 	cmd := reexec.Command(executable, reexec.ControlPlane)
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
@@ -53,24 +102,13 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 		AmbientCaps: launch.AllCapabilities(),
 	}
 	ids.Prepare(cmd.SysProcAttr)
-	plane, err := startChild(cmd, listener)
-	if err != nil {
-		return nil, userns.ExplainRefusal(err)
-	}
-	if err := ids.Complete(plane.process.Pid); err != nil {
-		plane.kill()
-		return nil, err
-	}
-	// A failure shows in the next Receive.
-	_ = plane.link.Send(controlplane.Settings{
-		Nodes: s.Nodes, LayersDir: layers, ImageSocket: filepath.Join(s.Dir, imageSocket), SingleID: ids.IsSingle(),
-	})
-	return plane, nil
+	plane, err := startChild(cmd, files...)
+	return plane, userns.ExplainRefusal(err)
 }
 
 // layersDir is per mapping, since unpacked files carry the machine's ids.
 func (s *supervisor) layersDir(ids userns.Mapping) (string, error) {
-	dir := filepath.Join(s.Cache, "layers", "v1", ids.Key())
+	dir := filepath.Join(image.UnpackedDir(s.Cache), ids.Key())
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

@@ -9,16 +9,13 @@ import (
 	"path/filepath"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/role/imagefeed"
 )
 
 const imageSocket = "images.sock"
 
 func (s *supervisor) serve() error {
-	feed := imagefeed.Handler(image.OpenStore(s.Cache), func() image.Set { return *s.images.Load() })
 	// Nodes may run under another id. The folder keeps other users out.
-	if err := s.listen(imageSocket, 0o666, feed); err != nil {
+	if err := s.listen(imageSocket, 0o666, s.feed.Handler()); err != nil {
 		return err
 	}
 	return s.listen(control.Socket, 0o600, s.requests())
@@ -45,12 +42,12 @@ func (s *supervisor) requests() http.Handler {
 		})
 	}
 	handle(control.SetImages, func(r *http.Request) error {
-		var images image.Set
+		var images control.Images
 		if err := json.NewDecoder(r.Body).Decode(&images); err != nil {
 			return err
 		}
-		s.images.Store(&images)
-		return nil
+		s.feed.Offer(images.Built, images.Mirrors)
+		return s.store.Hold(r.Context(), images.Built)
 	})
 	handle(control.StartCertManager, func(r *http.Request) error { return s.certManager.start(r.Context()) })
 	handle(control.StopCertManager, func(*http.Request) error {

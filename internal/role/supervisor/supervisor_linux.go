@@ -10,14 +10,15 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/host/cgroup"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/role/imagefeed"
 )
 
 // errStopped is the one end of a cluster that is not a failure.
@@ -25,8 +26,11 @@ var errStopped = errors.New("stopped")
 
 type supervisor struct {
 	control.Settings
-	end         context.CancelCauseFunc
-	images      atomic.Pointer[image.Set]
+	end   context.CancelCauseFunc
+	store *image.Store
+	feed  *imagefeed.Feed
+	// cgroup is nil where the machine delegates none.
+	cgroup      *cgroup.Claim
 	certManager certManager
 }
 
@@ -58,7 +62,9 @@ func Main(commandLine *reexec.Link) error {
 }
 
 func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
-	s.images.Store(&image.Set{})
+	s.store = image.OpenStore(s.Cache)
+	s.feed = imagefeed.New(s.store)
+	defer s.releaseCgroup()
 	if err := s.serve(); err != nil {
 		return err
 	}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/image"
 )
 
 // Files in a cluster's folder.
@@ -18,17 +21,23 @@ const (
 // of any kind lets the cluster outlive the sender; until then it dies with it.
 type Settings struct {
 	// Dir is the cluster's own folder, which goes when the cluster is stopped.
-	Dir   string
-	Cache string
-	Nodes int
+	Dir     string
+	Cache   string
+	Cluster config.Cluster
 }
 
 // Ready is the supervisor's answer, once the cluster takes pods.
 type Ready struct{ Kubeconfig []byte }
 
+// Images is where a cluster's images come from.
+type Images struct {
+	Built   image.Set
+	Mirrors config.Mirrors
+}
+
 // Requests on Socket, as an HTTP method and path.
 const (
-	// SetImages takes an image.Set.
+	// SetImages takes Images.
 	SetImages = "PUT /images"
 	// StartCertManager is answered once its caches are synced.
 	StartCertManager = "PUT /cert-manager"

@@ -23,6 +23,8 @@ const drainTime = 2 * time.Second
 type console struct {
 	log    *logFile
 	config *cri.ContainerConfig
+	// observe, if set, sees all output.
+	observe func([]byte)
 
 	input, terminal *os.File
 	outputs         []*os.File
@@ -83,6 +85,9 @@ func (c *console) follow(name string, output *os.File) {
 			stream.write(buffer[:count], err != nil)
 			if err != nil {
 				return
+			}
+			if c.observe != nil {
+				c.observe(buffer[:count])
 			}
 			c.broadcast(name, buffer[:count])
 		}

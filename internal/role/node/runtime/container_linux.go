@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"github.com/seatrial/seatrial/internal/host/cgroup"
 	"github.com/seatrial/seatrial/internal/role/imagefeed"
 	"github.com/seatrial/seatrial/internal/role/namespace"
 	"github.com/seatrial/seatrial/internal/role/node/launch"
@@ -33,6 +34,7 @@ type container struct {
 	image   *imagefeed.Image
 	spec    launch.Spec
 	console *console
+	cgroup  cgroup.Group // empty where there are none
 
 	// starting is held while the process is being started.
 	starting sync.Mutex
@@ -94,14 +96,11 @@ func (s *service) start(c *container) error {
 		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started
 	})
 	go func() {
-		code, reason := c.process.wait(), "Completed"
-		if code != 0 {
-			reason = "Error"
-		}
+		code := c.process.wait()
 		if c.security().GetNamespaceOptions().GetPid() != cri.NamespaceMode_CONTAINER {
 			killAllIn(c.mounts)
 		}
-		s.finish(c, code, reason, "")
+		s.finish(c, code, c.exitReason(code), "")
 	}()
 	return nil
 }
@@ -112,7 +111,7 @@ func (s *service) launch(c *container) (err error) {
 		if c.pid, err = namespace.Open(pid, "pid"); err == nil {
 			c.mounts, err = namespace.Open(pid, "mnt")
 		}
-		return err
+		return errors.Join(err, c.joinCgroup(pid))
 	}
 	if err := s.choosePIDNamespace(c, &request); err != nil {
 		return err

@@ -80,10 +80,13 @@ func (s *service) ListContainers(_ context.Context, request *cri.ListContainersR
 	return response, nil
 }
 
-// UpdateContainerResources records the new figures; nothing enforces them.
+// UpdateContainerResources records the new figures, of which memory is enforced.
 func (s *service) UpdateContainerResources(_ context.Context, request *cri.UpdateContainerResourcesRequest) (*cri.UpdateContainerResourcesResponse, error) {
 	c, err := s.containers.get(request.GetContainerId())
 	if err != nil {
+		return nil, err
+	}
+	if err := c.limitMemory(request.GetLinux().GetMemoryLimitInBytes()); err != nil {
 		return nil, err
 	}
 	c.update(func(state *containerState) { state.resources = request.GetLinux() })
@@ -98,7 +101,7 @@ func (s *service) ReopenContainerLog(_ context.Context, request *cri.ReopenConta
 	return &cri.ReopenContainerLogResponse{}, c.console.log.open()
 }
 
-// ListContainerStats has no measurements to list without cgroups.
+// ListContainerStats has no measurements to list.
 func (*service) ListContainerStats(context.Context, *cri.ListContainerStatsRequest) (*cri.ListContainerStatsResponse, error) {
 	return &cri.ListContainerStatsResponse{}, nil
 }

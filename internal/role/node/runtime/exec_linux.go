@@ -62,7 +62,7 @@ func (s *service) execute(ctx context.Context, id string, command []string, clie
 	if len(command) == 0 {
 		return 0, errors.New("no command specified")
 	}
-	request := spawnRequest{spec: launch.Spec{Task: launch.Exec, Process: c.spec.Process}, pid: c.pid, mounts: c.mounts}
+	request := spawnRequest{spec: launch.Spec{Task: launch.Exec, Process: c.spec.Process}, pid: c.pid, mounts: c.mounts, started: c.joinCgroup}
 	request.spec.Process.Args, request.spec.Process.Terminal = command, client.terminal
 	var ours [3]*os.File
 	defer func() { closeAll(ours[:]...) }()

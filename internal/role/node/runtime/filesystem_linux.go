@@ -5,21 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sys/unix"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/seatrial/seatrial/internal/role/imagefeed"
 	"github.com/seatrial/seatrial/internal/role/machine"
 	"github.com/seatrial/seatrial/internal/role/node/launch"
-	"github.com/seatrial/seatrial/internal/role/node/unpack"
 	"github.com/seatrial/seatrial/internal/role/rootfs"
 )
 
@@ -32,6 +29,10 @@ func (s *service) prepare(ctx context.Context, c *container) (err error) {
 	if err := c.mountRoot(lower); err != nil {
 		return err
 	}
+	if err := s.makeCgroup(c); err != nil {
+		return err
+	}
+	s.watchForUserSwitch(c)
 	c.spec.Task = launch.Start
 	if c.spec.Filesystem, err = s.filesystem(ctx, c); err != nil {
 		return err
@@ -45,7 +46,7 @@ func (s *service) unpacked(ctx context.Context, name string) (*imagefeed.Image, 
 	if err != nil {
 		return nil, "", fmt.Errorf("image %s: %w", name, err)
 	}
-	root, err := unpack.Root(machine.LayersDir, image.Layers, func(id v1.Hash) (io.ReadCloser, error) { return s.Images.Layer(ctx, id) })
+	root, err := unpackImage(ctx, s.Images, name, image)
 	return image, root, err
 }
 
@@ -69,6 +70,11 @@ func (c *container) removeFiles() error {
 			return err
 		}
 	}
+	if c.cgroup != "" {
+		if err := c.cgroup.Remove(); err != nil {
+			return err
+		}
+	}
 	return os.RemoveAll(c.path(""))
 }
 
@@ -85,13 +91,14 @@ func (s *service) filesystem(ctx context.Context, c *container) (launch.Filesyst
 		rootfs.Mount{Target: "/etc/hostname", Source: box.path("hostname"), ReadOnly: f.ReadOnly},
 		rootfs.Mount{Target: "/etc/resolv.conf", Source: box.path("resolv.conf"), ReadOnly: f.ReadOnly},
 	)
+	standard = append(standard, c.cgroupMounts()...)
 	for _, volume := range c.config.GetMounts() {
 		mount, err := s.volumeMount(ctx, volume)
 		if err != nil {
 			return f, fmt.Errorf("mounting %s: %w", volume.GetContainerPath(), err)
 		}
 		standard = slices.DeleteFunc(standard, func(m rootfs.Mount) bool {
-			return m.Target == mount.Target || mount.Target == "/dev" && strings.HasPrefix(m.Target, "/dev/")
+			return m.Target == mount.Target || mount.Target != "/" && mount.Target != "/etc" && strings.HasPrefix(m.Target, mount.Target+"/")
 		})
 		f.Mounts = append(f.Mounts, mount)
 		// A hostPath must not expose the image cache, which other clusters use.

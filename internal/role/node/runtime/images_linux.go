@@ -4,14 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/authn"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/role/imagefeed"
 	"github.com/seatrial/seatrial/internal/role/machine"
+	"github.com/seatrial/seatrial/internal/role/node/unpack"
 )
 
 // imageService keeps nothing itself. It asks the supervisor each time, so that
@@ -29,26 +35,41 @@ func (s *imageService) ImageStatus(ctx context.Context, request *cri.ImageStatus
 	if err != nil {
 		return nil, err
 	}
-	image := &cri.Image{Id: found.ID, Size: uint64(max(found.Size, 1))}
+	status := &cri.Image{Id: found.ID, Size: uint64(max(found.Size, 1))}
 	user, _, _ := strings.Cut(found.Config.User, ":")
 	if uid, err := strconv.ParseInt(user, 10, 64); err == nil {
-		image.Uid = &cri.Int64Value{Value: uid}
+		status.Uid = &cri.Int64Value{Value: uid}
 	} else {
-		image.Username = user
+		status.Username = user
 	}
-	return &cri.ImageStatusResponse{Image: image}, nil
+	return &cri.ImageStatusResponse{Image: status}, nil
 }
 
 func (s *imageService) PullImage(ctx context.Context, request *cri.PullImageRequest) (*cri.PullImageResponse, error) {
-	name := request.GetImage().GetImage()
-	found, err := s.feed.Find(ctx, name)
-	if errors.Is(err, imagefeed.ErrNotFound) {
-		return nil, fmt.Errorf(`%s is not among the "images" of seatrial.yaml, and the embedded cluster does not pull from registries`, name)
+	pull := image.Pull{Name: request.GetImage().GetImage()}
+	if auth := request.GetAuth(); auth != nil {
+		pull.Login = &authn.AuthConfig{Username: auth.Username, Password: auth.Password, Auth: auth.Auth, IdentityToken: auth.IdentityToken, RegistryToken: auth.RegistryToken}
+	}
+	found, err := s.feed.Pull(ctx, pull)
+	if err == nil {
+		// Here, unlike in CreateContainer, the kubelet sets no time limit.
+		_, err = unpackImage(ctx, s.feed, pull.Name, found)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &cri.PullImageResponse{ImageRef: found.ID}, nil
+}
+
+func unpackImage(ctx context.Context, feed *imagefeed.Client, name string, found *imagefeed.Image) (string, error) {
+	root, err := unpack.Root(machine.LayersDir, found.Layers, found.BaseLayers, func(id v1.Hash) (io.ReadCloser, error) { return feed.Layer(ctx, id) })
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return "", fmt.Errorf("cannot unpack %s: no space left on device: the disk that holds seatrial's cache is full; free some, or run `seatrial cache prune`", name)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot unpack %s: %w", name, err)
+	}
+	return root, nil
 }
 
 // ListImages lists none, which keeps the shared cache from the kubelet's collector.

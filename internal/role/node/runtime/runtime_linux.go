@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"k8s.io/client-go/tools/record"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 	"k8s.io/cri-streaming/pkg/streaming"
 
@@ -39,6 +40,9 @@ type Options struct {
 	Images   *imagefeed.Client
 	// LauncherEnv lets this binary be executed again.
 	LauncherEnv []string
+	// LimitsMemory says that machine.CgroupDir is there.
+	LimitsMemory bool
+	Events       record.EventRecorder
 }
 
 type service struct {

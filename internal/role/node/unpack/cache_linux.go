@@ -4,8 +4,6 @@
 package unpack
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
@@ -13,13 +11,15 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/image"
 )
 
 // Root returns the folder under cache that holds the layers, and makes it if
-// need be. Any number of processes may share the cache.
-func Root(cache string, layers []v1.Hash, open func(v1.Hash) (io.ReadCloser, error)) (string, error) {
-	sum := sha256.Sum256(fmt.Append(nil, layers))
-	root := filepath.Join(cache, hex.EncodeToString(sum[:]))
+// need be. Any number of processes may share the cache. The first base layers
+// get a folder of their own, which is quick to build on again.
+func Root(cache string, layers []v1.Hash, base int, open func(v1.Hash) (io.ReadCloser, error)) (string, error) {
+	root := filepath.Join(cache, image.UnpackedName(layers))
 	if exists(root) {
 		return root, nil
 	}
@@ -34,21 +34,32 @@ func Root(cache string, layers []v1.Hash, open func(v1.Hash) (io.ReadCloser, err
 	if exists(root) {
 		return root, nil
 	}
+	var beneath string
+	if base > 0 {
+		if beneath, err = Root(cache, layers[:base], 0, open); err != nil {
+			return "", err
+		}
+	}
 	partial := root + ".partial"
-	if err := build(partial, layers, open); err != nil {
+	if err := build(partial, beneath, layers[base:], open); err != nil {
 		_ = os.RemoveAll(partial)
 		return "", err
 	}
 	return root, os.Rename(partial, root)
 }
 
-func build(root string, layers []v1.Hash, open func(v1.Hash) (io.ReadCloser, error)) error {
+func build(root, beneath string, layers []v1.Hash, open func(v1.Hash) (io.ReadCloser, error)) error {
 	// A killed process may have left its half.
 	if err := os.RemoveAll(root); err != nil {
 		return err
 	}
 	if err := os.Mkdir(root, 0o755); err != nil {
 		return err
+	}
+	if beneath != "" {
+		if err := linkTree(beneath, root); err != nil {
+			return err
+		}
 	}
 	for _, id := range layers {
 		layer, err := open(id)

@@ -20,6 +20,9 @@ const (
 	spareStart, spareSize = 0x70000000, 0x0FFF0000
 )
 
+// RangeRemedy says how a user gets more than one id.
+const RangeRemedy = "install newuidmap (the package uidmap) and run `sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 $USER`"
+
 // Mapping relates a namespace's users and groups to the machine's.
 type Mapping struct {
 	users, groups []syscall.SysProcIDMap

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/env"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return a.onFolder(&cobra.Command{
+		Use:   "doctor",
+		Short: "Check what this machine lets seatrial do, and print remedies",
+	}, func(ctx context.Context, runner env.Runner, _ string) error {
+		abilities, err := runner.Doctor(ctx)
+		var rows [][]string
+		for _, ability := range abilities {
+			rows = append(rows, []string{ability.Name, map[bool]string{true: "ok", false: "off"}[ability.Available], ability.Detail})
+		}
+		a.report.Table(rows)
+		return err
+	})
+}
+
+func (a *app) cacheCommand() *cobra.Command {
+	prune := a.onFolder(&cobra.Command{
+		Use:   "prune",
+		Short: "Remove the images that no running environment uses",
+	}, func(ctx context.Context, runner env.Runner, _ string) error {
+		pruned, err := runner.PruneCache(ctx)
+		if err != nil {
+			return fmt.Errorf("pruning the cache: %w", err)
+		}
+		a.report.Table([][]string{{"freed", fmt.Sprintf("%.1f MB", float64(pruned.Bytes)/1e6)}, {"images in use", fmt.Sprint(pruned.Kept)}})
+		return nil
+	})
+	prune.Args = cobra.NoArgs
+	cache := &cobra.Command{
+		Use:   "cache",
+		Short: "Manage the images that all environments share",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	cache.AddCommand(prune)
+	return cache
+}

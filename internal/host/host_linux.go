@@ -1,0 +1,54 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/host/cgroup"
+	"github.com/seatrial/seatrial/internal/host/userns"
+	"github.com/seatrial/seatrial/internal/reexec"
+)
+
+// Abilities returns what an embedded cluster can do without, and whether it must.
+func Abilities() []Ability {
+	ids := Ability{Name: "user ids", Available: true, Detail: "pods have a range of ids, so programs can switch users"}
+	if userns.Available().IsSingle() {
+		ids.Available, ids.Detail = false, "pods have one id, so images that switch users, such as nginx and PostgreSQL, fail; "+userns.RangeRemedy
+	}
+	limits := Ability{Name: "memory limits", Available: true}
+	if group, err := cgroup.Delegated(); err != nil {
+		limits.Available = false
+		limits.Detail = "memory limits are not enforced: " + err.Error() + "; with systemd, start seatrial by `systemd-run --user --scope`"
+	} else {
+		limits.Detail = "enforced, beneath " + string(group)
+	}
+	return []Ability{ids, limits}
+}
+
+// RemoveAll removes folders that a cluster wrote. What is read-only or belongs
+// to its other users goes from inside a user namespace like its own.
+func RemoveAll(paths []string) error {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return os.RemoveAll(path) == nil })
+	if len(paths) == 0 {
+		return nil
+	}
+	ids := userns.Available()
+	cmd := reexec.Command(reexec.Self, reexec.Remover)
+	cmd.Stdout, cmd.Stderr = nil, nil
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, AmbientCaps: []uintptr{unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER}}
+	ids.Prepare(cmd.SysProcAttr)
+	link, err := reexec.Start(cmd)
+	if err != nil {
+		return userns.ExplainRefusal(err)
+	}
+	defer func() { _ = cmd.Wait() }()
+	defer link.Close()
+	if err := errors.Join(ids.Complete(cmd.Process.Pid), link.Send(paths)); err != nil {
+		return err
+	}
+	return link.Receive(nil)
+}

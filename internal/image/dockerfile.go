@@ -1,0 +1,81 @@
+package image
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/process"
+)
+
+const shownBuilderLines = 30
+
+// Builder returns the program that builds Dockerfiles: SEATRIAL_BUILDER, or
+// else docker, or podman where docker is missing or has no daemon.
+func Builder(ctx context.Context) (string, error) {
+	if chosen := os.Getenv("SEATRIAL_BUILDER"); chosen != "" {
+		return chosen, nil
+	}
+	_, noDocker := exec.LookPath("docker")
+	_, noPodman := exec.LookPath("podman")
+	switch {
+	case noDocker != nil && noPodman != nil:
+		return "", errors.New(`"dockerfile" needs docker or podman, and neither is on the PATH; install one, or use "go" or "archive"`)
+	case noPodman != nil || noDocker == nil && process.Run(ctx, exec.Command("docker", "version")) == nil:
+		return "docker", nil
+	}
+	return "podman", nil
+}
+
+func (s *Store) buildDockerfile(ctx context.Context, spec config.Image) (id v1.Hash, cached bool, err error) {
+	builder, err := Builder(ctx)
+	if err != nil {
+		return id, false, err
+	}
+	scratch, err := os.MkdirTemp(s.dir, "partial-")
+	if err != nil {
+		return id, false, s.explainDisk(err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	// A tag of our own leaves the user's images as they are.
+	tag := "localhost/seatrial:" + keyOf("%q %q %q", spec.Dockerfile, spec.Context, spec.Args)
+	idFile, archive := filepath.Join(scratch, "id"), filepath.Join(scratch, "image.tar")
+	args := []string{"build", "--file", spec.Dockerfile, "--tag", tag, "--iidfile", idFile, "--platform", platform.String()}
+	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
+		args = append(args, "--build-arg", name+"="+spec.Args[name])
+	}
+	if err := runBuilder(ctx, builder, append(args, spec.Context)...); err != nil {
+		return id, false, err
+	}
+	written, _ := os.ReadFile(idFile)
+	if id, err := v1.NewHash(strings.TrimSpace(string(written))); err == nil && s.whole(id) {
+		return id, true, nil
+	}
+	if err := runBuilder(ctx, builder, "save", "--output", archive, tag); err != nil {
+		return id, false, err
+	}
+	return s.importArchive(ctx, archive, tag)
+}
+
+func runBuilder(ctx context.Context, builder string, args ...string) error {
+	var output bytes.Buffer
+	cmd := exec.Command(builder, args...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	err := process.Run(ctx, cmd)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	lines := strings.Split(strings.TrimSpace(output.String()), "\n")
+	return fmt.Errorf("%s %s failed: %w\n%s", builder, args[0], err, strings.Join(lines[max(0, len(lines)-shownBuilderLines):], "\n"))
+}

@@ -1,0 +1,117 @@
+package image
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+// registry is one place to pull an image from.
+type registry struct {
+	ref      name.Reference
+	login    *authn.AuthConfig
+	isOrigin bool
+}
+
+func (r registry) options(ctx context.Context) []remote.Option {
+	auth := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+	if r.login != nil {
+		auth = remote.WithAuth(authn.FromConfig(*r.login))
+	}
+	// Retries are ours, since the library's do not cover a layer that breaks off.
+	never := remote.WithRetryPredicate(func(error) bool { return false })
+	return []remote.Option{remote.WithContext(ctx), auth, never, remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithUserAgent("seatrial")}
+}
+
+// currentDigest asks with HEAD, which rate limits do not count.
+func (r registry) currentDigest(ctx context.Context) (v1.Hash, error) {
+	ctx, cancel := context.WithTimeout(ctx, freshnessLimit)
+	defer cancel()
+	head, err := remote.Head(r.ref, r.options(ctx)...)
+	if err != nil {
+		return v1.Hash{}, err
+	}
+	return head.Digest, nil
+}
+
+func (r registry) find(ctx context.Context) (manifest v1.Hash, found foreign, err error) {
+	described, err := remote.Get(r.ref, r.options(ctx)...)
+	if err != nil {
+		return manifest, found, err
+	}
+	image, err := imageOf(described)
+	if err != nil {
+		return manifest, found, err
+	}
+	layers, err := image.Layers()
+	if err != nil {
+		return manifest, found, err
+	}
+	for _, layer := range layers {
+		found.layers = append(found.layers, layer.Compressed)
+	}
+	found.config, err = image.RawConfigFile()
+	return described.Digest, found, err
+}
+
+func imageOf(described *remote.Descriptor) (v1.Image, error) {
+	if !described.MediaType.IsIndex() {
+		return described.Image()
+	}
+	index, err := described.ImageIndex()
+	if err != nil {
+		return nil, err
+	}
+	list, err := index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := forThisPlatform(list.Manifests)
+	if err != nil {
+		return nil, err
+	}
+	return index.Image(entries[0].Digest)
+}
+
+// unreachable reports whether an error lies with the network or the registry's
+// health, and not with the request.
+func unreachable(err error) bool {
+	if answer, isAnswer := errors.AsType[*transport.Error](err); isAnswer {
+		return answer.StatusCode >= http.StatusInternalServerError || answer.StatusCode == http.StatusTooManyRequests || answer.StatusCode == http.StatusRequestTimeout
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	return !errors.Is(err, errDiskFull) && (isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded))
+}
+
+func (r registry) explain(err error) string {
+	host := r.ref.Context().RegistryStr()
+	if !r.isOrigin {
+		host = "the mirror " + host
+	}
+	answer, isAnswer := errors.AsType[*transport.Error](err)
+	switch {
+	case isAnswer && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
+		remedy := fmt.Sprintf("check the name, then run `docker login %s` or give the pod imagePullSecrets", r.ref.Context().RegistryStr())
+		if r.login != nil {
+			remedy = "check the name and the pod's imagePullSecrets"
+		}
+		return fmt.Sprintf("%s refused the login (%d %s); %s", host, answer.StatusCode, http.StatusText(answer.StatusCode), remedy)
+	case isAnswer && answer.StatusCode == http.StatusNotFound:
+		return fmt.Sprintf(`it is not found on %s; check the name, or build it under "images" in seatrial.yaml`, host)
+	case unreachable(err):
+		return fmt.Sprintf("%s cannot be reached, and the image is not cached: %s", host, strings.Join(strings.Fields(err.Error()), " "))
+	case !r.isOrigin:
+		return fmt.Sprintf("%s: %v", host, err)
+	}
+	return err.Error()
+}

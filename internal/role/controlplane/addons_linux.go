@@ -1,0 +1,20 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/seatrial/seatrial/internal/role/addons"
+)
+
+func (c *cluster) startAddons(ctx context.Context, nodes []*nodeProcess) error {
+	if err := create(ctx, c.client.Typed.StorageV1().StorageClasses().Create, addons.DefaultStorageClass()); err != nil {
+		return fmt.Errorf("creating the default StorageClass: %w", err)
+	}
+	options := addons.Options{NodeRoots: map[string]func() (*os.Root, error){}, SingleID: c.SingleID, LimitsMemory: c.Shared.CgroupDir != ""}
+	for _, n := range nodes {
+		options.NodeRoots[n.Name] = n.openRoot
+	}
+	return addons.Start(ctx, c.client.Typed, options)
+}
