@@ -8,7 +8,7 @@ TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
 LIGHT := ./internal/event/... ./internal/process/... ./internal/report/...
 
-.PHONY: build demo test test-all lint clean
+.PHONY: build demo test test-all lint clean conformance
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -29,7 +29,11 @@ test-all: build
 lint:
 	golangci-lint run ./...
 	cd examples/peerpods && golangci-lint run --config ../../.golangci.yml ./...
-	shellcheck .ci/run
+	shellcheck .ci/run test/conformance/*.sh
 
 clean:
 	rm -rf bin
+
+# Outside CI: see docs/fidelity.md.
+conformance: build
+	test/conformance/run.sh

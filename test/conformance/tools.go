@@ -1,5 +1,6 @@
 //go:build tools
 
+// Package conformance holds the modules that the suite's test binary imports.
 package conformance
 
 import (

@@ -66,11 +66,9 @@ func (s *service) PodSandboxStatus(_ context.Context, request *cri.PodSandboxSta
 	if err != nil {
 		return nil, err
 	}
-	response := &cri.PodSandboxStatusResponse{Timestamp: time.Now().UnixNano(), Status: box.status()}
-	for _, c := range s.containersOf(box) {
-		response.ContainersStatuses = append(response.ContainersStatuses, c.status())
-	}
-	return response, nil
+	// With no timestamp the kubelet asks for the containers itself. Given them here,
+	// it takes none for active, and runs init containers for ever.
+	return &cri.PodSandboxStatusResponse{Status: box.status()}, nil
 }
 
 func (s *service) ListPodSandbox(_ context.Context, request *cri.ListPodSandboxRequest) (*cri.ListPodSandboxResponse, error) {
