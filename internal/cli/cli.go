@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/input"
@@ -45,6 +46,8 @@ func Main(args []string) int {
 	// A second signal kills us. The cluster and users' commands then end by themselves.
 	context.AfterFunc(ctx, stop)
 	silenceLibraries()
+	// Kubernetes' packages register flags there, which cobra would offer as ours.
+	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
 
 	a := &app{report: report.NewTerminal(os.Stdout, os.Stderr)}
 	root := a.rootCommand()

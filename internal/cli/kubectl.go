@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,9 @@ func (a *app) kubectlCommand() *cobra.Command {
 				return err
 			}
 			variables, err := runner.Variables(".")
+			if err != nil && needsNoCluster(args) {
+				variables, err = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERC=off"), nil
+			}
 			if err != nil {
 				return err
 			}
@@ -46,6 +50,10 @@ func (a *app) kubectlCommand() *cobra.Command {
 			return syscall.Exec(self, append([]string{KubectlName}, args...), withoutRepeats(variables))
 		},
 	}
+}
+
+func needsNoCluster(args []string) bool {
+	return len(args) == 0 || slices.Contains([]string{"kustomize", "help", "--help", "-h"}, args[0]) || args[0] == "version" && slices.Contains(args, "--client")
 }
 
 // withoutRepeats keeps the last entry for each name, as os/exec does.

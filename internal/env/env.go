@@ -101,7 +101,7 @@ func (r Runner) Test(ctx context.Context, dir string, options suite.Options) ([]
 		return nil, err
 	}
 	defer release()
-	variables, err := e.commandEnv()
+	variables, err := e.commandEnv(testsKubeconfig)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (r Runner) Within(ctx context.Context, dir string, use func(variables []str
 		}
 		defer release()
 	}
-	variables, err := e.commandEnv()
+	variables, err := e.commandEnv(usersKubeconfig)
 	if err != nil {
 		return err
 	}
@@ -193,7 +193,7 @@ func (r Runner) Variables(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.commandEnv()
+	return e.commandEnv(usersKubeconfig)
 }
 
 func (r Runner) mustBeUp(dir string) (*environment, error) {
@@ -202,10 +202,15 @@ func (r Runner) mustBeUp(dir string) (*environment, error) {
 		return nil, err
 	}
 	e, err := r.running(project)
-	if e == nil && err == nil {
-		err = fmt.Errorf("no environment is up for %s; run `seatrial up` there first", project)
+	if e != nil || err != nil {
+		return e, err
 	}
-	return e, err
+	for parent := filepath.Dir(project); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		if above, _ := r.running(parent); above != nil {
+			return nil, fmt.Errorf("no environment is up for %s, but one is for %s; run this there", project, parent)
+		}
+	}
+	return nil, fmt.Errorf("no environment is up for %s; run `seatrial up` there first", project)
 }
 
 func exists(path string) bool {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded"
@@ -92,6 +90,9 @@ func (e *environment) start(ctx context.Context, p *project) error {
 	}
 	return e.Emit.Step("start cluster", func() (string, error) {
 		kubeconfig, err := e.cluster.Start(ctx, e.Home.Cache, p.Cluster)
+		if ctx.Err() != nil {
+			return "cancelled", context.Cause(ctx)
+		}
 		if err != nil {
 			return "", p.blame(err)
 		}
@@ -164,31 +165,4 @@ func (e *environment) discard() {
 	if err := e.stop(); err != nil {
 		e.Emit(event.Warning{Text: err.Error()})
 	}
-}
-
-// commandEnv returns our environment with a KUBECONFIG for the cluster and a
-// kubectl first on the PATH. That kubectl keeps away from the user's ~/.kube.
-func (e *environment) commandEnv() ([]string, error) {
-	kubeconfig, bin := filepath.Join(e.dir, "kubeconfig"), filepath.Join(e.dir, "bin")
-	self, err := os.Executable()
-	if err == nil {
-		err = errors.Join(replaceFile(kubeconfig, []byte(e.state.Kubeconfig)), replaceLink(filepath.Join(bin, "kubectl"), self))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("preparing kubectl: %w", err)
-	}
-	return append(os.Environ(),
-		"KUBECONFIG="+kubeconfig,
-		"PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"),
-		"KUBECACHEDIR="+filepath.Join(e.dir, "kubectl-cache"),
-		"KUBERC=off",
-	), nil
-}
-
-func replaceLink(path, target string) error {
-	if current, _ := os.Readlink(path); current == target {
-		return nil
-	}
-	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Symlink(target, partial), os.Rename(partial, path))
 }

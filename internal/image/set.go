@@ -1,6 +1,10 @@
 package image
 
-import "github.com/distribution/reference"
+import (
+	"github.com/distribution/reference"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
 
 // Image is an image that seatrial built.
 type Image struct {
@@ -40,4 +44,20 @@ func (s Set) Match(ref string) (Image, bool) {
 		}
 	}
 	return anyTag, anyTag.ID != ""
+}
+
+// Suggest returns advice on the image that a reference was probably meant for.
+func (s Set) Suggest(ref string) string {
+	repository := func(name string) string {
+		if parsed, err := reference.ParseNormalizedNamed(name); err == nil {
+			return reference.FamiliarName(parsed)
+		}
+		return name
+	}
+	for _, image := range s {
+		if _, near := input.Nearest(repository(ref), []string{repository(image.Name)}); near {
+			return "; seatrial.yaml builds " + image.Name
+		}
+	}
+	return ""
 }

@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"reflect"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
@@ -34,7 +38,8 @@ func (r *rollout) locate(ctx context.Context, object Object) (dynamic.ResourceIn
 		return true, err
 	})
 	if meta.IsNoMatchError(err) {
-		err = fmt.Errorf("the cluster has no kind %s in %s; check the spelling, or add the component that defines it", object.GetKind(), object.GetAPIVersion())
+		advice := input.Suggest(object.GetKind(), r.Client.KindsIn(object.GroupVersionKind().GroupVersion()))
+		err = fmt.Errorf("the cluster has no kind %s in %s%s", object.GetKind(), object.GetAPIVersion(), cmp.Or(advice, "; add the component that defines it"))
 	}
 	if err != nil {
 		return nil, kube.Query{}, fmt.Errorf("%s: %w", object.At, err)
@@ -64,7 +69,7 @@ func (r *rollout) apply(ctx context.Context, object Object) error {
 	var refusal error
 	err = kube.Poll(ctx, func() (bool, error) {
 		after, err := client.Apply(ctx, object.GetName(), object.Unstructured, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
-		if err == nil && (isNew || after.GetResourceVersion() != before.GetResourceVersion()) {
+		if err == nil && (isNew || differs(before, after)) {
 			r.changed.Add(1)
 		}
 		if err != nil && mayPass(err) {
@@ -81,8 +86,20 @@ func (r *rollout) apply(ctx context.Context, object Object) error {
 		return &notReady{object: object, state: refusal.Error(), cause: err}
 	case apierrors.IsNotFound(err) && strings.Contains(err.Error(), "namespaces "):
 		return fmt.Errorf("%s: %s is in a namespace that does not exist; add the Namespace to the manifests", object.At, object)
+	case apierrors.IsInvalid(err) && !isNew && (strings.Contains(err.Error(), "immutable") || strings.Contains(err.Error(), "updates to")):
+		return fmt.Errorf("%s: %w; delete the object, or run `seatrial down`", object.At, err)
 	}
 	return fmt.Errorf("%s: the cluster refused %s: %w", object.At, object, err)
+}
+
+// differs leaves out the status, which a controller may write at any moment.
+func differs(before, after *unstructured.Unstructured) bool {
+	settled := func(object *unstructured.Unstructured) map[string]any {
+		fields := maps.Clone(object.Object)
+		fields["status"], fields["metadata"] = nil, []any{object.GetLabels(), object.GetAnnotations()}
+		return fields
+	}
+	return !reflect.DeepEqual(settled(before), settled(after))
 }
 
 // mayPass reports whether a refusal is about the cluster's state and not the

@@ -49,7 +49,7 @@ func renderKustomization(dir string, at input.Position) ([]Object, error) {
 			return nil, input.Errorf(at, "kustomize gave a %s that cannot be read: %v", resource.GetKind(), err)
 		}
 		if origin, found := likelyOrigin(object, written); found {
-			object.At = origin
+			object.At, object.source = origin.Position(), origin
 		}
 		objects = append(objects, object)
 	}
@@ -66,14 +66,14 @@ func (s *sources) objects() []input.Object {
 }
 
 // likelyOrigin allows for a prefix or suffix on the name.
-func likelyOrigin(object Object, written []input.Object) (at input.Position, found bool) {
+func likelyOrigin(object Object, written []input.Object) (origin input.Node, found bool) {
 	longest := 0
 	for _, candidate := range written {
 		if name := candidate.GetName(); candidate.GetKind() == object.GetKind() && len(name) > longest && strings.Contains(object.GetName(), name) {
-			at, longest = candidate.Node.Position(), len(name)
+			origin, longest = candidate.Node, len(name)
 		}
 	}
-	return at, longest > 0
+	return origin, longest > 0
 }
 
 // explain looks for the mistake in the file that was read last, and then in

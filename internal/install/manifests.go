@@ -26,7 +26,7 @@ func readManifests(paths []config.Path) ([]Object, error) {
 			found, err := input.ReadObjects(file)
 			errs = append(errs, err)
 			for _, object := range found {
-				objects = append(objects, Object{Unstructured: object.Unstructured, At: object.Node.Position()})
+				objects = append(objects, Object{Unstructured: object.Unstructured, At: object.Node.Position(), source: object.Node})
 			}
 		}
 	}

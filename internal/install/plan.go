@@ -31,6 +31,8 @@ type Component struct {
 type Object struct {
 	*unstructured.Unstructured
 	At input.Position
+	// source is the object as it was written, if that is known.
+	source input.Node
 }
 
 func (o Object) String() string { return kube.Describe(o.Unstructured) }
@@ -93,6 +95,9 @@ func validate(component config.Component, objects []Object) error {
 			errs = append(errs, input.Errorf(object.At, "%s is already defined at %s; remove one", object, first.At))
 		}
 		seen[key] = object
+		if !object.definedBy(objects) {
+			errs = append(errs, checkSchema(object))
+		}
 	}
 	return errors.Join(errs...)
 }

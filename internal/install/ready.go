@@ -52,6 +52,11 @@ func judge(live *unstructured.Unstructured, reportsReady bool) verdict {
 	if err != nil {
 		return verdict{ready: true} // A status of another shape says nothing that we can read.
 	}
+	if refusal := kube.Condition(live, "ReplicaFailure"); refusal.Status == metav1.ConditionTrue {
+		result.Message = refusal.Message
+	} else if strings.HasPrefix(result.Message, "Pending termination") {
+		result.Message = "its old pods stay until the new ones are ready"
+	}
 	return verdict{ready: result.Status == status.CurrentStatus, failed: result.Status == status.FailedStatus, state: result.Message}
 }
 
@@ -103,9 +108,6 @@ func (r *rollout) awaitPodsCreated(ctx context.Context, workload Object) error {
 		overall := judge(live, false)
 		replicas, _, _ := unstructured.NestedInt64(live.Object, "status", "replicas")
 		scheduled, _, _ := unstructured.NestedInt64(live.Object, "status", "currentNumberScheduled")
-		if refusal := kube.Condition(live, "ReplicaFailure"); refusal.Status == metav1.ConditionTrue {
-			overall.state = refusal.Message
-		}
 		overall.ready = overall.ready || replicas+scheduled > 0
 		return overall
 	})

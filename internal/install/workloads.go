@@ -113,10 +113,15 @@ func (r *rollout) hopelessPod(ctx context.Context, workload Object) (reason stri
 	}
 	_ = r.Client.Until(ctx, query, func(pods []*unstructured.Unstructured) (bool, error) {
 		for _, pod := range pods {
-			if pod.GetAnnotations()[revisionAnnotation] == revisionOf(workload) && pod.GetDeletionTimestamp() == nil {
-				if reason = diagnose.Hopeless(pod); reason != "" {
-					return true, nil
-				}
+			problem := diagnose.Hopeless(pod)
+			switch revision, ours := pod.GetAnnotations()[revisionAnnotation]; {
+			case problem == "" || !ours || pod.GetDeletionTimestamp() != nil:
+			case revision == revisionOf(workload):
+				reason = problem
+				return true, nil
+			case workload.is("StatefulSet.apps"):
+				// It would wait for ever for a broken pod of the revision before.
+				_ = r.Client.Typed.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), *metav1.NewPreconditionDeleteOptions(string(pod.GetUID())))
 			}
 		}
 		return false, nil

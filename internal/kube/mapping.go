@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -56,6 +58,13 @@ func (c *Client) FreshMapping(ctx context.Context, gvk schema.GroupVersionKind) 
 		return mapping, nil
 	}
 	return nil, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
+}
+
+// KindsIn returns the kinds of a group version, as of the last look-up.
+func (c *Client) KindsIn(gv schema.GroupVersion) []string {
+	c.mappings.mu.Lock()
+	defer c.mappings.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.mappings.kinds[gv]))
 }
 
 // discover asks for one group version alone, so that a broken aggregated API

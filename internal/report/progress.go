@@ -3,6 +3,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -90,6 +91,16 @@ func (t *Terminal) Error(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open = nil
+	t.printError(err)
+}
+
+func (t *Terminal) printError(err error) {
+	if several, joined := err.(interface{ Unwrap() []error }); joined && errors.Join(several.Unwrap()...).Error() == err.Error() {
+		for _, each := range several.Unwrap() {
+			t.printError(each)
+		}
+		return
+	}
 	t.print(t.err, t.err.paint(red, "error: ")+plain(err.Error()))
 }
 

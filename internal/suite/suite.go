@@ -20,6 +20,9 @@ type Suite interface {
 	Run(ctx context.Context, target Target, options Options, emit event.Sink) []event.Result
 }
 
+// Interrupted is why a test that was cut short counts as skipped.
+const Interrupted = "the run was interrupted"
+
 // Test names one test of a suite.
 type Test struct {
 	// Name is unique within the suite.

@@ -19,6 +19,9 @@ import (
 
 const shownEvents = 8
 
+// routineReasons come with every start of a container.
+var routineReasons = []string{"Pulling", "Pulled", "Created"}
+
 // Object returns lines on an object's events or, for a workload, on the state,
 // events and log of its worst pod among those that keep accepts.
 func Object(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, keep func(annotations map[string]string) bool) []string {
@@ -59,13 +62,16 @@ func events(ctx context.Context, client *kube.Client, kind, namespace, name stri
 	}
 	slices.SortStableFunc(list.Items, func(a, b corev1.Event) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	var lines []string
-	for _, event := range list.Items[max(0, len(list.Items)-shownEvents):] {
+	for _, event := range list.Items {
 		line := event.Reason + ": " + event.Message
 		if event.Count > 1 {
 			line += fmt.Sprintf(" (%d times)", event.Count)
 		}
-		lines = append(lines, line)
+		if !slices.Contains(routineReasons, event.Reason) {
+			lines = append(lines, line)
+		}
 	}
+	lines = lines[max(0, len(lines)-shownEvents):]
 	return section("events:", lines)
 }
 

@@ -4,6 +4,7 @@ package imagefeed
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -78,15 +79,15 @@ func (f *Feed) Handler() http.Handler {
 
 func (f *Feed) pull(r *http.Request, request image.Pull) error {
 	f.mu.Lock()
-	_, isBuilt := f.built.Match(request.Name)
+	built := f.built
 	request.Mirrors = f.mirrors
 	f.mu.Unlock()
-	if isBuilt {
+	if _, isBuilt := built.Match(request.Name); isBuilt {
 		return nil
 	}
 	id, err := f.store.Pull(r.Context(), request)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w%s", err, built.Suggest(request.Name))
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -134,7 +135,8 @@ func (a *action) locate(ctx context.Context) (kube.Query, error) {
 // inPlainWords rewords the client's error for an unknown kind.
 func (a *action) inPlainWords(err error) string {
 	if meta.IsNoMatchError(err) {
-		return fmt.Sprintf("the cluster has no kind %s in %s", a.object.GetKind(), a.object.GetAPIVersion())
+		kind := a.object.GroupVersionKind()
+		return fmt.Sprintf("the cluster has no kind %s in %s%s", kind.Kind, kind.GroupVersion(), input.Suggest(kind.Kind, a.target.Client.KindsIn(kind.GroupVersion())))
 	}
 	return err.Error()
 }

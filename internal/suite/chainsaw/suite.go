@@ -107,16 +107,20 @@ func (s *Suite) runTest(ctx context.Context, index int, target suite.Target, emi
 		result.SkipReason = "the test says skip: true"
 		return result
 	case ctx.Err() != nil:
-		result.SkipReason = "the run was interrupted"
+		result.SkipReason = suite.Interrupted
 		return result
 	}
 	emit(event.TestStarted{Suite: result.Suite, Name: result.Name})
 	r := &testRun{test: test, target: target}
 	r.run(ctx, index+1)
 	result.Elapsed, result.Failures, result.Output = time.Since(result.Started), r.failures, r.output.String()
-	result.Verdict = event.Passed
-	if len(r.failures) > 0 {
+	switch {
+	case len(r.failures) > 0:
 		result.Verdict = event.Failed
+	case ctx.Err() != nil:
+		result.SkipReason = suite.Interrupted
+	default:
+		result.Verdict = event.Passed
 	}
 	return result
 }

@@ -103,11 +103,10 @@ func (r *testRun) attempt(ctx context.Context, step string, at input.Position, w
 	if err == nil {
 		return true
 	}
-	message := err.Error()
 	if ctx.Err() != nil {
-		message = "interrupted"
+		return false // It was cut short, which is not its failure.
 	}
-	r.failures = append(r.failures, event.Failure{Step: step, File: input.Display(at.File), Line: at.Line, Elapsed: time.Since(start), Message: message})
+	r.failures = append(r.failures, event.Failure{Step: step, File: input.Display(at.File), Line: at.Line, Elapsed: time.Since(start), Message: err.Error()})
 	return false
 }
 

@@ -49,10 +49,12 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, _ suite.Options, e
 	_ = lines.Close() // only emits the last line
 
 	result.Elapsed, result.Output = time.Since(result.Started), output.String()
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		result.Verdict, result.SkipReason = event.Skipped, suite.Interrupted
+	} else if err != nil {
 		result.Verdict = event.Failed
 		result.Failures = []event.Failure{{
-			File: s.file(), Line: s.spec.At.Line, Elapsed: result.Elapsed, Message: s.explain(ctx, err),
+			File: s.file(), Line: s.spec.At.Line, Elapsed: result.Elapsed, Message: s.explain(err),
 		}}
 	}
 	emit(event.TestFinished{Result: result})
@@ -71,15 +73,11 @@ func (s *Suite) execute(ctx context.Context, target suite.Target, output io.Writ
 	return process.Run(ctx, cmd)
 }
 
-func (s *Suite) explain(ctx context.Context, err error) string {
-	switch {
-	case errors.Is(err, errTimedOut):
+func (s *Suite) explain(err error) string {
+	if errors.Is(err, errTimedOut) {
 		return fmt.Sprintf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", s.spec.Timeout)
-	case ctx.Err() != nil:
-		return "interrupted"
-	default:
-		return fmt.Sprintf("the command failed: %v", err)
 	}
+	return fmt.Sprintf("the command failed: %v", err)
 }
 
 func (s *Suite) file() string {

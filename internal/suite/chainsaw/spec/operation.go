@@ -104,6 +104,7 @@ func (l *loader) exec(verb Verb, body input.Node, in dialect) Exec {
 		exec.Program, exec.Args = field[string](l, body, "entrypoint"), field[[]string](l, body, "args")
 		return exec
 	}
+	l.require(body, `"script"`, "content")
 	exec.Program, exec.Args = cmp.Or(field[string](l, body, "shell"), "sh"), field[[]string](l, body, "shellArgs")
 	if len(exec.Args) == 0 {
 		exec.Args = []string{"-c"}
