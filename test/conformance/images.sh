@@ -56,7 +56,8 @@ install -d -m 1777 roots/busybox/tmp
 printf '%s\n' root:x:0:0::/root:/bin/sh www-data:x:33:33::/:/bin/sh nobody:x:65534:65534::/:/bin/sh | write busybox etc/passwd
 printf '%s\n' root:x:0: www-data:x:33: nogroup:x:65534: | write busybox etc/group
 
-unpack tools bash bind9-dnsutils curl iproute2 libc-bin netcat-openbsd socat
+# dash takes the place of BusyBox's shell, which prefers its own applets to the PATH.
+unpack tools bash bind9-dnsutils curl dash iproute2 libc-bin netcat-openbsd socat
 ln -s nc.openbsd roots/tools/bin/nc
 echo 'hosts: files dns' | write tools etc/nsswitch.conf
 

@@ -16,18 +16,19 @@ import (
 )
 
 // TestScripts runs testdata/scripts. Each starts with the Go program of
-// testdata/app in ./app, and with a home of its own.
+// testdata/app in ./app, and with a home of its own. $REGISTRY and $HOST_PORT are
+// servers of this process, on loopback.
 func TestScripts(t *testing.T) {
 	binary := clustertest.Binary(t)
 	repository, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	shared := append(goVariables(t), "REPOSITORY="+repository)
+	shared := append(goVariables(t), "REPOSITORY="+repository, "REGISTRY="+startRegistry(t), "HOST_PORT="+startHostServer(t), "SEATRIAL_BUILDER=none")
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/scripts",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "expand": expand},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, shared...)
 			env.Setenv("PATH", filepath.Dir(binary)+string(filepath.ListSeparator)+env.Getenv("PATH"))
@@ -62,6 +63,13 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+// expand fills in the variables in files: expand FILE...
+func expand(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(os.Expand(ts.ReadFile(file), ts.Getenv)), 0o600))
 	}
 }
 

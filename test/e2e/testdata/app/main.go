@@ -2,6 +2,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -11,9 +12,11 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"os/user"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -29,6 +32,7 @@ func main() {
 	args := os.Args[2:]
 	switch os.Args[1] {
 	case "serve":
+		go answerDatagrams()
 		log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintln(w, "hello from", must(os.Hostname()), "version", version)
 		})))
@@ -40,6 +44,27 @@ func main() {
 		whoami()
 	case "cat":
 		fmt.Print(string(must(os.ReadFile(args[0]))))
+	case "write":
+		check(os.WriteFile(args[0], []byte(args[1]), 0o644))
+	case "fail":
+		check(os.WriteFile("/dev/termination-log", []byte(args[0]), 0o644))
+		os.Exit(3)
+	case "echo":
+		must(io.Copy(os.Stdout, os.Stdin))
+	case "wait":
+		wait()
+	case "eat":
+		for heap := [][]byte{}; len(heap) < 512; {
+			heap = append(heap, bytes.Repeat([]byte{1}, 1<<20))
+		}
+	case "once":
+		must(io.Copy(os.Stdout, must((&http.Client{Timeout: 10 * time.Second}).Get(args[0])).Body))
+	case "post":
+		must(io.Copy(os.Stdout, must(http.Post(args[0], "", bytes.NewReader(make([]byte, 8<<20)))).Body))
+	case "ask":
+		ask(args[0])
+	case "lookup":
+		lookUp(args[0], args[1])
 	case "crash":
 		log.Println("the database is on fire")
 		os.Exit(7)
@@ -50,15 +75,12 @@ func main() {
 	}
 }
 
-// get tries until the Service's rules are in place.
-func get(url string) {
-	client := http.Client{Timeout: time.Second}
-	for range time.Tick(50 * time.Millisecond) {
-		if response, err := client.Get(url); err == nil {
-			must(io.Copy(os.Stdout, response.Body))
-			return
-		}
-	}
+// wait ends on a signal, and says which.
+func wait() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGUSR1)
+	fmt.Println("waiting")
+	fmt.Println("got", <-signals)
 }
 
 func inspect(paths []string) {
@@ -103,8 +125,12 @@ func label(w http.ResponseWriter, r *http.Request) {
 }
 
 func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	return value
 }

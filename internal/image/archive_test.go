@@ -1,0 +1,84 @@
+package image
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"pgregory.net/rapid"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+)
+
+func dockerArchive(t *testing.T, images map[string]v1.Image) string {
+	path, tagged := filepath.Join(t.TempDir(), "images.tar"), map[name.Tag]v1.Image{}
+	for tag, image := range images {
+		tagged[must(name.NewTag(tag))] = image
+	}
+	must(0, tarball.MultiWriteToFile(path, tagged))
+	return path
+}
+
+func TestEachFormOfArchiveGivesTheSameImage(t *testing.T) {
+	image, folder := imageFor(platform.Architecture), t.TempDir()
+	must(0, must(layout.Write(folder, empty.Index)).AppendIndex(indexOf(imageFor("s390x"), image)))
+	must(0, exec.Command("tar", "-czf", folder+".tgz", "-C", folder, ".").Run())
+	for form, path := range map[string]string{
+		"Docker, under another name": dockerArchive(t, map[string]v1.Image{"other:v1": image}),
+		"Docker, one of two":         dockerArchive(t, map[string]v1.Image{"other:v1": imageFor(platform.Architecture), "app:v1": image}),
+		"OCI, unpacked":              folder,
+		"OCI, compressed":            folder + ".tgz",
+	} {
+		store := OpenStore(t.TempDir())
+		if got := build(t, store, config.Image{Name: "app", Archive: path}); got.ID != idOf(image) || !store.whole(must(image.ConfigName())) {
+			t.Errorf("%s: got %s", form, got.ID)
+		}
+	}
+}
+
+func TestArchivesThatCannotBeUsed(t *testing.T) {
+	rootfs := filepath.Join(t.TempDir(), "rootfs.tar")
+	must(0, exec.Command("tar", "-cf", rootfs, "archive_test.go").Run())
+	for cause, path := range map[string]string{
+		"linux/s390x":     dockerArchive(t, map[string]v1.Image{"app": imageFor("s390x")}),
+		"holds 2 images":  dockerArchive(t, map[string]v1.Image{"a": imageFor(""), "b": imageFor("")}),
+		"root filesystem": rootfs,
+	} {
+		_, err := OpenStore(t.TempDir()).BuildAll(t.Context(), &config.Config{Images: []config.Image{{Name: "app", Archive: path}}}, event.Discard)
+		if err == nil || !strings.Contains(err.Error(), "the image app") || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func TestADamagedArchiveLeavesTheCacheSound(t *testing.T) {
+	image := imageFor(platform.Architecture)
+	whole := dockerArchive(t, map[string]v1.Image{"app": image})
+	data, damaged := must(os.ReadFile(whole)), filepath.Join(t.TempDir(), "damaged.tar")
+	rapid.Check(t, func(r *rapid.T) {
+		broken, at := slices.Clone(data), rapid.IntRange(0, len(data)-1).Draw(r, "at")
+		if broken[at] ^= 0x10; rapid.Bool().Draw(r, "cut") {
+			broken = broken[:at]
+		}
+		must(0, os.WriteFile(damaged, broken, 0o600))
+		store := OpenStore(t.TempDir())
+		_, _ = store.BuildAll(t.Context(), &config.Config{Images: []config.Image{{Name: "app", Archive: damaged}}}, event.Discard)
+		build(t, store, config.Image{Name: "app", Archive: whole})
+		for _, layer := range must(image.ConfigFile()).RootFS.DiffIDs {
+			file := must(store.Layer(layer.String()))
+			got, _, _ := v1.SHA256(file)
+			if _ = file.Close(); got != layer {
+				r.Fatalf("the layer %s holds %s", layer, got)
+			}
+		}
+	})
+}
