@@ -31,7 +31,7 @@ func TestAFolderWithNoFileGetsABareCluster(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got.Cluster != (config.Cluster{Provider: config.Embedded, Nodes: 1}) || len(got.Tests) != 1 || got.Tests[0].Chainsaw != got.Dir {
+	if !got.Cluster.Equal(config.Cluster{Provider: config.Embedded, Nodes: 1}) || len(got.Tests) != 1 || got.Tests[0].Chainsaw != got.Dir {
 		t.Errorf("got %+v", got)
 	}
 }

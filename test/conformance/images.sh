@@ -48,7 +48,9 @@ image() {
   done >>seatrial.yaml
 }
 
-unpack busybox busybox-static
+# Debian's BusyBox shell prefers its own applets to the PATH, and drops variables with odd names.
+unpack busybox busybox-static bash-static
+ln -s bash-static roots/busybox/bin/sh
 for applet in $(roots/busybox/*bin/busybox --list); do
   [[ -e roots/busybox/bin/$applet ]] || ln -s busybox "roots/busybox/bin/$applet"
 done
@@ -56,8 +58,7 @@ install -d -m 1777 roots/busybox/tmp
 printf '%s\n' root:x:0:0::/root:/bin/sh www-data:x:33:33::/:/bin/sh nobody:x:65534:65534::/:/bin/sh | write busybox etc/passwd
 printf '%s\n' root:x:0: www-data:x:33: nogroup:x:65534: | write busybox etc/group
 
-# dash takes the place of BusyBox's shell, which prefers its own applets to the PATH.
-unpack tools bash bind9-dnsutils curl dash iproute2 libc-bin netcat-openbsd socat
+unpack tools bash bind9-dnsutils curl iproute2 libc-bin netcat-openbsd socat
 ln -s nc.openbsd roots/tools/bin/nc
 echo 'hosts: files dns' | write tools etc/nsswitch.conf
 

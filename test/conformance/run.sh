@@ -10,14 +10,18 @@ work=$bin/conformance
 mkdir -p "$work"
 
 export CGO_ENABLED=0
-go test -c -vet=off -ldflags='-s -w' -o "$work/e2e.test" k8s.io/kubernetes/test/e2e
+# Some tests pick their fixtures by the suite's own version.
+version=$(go list -m -f '{{.Version}}' k8s.io/kubernetes)
+IFS=. read -r major minor _ <<<"${version#v}"
+stamp="-X k8s.io/component-base/version"
+go test -c -vet=off -ldflags="-s -w $stamp.gitVersion=$version $stamp.gitMajor=$major $stamp.gitMinor=$minor" -o "$work/e2e.test" k8s.io/kubernetes/test/e2e
 go build -ldflags='-s -w' -o "$work/" tool
 [[ $work/seatrial.yaml -nt images.sh && $work/seatrial.yaml -nt go.mod ]] || ./images.sh "$work"
 
 report=$(mktemp -d "$work/report-XXXX")
 status=0
 "$bin/seatrial" run "$work" -- \
-  "$work/ginkgo" --procs="${PROCS:-12}" --no-color --silence-skips --timeout=3h \
+  "$work/ginkgo" --procs="${PROCS:-16}" --no-color --silence-skips --timeout=3h \
   --label-filter=Conformance --focus="${FOCUS:-.}" --skip="${SKIP:-^$}" --junit-report="$report/junit.xml" \
   "$work/e2e.test" -- --provider=skeleton --disable-log-dump >"$report/log" || status=$?
 
