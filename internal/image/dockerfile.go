@@ -24,7 +24,11 @@ const shownBuilderLines = 30
 // else docker, or podman where docker is missing or has no daemon.
 func Builder(ctx context.Context) (string, error) {
 	if chosen := os.Getenv("SEATRIAL_BUILDER"); chosen != "" {
-		return chosen, nil
+		_, err := exec.LookPath(chosen)
+		if err != nil {
+			err = fmt.Errorf("SEATRIAL_BUILDER: %w", err)
+		}
+		return chosen, err
 	}
 	_, noDocker := exec.LookPath("docker")
 	_, noPodman := exec.LookPath("podman")

@@ -3,6 +3,7 @@ package unpack
 import (
 	"archive/tar"
 	"bytes"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"pgregory.net/rapid"
 )
 
@@ -72,4 +74,22 @@ func TestNothingOutsideTheRootChanges(t *testing.T) {
 			t.Fatalf("outside is %v, with %v, %v", list(outside), info, err)
 		}
 	})
+}
+
+func TestABaseIsUnpackedOnceAndStaysAsItIs(t *testing.T) {
+	contents := map[string][]string{"base": {"usr/bin/old", "bin -> usr/bin"}, "one": {"bin/one"}, "two": {"bin/two", "bin/.wh.old"}}
+	cache, opened := t.TempDir(), ""
+	open := func(id v1.Hash) (io.ReadCloser, error) {
+		opened += id.Hex + " "
+		return io.NopCloser(layer(contents[id.Hex]...)), nil
+	}
+	for _, c := range [][2]string{{"two", "two"}, {"one", "old one"}} {
+		root, err := Root(cache, []v1.Hash{{Hex: "base"}, {Hex: c[0]}}, 1, open)
+		if got := strings.Join(list(root+"/usr/bin"), " "); err != nil || got != c[1] {
+			t.Errorf("%s on the base gives %q, %v", c[0], got, err)
+		}
+	}
+	if opened != "base two one " {
+		t.Errorf("opened %s", opened)
+	}
 }
