@@ -90,6 +90,8 @@ func kubeletConfiguration() (*config.KubeletConfiguration, error) {
 	c.FeatureGates = map[string]bool{"EventedPLEG": true}
 	c.KubeAPIQPS, c.KubeAPIBurst, c.EventRecordQPS, c.RegistryPullQPS = 1000, 2000, 0, 0
 	c.SerializeImagePulls, c.MaxParallelImagePulls = false, nil
+	// While one pod "pulls" a built image, checking would hide it from another whose policy is Never.
+	c.ImagePullCredentialsVerificationPolicy = string(config.NeverVerify)
 	// An extended resource becomes allocatable only at the next update.
 	c.NodeStatusUpdateFrequency = metav1.Duration{Duration: 2 * time.Second}
 
