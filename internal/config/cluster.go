@@ -96,7 +96,7 @@ func (l *loader) apiServerFlags(node input.Node, cluster *Cluster) {
 			l.failf(flag.at, "the embedded cluster relies on its own --%s; remove this flag", name)
 		case name == "feature-gates":
 			l.failf(flag.at, `set gates with "featureGates", so that every component has them`)
-		case value != "" && (strings.HasSuffix(name, "-file") || strings.HasSuffix(name, "-config")):
+		case value != "" && namesFile(name):
 			value = l.absolute(value)
 			cluster.FlagFiles = append(cluster.FlagFiles, value)
 		}
@@ -105,6 +105,10 @@ func (l *loader) apiServerFlags(node input.Node, cluster *Cluster) {
 		}
 		cluster.APIServerFlags = append(cluster.APIServerFlags, "--"+name)
 	}
+}
+
+func namesFile(flag string) bool {
+	return strings.HasSuffix(flag, "-file") || strings.HasSuffix(flag, "-config") && flag != "runtime-config"
 }
 
 func (l *loader) mirrors(node input.Node) Mirrors {

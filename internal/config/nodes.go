@@ -100,7 +100,7 @@ func (l *loader) capacity(node input.Node) map[string]string {
 		amount, err := resource.ParseQuantity(capacity[name])
 		switch {
 		case !slices.Contains(native, name) && (!strings.Contains(name, "/") || len(validation.IsQualifiedName(name)) > 0):
-			l.failf(at, "unknown resource %q%s", name, input.SuggestOrList(name, append(native, "DOMAIN/NAME")))
+			l.failf(at, "unknown resource %q; use %s, or an extended resource with its domain, such as example.com/gpu", name, strings.Join(native, ", "))
 		case err != nil || amount.Sign() <= 0 || amount.CmpInt64(amount.Value()) != 0:
 			l.failf(at, "the capacity for %s must be a whole amount above 0, such as 64 or 256Gi, not %q", name, capacity[name])
 		case name == "pods" && amount.Value() > mostPods:

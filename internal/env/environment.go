@@ -91,7 +91,7 @@ func (e *environment) start(ctx context.Context, p *project) error {
 	return e.Emit.Step("start cluster", func() (string, error) {
 		kubeconfig, err := e.cluster.Start(ctx, e.Home.Cache, p.Cluster)
 		if ctx.Err() != nil {
-			return "cancelled", context.Cause(ctx)
+			return "", ctx.Err()
 		}
 		if err != nil {
 			return "", p.blame(err)

@@ -2,7 +2,11 @@
 // events and return values; they never print.
 package event
 
-import "time"
+import (
+	"context"
+	"errors"
+	"time"
+)
 
 // Event is one of the types in this package.
 type Event interface{ isEvent() }
@@ -21,6 +25,8 @@ type StepFinished struct {
 	Detail  string
 	Elapsed time.Duration
 	Failed  bool
+	// Cancelled says that it was cut short by something else.
+	Cancelled bool
 }
 
 // Note is a fact that the user should see, such as an image substitution.
@@ -59,6 +65,6 @@ func (emit Sink) Step(name string, work func() (detail string, err error)) error
 	emit(StepStarted{Name: name})
 	start := time.Now()
 	detail, err := work()
-	emit(StepFinished{Name: name, Detail: detail, Elapsed: time.Since(start), Failed: err != nil})
+	emit(StepFinished{Name: name, Detail: detail, Elapsed: time.Since(start), Failed: err != nil, Cancelled: errors.Is(err, context.Canceled)})
 	return err
 }

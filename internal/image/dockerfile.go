@@ -30,12 +30,14 @@ func Builder(ctx context.Context) (string, error) {
 		}
 		return chosen, err
 	}
-	_, noDocker := exec.LookPath("docker")
-	_, noPodman := exec.LookPath("podman")
-	switch {
-	case noDocker != nil && noPodman != nil:
+	has := func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	}
+	switch docker, podman := has("docker"), has("podman"); {
+	case !docker && !podman:
 		return "", errors.New(`"dockerfile" needs docker or podman, and neither is on the PATH; install one, or use "go" or "archive"`)
-	case noPodman != nil || noDocker == nil && process.Run(ctx, exec.Command("docker", "version")) == nil:
+	case !podman || docker && process.Run(ctx, exec.Command("docker", "version")) == nil:
 		return "docker", nil
 	}
 	return "podman", nil

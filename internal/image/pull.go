@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +76,7 @@ func (s *Store) pull(ctx context.Context, request Pull) (id v1.Hash, cached bool
 			break
 		}
 	}
+	slices.Reverse(failures) // the registry's own answer matters most
 	return id, false, fmt.Errorf("cannot pull %s: %s", request.Name, strings.Join(failures, "; "))
 }
 

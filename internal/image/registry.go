@@ -95,23 +95,22 @@ func unreachable(err error) bool {
 
 func (r registry) explain(err error) string {
 	host := r.ref.Context().RegistryStr()
-	if !r.isOrigin {
-		host = "the mirror " + host
-	}
 	answer, isAnswer := errors.AsType[*transport.Error](err)
+	denied := isAnswer && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden)
 	switch {
-	case isAnswer && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
-		remedy := fmt.Sprintf("check the name, then run `docker login %s` or give the pod imagePullSecrets", r.ref.Context().RegistryStr())
-		if r.login != nil {
-			remedy = "check the name and the pod's imagePullSecrets"
-		}
-		return fmt.Sprintf("%s refused the login (%d %s); %s", host, answer.StatusCode, http.StatusText(answer.StatusCode), remedy)
+	case !r.isOrigin && isAnswer:
+		return fmt.Sprintf("the mirror %s answered %d %s", host, answer.StatusCode, http.StatusText(answer.StatusCode))
+	case !r.isOrigin:
+		return fmt.Sprintf("the mirror %s: %v", host, err)
+	case denied && r.login != nil:
+		return fmt.Sprintf("%s refused the login (%d %s); check the name and the pod's imagePullSecrets", host, answer.StatusCode, http.StatusText(answer.StatusCode))
+	case denied:
+		return fmt.Sprintf("%s needs a login, or refused yours (%d %s); check the name, then run `docker login %[1]s` or give the pod imagePullSecrets",
+			host, answer.StatusCode, http.StatusText(answer.StatusCode))
 	case isAnswer && answer.StatusCode == http.StatusNotFound:
 		return fmt.Sprintf(`it is not found on %s; check the name, or build it under "images" in seatrial.yaml`, host)
 	case unreachable(err):
 		return fmt.Sprintf("%s cannot be reached, and the image is not cached: %s", host, strings.Join(strings.Fields(err.Error()), " "))
-	case !r.isOrigin:
-		return fmt.Sprintf("%s: %v", host, err)
 	}
 	return err.Error()
 }

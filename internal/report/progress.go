@@ -76,7 +76,9 @@ func (t *Terminal) Emit(e event.Event) {
 
 func stepLine(s screen, step event.StepFinished) string {
 	mark := s.paint(green, "ok  ")
-	if step.Failed {
+	if step.Cancelled {
+		mark, step.Detail = "    ", "cancelled"
+	} else if step.Failed {
 		mark = s.paint(red, "fail")
 	}
 	line := fmt.Sprintf("%s %-44s %6s", mark, plain(step.Name), duration(step.Elapsed))

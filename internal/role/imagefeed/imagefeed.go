@@ -3,6 +3,7 @@
 package imagefeed
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -53,15 +54,16 @@ func (f *Feed) Handler() http.Handler {
 	mux.HandleFunc("GET /image", func(w http.ResponseWriter, r *http.Request) { f.describe(w, r.FormValue("name")) })
 	mux.HandleFunc("POST /pull", func(w http.ResponseWriter, r *http.Request) {
 		var request image.Pull
+		var id string
 		err := json.NewDecoder(r.Body).Decode(&request)
 		if err == nil {
-			err = f.pull(r, request)
+			id, err = f.pull(r.Context(), request)
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		f.describe(w, request.Name)
+		f.describe(w, id)
 	})
 	mux.HandleFunc("GET /layer/{id}", func(w http.ResponseWriter, r *http.Request) {
 		layer, err := f.store.Layer(r.PathValue("id"))
@@ -77,22 +79,25 @@ func (f *Feed) Handler() http.Handler {
 	return mux
 }
 
-func (f *Feed) pull(r *http.Request, request image.Pull) error {
+func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 	f.mu.Lock()
 	built := f.built
 	request.Mirrors = f.mirrors
 	f.mu.Unlock()
-	if _, isBuilt := built.Match(request.Name); isBuilt {
-		return nil
+	if found, isBuilt := built.Match(request.Name); isBuilt {
+		return found.ID, nil
 	}
-	id, err := f.store.Pull(r.Context(), request)
+	id, err := f.store.Pull(ctx, request)
 	if err != nil {
-		return fmt.Errorf("%w%s", err, built.Suggest(request.Name))
+		return "", fmt.Errorf("%w%s", err, built.Suggest(request.Name))
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.pulled[request.Name] = id
-	return nil
+	// What took a pod's secret is not known by name, so the next pod must bring its own.
+	if request.Login == nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.pulled[request.Name] = id
+	}
+	return id, nil
 }
 
 // resolve returns a name that it does not know as it is, since it may be an id.

@@ -48,6 +48,8 @@ func runKubelet(ctx context.Context, settings Settings) error {
 	}
 	server := &options.KubeletServer{KubeletFlags: *options.NewKubeletFlags(), KubeletConfiguration: *configuration}
 	server.HostnameOverride, server.NodeIP = settings.Name, settings.Address.String()
+	// With one, `logs --previous` fails for as long as a crashed container waits to restart.
+	server.MaxPerPodContainerCount = 2
 	server.KubeConfig = credentialsDir + "/kubelet.conf"
 
 	dependencies, err := app.UnsecuredDependencies(ctx, server, feature.DefaultFeatureGate)
@@ -91,6 +93,7 @@ func kubeletConfiguration() (*config.KubeletConfiguration, error) {
 	c.KubeAPIQPS, c.KubeAPIBurst, c.EventRecordQPS, c.RegistryPullQPS = 1000, 2000, 0, 0
 	c.SerializeImagePulls, c.MaxParallelImagePulls = false, nil
 	// While one pod "pulls" a built image, checking would hide it from another whose policy is Never.
+	// The image feed keeps private images to the pods that have their secret.
 	c.ImagePullCredentialsVerificationPolicy = string(config.NeverVerify)
 	// An extended resource becomes allocatable only at the next update.
 	c.NodeStatusUpdateFrequency = metav1.Duration{Duration: 2 * time.Second}
