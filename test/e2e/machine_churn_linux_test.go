@@ -24,9 +24,9 @@ images: [{name: example.com/app, dir: rootfs, path: /app}]
 type usage struct{ mounts, descriptors, files, kilobytes, links, cgroups int }
 
 func (u usage) within(before usage) bool {
-	// Connections come and go, and the kubelet rewrites its checkpoints.
+	// Idle connections come and go.
 	return u.mounts <= before.mounts && u.descriptors <= before.descriptors+5 && u.files <= before.files &&
-		u.kilobytes <= before.kilobytes+16 && u.links <= before.links && u.cgroups <= before.cgroups
+		u.kilobytes <= before.kilobytes && u.links <= before.links && u.cgroups <= before.cgroups
 }
 
 func TestMachineHoldsAHundredPodsAndForgetsFiveHundred(t *testing.T) {
@@ -107,7 +107,8 @@ func measure(node string) (u usage) {
 			if err != nil || entry.Name() == "sys" || entry.Name() == "root" {
 				return fs.SkipDir
 			}
-			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+			// The kubelet drops dead pods from its two checkpoints only when the next pod comes.
+			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && !strings.HasSuffix(entry.Name(), "_pods_state") {
 				size += info.Size()
 			}
 			u.files++
