@@ -51,7 +51,7 @@ image() {
 # Debian's BusyBox shell prefers its own applets to the PATH, and drops variables with odd names.
 unpack busybox busybox-static bash-static
 ln -s bash-static roots/busybox/bin/sh
-for applet in $(roots/busybox/*bin/busybox --list); do
+for applet in $(roots/busybox/bin/busybox --list); do
   [[ -e roots/busybox/bin/$applet ]] || ln -s busybox "roots/busybox/bin/$applet"
 done
 install -d -m 1777 roots/busybox/tmp
