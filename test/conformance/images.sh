@@ -6,7 +6,7 @@ set -euo pipefail
 work=$1
 sources=$(go list -m -f '{{.Dir}}' k8s.io/kubernetes)/test/images
 cd "$work"
-rm -rf roots images
+rm -rf roots images seatrial.yaml
 mkdir -p roots images debs/partial
 
 # unpack ROOT PACKAGE...: the packages and all that they depend on. No script of theirs runs.
@@ -45,7 +45,7 @@ image() {
   echo "[{\"Config\": \"config.json\", \"Layers\": [${layers[*]}]}]" >"$dir/manifest.json"
   ./e2e.test --list-images | grep "/$name:" | grep -v authenticated | sort -u | while read -r full; do
     echo "  - {name: \"$full\", archive: $dir}"
-  done >>seatrial.yaml
+  done >>partial.yaml
 }
 
 # Debian's BusyBox shell prefers its own applets to the PATH, and drops variables with odd names.
@@ -86,7 +86,7 @@ put etcd server usr/local/bin/etcd
 put sample-apiserver sample-apiserver sample-apiserver
 
 # Without egress, no test can reach beyond the machine.
-cat >seatrial.yaml <<'END'
+cat >partial.yaml <<'END'
 apiVersion: seatrial/v1
 cluster:
   nodes: 2
@@ -106,3 +106,6 @@ image nginx '"Cmd": ["nginx", "-g", "daemon off;"], "StopSignal": "SIGQUIT"' bus
 image nonewprivs '"Cmd": ["nnp"]' busybox nonewprivs
 image etcd '"Cmd": ["etcd"]' busybox etcd
 image sample-apiserver '"Entrypoint": ["/sample-apiserver"]' busybox sample-apiserver
+
+# Only a whole set counts as made.
+mv partial.yaml seatrial.yaml
