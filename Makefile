@@ -6,7 +6,7 @@ LDFLAGS := -s -w
 TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
 
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
-LIGHT := ./internal/event/... ./internal/process/... ./internal/report/...
+LIGHT := ./internal/event/... ./internal/process/... ./internal/report/... ./internal/secret/...
 
 .PHONY: build demo test test-all lint clean conformance
 

@@ -30,6 +30,8 @@ type Config struct {
 	// Components are in an order in which they can be installed.
 	Components []Component
 	Tests      []Suite
+	// FailOnRestart fails a run in which a component's container restarts.
+	FailOnRestart bool
 }
 
 // Command is a shell command.
@@ -85,6 +87,14 @@ type Suite struct {
 	Chainsaw string            `json:"chainsaw"`
 	Run      string            `json:"run"`
 	Env      map[string]string `json:"-"`
+	// Config is a Chainsaw configuration file, and Values are files for $values.
+	Config Path   `json:"-"`
+	Values []Path `json:"-"`
+	// NotTests are the components' files and folders, whose names may look like
+	// those of a test made of numbered files.
+	NotTests []string `json:"-"`
+	// JUnit holds patterns for the reports that a Run command writes.
+	JUnit []Path `json:"-"`
 	// Timeout limits a Run command; zero means no limit.
 	Timeout time.Duration `json:"timeout"`
 	// At is where Chainsaw or Run is named.

@@ -41,9 +41,9 @@ func Load(dir string) (*Config, error) {
 		Cluster: Cluster{Provider: Embedded, Nodes: 1},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
-	file := filepath.Join(dir, FileName)
-	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
-		return config, misnamedFile(dir)
+	file, err := findFile(dir)
+	if file == "" || err != nil {
+		return config, err
 	}
 	config.File = file
 	document, err := readDocument(file)
@@ -56,6 +56,24 @@ func Load(dir string) (*Config, error) {
 		return nil, err
 	}
 	return config, nil
+}
+
+// findFile returns nothing for a folder that has no settings.
+func findFile(dir string) (found string, err error) {
+	for _, name := range []string{FileName, "seatrial.yml", "seatrial.json"} {
+		file := filepath.Join(dir, name)
+		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if found != "" {
+			return "", input.Errorf(input.Position{File: file}, "there is also %s; keep one of them", filepath.Base(found))
+		}
+		found = file
+	}
+	if found == "" {
+		return "", misnamedFile(dir)
+	}
+	return found, nil
 }
 
 // misnamedFile keeps a slip in the file's name from quietly giving a bare cluster.
@@ -84,13 +102,14 @@ func readDocument(file string) (input.Node, error) {
 
 func (l *loader) load(document input.Node, config *Config) {
 	var file struct {
-		APIVersion string       `json:"apiVersion"`
-		Cluster    input.Node   `json:"cluster"`
-		Prepare    input.Node   `json:"prepare"`
-		Images     []input.Node `json:"images"`
-		Components []input.Node `json:"components"`
-		Users      input.Node   `json:"users"`
-		Tests      []input.Node `json:"tests"`
+		APIVersion    string       `json:"apiVersion"`
+		Cluster       input.Node   `json:"cluster"`
+		Prepare       input.Node   `json:"prepare"`
+		Images        []input.Node `json:"images"`
+		Components    []input.Node `json:"components"`
+		Users         input.Node   `json:"users"`
+		Tests         []input.Node `json:"tests"`
+		FailOnRestart bool         `json:"failOnRestart"`
 	}
 	if l.decode(document, "the file", &file) {
 		l.apiVersion(document, file.APIVersion)
@@ -105,6 +124,10 @@ func (l *loader) load(document input.Node, config *Config) {
 	if file.Tests != nil {
 		config.Tests = l.suites(file.Tests)
 	}
+	for i := range config.Tests {
+		config.Tests[i].NotTests = config.componentPaths()
+	}
+	config.FailOnRestart = file.FailOnRestart
 }
 
 func (l *loader) apiVersion(document input.Node, version string) {

@@ -38,7 +38,7 @@ func TestAFolderWithNoFileGetsABareCluster(t *testing.T) {
 
 func TestAMisnamedFileIsNotIgnored(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile("seatrial.yml", []byte(header), 0o644); err != nil {
+	if err := os.WriteFile("Seatrail.yaml", []byte(header), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "rename it to seatrial.yaml") {

@@ -13,12 +13,14 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 	for _, node := range nodes {
 		var entry struct {
 			Suite
-			Variables input.Node `json:"env"`
-			As        input.Node `json:"as"`
-			Config    input.Node `json:"config"`
-			Profile   input.Node `json:"profile"`
+			Variables  input.Node `json:"env"`
+			As         input.Node `json:"as"`
+			ConfigFile string     `json:"config"`
+			ValueFiles input.Node `json:"values"`
+			Reports    input.Node `json:"junit"`
+			Profile    input.Node `json:"profile"`
 		}
-		if !l.decode(node, "a suite", &entry) || l.refuse(node, "as", "config", "profile") {
+		if !l.decode(node, "a suite", &entry) || l.refuse(node, "as", "profile") {
 			continue
 		}
 		suite := entry.Suite
@@ -29,9 +31,15 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 		case "chainsaw":
 			suite.Name = cmp.Or(suite.Name, folderName(suite.Chainsaw))
 			suite.Chainsaw = l.absolute(suite.Chainsaw)
-			l.onlyWith(node, "run", "timeout")
+			l.onlyWith(node, "run", "timeout", "junit")
+			if entry.ConfigFile != "" {
+				suite.Config = Path{l.absolute(entry.ConfigFile), valueAt(node, "config")}
+			}
+			suite.Values = l.paths(entry.ValueFiles, `"values"`)
 		case "run":
 			suite.Name = cmp.Or(suite.Name, suite.Run)
+			l.onlyWith(node, "chainsaw", "config", "values")
+			suite.JUnit = l.paths(entry.Reports, `"junit"`)
 			if suite.Timeout < 0 {
 				l.failf(valueAt(node, "timeout"), `"timeout" must not be negative`)
 			}
@@ -42,6 +50,25 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 		suites = append(suites, suite)
 	}
 	return suites
+}
+
+func (l *loader) paths(node input.Node, subject string) []Path {
+	var paths []Path
+	for _, item := range l.texts(node, subject) {
+		paths = append(paths, Path{l.absolute(item.value), item.at})
+	}
+	return paths
+}
+
+func (c *Config) componentPaths() []string {
+	var paths []string
+	for _, component := range c.Components {
+		paths = append(paths, component.Kustomize)
+		for _, manifest := range component.Manifests {
+			paths = append(paths, manifest.Name)
+		}
+	}
+	return paths
 }
 
 func folderName(path string) string {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/suite"
 )
 
 // Runner carries out commands on projects' folders.
@@ -74,44 +73,6 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 	}
 	defer unlock()
 	return r.Emit.Step("stop cluster", func() (string, error) { return "", e.cluster.Stop() })
-}
-
-// List loads and validates the folder's tests. It runs nothing.
-func List(dir string) ([]suite.Suite, error) {
-	settings, err := config.Load(dir)
-	if err != nil {
-		return nil, err
-	}
-	return loadSuites(settings)
-}
-
-// Test runs the folder's tests on its environment, which it first updates, or
-// on a throwaway one.
-func (r Runner) Test(ctx context.Context, dir string, options suite.Options) ([]event.Result, error) {
-	p, err := loadProject(ctx, dir, r.Emit)
-	if err != nil {
-		return nil, err
-	}
-	suites, err := loadSuites(p.Config)
-	if err != nil {
-		return nil, err
-	}
-	e, release, err := r.acquire(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	variables, err := e.commandEnv(testsKubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	var results []event.Result
-	for _, s := range suites {
-		if ctx.Err() == nil {
-			results = append(results, s.Run(ctx, suite.Target{Client: e.client, Env: variables, Disposable: true}, options, r.Emit)...)
-		}
-	}
-	return results, ctx.Err()
 }
 
 // Within calls use with the variables that reach the folder's environment as it

@@ -87,3 +87,15 @@ func (h Home) lock(ctx context.Context, project string, emit event.Sink) (unlock
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
+
+// failuresDir names a folder for the evidence of a run that has no --artifacts,
+// and removes all but the newest of earlier runs'.
+func (h Home) failuresDir() (string, error) {
+	const keptRuns = 10
+	parent := filepath.Join(h.Cache, "failures")
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries[:max(0, len(entries)-keptRuns)] {
+		_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+	}
+	return filepath.Join(parent, time.Now().UTC().Format("20060102-150405.000")), h.makeDir(parent)
+}

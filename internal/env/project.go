@@ -2,7 +2,6 @@ package env
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/process"
-	"github.com/seatrial/seatrial/internal/suite"
-	"github.com/seatrial/seatrial/internal/suite/chainsaw"
-	"github.com/seatrial/seatrial/internal/suite/command"
 )
 
 // project is all that can be known without a cluster.
@@ -60,26 +56,4 @@ func prepare(ctx context.Context, dir string, command config.Command, emit event
 		}
 		return "", nil
 	})
-}
-
-// loadSuites fails when there is no test at all, or a suite has none: a wrong
-// path must not pass for success.
-func loadSuites(settings *config.Config) ([]suite.Suite, error) {
-	var suites []suite.Suite
-	var errs []error
-	for _, entry := range settings.Tests {
-		if entry.Run != "" {
-			suites = append(suites, command.New(entry, settings.Dir))
-			continue
-		}
-		loaded, err := chainsaw.Load(entry)
-		if err == nil && len(loaded.Tests()) == 0 {
-			err = input.Errorf(entry.At, "no tests found in %s; a test is a file named chainsaw-test.yaml, at any depth", input.Display(entry.Chainsaw))
-		}
-		suites, errs = append(suites, loaded), append(errs, err)
-	}
-	if len(suites) == 0 {
-		return nil, input.Errorf(input.Position{File: settings.File}, `no tests found: "tests" is empty`)
-	}
-	return suites, errors.Join(errs...)
 }

@@ -18,10 +18,10 @@ const (
 // kubectl first on the PATH. That kubectl keeps away from the user's ~/.kube.
 func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
 	fresh := kubeconfig == testsKubeconfig
-	kubeconfig, bin := filepath.Join(e.dir, kubeconfig), filepath.Join(e.dir, "bin")
+	kubeconfig, bin := filepath.Join(e.dir, kubeconfig), filepath.Dir(e.kubectl())
 	self, err := os.Executable()
 	if err == nil {
-		err = replaceLink(filepath.Join(bin, "kubectl"), self)
+		err = replaceLink(e.kubectl(), self)
 	}
 	if err == nil && (fresh || !exists(kubeconfig)) {
 		err = replaceFile(kubeconfig, []byte(e.state.Kubeconfig))
@@ -36,6 +36,8 @@ func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
 		"KUBERC=off",
 	), nil
 }
+
+func (e *environment) kubectl() string { return filepath.Join(e.dir, "bin", "kubectl") }
 
 func replaceLink(path, target string) error {
 	if current, _ := os.Readlink(path); current == target {

@@ -32,8 +32,13 @@ type StepFinished struct {
 // Note is a fact that the user should see, such as an image substitution.
 type Note struct{ Text string }
 
-// Warning is something suspect that does not stop the run.
-type Warning struct{ Text string }
+// Warning is something suspect that does not stop the run. File and Line
+// are set when it has a place.
+type Warning struct {
+	Text string
+	File string
+	Line int
+}
 
 // Output is one line that a user's command wrote.
 type Output struct{ Source, Line string }
@@ -44,6 +49,17 @@ type TestStarted struct{ Suite, Name string }
 // TestFinished closes a test. A skipped test has no TestStarted.
 type TestFinished struct{ Result Result }
 
+// TestReplaced closes a command, whose cases then each get a TestFinished.
+type TestReplaced struct{ Suite, Name string }
+
+// Paused is a failed test that is held before its clean-up.
+type Paused struct {
+	Result     Result
+	Kubeconfig string
+}
+
+func (Paused) isEvent()       {}
+func (TestReplaced) isEvent() {}
 func (StepStarted) isEvent()  {}
 func (StepWaiting) isEvent()  {}
 func (StepFinished) isEvent() {}

@@ -1,6 +1,9 @@
 package event
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Verdict is how a test ended.
 type Verdict string
@@ -14,18 +17,26 @@ const (
 
 // Result is the outcome of one test or scenario.
 type Result struct {
-	Suite   string
-	Name    string
-	File    string // as shown to the user; empty for a command
-	Verdict Verdict
-	Started time.Time
-	Elapsed time.Duration
+	Suite string
+	// Class is the package or class of a case that another tool ran.
+	Class     string
+	Name      string
+	File      string // as shown to the user
+	Line      int
+	Namespace string
+	Verdict   Verdict
+	Started   time.Time
+	Elapsed   time.Duration
 	// SkipReason is set when the verdict is Skipped.
 	SkipReason string
 	// Failures holds the failure that ended the test, then any from its clean-up.
 	Failures []Failure
+	// Evidence is the folder in which the state at the first failure is saved.
+	Evidence string
 	// Output is what the test's scripts and commands wrote.
 	Output string
+	// Streamed says that Output was emitted as it came.
+	Streamed bool
 }
 
 // Failure says where a test failed and what differed.
@@ -34,6 +45,13 @@ type Failure struct {
 	File    string
 	Line    int
 	Elapsed time.Duration // how long the failing operation ran
-	// Message may have several lines, indented relative to the first.
+	// Message may have several lines, indented relative to the first. So may
+	// each of Causes, which are what the cluster suggests as the reason.
 	Message string
+	Causes  []string
+}
+
+// AnyFailed reports whether a test failed.
+func AnyFailed(results []Result) bool {
+	return slices.ContainsFunc(results, func(r Result) bool { return r.Verdict == Failed })
 }

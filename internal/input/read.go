@@ -19,6 +19,15 @@ func ReadYAML(path string) ([]Node, error) {
 	return ParseYAML(path, data)
 }
 
+// ReadStream is ReadYAML for a pipe; name stands for it in positions.
+func ReadStream(name string, stream io.Reader) ([]Node, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, maxFileSize+1))
+	if err != nil {
+		return nil, Errorf(Position{File: name}, "cannot read it: %v", Cause(err))
+	}
+	return ParseYAML(name, data)
+}
+
 func readFile(path string) ([]byte, error) {
 	at := Position{File: path}
 	info, err := os.Stat(path)

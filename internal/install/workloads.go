@@ -17,7 +17,7 @@ import (
 
 // revisionAnnotation holds a hash of a pod's template and built images. It
 // rolls pods whose image was rebuilt, and tells new pods from old.
-const revisionAnnotation = "seatrial/revision"
+const revisionAnnotation = diagnose.RevisionAnnotation
 
 func revisionOf(workload Object) string {
 	revision, _, _ := unstructured.NestedString(podTemplate(workload), "metadata", "annotations", revisionAnnotation)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // Client talks to one cluster as one user. It is safe for concurrent use.
@@ -20,7 +21,9 @@ type Client struct {
 	REST    *rest.Config
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
+	HTTP    *http.Client
 
+	source *clientcmdapi.Config
 	// watcher leaves the retrying of reads to Until.
 	watcher  dynamic.Interface
 	mappings mappingCache
@@ -29,34 +32,31 @@ type Client struct {
 // New connects with the current context of a kubeconfig. It reads neither the
 // user's own kubeconfig nor the proxy variables, and does not throttle.
 func New(kubeconfig []byte) (*Client, error) {
-	config, err := restConfig(kubeconfig)
+	loaded, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("read kubeconfig: %w", err)
 	}
-	client, err := connect(config)
-	if err != nil {
-		return nil, fmt.Errorf("make a client for %s: %w", config.Host, err)
-	}
-	return client, nil
+	return fromKubeconfig(loaded, func(*http.Request) (*url.URL, error) { return nil, nil })
 }
 
-func restConfig(kubeconfig []byte) (*rest.Config, error) {
-	loaded, err := clientcmd.Load(kubeconfig)
-	if err != nil {
-		return nil, err
-	}
+func fromKubeconfig(source *clientcmdapi.Config, proxy func(*http.Request) (*url.URL, error)) (*Client, error) {
 	// With no ConfigAccess, an auth provider has no file to save its tokens to.
-	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*source, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
 	}
 	if config.Proxy == nil {
-		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+		config.Proxy = proxy
 	}
 	config.QPS = -1
 	config.UserAgent = "seatrial"
 	config.WarningHandlerWithContext = warningRouter{}
-	return config, nil
+	client, err := connect(config)
+	if err != nil {
+		return nil, fmt.Errorf("make a client for %s: %w", config.Host, err)
+	}
+	client.source = source
+	return client, nil
 }
 
 func connect(config *rest.Config) (*Client, error) {
@@ -75,6 +75,7 @@ func connect(config *rest.Config) (*Client, error) {
 	return &Client{
 		REST:    config,
 		Typed:   typed,
+		HTTP:    httpClient,
 		Dynamic: dynamic.New(untyped),
 		watcher: dynamic.New(singleAttempt{untyped}),
 	}, nil

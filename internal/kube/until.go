@@ -41,6 +41,7 @@ func (q Query) options() metav1.ListOptions {
 // name, at first and after each change, until done returns true or an error.
 // done must not modify the objects.
 //
+// Where the user or the API allows no watch, or only reading by name, it polls.
 // A broken watch or an unreachable server is retried; a refusal, such as
 // Forbidden or an unknown resource, is returned. When ctx ends, Until returns
 // context.Cause(ctx).
@@ -64,6 +65,9 @@ type follower struct {
 func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
 	options := f.query.options()
 	list, err := f.client.List(ctx, options)
+	if f.query.Name != "" && (notAllowed(err) || apierrors.IsBadRequest(err)) {
+		return f.get(ctx)
+	}
 	if err != nil {
 		return false, f.unlessTransient("list", err)
 	}
@@ -76,14 +80,29 @@ func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
 	}
 	options.ResourceVersion = list.GetResourceVersion()
 	changes, err := f.client.Watch(ctx, options)
-	if apierrors.IsMethodNotSupported(err) {
-		return false, nil // Some aggregated APIs can only be listed.
+	if notAllowed(err) {
+		return false, nil
 	}
 	if err != nil {
 		return false, f.unlessTransient("watch", err)
 	}
 	defer changes.Stop()
 	return f.follow(changes)
+}
+
+func notAllowed(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
+}
+
+func (f *follower) get(ctx context.Context) (bool, error) {
+	object, err := f.client.Get(ctx, f.query.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return f.done(nil)
+	case err != nil:
+		return false, f.unlessTransient("get", err)
+	}
+	return f.done([]*unstructured.Unstructured{object})
 }
 
 func (f *follower) follow(changes watch.Interface) (bool, error) {

@@ -55,8 +55,8 @@ func NewGroup() (*Group, error) {
 }
 
 // Run runs cmd in the group and waits for it. What cmd leaves in the background
-// runs on until Kill. When ctx ends first, Run kills the whole group and
-// returns the context's cause.
+// runs on until Kill. When ctx ends first, Run kills the whole group with
+// its descendants and returns the context's cause.
 func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -67,7 +67,7 @@ func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	}
 	stop := context.AfterFunc(ctx, func() {
-		g.Kill()
+		g.end(true)
 		_ = cmd.Process.Kill() // it may have left the group
 	})
 	err := cmd.Wait()
@@ -81,8 +81,13 @@ func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 }
 
 // Kill ends every process in the group. It may be called more than once.
-func (g *Group) Kill() {
+func (g *Group) Kill() { g.end(false) }
+
+func (g *Group) end(descendants bool) {
 	g.kill.Do(func() {
+		if descendants {
+			g.killDescendants()
+		}
 		// The leader is not reaped yet, so its id cannot name another group.
 		_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)
 		_ = g.lifeline.Close()

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"os"
@@ -30,6 +31,7 @@ type junitSuite struct {
 	Skipped   int         `xml:"skipped,attr"`
 	Timestamp string      `xml:"timestamp,attr"`
 	Cases     []junitCase `xml:"testcase"`
+	Warnings  string      `xml:"system-err,omitempty"`
 
 	first, last time.Time
 }
@@ -46,6 +48,7 @@ type junitCase struct {
 
 type junitNote struct {
 	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
 	Text    string `xml:",chardata"`
 }
 
@@ -55,14 +58,18 @@ func (s seconds) MarshalText() ([]byte, error) {
 	return fmt.Appendf(nil, "%.3f", time.Duration(s).Seconds()), nil
 }
 
-// WriteJUnit writes one case for each result, grouped by suite.
-func WriteJUnit(path string, results []event.Result) error {
+// WriteJUnit writes one case for each result, grouped by suite. The run's
+// warnings go with the last.
+func WriteJUnit(path string, results []event.Result, warnings []event.Warning) error {
 	file := junitFile{Name: "seatrial"}
 	for _, result := range results {
-		if len(file.Suites) == 0 || file.Suites[len(file.Suites)-1].Name != result.Suite {
-			file.Suites = append(file.Suites, &junitSuite{Name: result.Suite, first: result.Started})
+		if len(file.Suites) == 0 || file.Suites[len(file.Suites)-1].Name != plain(result.Suite) {
+			file.Suites = append(file.Suites, &junitSuite{Name: plain(result.Suite), first: result.Started})
 		}
 		file.Suites[len(file.Suites)-1].add(result)
+	}
+	for i := 0; len(file.Suites) > 0 && i < len(warnings); i++ {
+		file.Suites[len(file.Suites)-1].Warnings += "warning: " + plain(describeWarning(warnings[i])) + "\n"
 	}
 	for _, suite := range file.Suites {
 		file.Tests, file.Failures, file.Time = file.Tests+suite.Tests, file.Failures+suite.Failures, file.Time+suite.Time
@@ -75,11 +82,11 @@ func WriteJUnit(path string, results []event.Result) error {
 }
 
 func (s *junitSuite) add(result event.Result) {
-	entry := junitCase{Name: plain(result.Name), Class: result.Suite, File: result.File, Time: seconds(result.Elapsed), Output: plain(result.Output)}
+	entry := junitCase{Name: plain(result.Name), Class: plain(cmp.Or(result.Class, result.Suite)), File: result.File, Time: seconds(result.Elapsed), Output: plain(result.Output)}
 	switch result.Verdict {
 	case event.Skipped:
 		s.Skipped++
-		entry.Skipped = &junitNote{Message: result.SkipReason}
+		entry.Skipped = &junitNote{Message: plain(result.SkipReason)}
 	case event.Failed:
 		s.Failures++
 		var texts []string
@@ -87,7 +94,7 @@ func (s *junitSuite) add(result event.Result) {
 			texts = append(texts, plain(describeFailure(result.Name, failure)))
 		}
 		headline := strings.Join(strings.Fields(plain(result.Failures[0].Message)), " ")
-		entry.Failure = &junitNote{Message: shorten(headline, 300), Text: strings.Join(texts, "\n")}
+		entry.Failure = &junitNote{Message: shorten(headline, 300), Type: "failure", Text: strings.Join(texts, "\n")}
 	}
 	if result.Started.Before(s.first) {
 		s.first = result.Started

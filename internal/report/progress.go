@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
 )
 
 const (
@@ -33,6 +34,10 @@ type Terminal struct {
 	drawn    int
 	frame    int
 	ticker   *time.Timer
+	// workspace is set on GitHub Actions, which shows annotations.
+	workspace string
+	paused    bool
+	warnings  []event.Warning
 }
 
 // activity is an open step or test.
@@ -43,13 +48,24 @@ type activity struct {
 
 // NewTerminal returns a report on two streams.
 func NewTerminal(stdout, stderr io.Writer) *Terminal {
-	return &Terminal{out: newScreen(stdout, os.Getenv), err: newScreen(stderr, os.Getenv)}
+	return &Terminal{out: newScreen(stdout, os.Getenv), err: newScreen(stderr, os.Getenv), workspace: githubWorkspace(os.Getenv)}
+}
+
+// NoColour turns colour off.
+func (t *Terminal) NoColour() { t.out.colour, t.err.colour = false, false }
+
+// Warnings returns those that were emitted.
+func (t *Terminal) Warnings() []event.Warning {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.warnings)
 }
 
 // Emit is the event.Sink.
 func (t *Terminal) Emit(e event.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	_, t.paused = e.(event.Paused)
 	switch e := e.(type) {
 	case event.StepStarted:
 		t.begin(e.Name, e.Name)
@@ -65,10 +81,19 @@ func (t *Terminal) Emit(e event.Event) {
 	case event.TestFinished:
 		t.end(e.Result.Suite + "\x00" + e.Result.Name)
 		t.print(t.out, resultLines(t.out, e.Result))
+		for _, failure := range e.Result.Failures {
+			t.annotate("error", failure.File, failure.Line, heading(e.Result.Name, failure), explanation(failure))
+		}
+	case event.TestReplaced:
+		t.end(e.Suite + "\x00" + e.Name)
+	case event.Paused:
+		t.print(t.err, resultLines(t.err, e.Result)+"\n"+pauseLines(e))
 	case event.Note:
 		t.print(t.err, t.err.paint(faint, "     "+e.Text))
 	case event.Warning:
-		t.print(t.err, t.err.paint(yellow, "warning: ")+plain(e.Text))
+		t.warnings = append(t.warnings, e)
+		t.print(t.err, t.err.paint(yellow, "warning: ")+plain(describeWarning(e)))
+		t.annotate("warning", e.File, e.Line, "", e.Text)
 	case event.Output:
 		t.print(t.err, t.err.paint(faint, "     "+shorten(e.Source, 24)+" | ")+plain(e.Line))
 	}
@@ -104,6 +129,11 @@ func (t *Terminal) printError(err error) {
 		return
 	}
 	t.print(t.err, t.err.paint(red, "error: ")+plain(err.Error()))
+	if mistake, isInput := errors.AsType[*input.Error](err); isInput {
+		t.annotate("error", mistake.Position.File, mistake.Position.Line, "", mistake.Message)
+	} else {
+		t.annotate("error", "", 0, "", err.Error())
+	}
 }
 
 func (t *Terminal) find(key string) int {
@@ -151,6 +181,9 @@ func (a *activity) describe() string {
 }
 
 func (t *Terminal) print(s screen, text string) {
+	if t.workspace != "" {
+		text = defuse(text)
+	}
 	t.erase()
 	_, _ = fmt.Fprintln(s, text)
 	t.draw()
@@ -164,7 +197,7 @@ func (t *Terminal) erase() {
 }
 
 func (t *Terminal) draw() {
-	if !t.err.live {
+	if !t.err.live || t.paused {
 		return
 	}
 	var lines strings.Builder

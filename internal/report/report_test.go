@@ -52,7 +52,7 @@ func TestOnATerminalOpenStepsStayBeneathFinishedOnes(t *testing.T) {
 
 func TestJUnitIsWellFormedWhateverTestsWrite(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "junit.xml")
-	if err := WriteJUnit(path, []event.Result{failed, {Suite: "tests", Verdict: event.Skipped}, {Suite: "sdk", Verdict: event.Passed}}); err != nil {
+	if err := WriteJUnit(path, []event.Result{failed, {Suite: "tests", Verdict: event.Skipped}, {Suite: "sdk", Verdict: event.Passed}}, nil); err != nil {
 		t.Fatal(err)
 	}
 	var file struct {

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -23,25 +25,53 @@ func resultLines(s screen, result event.Result) string {
 	for _, failure := range result.Failures {
 		lines = append(lines, s.paint(red, "FAIL")+" "+plain(describeFailure(result.Name, failure)))
 	}
-	// A command's output has been shown as it came; a catch's has not.
-	if output := strings.TrimSpace(result.Output); output != "" && result.File != "" && !shownIn(result.Failures, output) {
+	if output := strings.TrimSpace(result.Output); output != "" && !result.Streamed && !shownIn(result.Failures, output) {
 		all := strings.Split(plain(output), "\n")
 		lines = append(lines, "  the test's scripts wrote:", indent(strings.Join(all[max(0, len(all)-shownOutputLines):], "\n"), "    "))
+	}
+	if result.Evidence != "" {
+		lines = append(lines, s.paint(faint, "  objects, events and logs are in "+input.Display(result.Evidence)))
 	}
 	return strings.Join(lines, "\n")
 }
 
+func pauseLines(paused event.Paused) string {
+	text := "paused before clean-up; press Enter to go on. To look around:\n  kubectl --kubeconfig " + strconv.Quote(paused.Kubeconfig)
+	if paused.Result.Namespace != "" {
+		text += " -n " + paused.Result.Namespace
+	}
+	return plain(text + " get all")
+}
+
+func describeWarning(warning event.Warning) string {
+	if warning.File == "" {
+		return warning.Text
+	}
+	return input.Position{File: warning.File, Line: warning.Line}.String() + ": " + warning.Text
+}
+
 func shownIn(failures []event.Failure, output string) bool {
 	last := output[strings.LastIndex(output, "\n")+1:]
-	return strings.HasSuffix(failures[len(failures)-1].Message, last)
+	return slices.ContainsFunc(failures, func(failure event.Failure) bool { return strings.HasSuffix(failure.Message, last) })
 }
 
 func describeFailure(test string, failure event.Failure) string {
-	if failure.Step != "" {
-		test += " › " + failure.Step
+	first := heading(test, failure)
+	if failure.File != "" {
+		first += fmt.Sprintf("   %s   after %s", input.Position{File: failure.File, Line: failure.Line}, duration(failure.Elapsed))
 	}
-	at := input.Position{File: failure.File, Line: failure.Line}
-	return fmt.Sprintf("%s   %s   after %s\n%s", test, at, duration(failure.Elapsed), indent(failure.Message, "  "))
+	return first + "\n" + indent(explanation(failure), "  ")
+}
+
+func heading(test string, failure event.Failure) string {
+	if failure.Step == "" {
+		return test
+	}
+	return test + " › " + failure.Step
+}
+
+func explanation(failure event.Failure) string {
+	return strings.Join(append([]string{failure.Message}, failure.Causes...), "\nlikely cause: ")
 }
 
 func indent(text, by string) string { return by + strings.ReplaceAll(text, "\n", "\n"+by) }

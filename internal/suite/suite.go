@@ -4,10 +4,14 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/insight/evidence"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
@@ -15,15 +19,20 @@ import (
 type Suite interface {
 	Name() string
 	Tests() []Test
-	// Run returns one result for each of Tests, in the same order. When ctx
-	// ends it returns promptly, and no unfinished test counts as passed.
+	// Narrow drops those of Tests that keep refuses.
+	Narrow(keep func(index int) bool)
+	// Run returns the results in the order of Tests. When ctx ends it returns
+	// promptly, and no unfinished test counts as passed.
 	Run(ctx context.Context, target Target, options Options, emit event.Sink) []event.Result
 }
 
-// Interrupted is why a test that was cut short counts as skipped.
-const Interrupted = "the run was interrupted"
+// Why a test counts as skipped.
+const (
+	Interrupted = "the run was interrupted"
+	FailedFast  = "an earlier test failed, and the run fails fast"
+)
 
-// Test names one test of a suite.
+// Test names one test or scenario of a suite.
 type Test struct {
 	// Name is unique within the suite.
 	Name string
@@ -31,31 +40,64 @@ type Test struct {
 	File    string
 	Line    int
 	Skipped bool
+	// WithPrevious marks a scenario that is not its test's first.
+	WithPrevious bool
+}
+
+// Result returns the test's result before it has run.
+func (t Test) Result(suite string, repeat int) event.Result {
+	return event.Result{Suite: suite, Name: Repeated(t.Name, repeat), File: t.File, Line: t.Line, Verdict: event.Skipped, Started: time.Now()}
+}
+
+// Repeated tells a test's repeats apart. They count from 0.
+func Repeated(name string, repeat int) string {
+	if repeat == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s (run %d)", name, repeat+1)
 }
 
 // Target is the cluster that a suite runs on.
 type Target struct {
+	// Client is the administrator's.
 	Client *kube.Client
 	// Env is the whole environment for commands, with KUBECONFIG and a PATH
-	// that has kubectl.
-	Env []string
+	// that has Kubectl.
+	Env     []string
+	Kubectl string
 	// Disposable says that seatrial made the cluster.
 	Disposable bool
+	// Scratch is a private folder that goes when the run ends.
+	Scratch  string
+	Evidence *evidence.Collector
 }
 
 // EnvWith returns a copy of Env followed by extra, whose entries therefore win.
+// A PATH among them still ends in kubectl's folder.
 func (t Target) EnvWith(extra map[string]string) []string {
 	// Never nil: to os/exec, nil means seatrial's own environment.
 	env := append([]string{}, t.Env...)
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
-		env = append(env, name+"="+extra[name])
+		value := extra[name]
+		if name == "PATH" {
+			value += string(filepath.ListSeparator) + filepath.Dir(t.Kubectl)
+		}
+		env = append(env, name+"="+value)
 	}
 	return env
 }
 
-// Options are the choices that hold for a whole run.
+// Options are the choices that hold for a whole run. Those that are set
+// override a suite's own configuration.
 type Options struct {
-	// Parallel is how many tests may run at once. Zero picks a default that
-	// suits tests that mostly wait.
-	Parallel int
+	// Parallel is how many tests may run at once.
+	Parallel    int
+	RepeatCount int
+	FailFast    *bool
+	// Doomed says that an earlier suite failed and the run fails fast.
+	Doomed bool
+	// Verbose emits what scripts write, even in tests that pass.
+	Verbose bool
+	// Pause is called after a failure, while all is still in place.
+	Pause func(ctx context.Context, failed event.Result)
 }

@@ -72,7 +72,7 @@ func TestThePipelineRunsOneWay(t *testing.T) {
 	for _, p := range packages(t) {
 		for _, path := range p.Imports {
 			later := stage(p.ImportPath) >= 0 && stage(path) > stage(p.ImportPath)
-			foundation := p.isUnder("internal/event", "internal/input", "internal/kube", "internal/process", "internal/reexec") && within(path, module+"internal")
+			foundation := p.isUnder("internal/event", "internal/input", "internal/kube", "internal/process", "internal/reexec", "internal/secret") && within(path, module+"internal")
 			if later || foundation || within(path, module+"internal/report") && !p.isUnder("internal/cli") {
 				t.Errorf("%s imports %s", p.ImportPath, path)
 			}

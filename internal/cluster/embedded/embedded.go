@@ -36,6 +36,9 @@ func In(dir string) *Cluster { return &Cluster{dir: dir} }
 // LogFile returns the path of the log that all of the cluster's parts write.
 func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
 
+// RefusalLog returns the path of the audit log of service accounts' refused requests.
+func (c *Cluster) RefusalLog() string { return filepath.Join(c.dir, control.Refusals) }
+
 // Start starts the cluster, whose folder must exist, and returns its
 // administrator's kubeconfig. Unless Keep is called, it dies with this process.
 // Even after a failure, the caller must Stop it.

@@ -91,28 +91,28 @@ func describeContainer(container corev1.ContainerStatus) string {
 	case state.Waiting != nil:
 		text = strings.TrimSuffix(state.Waiting.Reason+": "+state.Waiting.Message, ": ")
 	case state.Terminated != nil:
-		text = describeExit(state.Terminated)
+		text = DescribeExit(state.Terminated)
 	case container.Ready:
 		text = "running and ready"
 	default:
 		text = "running, not ready"
 	}
 	if last := container.LastTerminationState.Terminated; last != nil {
-		text += fmt.Sprintf("; restarts: %d, last %s", container.RestartCount, describeExit(last))
+		text += fmt.Sprintf("; restarts: %d, last %s", container.RestartCount, DescribeExit(last))
 	}
 	return text
 }
 
-func describeExit(ended *corev1.ContainerStateTerminated) string {
+// DescribeExit says how a container ended.
+func DescribeExit(ended *corev1.ContainerStateTerminated) string {
 	return fmt.Sprintf("exited with code %d (%s)", ended.ExitCode, cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))
 }
 
 func lastLogLines(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string) []string {
 	for _, previous := range []bool{false, true} {
-		options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(shownLogLines))}
-		log, err := client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
-		if text := strings.TrimSpace(string(log)); err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
-			return section("last log lines of "+container+":", strings.Split(text, "\n"))
+		options := corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(shownLogLines))}
+		if lines := LastLines(Log(ctx, client, pod, options), shownLogLines); len(lines) > 0 {
+			return section("last log lines of "+container+":", lines)
 		}
 	}
 	return nil

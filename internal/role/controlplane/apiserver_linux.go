@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/cache"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
@@ -54,7 +56,7 @@ func apiServerOptions(outside net.Listener, usersFlags []string) (*options.Serve
 	return o, parseFlags("the API server", o.Flags(), append(ours, usersFlags...)...)
 }
 
-func runAPIServer(ctx context.Context, o *options.ServerRunOptions) error {
+func runAPIServer(ctx context.Context, o *options.ServerRunOptions, refusals *os.File) error {
 	completed, err := o.Complete(ctx)
 	if err != nil {
 		return err
@@ -62,7 +64,29 @@ func runAPIServer(ctx context.Context, o *options.ServerRunOptions) error {
 	if err := errors.Join(completed.Validate()...); err != nil {
 		return err
 	}
-	return app.Run(ctx, completed)
+	// From here on this is app.Run, with a turn for us at the configuration.
+	if completed.InformerName, err = cache.NewInformerName("kube-apiserver"); err != nil {
+		return err
+	}
+	draft, err := app.NewConfig(completed)
+	if err != nil {
+		return err
+	}
+	// Every request passes through the aggregator's filters.
+	recordRefusals(&draft.Aggregator.GenericConfig.Config, refusals)
+	final, err := draft.Complete()
+	if err != nil {
+		return err
+	}
+	server, err := app.CreateServerChain(final)
+	if err != nil {
+		return err
+	}
+	prepared, err := server.PrepareRun()
+	if err != nil {
+		return err
+	}
+	return prepared.Run(ctx)
 }
 
 // parseFlags sets a component's options as its command line would. Its own

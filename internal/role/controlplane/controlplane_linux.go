@@ -24,7 +24,8 @@ import (
 const dataDir = "/var/lib/kubernetes"
 
 // Settings is the supervisor's first message. It also hands down the listener
-// on the user's loopback and, unless there is no egress, the cable to its gateway.
+// on the user's loopback, the log of refusals and, unless there is no egress,
+// the cable to its gateway.
 type Settings struct {
 	Cluster config.Cluster
 	// FlagFiles has the contents of Cluster.FlagFiles.
@@ -62,9 +63,10 @@ func Main(supervisor *reexec.Link) error {
 
 type cluster struct {
 	Settings
-	fail   context.CancelCauseFunc
-	keys   *keys
-	client *kube.Client
+	fail     context.CancelCauseFunc
+	keys     *keys
+	client   *kube.Client
+	refusals *os.File
 }
 
 // run keeps a part of the cluster running; its end is the cluster's.
@@ -87,9 +89,10 @@ func (c *cluster) start(ctx context.Context) (*Ready, error) {
 	if err != nil {
 		return nil, fmt.Errorf("taking over the API's listener: %w", err)
 	}
+	c.refusals = reexec.Inherited(1)
 	var cable *os.File
 	if !c.Cluster.NoEgress {
-		cable = reexec.Inherited(1)
+		cable = reexec.Inherited(2)
 	}
 	nodeEnv, err := c.moveIn()
 	if err != nil {
@@ -136,7 +139,7 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	if err := c.startEtcd(ctx); err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
-	c.run("the API server", func() error { return c.blameFlags(runAPIServer(ctx, apiServer)) })
+	c.run("the API server", func() error { return c.blameFlags(runAPIServer(ctx, apiServer, c.refusals)) })
 	if err := c.registerNodes(ctx, nodes); err != nil {
 		return err
 	}

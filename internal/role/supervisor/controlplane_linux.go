@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/host/cgroup"
 	"github.com/seatrial/seatrial/internal/host/userns"
 	"github.com/seatrial/seatrial/internal/image"
@@ -86,7 +87,12 @@ func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
 		return nil, fmt.Errorf("listening on 127.0.0.1: %w", err)
 	}
 	defer func() { _ = listener.Close() }()
-	files := []*os.File{listener}
+	refusals, err := os.OpenFile(filepath.Join(s.Dir, control.Refusals), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = refusals.Close() }()
+	files := []*os.File{listener, refusals}
 	if !s.Cluster.NoEgress {
 		cable, err := egress.Serve()
 		if err != nil {

@@ -19,140 +19,150 @@ import (
 // recheckEvery is for assertions that can come true with no change to watch.
 const recheckEvery = 250 * time.Millisecond
 
-// check runs an assert or an error.
+// judgement is called with the objects that an assertion selects, or with none
+// for one that has only expressions. It reports whether to stop.
+type judgement func(found []*unstructured.Unstructured) (bool, error)
+
+// check waits until an assert or an error passes.
 func (a *action) check(ctx context.Context) error {
+	seen, err := a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
+		return a.passes(ctx, append(slices.Clip(found), a.asWritten()...), true)
+	})
+	if errors.Is(err, errTimedOut) || match.Hopeless(err) {
+		return a.explain(context.WithoutCancel(ctx), seen)
+	}
+	return err
+}
+
+// hold fails as soon as an assertion that has passed no longer does.
+func (a *action) hold(ctx context.Context) error {
+	duration := *a.demands().HoldFor
+	if duration == 0 {
+		return nil
+	}
+	start := time.Now()
+	// The last look must succeed: a cluster that went silent has proved nothing.
+	for _, last := range []bool{false, true} {
+		limit := map[bool]time.Duration{false: duration, true: a.timeout(a.op)}[last]
+		limited, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
+		passes := true
+		seen, err := a.follow(limited, func(found []*unstructured.Unstructured) (_ bool, err error) {
+			passes, err = a.passes(limited, found, false)
+			return last || !passes, err
+		})
+		cancel()
+		if !passes {
+			return fmt.Errorf("%w\n  it held for only %s of %s", a.explain(ctx, seen), time.Since(start).Round(10*time.Millisecond), duration)
+		}
+		if err != nil && last {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *action) demands() spec.Demands { return a.document.Demands.Over(a.test.Demands) }
+
+func (a *action) tree() match.Tree { return match.Tree{Value: a.object.Object, Node: a.document.Node} }
+
+// follow calls judge at first and after each change, and returns what it saw
+// last. The error is errTimedOut only if judge was given the cluster's answer.
+func (a *action) follow(ctx context.Context, judge judgement) (seen []*unstructured.Unstructured, err error) {
 	if a.object.GetKind() == "" {
-		return a.checkExpressions(ctx)
+		return nil, kube.Poll(ctx, func() (bool, error) {
+			done, err := judge(nil)
+			if !done && err == nil && !a.tree().Volatile() {
+				err = errTimedOut // Waiting would change nothing.
+			}
+			return done, err
+		})
 	}
-	var seen []*unstructured.Unstructured
 	unread := errors.New("the cluster did not answer")
-	judge := func(found []*unstructured.Unstructured) (bool, error) {
+	record := func(found []*unstructured.Unstructured) (bool, error) {
 		seen, unread = found, nil
-		return a.holds(ctx, found)
+		return judge(found)
 	}
-	err := kube.Poll(ctx, func() (bool, error) {
+	err = kube.Poll(ctx, func() (bool, error) {
 		query, err := a.locate(ctx)
 		if err == nil {
-			err = a.watch(ctx, query, judge)
+			err = a.watch(ctx, query, record)
 		}
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			return false, nil
 		case apierrors.IsNotFound(err):
-			return judge(nil) // The kind has been removed.
+			return record(nil) // The kind has been removed.
 		case meta.IsNoMatchError(err) && a.op.Verb == spec.Assert:
 			unread = err
 			return false, nil
 		}
 		return true, err
 	})
-	switch {
-	case err == nil:
-		return nil
-	case !errors.Is(err, errTimedOut) && !match.Hopeless(err):
+	if err != nil && !errors.Is(err, errTimedOut) && !match.Hopeless(err) {
 		unread = err
 	}
 	if unread != nil {
-		return problem(kube.Describe(a.object), a.inPlainWords(unread))
+		return nil, problem(kube.Describe(a.object), a.inPlainWords(unread))
 	}
-	return a.explain(context.WithoutCancel(ctx), seen)
+	return seen, err
 }
 
-func (a *action) tree() match.Tree { return match.Tree{Value: a.object.Object, Node: a.document.Node} }
-
-func (a *action) watch(ctx context.Context, query kube.Query, judge func([]*unstructured.Unstructured) (bool, error)) error {
+func (a *action) watch(ctx context.Context, query kube.Query, judge judgement) error {
 	if a.tree().Volatile() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, recheckEvery)
 		defer cancel()
 	}
-	return a.target.Client.Until(ctx, query, judge)
+	return a.cluster.Until(ctx, query, judge)
 }
 
-// holds reports whether the operation passes on what was found. An object that
-// cannot be judged, as when an expression reads a field that is not there yet,
-// passes neither an assert nor an error.
-func (a *action) holds(ctx context.Context, found []*unstructured.Unstructured) (bool, error) {
+// asWritten returns the asserted object as the operation before left it. A
+// look with no delay would have seen that, so it spares the assertion a race
+// against whoever writes next.
+func (a *action) asWritten() []*unstructured.Unstructured {
+	if a.op.Verb != spec.Assert || *a.demands().HoldFor > 0 {
+		return nil
+	}
+	for _, earlier := range slices.Backward(a.justWritten) {
+		object := earlier.object
+		if earlier.on == a.cluster.admin && object.GetAPIVersion() == a.object.GetAPIVersion() && kube.Describe(object) == kube.Describe(a.object) {
+			return []*unstructured.Unstructured{object}
+		}
+	}
+	return nil
+}
+
+// passes gives the operation's verdict on what was found. A value that cannot
+// be judged, as when an expression reads a field that is not there yet, passes
+// neither an assert nor an error.
+func (a *action) passes(ctx context.Context, found []*unstructured.Unstructured, warn bool) (bool, error) {
 	noneMatches := true
-	for _, candidate := range found {
-		matched, err := a.Matches(ctx, a.tree(), candidate.Object)
+	for _, value := range a.subjects(found) {
+		matched, err := a.Matches(ctx, a.tree(), value)
 		if match.Hopeless(err) {
 			return false, err
 		}
-		if matched && a.op.Verb == spec.Assert {
+		judged := err == nil && a.staleness(value) == ""
+		if matched && judged && a.op.Verb == spec.Assert {
+			if warn {
+				a.warnOfEmptyLoops(a.scope, a.tree(), value)
+			}
 			return true, nil
 		}
-		noneMatches = noneMatches && !matched && err == nil
+		noneMatches = noneMatches && !matched && judged
 	}
 	return noneMatches && a.op.Verb == spec.Error, nil
 }
 
-func (a *action) checkExpressions(ctx context.Context) error {
-	var matched bool
-	err := kube.Poll(ctx, func() (done bool, err error) {
-		matched, err = a.Matches(ctx, a.tree(), nil)
-		if err == nil && matched == (a.op.Verb == spec.Assert) {
-			return true, nil
-		}
-		if !a.tree().Volatile() || match.Hopeless(err) {
-			return false, errTimedOut // Waiting would change nothing.
-		}
-		return false, nil
-	})
-	switch {
-	case err == nil:
-		return nil
-	case matched:
-		return errors.New("the expressions hold, and must not")
+// subjects returns the values that the tree is matched against.
+func (a *action) subjects(found []*unstructured.Unstructured) []any {
+	if a.object.GetKind() == "" {
+		return []any{nil}
 	}
-	return a.mismatch("the expressions do not hold", a.Explain(a.tree(), nil))
-}
-
-func (a *action) explain(ctx context.Context, seen []*unstructured.Unstructured) error {
-	if a.op.Verb == spec.Error {
-		for _, candidate := range seen {
-			if matched, err := a.Matches(ctx, a.tree(), candidate.Object); matched {
-				return problem(kube.Describe(candidate), "matches, and must not")
-			} else if err != nil {
-				return a.mismatch(kube.Describe(candidate), a.Explain(a.tree(), candidate.Object))
-			}
-		}
+	values := make([]any, len(found))
+	for i, object := range found {
+		a.Secrets.Learn(object.Object)
+		values[i] = object.Object
 	}
-	if len(seen) == 0 {
-		if a.object.GetName() != "" {
-			return problem(kube.Describe(a.object), "does not exist")
-		}
-		return problem(kube.Describe(a.object), "there is none"+a.selection())
-	}
-	differences := make([]match.Differences, len(seen))
-	for i, candidate := range seen {
-		differences[i] = a.Explain(a.tree(), candidate.Object)
-	}
-	fewest := len(slices.MinFunc(differences, func(a, b match.Differences) int { return len(a) - len(b) }))
-	closest := slices.IndexFunc(differences, func(d match.Differences) bool { return len(d) == fewest })
-	subject := kube.Describe(seen[closest])
-	if len(seen) > 1 {
-		subject += fmt.Sprintf(", the closest of %d", len(seen))
-	}
-	return a.mismatch(subject, differences[closest])
-}
-
-func (a *action) selection() (text string) {
-	if namespace := a.object.GetNamespace(); namespace != "" {
-		text = " in the namespace " + namespace
-	}
-	if labels, found, _ := unstructured.NestedFieldNoCopy(a.object.Object, "metadata", "labels"); found && len(a.object.GetLabels()) > 0 {
-		text += " with the labels " + match.Show(labels)
-	}
-	return text
-}
-
-// mismatch points at the first field that differs.
-func (a *action) mismatch(subject string, differences match.Differences) error {
-	if len(differences) > 0 && differences[0].At.Line > 0 {
-		at := differences[0].At
-		at.Column = 0
-		subject += "   " + at.String()
-	}
-	return problem(subject, differences.Lines()...)
+	return values
 }

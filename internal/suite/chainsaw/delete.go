@@ -3,30 +3,29 @@ package chainsaw
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// hurriedCleanUp bounds each deletion after an interrupt, which is not awaited.
-const hurriedCleanUp = time.Second
-
-var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
+const (
+	// hurriedCleanUp bounds each deletion after an interrupt, which is not awaited.
+	hurriedCleanUp = time.Second
+	// Once one object has outlasted its time-out, the others do not each get their own.
+	impatientCleanUp = 3 * time.Second
+)
 
 func (a *action) delete(ctx context.Context) error {
-	var doomed, deleted []*unstructured.Unstructured
+	var doomed []*unstructured.Unstructured
 	query, err := a.locate(ctx)
 	if err == nil {
-		err = a.target.Client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
+		err = a.cluster.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
 			doomed = found
 			return true, nil
 		})
@@ -34,72 +33,101 @@ func (a *action) delete(ctx context.Context) error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return problem(kube.Describe(a.object), a.inPlainWords(err))
 	}
+	var deleted []kube.Stored
 	var failures []error
 	for _, object := range doomed {
-		refusal := a.requestDeletion(ctx, query.Resource, object, a.propagation)
+		stored := kube.Stored{Unstructured: object, Resource: query.Resource}
+		refusal := requestDeletion(ctx, a.cluster.Client, stored, a.scope.settings.Propagation)
 		if refusal == nil {
-			deleted = append(deleted, object)
+			deleted = append(deleted, stored)
 		}
 		failures = append(failures, a.expect(ctx, object, refusal))
 	}
 	for _, object := range deleted {
-		failures = append(failures, a.awaitDeletion(ctx, query.Resource, object))
+		failures = append(failures, a.awaitDeletion(ctx, a.cluster.admin, object))
 	}
 	return errors.Join(failures...)
 }
 
-func (r *testRun) requestDeletion(ctx context.Context, resource schema.GroupVersionResource, object *unstructured.Unstructured, policy metav1.DeletionPropagation) error {
-	err := r.target.Client.Dynamic.Resource(resource).Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: &policy})
+func requestDeletion(ctx context.Context, client *kube.Client, object kube.Stored, policy metav1.DeletionPropagation) error {
+	err := client.Dynamic.Resource(object.Resource).Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: &policy})
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
 }
 
-// awaitDeletion does not mind a controller's making a new object of the same name.
-func (r *testRun) awaitDeletion(ctx context.Context, resource schema.GroupVersionResource, object *unstructured.Unstructured) error {
-	last := object
-	query := kube.Query{Resource: resource, Namespace: object.GetNamespace(), Name: object.GetName()}
-	err := r.target.Client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
-		i := slices.IndexFunc(found, func(live *unstructured.Unstructured) bool { return live.GetUID() == object.GetUID() })
-		if i >= 0 {
-			last = found[i]
+func gone(live *unstructured.Unstructured) bool { return live == nil }
+
+func (r *testRun) awaitDeletion(ctx context.Context, client *kube.Client, object kube.Stored) error {
+	timedOut, err := watchDeletion(ctx, client, object, gone)
+	if timedOut {
+		r.held = append(r.held, object.GetUID())
+	}
+	return err
+}
+
+// watchDeletion does not mind a controller's making a new object of the same name.
+func watchDeletion(ctx context.Context, client *kube.Client, object kube.Stored, done func(live *unstructured.Unstructured) bool) (timedOut bool, err error) {
+	last := object.Unstructured
+	query := kube.Query{Resource: object.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
+	err = client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
+		if len(found) == 0 || found[0].GetUID() != object.GetUID() {
+			return true, nil
 		}
-		return i < 0, nil
+		last = found[0]
+		return done(last), nil
 	})
 	switch {
 	case err == nil || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err):
-		return nil
+		return false, nil
 	case !errors.Is(err, errTimedOut):
-		return problem(kube.Describe(object), err.Error())
-	case len(last.GetFinalizers()) > 0:
-		return problem(kube.Describe(object), "was deleted but is held by its finalizers: "+strings.Join(last.GetFinalizers(), ", "))
+		return false, problem(kube.Describe(last), err.Error())
+	}
+	return true, stillThere(last)
+}
+
+func stillThere(object *unstructured.Unstructured) error {
+	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
+		return problem(kube.Describe(object), "was deleted but is held by its finalizers: "+strings.Join(finalizers, ", "))
 	}
 	return problem(kube.Describe(object), "was deleted but is still there")
 }
 
 // deleteLater makes the deletion of an object part of the test's clean-up.
-func (r *testRun) deleteLater(s scope, step string, at input.Position, resource schema.GroupVersionResource, object *unstructured.Unstructured, await bool) {
+func (a *action) deleteLater(object kube.Stored) {
 	if object.GetUID() == "" {
 		return // A review, such as a SubjectAccessReview, is not stored.
 	}
-	r.undo = append(r.undo, func(ctx context.Context) {
-		if ctx.Err() != nil {
-			hurried, cancel := context.WithTimeout(context.WithoutCancel(ctx), hurriedCleanUp)
-			defer cancel()
-			_ = r.requestDeletion(hurried, resource, object, s.propagation)
-			return
-		}
-		r.attempt(ctx, step+" (clean-up)", at, func() error {
-			ctx, cancel := context.WithTimeoutCause(ctx, s.timeouts.Cleanup.Duration, errTimedOut)
-			defer cancel()
-			if err := r.requestDeletion(ctx, resource, object, s.propagation); err != nil {
-				return problem(kube.Describe(object), err.Error())
+	a.undo = append(a.undo, func(ctx context.Context) {
+		a.deleteNow(ctx, a.scope, a.step, a.op.At, object, func(ctx context.Context) error {
+			if object.Resource == namespaces {
+				return a.awaitNamespaceGone(ctx, a.cluster.admin, object.Unstructured, true)
 			}
-			if !await {
-				return nil
-			}
-			return r.awaitDeletion(ctx, resource, object)
+			return a.awaitDeletion(ctx, a.cluster.admin, object)
 		})
+	})
+}
+
+// deleteNow is one deletion of the clean-up.
+func (r *testRun) deleteNow(ctx context.Context, s scope, step string, at input.Position, object kube.Stored, await func(context.Context) error) {
+	if ctx.Err() != nil {
+		hurried, cancel := context.WithTimeout(context.WithoutCancel(ctx), hurriedCleanUp)
+		defer cancel()
+		_ = requestDeletion(hurried, s.cluster.admin, object, s.settings.Propagation)
+		return
+	}
+	limit := s.settings.Timeouts.Cleanup.Duration
+	if len(r.held) > 0 {
+		limit = min(limit, impatientCleanUp)
+	}
+	r.actOn(s.cluster.admin)
+	r.attempt(ctx, step+" (clean-up)", at, func() error {
+		ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
+		defer cancel()
+		if err := requestDeletion(ctx, s.cluster.admin, object, s.settings.Propagation); err != nil {
+			return problem(kube.Describe(object.Unstructured), err.Error())
+		}
+		return await(ctx)
 	})
 }

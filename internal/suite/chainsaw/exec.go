@@ -1,7 +1,6 @@
 package chainsaw
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,18 +8,34 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/insight/diagnose"
 	"github.com/seatrial/seatrial/internal/process"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
-const shownOutputLines = 20
+const (
+	shownOutputLines = 20
+	// keptStream bounds $stdout and $stderr.
+	keptStream = 64 << 20
+	// contextName is what scripts written for Chainsaw find in their kubeconfig.
+	contextName = "chainsaw"
+)
 
-// execute runs a script or command.
-func (a *action) execute(ctx context.Context) (map[string]any, error) {
-	cmd, err := a.command(ctx)
+// stream keeps the start of what a program writes.
+type stream struct{ text strings.Builder }
+
+func (s *stream) Write(data []byte) (int, error) {
+	s.text.Write(data[:min(len(data), keptStream-s.text.Len())])
+	return len(data), nil
+}
+
+// execute runs a program and judges its outcome.
+func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any, error) {
+	cmd, err := a.command(ctx, program)
 	if err != nil {
 		return nil, err
 	}
@@ -29,67 +44,110 @@ func (a *action) execute(ctx context.Context) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.processes = append(a.processes, group)
-	var stdout, stderr bytes.Buffer
+	a.leftovers = append(a.leftovers, group.Kill)
+	var stdout, stderr stream
 	var both suite.Tail
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &both), io.MultiWriter(&stderr, &both)
 	exit := group.Run(ctx, cmd)
 	var shown []string
-	if !a.op.Exec.HideOutput {
-		_, _ = io.WriteString(&a.output, both.String())
-		shown = lastLines(both.String())
+	if !program.HideOutput {
+		a.keepOutput(ctx, both.String())
+		shown = diagnose.LastLines(both.String(), shownOutputLines)
 	}
 
-	s := a.bindError(exit).bind("stdout", stdout.String()).bind("stderr", stderr.String())
 	outcome := a.describeExit(exit)
-	if check := a.op.Exec.Check; check.Absent() && exit != nil {
+	if errors.Is(exit, errTimedOut) {
+		exit = errors.New("signal: killed") // as a check written for Chainsaw expects
+	}
+	s := a.bindError(exit).bind("stdout", stdout.text.String()).bind("stderr", stderr.text.String())
+	if check := program.Check; check.Absent() && exit != nil {
 		return nil, problem(outcome, shown...)
 	} else if !check.Absent() {
 		if passed, _ := s.Matches(ctx, check, nil); !passed {
-			return nil, errors.Join(a.mismatch("the check does not hold", s.Explain(check, nil)), problem(outcome, shown...))
+			a.target.Evidence.SyncSecrets(ctx)
+			return nil, errors.Join(mismatch("the check does not hold", s.Explain(check, nil)), problem(outcome, shown...))
 		}
+		a.warnOfEmptyLoops(s, check, nil)
 	}
 	return s.outputs(ctx, a.op.Outputs, nil)
 }
 
-func (a *action) describeExit(exit error) string {
-	switch {
-	case exit == nil:
-		return fmt.Sprintf("the %s succeeded", a.op.Verb)
-	case errors.Is(exit, errTimedOut):
-		return fmt.Sprintf(`the %s did not end within %s and was killed; raise its "timeout" if it needs longer`, a.op.Verb, a.timeout(a.op))
+func (a *action) keepOutput(ctx context.Context, output string) {
+	if output == "" {
+		return
 	}
-	return fmt.Sprintf("the %s failed: %v", a.op.Verb, exit)
+	output = strings.TrimSuffix(output, "\n") + "\n"
+	_, _ = io.WriteString(&a.output, output)
+	if a.options.Verbose {
+		a.target.Evidence.SyncSecrets(ctx)
+		_, _ = io.WriteString(a.emit.Lines(a.result.Name), a.Secrets.Mask(output))
+	}
 }
 
-func (a *action) command(ctx context.Context) (*exec.Cmd, error) {
-	own := map[string]string{"NAMESPACE": a.namespace}
-	for _, variable := range a.op.Exec.Env {
+func (a *action) describeExit(exit error) string {
+	what := string(a.op.Verb)
+	if a.op.Inquiry != nil {
+		what = strconv.Quote(what) + " of " + a.object.GetKind()
+	}
+	switch {
+	case exit == nil:
+		return fmt.Sprintf("the %s succeeded", what)
+	case errors.Is(exit, errTimedOut):
+		return fmt.Sprintf(`the %s did not end within %s and was killed; raise its "timeout" if it needs longer`, what, a.timeout(a.op))
+	}
+	return fmt.Sprintf("the %s failed: %v", what, exit)
+}
+
+func (a *action) command(ctx context.Context, program spec.Exec) (*exec.Cmd, error) {
+	own := map[string]string{"NAMESPACE": a.result.Namespace}
+	for _, variable := range program.Env {
 		name, value, err := a.resolve(ctx, variable, nil)
 		if err != nil {
 			return nil, err
 		}
 		text, isText := value.(string)
+		if printable, ok := value.(fmt.Stringer); ok {
+			text, isText = printable.String(), true
+		}
 		if !isText {
 			return nil, fmt.Errorf("%s: the variable %s must be text; wrap its expression in to_string()", variable.At, name)
 		}
 		own[name] = text
 	}
+	var err error
+	if own["KUBECONFIG"], err = a.writeKubeconfig(); err != nil {
+		return nil, fmt.Errorf("cannot write a kubeconfig for the %s: %w", a.op.Verb, err)
+	}
 	env := a.target.EnvWith(own)
-	args := a.op.Exec.Args
-	if a.op.Verb == spec.Command {
+	args := program.Args
+	if a.op.Verb != spec.Script {
 		args = expandVariables(args, env)
 	}
-	dir := a.op.Exec.WorkDir
+	dir := program.WorkDir
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(a.test.Dir, dir)
 	}
 	if _, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf(`cannot run in "workDir": %w`, err)
 	}
-	cmd := process.Command(env, a.op.Exec.Program, args...)
+	cmd := process.Command(env, program.Program, args...)
 	cmd.Dir = dir
 	return cmd, nil
+}
+
+// writeKubeconfig makes one for each program, so that none sees another's changes.
+func (a *action) writeKubeconfig() (string, error) {
+	content, err := a.cluster.Kubeconfig(contextName)
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(a.target.Scratch, "kubeconfig-")
+	if err != nil {
+		return "", err
+	}
+	a.leftovers = append(a.leftovers, func() { _ = os.Remove(file.Name()) })
+	_, err = file.Write(content)
+	return file.Name(), errors.Join(err, file.Close())
 }
 
 // expandVariables leaves an unknown $NAME as it is, and reads $$ as $.
@@ -104,12 +162,4 @@ func expandVariables(args, env []string) []string {
 		})
 	}
 	return expanded
-}
-
-func lastLines(output string) []string {
-	if output = strings.TrimSpace(output); output == "" {
-		return nil
-	}
-	lines := strings.Split(output, "\n")
-	return lines[max(0, len(lines)-shownOutputLines):]
 }

@@ -3,16 +3,12 @@ package chainsaw
 import (
 	"context"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/chainsaw/pkg/engine/templating"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -26,15 +22,19 @@ type action struct {
 	step     string
 	document spec.Document
 	object   *unstructured.Unstructured
+	// justWritten is what the operation before this one wrote.
+	justWritten []write
 }
 
 // runOperation returns outer with the operation's outputs, and whether it passed.
 func (r *testRun) runOperation(ctx context.Context, step string, index int, op spec.Operation, outer scope) (scope, bool) {
+	justWritten := r.written
+	r.written = nil
 	passed := r.attempt(ctx, step, op.At, func() error {
-		documents, err := documentsOf(ctx, op, outer)
+		documents, err := r.documentsOf(ctx, op, outer)
 		for i := 0; err == nil && i < len(documents); i++ {
-			a := &action{testRun: r, op: op, step: step, document: documents[i]}
-			if a.scope, err = outer.bind("operation", operationInfo{Id: index + 1, ResourceId: i + 1}).enter(ctx, op.Settings); err != nil {
+			a := &action{testRun: r, op: op, step: step, document: documents[i], justWritten: justWritten}
+			if a.scope, err = r.enter(ctx, outer.bind("operation", operationInfo{Id: index + 1, ResourceId: i + 1}), op.Settings); err != nil {
 				return err
 			}
 			var outputs map[string]any
@@ -49,62 +49,60 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 }
 
 // documentsOf gives an operation without documents an empty one, so that it runs once.
-func documentsOf(ctx context.Context, op spec.Operation, outer scope) ([]spec.Document, error) {
+func (r *testRun) documentsOf(ctx context.Context, op spec.Operation, outer scope) ([]spec.Document, error) {
 	switch {
 	case op.Source == nil:
 		return []spec.Document{{}}, nil
 	case op.Source.File == "":
 		return op.Source.Inline, nil
 	}
-	s, err := outer.enter(ctx, op.Settings)
+	name, err := outer.with(op.Settings).text(ctx, "file", string(op.Source.File))
+	if match.Hopeless(err) && len(op.Bindings) > 0 {
+		err = fmt.Errorf(`%w; "file" does not see the operation's own bindings, so move them to the step`, err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var pattern string
-	err = match.Guard(func() (err error) {
-		pattern, err = op.Source.File.Value(ctx, s.Compilers, s.Bindings)
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf(`cannot work out "file": %w`, err)
-	}
-	return op.Source.Read(pattern)
+	return op.Source.Read(ctx, r.test.Dir, name)
 }
 
 func (a *action) perform(ctx context.Context) (outputs map[string]any, err error) {
-	if a.op.Verb == spec.Sleep {
-		select {
-		case <-ctx.Done():
-		case <-time.After(a.op.Duration):
-		}
-		return nil, context.Cause(ctx)
+	switch {
+	case a.op.Verb == spec.Sleep:
+		return nil, pause(ctx, a.op.Duration)
+	case a.op.Inquiry != nil:
+		return a.inquire(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, a.timeout(a.op), errTimedOut)
+	limited, cancel := context.WithTimeoutCause(ctx, a.timeout(a.op), errTimedOut)
 	defer cancel()
 	if a.op.Source == nil {
-		return a.execute(ctx)
+		return a.execute(limited, a.op.Exec)
 	}
 	if err := a.expand(ctx); err != nil {
 		return nil, fmt.Errorf("%s: cannot fill in the template: %w", a.document.Node.Position(), err)
 	}
+	a.Secrets.Learn(a.object.Object)
 	switch a.op.Verb {
 	case spec.Assert, spec.Error:
-		return nil, a.check(ctx)
+		if err := a.check(limited); err != nil {
+			return nil, err
+		}
+		return nil, a.hold(ctx)
 	case spec.Delete:
-		return nil, a.delete(ctx)
+		return nil, a.delete(limited)
 	}
-	return a.write(ctx)
+	return a.write(limited)
 }
 
 // expand fills in a document's expressions. In an assertion only those that
 // name the object are templates; the rest are for the matcher.
 func (a *action) expand(ctx context.Context) error {
 	a.object = a.document.Copy()
-	if !a.template {
+	if !*a.scope.settings.Template {
 		return nil
 	}
 	return match.Guard(func() (err error) {
-		if a.op.Verb == spec.Assert || a.op.Verb == spec.Error {
+		if a.op.Verb.Checks() {
 			return templating.ResourceRef(ctx, a.Compilers, a.object, a.Bindings)
 		}
 		*a.object, err = templating.TemplateAndMerge(ctx, a.Compilers, *a.object, a.Bindings, v1alpha1.NewProjection(a.object.Object))
@@ -115,7 +113,7 @@ func (a *action) expand(ctx context.Context) error {
 // locate finds the object's resource, and puts it in the test's namespace
 // unless it names one.
 func (a *action) locate(ctx context.Context) (kube.Query, error) {
-	mapping, err := a.target.Client.Mapping(ctx, a.object.GroupVersionKind())
+	mapping, err := a.cluster.Mapping(ctx, a.object.GroupVersionKind())
 	if err != nil {
 		return kube.Query{}, err
 	}
@@ -125,23 +123,10 @@ func (a *action) locate(ctx context.Context) (kube.Query, error) {
 	}
 	if kube.Namespaced(mapping) {
 		if a.object.GetNamespace() == "" {
-			a.object.SetNamespace(a.namespace)
+			a.object.SetNamespace(a.result.Namespace)
 		}
 		query.Namespace = a.object.GetNamespace()
 	}
+	a.touch(query)
 	return query, nil
-}
-
-// inPlainWords rewords the client's error for an unknown kind.
-func (a *action) inPlainWords(err error) string {
-	if meta.IsNoMatchError(err) {
-		kind := a.object.GroupVersionKind()
-		return fmt.Sprintf("the cluster has no kind %s in %s%s", kind.Kind, kind.GroupVersion(), input.Suggest(kind.Kind, a.target.Client.KindsIn(kind.GroupVersion())))
-	}
-	return err.Error()
-}
-
-// problem is a message about a subject, with the details indented beneath it.
-func problem(subject string, details ...string) error {
-	return fmt.Errorf("%s", strings.Join(append([]string{subject}, details...), "\n  "))
 }

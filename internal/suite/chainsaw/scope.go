@@ -9,7 +9,6 @@ import (
 	"github.com/kyverno/chainsaw/pkg/apis"
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/chainsaw/pkg/engine/bindings"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -18,14 +17,12 @@ import (
 // scope is the settings and bindings in force at some place in a test.
 type scope struct {
 	match.Matcher
-	template    bool
-	skipDelete  bool
-	propagation metav1.DeletionPropagation
-	timeouts    v1alpha1.Timeouts
+	settings spec.Settings
+	cluster  *cluster
 }
 
-// These are the built-in bindings $test, $step and $operation. Expressions find
-// their fields by name.
+// These are the built-in bindings $test, $step, $operation and $timeouts.
+// Expressions find their fields by name.
 //
 //nolint:revive,staticcheck // Chainsaw spells it Id.
 type (
@@ -35,19 +32,20 @@ type (
 	}
 	stepInfo      struct{ Id int }
 	operationInfo struct{ Id, ResourceId int }
+	timeoutInfo   struct{ Apply, Assert, Cleanup, Delete, Error, Exec time.Duration }
 )
 
-// defaultScope has Chainsaw's defaults.
-func defaultScope() scope {
-	seconds := func(n time.Duration) *metav1.Duration { return &metav1.Duration{Duration: n * time.Second} }
-	return scope{
-		Matcher:     match.Matcher{Compilers: apis.DefaultCompilers, Bindings: apis.NewBindings()},
-		template:    true,
-		propagation: metav1.DeletePropagationBackground,
-		timeouts: v1alpha1.Timeouts{
-			Apply: seconds(5), Assert: seconds(30), Cleanup: seconds(30), Delete: seconds(15), Error: seconds(30), Exec: seconds(5),
-		},
-	}
+// baseScope has what the configuration and the flags say.
+func (r *testRun) baseScope() scope {
+	s := scope{Matcher: match.Matcher{Compilers: match.Languages(r.target.Env), Bindings: apis.NewBindings(), Secrets: r.target.Evidence.Secrets}}
+	return s.with(r.configuration.Settings).bind("values", r.values).on(&cluster{Client: r.target.Client, admin: r.target.Client})
+}
+
+func (s scope) with(settings spec.Settings) scope {
+	s.settings = settings.Over(s.settings)
+	s.Compilers = s.Compilers.WithDefaultCompiler(string(s.settings.Compiler))
+	t := s.settings.Timeouts
+	return s.bind("timeouts", timeoutInfo{t.Apply.Duration, t.Assert.Duration, t.Cleanup.Duration, t.Delete.Duration, t.Error.Duration, t.Exec.Duration})
 }
 
 func (s scope) bind(name string, value any) scope {
@@ -64,22 +62,45 @@ func (s scope) bindError(err error) scope {
 }
 
 // configured applies all of settings but their bindings.
-func (s scope) configured(settings spec.Settings) scope {
-	s.Compilers = settings.Compilers(s.Compilers)
-	s.template = *cmp.Or(settings.Template, &s.template)
-	s.skipDelete = *cmp.Or(settings.SkipDelete, &s.skipDelete)
-	s.propagation = cmp.Or(settings.Propagation, s.propagation)
-	own, outer := settings.Timeouts, s.timeouts
-	s.timeouts = v1alpha1.Timeouts{
-		Apply: cmp.Or(own.Apply, outer.Apply), Assert: cmp.Or(own.Assert, outer.Assert), Cleanup: cmp.Or(own.Cleanup, outer.Cleanup),
-		Delete: cmp.Or(own.Delete, outer.Delete), Error: cmp.Or(own.Error, outer.Error), Exec: cmp.Or(own.Exec, outer.Exec),
+func (r *testRun) configured(ctx context.Context, s scope, settings spec.Settings) (scope, error) {
+	s = s.with(settings)
+	if settings.Cluster != nil {
+		name, err := s.text(ctx, "cluster", *settings.Cluster)
+		if err != nil {
+			return s, err
+		}
+		chosen, err := r.clusters.open(name, s.settings.Clusters, r.target.Client)
+		if err != nil {
+			return s, err
+		}
+		s = s.on(chosen)
 	}
-	return s
+	r.actOn(s.cluster.admin)
+	return s, nil
 }
 
-func (s scope) enter(ctx context.Context, settings spec.Settings) (scope, error) {
-	s = s.configured(settings)
-	for _, binding := range settings.Bindings {
+func (r *testRun) enter(ctx context.Context, s scope, settings spec.Settings) (scope, error) {
+	s, err := r.configured(ctx, s, settings)
+	if err != nil {
+		return s, err
+	}
+	return s.bindAll(ctx, settings.Bindings)
+}
+
+// text evaluates the value of a key, which may be an expression.
+func (s scope) text(ctx context.Context, key, written string) (text string, err error) {
+	err = match.Guard(func() (err error) {
+		text, err = v1alpha1.Expression(written).Value(ctx, s.Compilers, s.Bindings)
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("cannot work out %q: %w", key, err)
+	}
+	return text, nil
+}
+
+func (s scope) bindAll(ctx context.Context, all []spec.Binding) (scope, error) {
+	for _, binding := range all {
 		name, value, err := s.resolve(ctx, binding, nil)
 		if err != nil {
 			return s, err
@@ -123,16 +144,17 @@ func (s scope) outputs(ctx context.Context, outputs []spec.Output, result any) (
 }
 
 func (s scope) timeout(op spec.Operation) time.Duration {
-	limit := s.timeouts.Apply
+	limits := s.settings.Timeouts
+	limit := limits.Exec
 	switch op.Verb {
+	case spec.Apply, spec.Create, spec.Patch, spec.Update:
+		limit = limits.Apply
 	case spec.Assert:
-		limit = s.timeouts.Assert
+		limit = limits.Assert
 	case spec.Error:
-		limit = s.timeouts.Error
+		limit = limits.Error
 	case spec.Delete:
-		limit = s.timeouts.Delete
-	case spec.Script, spec.Command:
-		limit = s.timeouts.Exec
+		limit = limits.Delete
 	}
 	return cmp.Or(op.Timeout, limit).Duration
 }

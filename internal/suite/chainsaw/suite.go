@@ -3,16 +3,13 @@
 package chainsaw
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
-	"time"
+	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -20,107 +17,122 @@ import (
 
 // Suite is the tests under one folder.
 type Suite struct {
-	config config.Suite
-	tests  []spec.Test
-	names  []string
+	settings      config.Suite
+	configuration spec.Configuration
+	configFile    string
+	values        map[string]any
+	cases         []testCase
+	// Found is how many tests there were before any was filtered out.
+	Found int
+}
+
+// testCase is a test, or one of its scenarios.
+type testCase struct {
+	*spec.Test
+	listed suite.Test
+	// id and scenarioID count from 1. The second is 0 without scenarios.
+	id, scenarioID int
+	scenario       spec.Scenario
+}
+
+// Flags is what the command line says about every Chainsaw suite.
+type Flags struct {
+	// Config is a file to read in place of each suite's own.
+	Config    string
+	Overrides spec.Configuration
+	Values    Values
+	Labels    labels.Selector
 }
 
 var _ suite.Suite = (*Suite)(nil)
 
-// Load reads and validates a suite's tests.
-func Load(settings config.Suite) (*Suite, error) {
-	tests, err := spec.Load(settings.Chainsaw, settings.At)
+// Load reads and validates a suite's configuration, values and tests.
+func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, error) {
+	s := &Suite{settings: settings}
+	if err := s.configure(project, flags); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.values, err = flags.Values.over(settings.Values); err != nil {
+		return nil, err
+	}
+	tests, err := spec.Load(settings, s.configuration)
 	if err != nil {
 		return nil, err
 	}
-	return &Suite{config: settings, tests: tests, names: uniqueNames(settings.Chainsaw, tests)}, nil
+	s.Found = len(tests)
+	filter := suite.Filter{Labels: flags.Labels, Include: s.configuration.Include, Exclude: s.configuration.Exclude}
+	for _, c := range casesOf(settings.Chainsaw, tests) {
+		if filter.Selects(c.Labels, s.namesOf(c)...) {
+			c.listed.WithPrevious = len(s.cases) > 0 && s.cases[len(s.cases)-1].Test == c.Test
+			s.cases = append(s.cases, c)
+		}
+	}
+	return s, nil
 }
 
-// uniqueNames tells namesakes apart by folder, and failing that by number.
-func uniqueNames(root string, tests []spec.Test) []string {
-	count := map[string]int{}
-	for _, test := range tests {
-		count[test.Name]++
+// namesOf returns what patterns are matched against, Chainsaw's name first.
+func (s *Suite) namesOf(c testCase) []string {
+	names := []string{c.Name, c.listed.Name}
+	if !*s.configuration.FullName {
+		return names
 	}
-	names, taken := make([]string, len(tests)), map[string]bool{}
+	working, _ := config.Resolve(".")
+	folder, _ := filepath.Rel(working, c.Dir)
+	return append([]string{fmt.Sprintf("%s[%s]", folder, c.Name)}, names...)
+}
+
+// casesOf tells namesakes apart by folder, and failing that by number.
+func casesOf(root string, tests []spec.Test) []testCase {
+	elsewhere := func(test spec.Test) bool {
+		return slices.ContainsFunc(tests, func(other spec.Test) bool { return other.Name == test.Name && other.Dir != test.Dir })
+	}
+	var cases []testCase
+	taken := map[string]bool{}
+	add := func(c testCase, name string) {
+		c.listed = suite.Test{Name: name, File: input.Display(c.At.File), Line: c.At.Line, Skipped: c.Skip}
+		for n := 2; taken[c.listed.Name]; n++ {
+			c.listed.Name = fmt.Sprintf("%s #%d", name, n)
+		}
+		cases, taken[c.listed.Name] = append(cases, c), true
+	}
 	for i, test := range tests {
-		base := test.Name
-		if folder, err := filepath.Rel(root, test.Dir); count[base] > 1 && err == nil && folder != "." && filepath.IsLocal(folder) {
-			base = fmt.Sprintf("%s (%s)", base, folder)
+		name := test.Name
+		if folder, err := filepath.Rel(root, test.Dir); err == nil && folder != "." && filepath.IsLocal(folder) && elsewhere(test) {
+			name = fmt.Sprintf("%s (%s)", name, folder)
 		}
-		names[i] = base
-		for n := 2; taken[names[i]]; n++ {
-			names[i] = fmt.Sprintf("%s #%d", base, n)
+		for j, scenario := range test.Scenarios {
+			add(testCase{Test: &tests[i], id: i + 1, scenarioID: j + 1, scenario: scenario}, fmt.Sprintf("%s [%s]", name, scenario.Name))
 		}
-		taken[names[i]] = true
+		if len(test.Scenarios) == 0 {
+			add(testCase{Test: &tests[i], id: i + 1}, name)
+		}
 	}
-	return names
+	return cases
 }
 
 // Name returns the suite's name.
-func (s *Suite) Name() string { return s.config.Name }
+func (s *Suite) Name() string { return s.settings.Name }
 
-// Tests lists the tests in the order of their files.
+// Configuration returns the suite's, with flags and defaults applied.
+func (s *Suite) Configuration() spec.Configuration { return s.configuration }
+
+// Tests lists the tests and scenarios in the order of their files.
 func (s *Suite) Tests() []suite.Test {
-	listed := make([]suite.Test, len(s.tests))
-	for i, test := range s.tests {
-		listed[i] = suite.Test{Name: s.names[i], File: input.Display(test.At.File), Line: test.At.Line, Skipped: test.Skip}
+	listed := make([]suite.Test, len(s.cases))
+	for i, c := range s.cases {
+		listed[i] = c.listed
 	}
 	return listed
 }
 
-// Run runs the tests that are not concurrent one by one, and then the rest together.
-func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Options, emit event.Sink) []event.Result {
-	target.Env = target.EnvWith(s.config.Env)
-	results := make([]event.Result, len(s.tests))
-	run := func(i int) {
-		results[i] = s.runTest(ctx, i, target, emit)
-		emit(event.TestFinished{Result: results[i]})
-	}
-	for i, test := range s.tests {
-		if !test.Concurrent {
-			run(i)
+// Narrow drops the tests that keep refuses.
+func (s *Suite) Narrow(keep func(index int) bool) {
+	var kept []testCase
+	for i, c := range s.cases {
+		if keep(i) {
+			kept = append(kept, c)
 		}
 	}
-	if options.Parallel == 0 {
-		options.Parallel = max(8, runtime.GOMAXPROCS(0))
-	}
-	var group errgroup.Group
-	group.SetLimit(options.Parallel)
-	for i, test := range s.tests {
-		if test.Concurrent {
-			group.Go(func() error {
-				run(i)
-				return nil
-			})
-		}
-	}
-	_ = group.Wait()
-	return results
-}
-
-func (s *Suite) runTest(ctx context.Context, index int, target suite.Target, emit event.Sink) event.Result {
-	test := s.tests[index]
-	result := event.Result{Suite: s.Name(), Name: s.names[index], File: input.Display(test.At.File), Verdict: event.Skipped, Started: time.Now()}
-	switch {
-	case test.Skip:
-		result.SkipReason = "the test says skip: true"
-		return result
-	case ctx.Err() != nil:
-		result.SkipReason = suite.Interrupted
-		return result
-	}
-	emit(event.TestStarted{Suite: result.Suite, Name: result.Name})
-	r := &testRun{test: test, target: target}
-	r.run(ctx, index+1)
-	result.Elapsed, result.Failures, result.Output = time.Since(result.Started), r.failures, r.output.String()
-	switch {
-	case len(r.failures) > 0:
-		result.Verdict = event.Failed
-	case ctx.Err() != nil:
-		result.SkipReason = suite.Interrupted
-	default:
-		result.Verdict = event.Passed
-	}
-	return result
+	s.cases = kept
 }

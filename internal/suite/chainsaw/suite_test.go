@@ -13,6 +13,8 @@ import (
 	"github.com/seatrial/seatrial/internal/clustertest"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/insight/evidence"
+	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
 )
@@ -21,12 +23,14 @@ func TestMain(m *testing.M) { clustertest.Main(m) }
 
 func runFile(t *testing.T, path string) []event.Result {
 	t.Helper()
-	loaded, err := chainsaw.Load(config.Suite{Name: "tests", Chainsaw: path})
+	loaded, err := chainsaw.Load(&config.Config{}, config.Suite{Name: "tests", Chainsaw: path}, chainsaw.Flags{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	cluster := clustertest.Shared(t)
-	return loaded.Run(t.Context(), suite.Target{Client: cluster.Client, Env: cluster.Env, Disposable: true}, suite.Options{}, event.Discard)
+	collector := &evidence.Collector{Client: cluster.Client, Secrets: &secret.Set{}, Dir: t.TempDir(), Emit: event.Discard}
+	target := suite.Target{Client: cluster.Client, Env: cluster.Env, Kubectl: "kubectl", Disposable: true, Scratch: t.TempDir(), Evidence: collector}
+	return loaded.Run(t.Context(), target, suite.Options{}, event.Discard)
 }
 
 // run runs one test for each spec.

@@ -1,18 +1,15 @@
 package chainsaw
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/insight/evidence"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
@@ -21,100 +18,127 @@ var errTimedOut = errors.New("timed out")
 
 // testRun is one run of one test.
 type testRun struct {
-	test      spec.Test
-	target    suite.Target
-	namespace string
-	failures  []event.Failure
-	output    suite.Tail
+	*suiteRun
+	test   testCase
+	result event.Result
+	output suite.Tail
+	// scene is what the test has touched on the cluster that it used last.
+	scene *evidence.Scene
+	// written holds what the last operation wrote, as the cluster answered.
+	written []write
 	// undo runs in reverse when the test is over.
 	undo []func(context.Context)
-	// processes holds what scripts left in the background.
-	processes []*process.Group
+	// held lists the objects whose deletion timed out.
+	held []types.UID
+	// leftovers are the processes and files of scripts.
+	leftovers []func()
 }
 
-func (r *testRun) run(ctx context.Context, id int) {
+func (u *suiteRun) newTestRun(c testCase, repeat int) *testRun {
+	r := &testRun{suiteRun: u, test: c, result: c.listed.Result(u.Name(), repeat)}
+	r.actOn(u.target.Client)
+	return r
+}
+
+func (r *testRun) run(ctx context.Context) {
 	defer r.cleanUp(ctx)
 	var s scope
 	ready := r.attempt(ctx, "set-up", r.test.At, func() (err error) {
-		s, err = r.setUp(ctx, id)
+		s, err = r.setUp(ctx)
 		return err
 	})
 	for i := 0; ready && i < len(r.test.Steps); i++ {
-		step := r.test.Steps[i]
-		step.Name = cmp.Or(step.Name, fmt.Sprintf("step-%d", i+1))
-		ready = r.runStep(ctx, step, s.bind("step", stepInfo{Id: i + 1}))
+		ready = r.runStep(ctx, r.test.Steps[i], s.bind("step", stepInfo{Id: i + 1}))
+	}
+	if s.settings.DelayBeforeCleanup != nil && !*s.settings.SkipDelete {
+		_ = pause(ctx, s.settings.DelayBeforeCleanup.Duration)
 	}
 }
 
-func (r *testRun) setUp(ctx context.Context, id int) (scope, error) {
-	s := defaultScope().configured(r.test.Settings)
-	// For Chainsaw's x_k8s functions. It makes no request until it is used.
-	lookups, err := client.New(r.target.Client.REST, client.Options{})
+// setUp keeps Chainsaw's order: a scenario's bindings may choose the cluster
+// and the namespace, and the test's may use both.
+func (r *testRun) setUp(ctx context.Context) (scope, error) {
+	s := r.baseScope().bind("test", testInfo{Id: r.test.id, ScenarioId: r.test.scenarioID, Metadata: r.test.Metadata})
+	if r.result.Namespace != "" {
+		s = s.bind("namespace", r.result.Namespace)
+	}
+	s, err := s.bindAll(ctx, r.test.scenario.Bindings)
+	if err == nil {
+		s, err = r.configured(ctx, s, r.test.Settings)
+	}
+	if err == nil && (r.result.Namespace == "" || r.test.Namespace.Name != "") {
+		inherited := r.configuration.Namespace
+		inherited.Name = ""
+		err = r.enterNamespace(ctx, s, r.test.Namespace.Over(inherited))
+	}
 	if err != nil {
 		return s, err
 	}
-	s = s.bind("client", lookups).bind("config", r.target.Client.REST).bind("values", map[string]any{})
-	s = s.bind("test", testInfo{Id: id, Metadata: r.test.Metadata})
-	if err := r.makeNamespace(ctx, s); err != nil {
-		return s, err
-	}
-	return s.bind("namespace", r.namespace).enter(ctx, r.test.Settings)
+	return s.bind("namespace", r.result.Namespace).bindAll(ctx, r.test.Bindings)
 }
 
 // runStep reports whether the test goes on.
 func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
-	entered := r.attempt(ctx, step.Name, r.test.At, func() (err error) {
-		s, err = s.enter(ctx, step.Settings)
+	entered := r.attempt(ctx, step.Name, step.At, func() (err error) {
+		s, err = r.enter(ctx, s, step.Settings)
 		return err
 	})
 	if !entered {
 		return false
 	}
-	if !s.skipDelete {
-		// Registered first, so it runs after the step's objects are deleted.
-		r.undo = append(r.undo, func(ctx context.Context) { r.runAll(ctx, step.Name+" (cleanup)", step.Cleanup, s) })
-	}
-	failuresBefore, goOn := len(r.failures), true
+	// Registered first, so it runs after the step's objects are deleted.
+	r.undo = append(r.undo, func(ctx context.Context) { r.runAll(ctx, step.Name+" (cleanup)", step.Cleanup, s.asAdmin()) })
+	goOn := true
 	for i := 0; goOn && i < len(step.Try); i++ {
 		var passed bool
 		s, passed = r.runOperation(ctx, step.Name, i, step.Try[i], s)
 		goOn = passed || step.Try[i].ContinueOnError && ctx.Err() == nil
 	}
-	if len(r.failures) > failuresBefore {
-		r.runAll(ctx, step.Name+" (catch)", slices.Concat(r.test.Catch, step.Catch), s)
+	if len(r.result.Failures) > 0 {
+		s = r.runAll(ctx, step.Name+" (catch)", slices.Concat(r.configuration.Catch, r.test.Catch, step.Catch), s)
 	}
-	r.runAll(ctx, step.Name+" (finally)", step.Finally, s)
+	s = r.runAll(ctx, step.Name+" (finally)", step.Finally, s)
 	return goOn
 }
 
 // runAll runs every operation, whatever fails.
-func (r *testRun) runAll(ctx context.Context, step string, operations []spec.Operation, s scope) {
+func (r *testRun) runAll(ctx context.Context, step string, operations []spec.Operation, s scope) scope {
 	for i, op := range operations {
 		if ctx.Err() == nil {
 			s, _ = r.runOperation(ctx, step, i, op, s)
 		}
 	}
-}
-
-// attempt records work's failure, and reports whether there was none.
-func (r *testRun) attempt(ctx context.Context, step string, at input.Position, work func() error) bool {
-	start := time.Now()
-	err := work()
-	if err == nil {
-		return true
-	}
-	if ctx.Err() != nil {
-		return false // It was cut short, which is not its failure.
-	}
-	r.failures = append(r.failures, event.Failure{Step: step, File: input.Display(at.File), Line: at.Line, Elapsed: time.Since(start), Message: err.Error()})
-	return false
+	return s
 }
 
 func (r *testRun) cleanUp(ctx context.Context) {
 	for _, undo := range slices.Backward(r.undo) {
 		undo(ctx)
 	}
-	for _, group := range r.processes {
-		group.Kill()
+	for _, remove := range r.leftovers {
+		remove()
 	}
+}
+
+func (r *testRun) finish(ctx context.Context) event.Result {
+	r.result.Elapsed, r.result.Output = time.Since(r.result.Started), r.output.String()
+	switch {
+	case len(r.result.Failures) > 0:
+		r.result.Verdict = event.Failed
+		r.target.Evidence.SaveResult(ctx, r.result)
+	case ctx.Err() != nil:
+		r.result.SkipReason = suite.Interrupted
+	default:
+		r.result.Verdict = event.Passed
+	}
+	r.emit(event.TestFinished{Result: r.result})
+	return r.result
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
+	}
+	return context.Cause(ctx)
 }

@@ -3,6 +3,8 @@ package chainsaw
 import (
 	"context"
 	"errors"
+	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,8 +16,15 @@ import (
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
+// write is an object as a cluster stored it.
+type write struct {
+	on     *kube.Client
+	object *unstructured.Unstructured
+}
+
 // write runs an apply, create, patch or update.
 func (a *action) write(ctx context.Context) (map[string]any, error) {
+	a.forceTerminationGrace()
 	var result *unstructured.Unstructured
 	var refusal error
 	failure := problem(kube.Describe(a.object), "the cluster did not answer")
@@ -32,9 +41,12 @@ func (a *action) write(ctx context.Context) (map[string]any, error) {
 		case err != nil:
 			failure = problem(kube.Describe(a.object), a.inPlainWords(err))
 			return false, nil
-		case apierrors.IsConflict(refusal):
+		case apierrors.IsConflict(refusal), a.op.Verb == spec.Apply && apierrors.IsAlreadyExists(refusal):
 			failure = problem(kube.Describe(a.object), refusal.Error())
 			return false, nil
+		case a.misses(refusal):
+			failure = problem(kube.Describe(a.object), refusal.Error())
+			return true, nil
 		}
 		failure = a.expect(ctx, result, refusal)
 		return failure == nil || !a.retries(refusal), nil
@@ -42,7 +54,39 @@ func (a *action) write(ctx context.Context) (map[string]any, error) {
 	if err != nil || failure != nil {
 		return nil, failure
 	}
+	if refusal == nil && !a.op.DryRun && result.GetUID() != "" && result.GetDeletionTimestamp() == nil {
+		a.written = append(a.written, write{a.cluster.admin, result})
+	}
 	return a.bindError(refusal).outputs(ctx, a.op.Outputs, result.Object)
+}
+
+// misses reports whether the object is there for a create, or is not for a patch
+// or update. As in Chainsaw, no expectation excuses that.
+func (a *action) misses(refusal error) bool {
+	if a.op.Verb == spec.Patch || a.op.Verb == spec.Update {
+		return apierrors.IsNotFound(refusal)
+	}
+	return apierrors.IsAlreadyExists(refusal)
+}
+
+func (a *action) forceTerminationGrace() {
+	grace := a.scope.settings.TerminationGrace
+	if grace == nil || grace.Duration < time.Second || a.op.Verb != spec.Apply && a.op.Verb != spec.Create {
+		return
+	}
+	var podSpec string
+	switch a.object.GetKind() {
+	case "Pod":
+		podSpec = "spec"
+	case "Deployment", "StatefulSet", "DaemonSet", "Job":
+		podSpec = "spec.template.spec"
+	case "CronJob":
+		podSpec = "spec.jobTemplate.spec.template.spec"
+	default:
+		return
+	}
+	// An object of the wrong shape is left for the cluster to refuse.
+	_ = unstructured.SetNestedField(a.object.Object, int64(grace.Seconds()), strings.Split(podSpec+".terminationGracePeriodSeconds", ".")...)
 }
 
 // retries follows Chainsaw, whose apply tries again whatever went wrong.
@@ -51,7 +95,7 @@ func (a *action) retries(refusal error) bool {
 }
 
 func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unstructured, error) {
-	client := a.target.Client.Dynamic.Resource(query.Resource).Namespace(query.Namespace)
+	client := a.cluster.Dynamic.Resource(query.Resource).Namespace(query.Namespace)
 	if a.op.Verb == spec.Create || a.op.Verb == spec.Apply && query.Name == "" {
 		return a.create(ctx, client, query)
 	}
@@ -80,8 +124,12 @@ func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unst
 
 func (a *action) create(ctx context.Context, client dynamic.ResourceInterface, query kube.Query) (*unstructured.Unstructured, error) {
 	created, err := client.Create(ctx, a.object, metav1.CreateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict})
-	if err == nil && !a.op.DryRun && !a.skipDelete {
-		a.deleteLater(a.scope, a.step, a.op.At, query.Resource, created, true)
+	if err == nil && !a.op.DryRun && !*a.scope.settings.SkipDelete {
+		a.deleteLater(kube.Stored{Unstructured: created, Resource: query.Resource})
+	}
+	if err == nil && !a.op.DryRun && query.Resource == namespaces {
+		// The write has succeeded whether or not this does.
+		_ = a.cluster.admin.AwaitNamespace(ctx, created.GetName())
 	}
 	return created, err
 }
@@ -102,7 +150,7 @@ func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, 
 		if !expectation.Match.Absent() {
 			matched, err := s.Matches(ctx, expectation.Match, object.Object)
 			if err != nil {
-				return a.mismatch(kube.Describe(object), s.Explain(expectation.Match, object.Object))
+				return mismatch(kube.Describe(object), s.Explain(expectation.Match, object.Object))
 			}
 			if !matched {
 				continue
@@ -110,7 +158,9 @@ func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, 
 		}
 		applied = true
 		if passed, _ := s.Matches(ctx, expectation.Check, object.Object); !passed {
-			failures = append(failures, a.mismatch(kube.Describe(object), s.Explain(expectation.Check, object.Object)))
+			failures = append(failures, mismatch(kube.Describe(object), s.Explain(expectation.Check, object.Object)))
+		} else {
+			a.warnOfEmptyLoops(s, expectation.Check, object.Object)
 		}
 	}
 	switch {

@@ -1,26 +1,32 @@
-// Package command runs a `run:` suite: one shell command that counts as one test.
+// Package command runs a `run:` suite: a shell command, with the cases that it
+// reports as JUnit or as the output of `go test -json`.
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/insight/evidence"
 	"github.com/seatrial/seatrial/internal/process"
 	"github.com/seatrial/seatrial/internal/suite"
 )
 
 var errTimedOut = errors.New("timed out")
 
-// Suite is a shell command whose exit status is its verdict.
+// Suite is a shell command. It fails if the command or any of its cases does.
 type Suite struct {
-	spec config.Suite
-	dir  string
+	spec    config.Suite
+	dir     string
+	dropped bool
 }
 
 var _ suite.Suite = (*Suite)(nil)
@@ -33,56 +39,131 @@ func New(spec config.Suite, dir string) *Suite {
 // Name returns the suite's name.
 func (s *Suite) Name() string { return s.spec.Name }
 
-// Tests returns the one test, which is named after the suite.
+// Tests returns one test, named after the suite: its cases are not known before it runs.
 func (s *Suite) Tests() []suite.Test {
-	return []suite.Test{{Name: s.spec.Name, File: s.file(), Line: s.spec.At.Line}}
+	if s.dropped {
+		return nil
+	}
+	return []suite.Test{{Name: s.spec.Name, File: input.Display(s.spec.At.File), Line: s.spec.At.Line}}
 }
+
+// Narrow drops the suite's test unless keep accepts it.
+func (s *Suite) Narrow(keep func(index int) bool) { s.dropped = s.dropped || !keep(0) }
 
 // Run runs the command and emits its output line by line.
-func (s *Suite) Run(ctx context.Context, target suite.Target, _ suite.Options, emit event.Sink) []event.Result {
-	result := event.Result{Suite: s.spec.Name, Name: s.spec.Name, Verdict: event.Passed, Started: time.Now()}
-	emit(event.TestStarted{Suite: result.Suite, Name: result.Name})
-
-	var output suite.Tail
-	lines := emit.Lines(s.spec.Name)
-	err := s.execute(ctx, target, io.MultiWriter(&output, lines))
-	_ = lines.Close() // only emits the last line
-
-	result.Elapsed, result.Output = time.Since(result.Started), output.String()
-	if err != nil && ctx.Err() != nil {
-		result.Verdict, result.SkipReason = event.Skipped, suite.Interrupted
-	} else if err != nil {
-		result.Verdict = event.Failed
-		result.Failures = []event.Failure{{
-			File: s.file(), Line: s.spec.At.Line, Elapsed: result.Elapsed, Message: s.explain(err),
-		}}
+func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Options, emit event.Sink) []event.Result {
+	var results []event.Result
+	for repeat := 0; !s.dropped && repeat < max(options.RepeatCount, 1); repeat++ {
+		whole := s.Tests()[0].Result(s.Name(), repeat)
+		finished := []event.Result{whole}
+		switch {
+		case ctx.Err() != nil:
+			finished[0].SkipReason = suite.Interrupted
+		case options.Doomed || options.FailFast != nil && *options.FailFast && event.AnyFailed(results):
+			finished[0].SkipReason = suite.FailedFast
+		default:
+			emit(event.TestStarted{Suite: whole.Suite, Name: whole.Name})
+			finished = s.runOnce(ctx, target, whole, repeat, emit)
+			investigate(ctx, target, options, whole, finished)
+			emit(event.TestReplaced{Suite: whole.Suite, Name: whole.Name})
+		}
+		for _, result := range finished {
+			emit(event.TestFinished{Result: result})
+		}
+		results = append(results, finished...)
 	}
-	emit(event.TestFinished{Result: result})
-	return []event.Result{result}
+	return results
 }
 
-func (s *Suite) execute(ctx context.Context, target suite.Target, output io.Writer) error {
+// runOnce returns the cases, and the whole command as one more unless they
+// account for its outcome.
+func (s *Suite) runOnce(ctx context.Context, target suite.Target, whole event.Result, repeat int, emit event.Sink) []event.Result {
+	var output suite.Tail
+	goTest := goTestReader{dir: s.dir}
+	lines := event.Sink(func(e event.Event) {
+		if line, shown := goTest.read(e.(event.Output).Line); shown {
+			_, _ = io.WriteString(&output, line+"\n")
+			emit(event.Output{Source: s.Name(), Line: line})
+		}
+	}).Lines(s.Name())
+	reports := s.expectReports(target.Scratch)
+	exit := s.execute(ctx, target.EnvWith(reports.variables(target.EnvWith(s.spec.Env), s.spec.Env)), lines)
+	_ = lines.Close() // only emits the last line
+
+	fromJUnit, unreadable := reports.read()
+	cases := withoutRepeats(goTest.results(ctx.Err() != nil), fromJUnit)
+	for i := range cases {
+		adopt(&cases[i], whole, repeat)
+	}
+	whole.Verdict, whole.Elapsed, whole.Output, whole.Streamed = event.Passed, time.Since(whole.Started), output.String(), true
+	var problems []string
+	switch {
+	case exit != nil && ctx.Err() != nil:
+		whole.Verdict, whole.SkipReason = event.Skipped, suite.Interrupted
+		return append(cases, whole)
+	case errors.Is(exit, errTimedOut):
+		problems = append(problems, fmt.Sprintf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", s.spec.Timeout))
+	case exit != nil && !event.AnyFailed(cases):
+		problems = append(problems, fmt.Sprintf("the command failed: %v", exit))
+	}
+	if unreadable != nil {
+		problems = append(problems, unreadable.Error())
+	}
+	if len(problems) > 0 {
+		whole.Verdict = event.Failed
+		whole.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: whole.Elapsed, Message: strings.Join(problems, "\n")}}
+	} else if len(cases) > 0 {
+		return cases
+	}
+	return append(cases, whole)
+}
+
+func (s *Suite) execute(ctx context.Context, variables []string, output io.Writer) error {
 	if s.spec.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, s.spec.Timeout, errTimedOut)
 		defer cancel()
 	}
 	cmd := process.Shell(s.spec.Run)
-	cmd.Dir, cmd.Env = s.dir, target.EnvWith(s.spec.Env)
+	cmd.Dir, cmd.Env = s.dir, variables
 	cmd.Stdout, cmd.Stderr = output, output
 	return process.Run(ctx, cmd)
 }
 
-func (s *Suite) explain(err error) string {
-	if errors.Is(err, errTimedOut) {
-		return fmt.Sprintf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", s.spec.Timeout)
+// withoutRepeats joins the cases of the output and of reports, which may tell of the same.
+func withoutRepeats(streamed, reported []event.Result) []event.Result {
+	known := map[[2]string]bool{}
+	for _, result := range streamed {
+		known[[2]string{result.Class, result.Name}] = true
 	}
-	return fmt.Sprintf("the command failed: %v", err)
+	return append(streamed, slices.DeleteFunc(reported, func(r event.Result) bool { return known[[2]string{r.Class, r.Name}] })...)
 }
 
-func (s *Suite) file() string {
-	if s.spec.At.File == "" {
-		return ""
+// adopt fills in what another tool's report does not say of a case.
+func adopt(result *event.Result, whole event.Result, repeat int) {
+	result.Suite, result.Name, result.Streamed = whole.Suite, suite.Repeated(result.Name, repeat), true
+	result.Class = cmp.Or(result.Class, whole.Suite)
+	if result.Started.IsZero() {
+		result.Started = whole.Started
 	}
-	return input.Display(s.spec.At.File)
+	for i := range result.Failures {
+		failure := &result.Failures[i]
+		if failure.Elapsed = result.Elapsed; failure.File == "" {
+			failure.File, failure.Line = whole.File, whole.Line
+		}
+	}
+}
+
+// investigate looks once, when the command has ended, and tells of it with the first failure.
+func investigate(ctx context.Context, target suite.Target, options suite.Options, whole event.Result, results []event.Result) {
+	i := slices.IndexFunc(results, func(r event.Result) bool { return r.Verdict == event.Failed })
+	if i < 0 || ctx.Err() != nil {
+		return
+	}
+	first := &results[i]
+	first.Failures[0].Causes, first.Evidence = target.Evidence.Collect(ctx, whole, evidence.Scene{Client: target.Client, Message: first.Failures[0].Message})
+	target.Evidence.SaveResult(ctx, *first)
+	if options.Pause != nil {
+		options.Pause(ctx, *first)
+	}
 }

@@ -15,6 +15,8 @@ import (
 const (
 	Socket = "control.sock"
 	Log    = "cluster.log"
+	// Refusals has an audit.k8s.io/v1 Event on each line.
+	Refusals = "refusals.log"
 )
 
 // Settings is the first message to a supervisor. After Ready, a second message

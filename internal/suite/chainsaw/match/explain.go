@@ -11,13 +11,15 @@ import (
 	"github.com/kyverno/kyverno-json/pkg/core/matching"
 
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 // explainer walks a tree as the matcher does, but in the file's order, and goes
 // on past a part that cannot be evaluated.
 type explainer struct {
-	languages compilers.Compilers
-	found     Differences
+	languages  compilers.Compilers
+	found      Differences
+	emptyLoops Differences
 }
 
 func (e *explainer) report(p place, problem, hint string) {
@@ -25,12 +27,13 @@ func (e *explainer) report(p place, problem, hint string) {
 }
 
 func (e *explainer) differ(p place, want, got any, hint string) {
-	want, got = fromDifference(want, got)
+	// Masked first, since part of a secret could not be recognised.
+	want, got = fromDifference(p.secrets.MaskValue(want), p.secrets.MaskValue(got))
 	e.report(p, fmt.Sprintf("want %s, got %s", p.show(want), p.show(got)), hint)
 }
 
 func (e *explainer) compare(p place, want, got any) {
-	if isSecret(got) {
+	if secret.Is(got) {
 		p.secrecy = inSecret
 	}
 	switch want := want.(type) {
@@ -146,7 +149,9 @@ func (e *explainer) missing(p place, want any, siblings map[string]any) {
 }
 
 func (e *explainer) compareEach(p place, indexName string, want, collection any) {
+	visited := false
 	visit := func(index, item any) {
+		visited = true
 		inner := p
 		inner.path = fmt.Sprintf("%s[%v]", p.path, index)
 		if indexName != "" {
@@ -164,6 +169,9 @@ func (e *explainer) compareEach(p place, indexName string, want, collection any)
 		}
 	} else {
 		e.report(p, "want a list or a mapping to loop over, got "+p.show(collection), "")
+	}
+	if !visited {
+		e.emptyLoops = append(e.emptyLoops, Difference{Path: p.path, At: p.at})
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/kyverno/kyverno-json/pkg/core/compilers"
 
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 // mostDifferences is how many differences a message lists.
@@ -39,6 +40,7 @@ func (t Tree) Volatile() bool { return readsOutside.MatchString(fmt.Sprint(t.Val
 type Matcher struct {
 	Compilers compilers.Compilers
 	Bindings  apis.Bindings
+	Secrets   *secret.Set
 }
 
 // Matches gives Chainsaw's verdict. An error means that there is none, because
@@ -75,9 +77,22 @@ type Differences []Difference
 // Explain returns what differs between a tree and a value that does not match
 // it. A Secret's values are masked.
 func (m Matcher) Explain(tree Tree, value any) Differences {
+	return m.walk(tree, value).found
+}
+
+// EmptyLoops returns the loops of a tree that have nothing to loop over in
+// value, and so hold whatever they say.
+func (m Matcher) EmptyLoops(tree Tree, value any) Differences {
+	if !strings.Contains(fmt.Sprint(tree.Value), "~") {
+		return nil
+	}
+	return m.walk(tree, value).emptyLoops
+}
+
+func (m Matcher) walk(tree Tree, value any) explainer {
 	e := explainer{languages: m.Compilers}
-	e.compare(place{node: tree.Node, at: tree.Node.Position(), bindings: m.Bindings}, tree.Value, value)
-	return e.found
+	e.compare(place{node: tree.Node, at: tree.Node.Position(), bindings: m.Bindings, secrets: m.Secrets}, tree.Value, value)
+	return e
 }
 
 // Lines returns the differences as lines of a message.

@@ -10,10 +10,8 @@ import (
 	"github.com/kyverno/kyverno-json/pkg/core/expression"
 
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/secret"
 )
-
-// Masked stands in for a secret value.
-const Masked = "(secret)"
 
 var (
 	fetchesSecret = regexp.MustCompile(`x_k8s_\w+\(.*\bSecret\b`)
@@ -56,6 +54,7 @@ type place struct {
 	at       input.Position
 	bindings apis.Bindings
 	secrecy  secrecy
+	secrets  *secret.Set
 	operand  string // what the comparison in key saw
 }
 
@@ -66,6 +65,7 @@ func (p place) field(key string, parsed expression.Expression, computed bool) pl
 		computed: computed,
 		at:       p.at,
 		bindings: p.bindings,
+		secrets:  p.secrets,
 		secrecy:  p.secrecy.beneath(parsed.Statement, computed),
 	}
 	if computed {
@@ -82,7 +82,7 @@ func (p place) field(key string, parsed expression.Expression, computed bool) pl
 }
 
 func (p place) item(index int) place {
-	inner := place{path: fmt.Sprintf("%s[%d]", p.path, index), at: p.at, bindings: p.bindings, secrecy: p.secrecy}
+	inner := place{path: fmt.Sprintf("%s[%d]", p.path, index), at: p.at, bindings: p.bindings, secrecy: p.secrecy, secrets: p.secrets}
 	if items := p.node.Items(); index < len(items) {
 		inner.node, inner.at = items[index], items[index].Position()
 	}
@@ -91,19 +91,19 @@ func (p place) item(index int) place {
 
 func (p place) show(value any) string {
 	if _, isBool := value.(bool); p.secrecy != public && value != nil && !isBool {
-		return Masked
+		return secret.Masked
 	}
-	return Show(value)
+	return Show(p.secrets.MaskValue(value))
 }
 
 // showError rewords the errors of the expression libraries, which quote values.
 func (p place) showError(err error) string {
 	if parts := wrongArgument.FindStringSubmatch(err.Error()); parts != nil {
-		got := shorten(parts[1])
+		got := shorten(p.secrets.Mask(parts[1]))
 		if got == "<nil>" {
 			got = "none"
 		} else if p.secrecy != public {
-			got = Masked
+			got = secret.Masked
 		}
 		want := strings.NewReplacer(`"`, "", ", ", " or ").Replace(parts[2])
 		return fmt.Sprintf("a function wants %s, got %s", want, got)
@@ -111,5 +111,5 @@ func (p place) showError(err error) string {
 	if p.secrecy != public && !Hopeless(err) && !strings.HasSuffix(err.Error(), `" not found`) {
 		return "cannot be evaluated; the reason may quote a secret and is left out"
 	}
-	return "cannot be evaluated: " + shorten(err.Error())
+	return "cannot be evaluated: " + shorten(p.secrets.Mask(err.Error()))
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 // longestValue is how many characters of a value a message shows.
@@ -26,8 +28,8 @@ func flow(value any) string {
 	if fields, isMap := asMap(value); isMap {
 		var parts []string
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			shown := Masked
-			if !isSecret(value) || inSecret.beneath(key, false) == public {
+			shown := secret.Masked
+			if !secret.Is(value) || inSecret.beneath(key, false) == public {
 				shown = flow(fields[key])
 			}
 			parts = append(parts, flow(key)+": "+shown)
@@ -76,11 +78,6 @@ func fromDifference(want, got any) (any, any) {
 		return want, got
 	}
 	return "…" + string(a[shared-context:]), "…" + string(b[shared-context:])
-}
-
-func isSecret(value any) bool {
-	fields, _ := value.(map[string]any)
-	return fields["kind"] == "Secret" && fields["apiVersion"] == "v1"
 }
 
 // asMap and asList accept any Go type, as the matcher does: expressions return

@@ -5,81 +5,85 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-const configurationFile = ".chainsaw.yaml"
-
-// Chainsaw makes a test of any folder with numbered files. Manifests are often
-// numbered too, so only these names are taken as a sign of one.
-var numberedCheck = regexp.MustCompile(`^\d+-(assert|errors)\.ya?ml$`)
-
-// Load returns the tests in a file, or in the chainsaw-test.yaml files at any
-// depth of a folder. Its errors are *input.Error, joined; at is where the user
-// named the path.
-func Load(path string, at input.Position) ([]Test, error) {
-	files, err := discover(path, at)
-	errs := []error{err}
-	var tests []Test
-	for _, file := range files {
-		found, err := loadFile(file)
-		tests, errs = append(tests, found...), append(errs, err)
-	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	return tests, nil
-}
-
-func discover(path string, at input.Position) ([]string, error) {
-	info, err := os.Stat(path)
+// Load returns the tests in a file, or at any depth of a folder, in the order
+// of their folders. Its errors are *input.Error, joined.
+func Load(settings config.Suite, configuration Configuration) ([]Test, error) {
+	info, err := os.Stat(settings.Chainsaw)
+	d := discovery{Configuration: configuration, manifests: settings.NotTests}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, input.Errorf(at, "%s does not exist%s", input.Display(path), input.SuggestPath("", path))
+		return nil, input.Errorf(settings.At, "%s does not exist%s", input.Display(settings.Chainsaw), input.SuggestPath("", settings.Chainsaw))
 	case err != nil:
-		return nil, input.Errorf(at, "cannot read the tests: %v", err)
-	case !info.IsDir():
-		return []string{path}, refuseConfiguration(filepath.Dir(path))
+		return nil, input.Errorf(settings.At, "cannot read the tests: %v", err)
+	case info.IsDir():
+		d.search(settings.Chainsaw)
+	default:
+		d.add(loadFile(settings.Chainsaw, d.Settings))
 	}
-	files, err := testFiles(path)
-	return files, errors.Join(refuseConfiguration(path), err)
+	if len(d.errs) > 0 {
+		return nil, errors.Join(d.errs...)
+	}
+	slices.SortStableFunc(d.tests, func(a, b Test) int { return strings.Compare(a.Dir, b.Dir) })
+	return d.tests, nil
 }
 
-func refuseConfiguration(dir string) error {
-	file := filepath.Join(dir, configurationFile)
-	if _, err := os.Lstat(file); err == nil {
-		return unsupported(input.Position{File: file, Line: 1}, "a Chainsaw configuration file", "move its settings into the tests")
-	}
-	return nil
+type discovery struct {
+	Configuration
+	manifests []string
+	tests     []Test
+	errs      []error
 }
 
-// testFiles lists a folder's own tests before those of its subfolders. Links to
-// folders are not followed.
-func testFiles(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, input.Errorf(input.Position{File: dir}, "cannot look for tests here: %v", errors.Unwrap(err))
-	}
-	var own, nested []string
-	var errs []error
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		switch name := entry.Name(); {
-		case name == ".git":
-		case entry.IsDir():
-			files, err := testFiles(path)
-			nested, errs = append(nested, files...), append(errs, err)
-		case name == "chainsaw-test.yaml" || name == "chainsaw-test.yml":
-			own = append(own, path)
+func (d *discovery) add(tests []Test, errs []error) {
+	d.tests = append(d.tests, tests...)
+	for _, err := range errs {
+		// Many tests may share one faulty template or manifest.
+		if !slices.ContainsFunc(d.errs, func(earlier error) bool { return earlier.Error() == err.Error() }) {
+			d.errs = append(d.errs, err)
 		}
 	}
-	numbered := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return numberedCheck.MatchString(e.Name()) })
-	if len(own) == 0 && numbered >= 0 {
-		at := input.Position{File: filepath.Join(dir, entries[numbered].Name()), Line: 1}
-		errs = append(errs, unsupported(at, "a test made of numbered files", "add a chainsaw-test.yaml that names them"))
+}
+
+// search does not follow links to folders.
+func (d *discovery) search(dir string) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		d.errs = append(d.errs, input.Errorf(input.Position{File: dir}, "cannot look for tests here: %v", input.Cause(err)))
+		return
 	}
-	return append(own, nested...), errors.Join(errs...)
+	var others []string
+	hasTests := false
+	for _, name := range d.TestFiles() {
+		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+			d.add(loadFile(filepath.Join(dir, name), d.Settings))
+			hasTests = true
+		}
+	}
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case entry.Name() == ".git":
+		case entry.IsDir():
+			d.search(path)
+		case !slices.Contains(d.manifests, path):
+			others = append(others, entry.Name())
+		}
+	}
+	if !hasTests && !slices.Contains(d.manifests, dir) {
+		d.add(numberedTest(dir, others, d.Settings))
+	}
+}
+
+// TestFiles returns the names that a test file may have.
+func (c Configuration) TestFiles() []string {
+	if filepath.Ext(c.TestFile) != "" {
+		return []string{c.TestFile}
+	}
+	return []string{c.TestFile + ".yaml", c.TestFile + ".yml", c.TestFile + ".json"}
 }

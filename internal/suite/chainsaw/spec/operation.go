@@ -9,12 +9,9 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-func (l *loader) operations(list input.Node, outer dialect) []Operation {
+func (l *loader) operations(list input.Node, outer Settings) []Operation {
 	var operations []Operation
 	for _, item := range list.Items() {
-		if l.refuseUnsupported(item, inOperation) {
-			continue
-		}
 		if verb, ok := l.verb(item); ok {
 			operations = append(operations, l.operation(item, verb, outer))
 		}
@@ -39,18 +36,17 @@ func (l *loader) verb(item input.Node) (input.Node, bool) {
 		return input.Node{}, false
 	}
 	if child(item, first).IsNull() {
-		l.fail(input.Errorf(verbs[0].Position(), "%q is empty", first))
+		l.fail(input.Errorf(verbs[0].Position(), "%q is empty; indent its keys beneath it, or write {} if it needs none", first))
 		return input.Node{}, false
 	}
 	return verbs[0], true
 }
 
-func (l *loader) operation(item, key input.Node, outer dialect) Operation {
+func (l *loader) operation(item, key input.Node, outer Settings) Operation {
 	verb, _ := key.Text()
 	body := child(item, verb)
-	l.refuseUnsupported(body, inAction)
-	compiler := l.compiler(item)
-	settings, inside := l.settings(body, outer.with(Settings{Compiler: compiler}))
+	compiler := l.compiler(item, "compiler")
+	settings, inside := l.settings(body, Settings{Compiler: compiler}.Over(outer))
 	settings.Compiler = compiler
 	op := Operation{
 		Settings:        settings,
@@ -67,6 +63,8 @@ func (l *loader) operation(item, key input.Node, outer dialect) Operation {
 	case Script, Command:
 		op.Exec = l.exec(op.Verb, body, inside)
 		l.filesMayChange = true
+	case Describe, Events, Get, PodLogs, Proxy, Wait:
+		op.Inquiry = l.inquiry(op.Verb, body, inside)
 	case Sleep:
 		l.require(body, strconv.Quote(verb), "duration")
 		op.Duration = field[time.Duration](l, body, "duration")
@@ -76,7 +74,7 @@ func (l *loader) operation(item, key input.Node, outer dialect) Operation {
 	return op
 }
 
-func (l *loader) expectations(list input.Node, in dialect) []Expectation {
+func (l *loader) expectations(list input.Node, in Settings) []Expectation {
 	var expectations []Expectation
 	for _, item := range list.Items() {
 		l.require(item, `an item of "expect"`, "check")
@@ -88,7 +86,7 @@ func (l *loader) expectations(list input.Node, in dialect) []Expectation {
 	return expectations
 }
 
-func (l *loader) exec(verb Verb, body input.Node, in dialect) Exec {
+func (l *loader) exec(verb Verb, body input.Node, in Settings) Exec {
 	exec := Exec{
 		WorkDir:    field[string](l, body, "workDir"),
 		Env:        l.bindings(child(body, "env"), in),

@@ -1,49 +1,103 @@
 package spec
 
 import (
+	"cmp"
+	"maps"
+	"strconv"
+
+	"github.com/kyverno/chainsaw/pkg/apis"
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/kyverno-json/pkg/core/compilers"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 )
 
-// dialect is how the expressions at some place in a test will be read.
-type dialect struct {
-	compilers compilers.Compilers
-	template  bool
+// Settings are what a configuration, test, step or operation changes for
+// everything in it. Nil and empty fields are inherited.
+type Settings struct {
+	Compiler           v1alpha1.Compiler
+	Template           *bool
+	SkipDelete         *bool
+	Propagation        metav1.DeletionPropagation
+	Timeouts           v1alpha1.Timeouts
+	TerminationGrace   *metav1.Duration
+	DelayBeforeCleanup *metav1.Duration
+	Clusters           map[string]Cluster
+
+	// Cluster and Bindings take effect where they are written, and are not inherited.
+	Cluster  *string
+	Bindings []Binding
 }
 
-func (d dialect) with(settings Settings) dialect {
-	d.compilers = settings.Compilers(d.compilers)
-	if settings.Template != nil {
-		d.template = *settings.Template
-	}
-	return d
+// Cluster is a context of a kubeconfig, or its current one.
+type Cluster struct {
+	Kubeconfig, Context string
+	// Dir is what Kubeconfig is relative to.
+	Dir string
 }
 
-// settings reads the keys that tests, steps and operations share.
-func (l *loader) settings(node input.Node, outer dialect) (Settings, dialect) {
-	settings := Settings{
-		Compiler:    l.compiler(node),
-		Template:    field[*bool](l, node, "template"),
-		SkipDelete:  field[*bool](l, node, "skipDelete"),
-		Propagation: metav1.DeletionPropagation(l.choice(node, "deletionPropagationPolicy", "Background", "Foreground", "Orphan")),
-		Timeouts:    field[v1alpha1.Timeouts](l, node, "timeouts"),
+// The values that some keys take.
+var (
+	Compilers    = []string{string(v1alpha1.EngineJP), string(v1alpha1.EngineCEL)}
+	Propagations = []string{"Background", "Foreground", "Orphan"}
+)
+
+// Over returns s with its gaps filled from outer.
+func (s Settings) Over(outer Settings) Settings {
+	s.Compiler = cmp.Or(s.Compiler, outer.Compiler)
+	s.Template = cmp.Or(s.Template, outer.Template)
+	s.SkipDelete = cmp.Or(s.SkipDelete, outer.SkipDelete)
+	s.Propagation = cmp.Or(s.Propagation, outer.Propagation)
+	s.TerminationGrace = cmp.Or(s.TerminationGrace, outer.TerminationGrace)
+	s.DelayBeforeCleanup = cmp.Or(s.DelayBeforeCleanup, outer.DelayBeforeCleanup)
+	own, other := s.Timeouts, outer.Timeouts
+	s.Timeouts = v1alpha1.Timeouts{
+		Apply: cmp.Or(own.Apply, other.Apply), Assert: cmp.Or(own.Assert, other.Assert), Cleanup: cmp.Or(own.Cleanup, other.Cleanup),
+		Delete: cmp.Or(own.Delete, other.Delete), Error: cmp.Or(own.Error, other.Error), Exec: cmp.Or(own.Exec, other.Exec),
 	}
-	timeouts := child(node, "timeouts")
-	for _, key := range timeouts.Keys() {
-		name, _ := key.Text()
-		l.timeout(timeouts, name)
-	}
-	inside := outer.with(settings)
-	settings.Bindings = l.bindings(child(node, "bindings"), inside)
-	return settings, inside
+	clusters := map[string]Cluster{}
+	maps.Copy(clusters, outer.Clusters)
+	maps.Copy(clusters, s.Clusters)
+	s.Clusters = clusters
+	return s
 }
 
-func (l *loader) compiler(node input.Node) v1alpha1.Compiler {
-	return v1alpha1.Compiler(l.choice(node, "compiler", string(v1alpha1.EngineJP), string(v1alpha1.EngineCEL)))
+// languages is how expressions are read where s is in force.
+func (s Settings) languages() compilers.Compilers {
+	return apis.DefaultCompilers.WithDefaultCompiler(string(s.Compiler))
+}
+
+// settings reads the keys that tests, steps and operations share. It also
+// returns all that is in force inside node.
+func (l *loader) settings(node input.Node, outer Settings) (own, inside Settings) {
+	own = Settings{
+		Compiler:           l.compiler(node, "compiler"),
+		Template:           field[*bool](l, node, "template"),
+		SkipDelete:         field[*bool](l, node, "skipDelete"),
+		Propagation:        metav1.DeletionPropagation(l.choice(node, "deletionPropagationPolicy", Propagations...)),
+		Timeouts:           l.timeouts(child(node, "timeouts")),
+		TerminationGrace:   field[*metav1.Duration](l, node, "forceTerminationGracePeriod"),
+		DelayBeforeCleanup: field[*metav1.Duration](l, node, "delayBeforeCleanup"),
+		Clusters:           l.clusters(child(node, "clusters")),
+		Cluster:            field[*string](l, node, "cluster"),
+	}
+	inside = own.Over(outer)
+	own.Bindings = l.bindings(child(node, "bindings"), inside)
+	return own, inside
+}
+
+func (l *loader) compiler(node input.Node, key string) v1alpha1.Compiler {
+	return v1alpha1.Compiler(l.choice(node, key, Compilers...))
+}
+
+func (l *loader) timeouts(node input.Node) v1alpha1.Timeouts {
+	return v1alpha1.Timeouts{
+		Apply: l.timeout(node, "apply"), Assert: l.timeout(node, "assert"), Cleanup: l.timeout(node, "cleanup"),
+		Delete: l.timeout(node, "delete"), Error: l.timeout(node, "error"), Exec: l.timeout(node, "exec"),
+	}
 }
 
 func (l *loader) timeout(node input.Node, key string) *metav1.Duration {
@@ -54,47 +108,33 @@ func (l *loader) timeout(node input.Node, key string) *metav1.Duration {
 	return timeout
 }
 
-func (l *loader) bindings(list input.Node, in dialect) []Binding {
-	var bindings []Binding
-	for _, item := range list.Items() {
-		binding := Binding{At: item.Position()}
-		l.fail(item.Decode(&binding.Binding))
-		l.checkBinding(item, binding.Binding, in)
-		bindings = append(bindings, binding)
+func (l *loader) clusters(node input.Node) map[string]Cluster {
+	clusters := map[string]Cluster{}
+	for _, key := range node.Keys() {
+		name, _ := key.Text()
+		entry := child(node, name)
+		l.require(entry, "the cluster "+strconv.Quote(name), "kubeconfig")
+		clusters[name] = Cluster{Kubeconfig: field[string](l, entry, "kubeconfig"), Context: field[string](l, entry, "context"), Dir: l.dir}
 	}
-	return bindings
+	return clusters
 }
 
-func (l *loader) outputs(list input.Node, in dialect) []Output {
-	var outputs []Output
-	for _, item := range list.Items() {
-		var output v1alpha1.Output
-		l.fail(item.Decode(&output))
-		l.checkBinding(item, output.Binding, in)
-		outputs = append(outputs, Output{
-			Binding: Binding{Binding: output.Binding, At: item.Position()},
-			When:    l.assertion(child(item, "match"), in),
-		})
+// namespace reads the keys that name a namespace, its template and its compiler.
+func (l *loader) namespace(node input.Node, outer Settings, name, template, compiler, fastDelete string) Namespace {
+	namespace := Namespace{
+		Name:       field[string](l, node, name),
+		Template:   field[map[string]any](l, node, template),
+		Compiler:   l.compiler(node, compiler),
+		FastDelete: field[*bool](l, node, fastDelete),
 	}
-	return outputs
+	if namespace.Name != "" && len(validation.IsDNS1123Label(namespace.Name)) > 0 {
+		l.fail(child(node, name).Mismatch(strconv.Quote(name), "up to 63 lower-case letters, digits and dashes"))
+	}
+	l.fail(match.ValidateTemplate(child(node, template), Settings{Compiler: namespace.Compiler}.Over(outer).languages()))
+	return namespace
 }
 
-func (l *loader) checkBinding(node input.Node, binding v1alpha1.Binding, in dialect) {
-	if l.require(node, "the binding", "name") && binding.CheckName() != nil {
-		l.fail(child(node, "name").Mismatch(`"name"`, "letters, digits and underscores, or an (expression)"))
-	}
-	l.fail(match.ValidateTemplate(child(node, "name"), in.compilers))
-	value, found := node.Get("value")
-	if !found {
-		l.fail(input.Errorf(node.Position(), `the binding needs "value"`))
-	}
-	l.fail(match.ValidateTemplate(value, in.with(Settings{Compiler: l.compiler(node)}).compilers))
-}
-
-// assertion reads an assertion tree, which may be absent.
-func (l *loader) assertion(node input.Node, in dialect) match.Tree {
-	value, err := node.Value()
-	l.fail(err)
-	l.fail(match.ValidateAssertion(node, in.compilers))
-	return match.Tree{Value: value, Node: node}
+// flatNamespace reads them as tests and v1alpha1 configurations spell them.
+func (l *loader) flatNamespace(node input.Node, outer Settings) Namespace {
+	return l.namespace(node, outer, "namespace", "namespaceTemplate", "namespaceTemplateCompiler", "fastNamespaceDeletion")
 }

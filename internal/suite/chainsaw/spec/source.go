@@ -1,10 +1,10 @@
 package spec
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +14,8 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 )
+
+var literalGlob = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
 // Source is where an operation's documents come from: the test itself, or files.
 type Source struct {
@@ -28,8 +30,9 @@ type Source struct {
 
 // Document is an object to write or delete, or a tree to assert.
 type Document struct {
-	Object map[string]any
-	Node   input.Node
+	Object  map[string]any
+	Node    input.Node
+	Demands Demands
 }
 
 // Copy returns the document as an object that the caller may change.
@@ -37,8 +40,27 @@ func (d Document) Copy() *unstructured.Unstructured {
 	return (&unstructured.Unstructured{Object: d.Object}).DeepCopy()
 }
 
-// Read returns the documents in the files that pattern, the value of File, names.
-func (s *Source) Read(pattern string) ([]Document, error) {
+// Read returns the documents at name, the value of File, which is relative to dir.
+func (s Source) Read(ctx context.Context, dir, name string) ([]Document, error) {
+	s.dir = dir
+	if !input.IsURL(name) {
+		return s.readFiles(name)
+	}
+	address, err := input.ParseURL(name, s.At)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := input.ReadURL(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	if len(nodes) == 0 {
+		return nil, input.Errorf(s.At, "the download holds nothing to %s", s.purpose())
+	}
+	return s.documents(nodes...)
+}
+
+func (s *Source) readFiles(pattern string) ([]Document, error) {
 	files, err := s.glob(pattern)
 	if err != nil {
 		return nil, err
@@ -69,14 +91,10 @@ func (s *Source) purpose() Verb {
 }
 
 func (s *Source) glob(pattern string) ([]string, error) {
-	if strings.Contains(pattern, "://") {
-		return nil, unsupported(s.At, `a URL in "file"`, "save the file beside the test")
-	}
 	path, escaped := pattern, pattern
 	if !filepath.IsAbs(pattern) {
 		// Only what the user wrote is a pattern; the folder's name is not.
-		literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
-		path, escaped = filepath.Join(s.dir, pattern), filepath.Join(literal.Replace(s.dir), pattern)
+		path, escaped = filepath.Join(s.dir, pattern), filepath.Join(literalGlob.Replace(s.dir), pattern)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, input.Errorf(s.At, "%q is a folder; name its files, as in %q", pattern, filepath.Join(pattern, "*.yaml"))
@@ -91,13 +109,11 @@ func (s *Source) glob(pattern string) ([]string, error) {
 	return files, nil
 }
 
-func (s *Source) checks() bool { return s.verb == Assert || s.verb == Error }
-
 func (s *Source) documents(nodes ...input.Node) ([]Document, error) {
 	var documents []Document
 	var errs []error
 	for _, node := range nodes {
-		if s.checks() && standsAlone(node) {
+		if s.verb.Checks() && standsAlone(node) {
 			document := Document{Node: node}
 			errs = append(errs, node.Decode(&document.Object))
 			documents = append(documents, document)
@@ -109,20 +125,30 @@ func (s *Source) documents(nodes ...input.Node) ([]Document, error) {
 			documents = append(documents, Document{Object: object.Object, Node: object.Node})
 		}
 	}
+	for i := 0; s.verb.Checks() && i < len(documents); i++ {
+		var err error
+		documents[i].Demands, err = readDemands(documents[i].Node)
+		errs = append(errs, err)
+		stripDemands(documents[i].Object)
+	}
 	return documents, errors.Join(errs...)
 }
 
 // standsAlone reports whether a check makes sense with no object. One with a
 // plain key and no kind could never match, so as an `error` it could never fail.
 func standsAlone(node input.Node) bool {
-	keys := node.Keys()
-	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key input.Node) bool {
-		text, _ := key.Text()
-		return !match.IsComputedKey(text)
-	})
+	var tree map[string]any
+	_ = node.Decode(&tree) // a mistake is reported when it is read as an object
+	stripDemands(tree)
+	for key := range tree {
+		if !match.IsComputedKey(key) {
+			return false
+		}
+	}
+	return len(tree) > 0
 }
 
-func (l *loader) source(verb Verb, body input.Node, in dialect) *Source {
+func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 	inlineKey := "resource"
 	if verb == Delete {
 		inlineKey = "ref"
@@ -141,24 +167,24 @@ func (l *loader) source(verb Verb, body input.Node, in dialect) *Source {
 		source.Inline, err = source.documents(inline)
 		documents = source.Inline
 	case match.IsTemplate(string(source.File)):
-		err = match.ValidateTemplate(file, in.compilers)
-	case !l.filesMayChange || strings.Contains(string(source.File), "://"):
-		documents, err = source.Read(string(source.File))
+		err = match.ValidateTemplate(file, in.languages())
+	case input.IsURL(string(source.File)):
+		_, err = input.ParseURL(string(source.File), source.At)
+	case !l.filesMayChange:
+		documents, err = source.readFiles(string(source.File))
 	}
 	l.fail(err)
-	for _, document := range documents {
-		l.checkDocument(source, document, in)
-	}
+	l.checkDocuments(source, documents, in)
 	return source
 }
 
-func (l *loader) checkDocument(source *Source, document Document, in dialect) {
-	if source.checks() {
-		l.fail(match.ValidateAssertion(document.Node, in.compilers))
-		return
-	}
-	if in.template {
-		l.fail(match.ValidateTemplate(document.Node, in.compilers))
+func (l *loader) checkDocuments(source *Source, documents []Document, in Settings) {
+	for _, document := range documents {
+		if source.verb.Checks() {
+			l.fail(match.ValidateAssertion(document.Node, in.languages()))
+		} else if *in.Template {
+			l.fail(match.ValidateTemplate(document.Node, in.languages()))
+		}
 	}
 }
 

@@ -1,12 +1,12 @@
-// Package spec loads Chainsaw test files into a model that remembers where
-// each part was written. It needs no cluster.
+// Package spec loads Chainsaw's tests and configuration into a model that
+// remembers where each part was written. It needs no cluster.
 package spec
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
-	"github.com/kyverno/kyverno-json/pkg/core/compilers"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/input"
@@ -21,55 +21,75 @@ type Test struct {
 	// Dir is the folder that the test's paths are relative to.
 	Dir        string
 	Metadata   map[string]any
+	Labels     map[string]string
 	Skip       bool
 	Concurrent bool
-	// Namespace is empty when the test wants a fresh one.
-	Namespace             string
-	FastNamespaceDeletion bool
-	Steps                 []Step
+	Namespace  Namespace
+	Scenarios  []Scenario
+	Steps      []Step
 	// Catch runs before the catch of the step that failed.
 	Catch []Operation
+	// Demands apply to each of the test's assertions.
+	Demands Demands
 }
 
-// Step is one step of a test.
+// Namespace says where tests run. Nil and empty fields are inherited.
+type Namespace struct {
+	// Name is empty when each test gets a fresh one.
+	Name       string
+	Template   map[string]any
+	Compiler   v1alpha1.Compiler
+	FastDelete *bool
+}
+
+// Over returns n with its gaps filled from outer.
+func (n Namespace) Over(outer Namespace) Namespace {
+	n.Name, n.FastDelete = cmp.Or(n.Name, outer.Name), cmp.Or(n.FastDelete, outer.FastDelete)
+	if n.Template == nil {
+		n.Template, n.Compiler = outer.Template, outer.Compiler
+	}
+	return n
+}
+
+// Scenario is a run of a test with bindings of its own.
+type Scenario struct {
+	Name     string
+	Bindings []Binding
+}
+
+// Step is one step of a test, with its template filled in.
 type Step struct {
 	Settings
 	Name                         string
+	At                           input.Position
 	Try, Catch, Finally, Cleanup []Operation
-}
-
-// Settings are what a test, step or operation changes for everything in it.
-// Nil and empty fields are inherited.
-type Settings struct {
-	Compiler    v1alpha1.Compiler
-	Template    *bool
-	SkipDelete  *bool
-	Propagation metav1.DeletionPropagation
-	Timeouts    v1alpha1.Timeouts
-	Bindings    []Binding
-}
-
-// Compilers returns outer with the default language that s chooses, if any.
-func (s Settings) Compilers(outer compilers.Compilers) compilers.Compilers {
-	return outer.WithDefaultCompiler(string(s.Compiler))
 }
 
 // Verb is the kind of an operation, as spelt in a file.
 type Verb string
 
-// The verbs that can be run.
+// The verbs.
 const (
-	Apply   Verb = "apply"
-	Assert  Verb = "assert"
-	Command Verb = "command"
-	Create  Verb = "create"
-	Delete  Verb = "delete"
-	Error   Verb = "error"
-	Patch   Verb = "patch"
-	Script  Verb = "script"
-	Sleep   Verb = "sleep"
-	Update  Verb = "update"
+	Apply    Verb = "apply"
+	Assert   Verb = "assert"
+	Command  Verb = "command"
+	Create   Verb = "create"
+	Delete   Verb = "delete"
+	Describe Verb = "describe"
+	Error    Verb = "error"
+	Events   Verb = "events"
+	Get      Verb = "get"
+	Patch    Verb = "patch"
+	PodLogs  Verb = "podLogs"
+	Proxy    Verb = "proxy"
+	Script   Verb = "script"
+	Sleep    Verb = "sleep"
+	Update   Verb = "update"
+	Wait     Verb = "wait"
 )
+
+// Checks reports whether the verb's documents are assertions.
+func (v Verb) Checks() bool { return v == Assert || v == Error }
 
 // Operation is an item of try, catch, finally or cleanup. Fields that its verb
 // does not have are zero.
@@ -89,6 +109,7 @@ type Operation struct {
 	Expect      []Expectation
 
 	Exec     Exec
+	Inquiry  *Inquiry
 	Duration time.Duration
 }
 
@@ -100,6 +121,18 @@ type Exec struct {
 	Env        []Binding
 	Check      match.Tree
 	HideOutput bool
+}
+
+// Inquiry is an operation that kubectl carries out. Its texts may be expressions.
+type Inquiry struct {
+	APIVersion, Kind          string
+	Namespace, Name, Selector string
+	Format, Container         string
+	Port, Path                string
+	Tail                      *int
+	ShowEvents                *bool
+	// For holds the parts of kubectl wait's --for.
+	For []string
 }
 
 // Expectation checks the outcome of a write to the objects that Match selects.

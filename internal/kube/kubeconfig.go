@@ -1,0 +1,49 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Open connects with a context of the kubeconfig at path, or with its current
+// one. The file is only read.
+func Open(path, contextName string) (*Client, error) {
+	loaded, err := clientcmd.LoadFromFile(path)
+	if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the kubeconfig %s does not exist", path)
+		}
+		// The parser's message may quote a credential.
+		return nil, fmt.Errorf("%s cannot be read as a kubeconfig; check it with `kubectl config view`", path)
+	}
+	loaded.CurrentContext = cmp.Or(contextName, loaded.CurrentContext)
+	if loaded.Contexts[loaded.CurrentContext] == nil {
+		known := strings.Join(slices.Sorted(maps.Keys(loaded.Contexts)), ", ")
+		return nil, fmt.Errorf("the kubeconfig %s has no context %q; it has: %s", path, loaded.CurrentContext, cmp.Or(known, "none"))
+	}
+	if err := clientcmd.ResolveLocalPaths(loaded); err != nil {
+		return nil, err
+	}
+	return fromKubeconfig(loaded, http.ProxyFromEnvironment)
+}
+
+// Kubeconfig returns one that holds only this client's cluster and user, both
+// under the given name, as is its context.
+func (c *Client) Kubeconfig(name string) ([]byte, error) {
+	current := c.source.Contexts[c.source.CurrentContext]
+	return clientcmd.Write(clientcmdapi.Config{
+		CurrentContext: name,
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: c.source.Clusters[current.Cluster]},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: cmp.Or(c.source.AuthInfos[current.AuthInfo], &clientcmdapi.AuthInfo{})},
+	})
+}

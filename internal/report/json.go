@@ -1,0 +1,80 @@
+package report
+
+import (
+	"encoding/json"
+	"os"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// jsonFormat changes when a key changes its meaning or goes.
+const jsonFormat = 1
+
+type jsonReport struct {
+	Format   int                   `json:"format"`
+	Summary  map[event.Verdict]int `json:"summary"`
+	Tests    []jsonTest            `json:"tests"`
+	Warnings []jsonWarning         `json:"warnings"`
+}
+
+type jsonPlace struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+type jsonTest struct {
+	Suite string `json:"suite"`
+	Class string `json:"class,omitempty"`
+	Name  string `json:"name"`
+	jsonPlace
+	Namespace  string        `json:"namespace,omitempty"`
+	Status     event.Verdict `json:"status"`
+	StartTime  time.Time     `json:"startTime"`
+	EndTime    time.Time     `json:"endTime"`
+	SkipReason string        `json:"skipReason,omitempty"`
+	Failures   []jsonFailure `json:"failures,omitempty"`
+	Evidence   string        `json:"evidence,omitempty"`
+	Output     string        `json:"output,omitempty"`
+}
+
+type jsonFailure struct {
+	Step string `json:"step,omitempty"`
+	jsonPlace
+	Seconds float64  `json:"seconds"`
+	Message string   `json:"message"`
+	Causes  []string `json:"causes,omitempty"`
+}
+
+type jsonWarning struct {
+	jsonPlace
+	Message string `json:"message"`
+}
+
+// WriteJSON writes all that is known of a run's results.
+func WriteJSON(path string, results []event.Result, warnings []event.Warning) error {
+	file := jsonReport{
+		Format: jsonFormat, Summary: map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
+		Tests: []jsonTest{}, Warnings: []jsonWarning{},
+	}
+	for _, r := range results {
+		test := jsonTest{
+			Suite: r.Suite, Class: r.Class, Name: r.Name, jsonPlace: jsonPlace{r.File, r.Line}, Namespace: r.Namespace, Status: r.Verdict,
+			StartTime: r.Started.UTC(), EndTime: r.Started.Add(r.Elapsed).UTC(), SkipReason: r.SkipReason, Evidence: input.Display(r.Evidence), Output: r.Output,
+		}
+		for _, f := range r.Failures {
+			test.Failures = append(test.Failures, jsonFailure{f.Step, jsonPlace{f.File, f.Line}, f.Elapsed.Round(time.Millisecond).Seconds(), f.Message, f.Causes})
+		}
+		file.Tests = append(file.Tests, test)
+		file.Summary[r.Verdict]++
+	}
+	for _, warning := range warnings {
+		file.Warnings = append(file.Warnings, jsonWarning{jsonPlace{warning.File, warning.Line}, warning.Text})
+	}
+	encoded, err := json.MarshalIndent(file, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(encoded, '\n'), 0o666)
+}

@@ -1,0 +1,76 @@
+package chainsaw
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+)
+
+// cluster is a cluster as one user sees it.
+type cluster struct {
+	*kube.Client
+	// admin cleans up. It is the Client itself on a cluster other than seatrial's.
+	admin *kube.Client
+}
+
+func (s scope) on(chosen *cluster) scope {
+	s.cluster = chosen
+	// For Chainsaw's x_k8s functions. It makes no request until it is used, and
+	// fails only on a configuration that has already given us a client.
+	lookups, _ := client.New(chosen.REST, client.Options{HTTPClient: chosen.HTTP})
+	return s.bind("client", lookups).bind("config", chosen.REST)
+}
+
+func (s scope) asAdmin() scope {
+	if s.cluster.Client == s.cluster.admin {
+		return s
+	}
+	return s.on(&cluster{Client: s.cluster.admin, admin: s.cluster.admin})
+}
+
+// clusterCache keeps one connection for each content of a kubeconfig, which a
+// script may write or change during the run.
+type clusterCache struct {
+	mu     sync.Mutex
+	opened map[[3]string]*cluster
+}
+
+func (c *clusterCache) open(name string, known map[string]spec.Cluster, own *kube.Client) (*cluster, error) {
+	if name == "" {
+		return &cluster{Client: own, admin: own}, nil
+	}
+	named, found := known[name]
+	if !found {
+		return nil, fmt.Errorf(`no cluster is named %q%s`, name, cmp.Or(input.Suggest(name, slices.Sorted(maps.Keys(known))), `; add it under "clusters"`))
+	}
+	path := spec.Beneath(named.Dir, named.Kubeconfig)
+	content, _ := os.ReadFile(path) // Open says what is wrong
+	key := [3]string{path, named.Context, string(content)}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.opened[key] != nil {
+		return c.opened[key], nil
+	}
+	connection, err := kube.Open(path, named.Context)
+	if err != nil {
+		return nil, fmt.Errorf("the cluster %q: %w", name, err)
+	}
+	opened := &cluster{Client: connection, admin: connection}
+	if connection.REST.Host == own.REST.Host {
+		opened.admin = own
+	}
+	if c.opened == nil {
+		c.opened = map[[3]string]*cluster{}
+	}
+	c.opened[key] = opened
+	return opened, nil
+}

@@ -1,0 +1,72 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/insight/diagnose"
+)
+
+const (
+	ownPrefix         = "seatrial/"
+	holdFor           = ownPrefix + "hold-for"
+	currentGeneration = ownPrefix + "current-generation"
+)
+
+// Demands are what seatrial's annotations add to an assertion. Nil fields are unset.
+type Demands struct {
+	// HoldFor is how long the assertion must stay true once it is.
+	HoldFor *time.Duration
+	// CurrentGeneration accepts only a status that describes the present spec.
+	CurrentGeneration *bool
+}
+
+// Over returns d with its gaps filled from outer, and failing that with zeros.
+func (d Demands) Over(outer Demands) Demands {
+	return Demands{
+		HoldFor:           cmp.Or(d.HoldFor, outer.HoldFor, new(time.Duration)),
+		CurrentGeneration: cmp.Or(d.CurrentGeneration, outer.CurrentGeneration, new(false)),
+	}
+}
+
+// readDemands reads the annotations of a test or an assertion.
+func readDemands(document input.Node) (Demands, error) {
+	var demands Demands
+	var l loader
+	annotations := child(child(document, "metadata"), "annotations")
+	for _, key := range annotations.Keys() {
+		switch name, _ := key.Text(); {
+		case name == holdFor:
+			l.fail(child(annotations, name).DecodeAs(strconv.Quote(name), &demands.HoldFor))
+			if len(l.errs) == 0 && (demands.HoldFor == nil || *demands.HoldFor < 0) {
+				l.fail(child(annotations, name).Mismatch(strconv.Quote(name), "a duration such as 30s or 5m"))
+			}
+		case name == currentGeneration:
+			text, _ := child(annotations, name).Text()
+			if demands.CurrentGeneration = new(text == "true"); text != "true" && text != "false" {
+				l.fail(child(annotations, name).Mismatch(strconv.Quote(name), `"true" or "false"`))
+			}
+		case strings.HasPrefix(name, ownPrefix) && name != diagnose.RevisionAnnotation:
+			l.fail(key.UnknownKey([]string{holdFor, currentGeneration}))
+		}
+	}
+	return demands, errors.Join(l.errs...)
+}
+
+// stripDemands leaves what the matcher is to compare.
+func stripDemands(tree map[string]any) {
+	metadata, _ := tree["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
+	before := len(annotations)
+	delete(annotations, holdFor)
+	delete(annotations, currentGeneration)
+	if before > 0 && len(annotations) == 0 {
+		if delete(metadata, "annotations"); len(metadata) == 0 {
+			delete(tree, "metadata")
+		}
+	}
+}

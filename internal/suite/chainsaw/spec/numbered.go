@@ -1,0 +1,49 @@
+package spec
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+var numberedFile = regexp.MustCompile(`^(\d+)-(.*)\.ya?ml$`)
+
+// numberedTest makes a test of files such as 01-pod.yaml and 01-assert.yaml, if
+// there are any. Each number is a step.
+func numberedTest(dir string, files []string, outer Settings) ([]Test, []error) {
+	l := loader{dir: dir}
+	steps := map[string][]Operation{}
+	for _, file := range files {
+		parts := numberedFile.FindStringSubmatch(file)
+		if parts == nil {
+			continue
+		}
+		verb := cmp.Or(map[string]Verb{"assert": Assert, "errors": Error}[parts[2]], Apply)
+		at := input.Position{File: filepath.Join(dir, file), Line: 1}
+		source := &Source{File: v1alpha1.Expression(literalGlob.Replace(file)), At: at, dir: dir, verb: verb}
+		documents, err := source.readFiles(string(source.File))
+		l.fail(err)
+		l.checkDocuments(source, documents, outer)
+		steps[parts[1]] = append(steps[parts[1]], Operation{Verb: verb, At: at, Source: source})
+	}
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	name := strings.ToLower(strings.ReplaceAll(filepath.Base(dir), "_", "-"))
+	test := Test{Name: name, Dir: dir, Metadata: map[string]any{"name": name}, Concurrent: true}
+	for _, number := range slices.Sorted(maps.Keys(steps)) {
+		try := steps[number]
+		// By chance, the verbs run in the order of the alphabet.
+		slices.SortStableFunc(try, func(a, b Operation) int { return cmp.Compare(a.Verb, b.Verb) })
+		test.Steps = append(test.Steps, Step{Name: "step " + number, At: try[0].At, Try: try})
+	}
+	test.At = test.Steps[0].At
+	return []Test{test}, l.errs
+}

@@ -1,0 +1,126 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+func loadFile(file string, outer Settings) ([]Test, []error) {
+	documents, err := readDocuments(file)
+	if err != nil {
+		return nil, []error{err}
+	}
+	if len(documents) == 0 {
+		return nil, []error{input.Errorf(input.Position{File: file, Line: 1}, "the file holds no test; write one or remove the file")}
+	}
+	var tests []Test
+	var errs []error
+	for _, document := range documents {
+		l := loader{dir: filepath.Dir(file)}
+		if l.wellFormed(document, "Test", apiVersion, &v1alpha1.Test{}) && l.require(document, "the Test", "metadata") {
+			tests = append(tests, l.test(document, outer))
+		}
+		errs = append(errs, l.errs...)
+	}
+	return tests, errs
+}
+
+func (l *loader) test(document input.Node, outer Settings) Test {
+	metadata, body := child(document, "metadata"), child(document, "spec")
+	l.require(metadata, `"metadata"`, "name")
+	concurrent := field[*bool](l, body, "concurrent")
+	test := Test{
+		Name:       field[string](l, metadata, "name"),
+		At:         document.Position(),
+		Dir:        l.dir,
+		Metadata:   field[map[string]any](l, document, "metadata"),
+		Labels:     field[map[string]string](l, metadata, "labels"),
+		Skip:       field[bool](l, body, "skip"),
+		Concurrent: concurrent == nil || *concurrent,
+	}
+	var err error
+	test.Demands, err = readDemands(document)
+	l.fail(err)
+	l.filesMayChange = test.Skip
+	var inside Settings
+	test.Settings, inside = l.settings(body, outer)
+	test.Namespace = l.flatNamespace(body, inside)
+	for i, scenario := range child(body, "scenarios").Items() {
+		test.Scenarios = append(test.Scenarios, Scenario{
+			Name:     cmp.Or(field[string](l, scenario, "name"), fmt.Sprintf("scenario %d", i+1)),
+			Bindings: l.bindings(child(scenario, "bindings"), outer),
+		})
+	}
+	l.require(body, `"spec"`, "steps")
+	for i, step := range child(body, "steps").Items() {
+		test.Steps = append(test.Steps, l.step(step, i+1, inside))
+	}
+	test.Catch = l.operations(child(body, "catch"), inside)
+	return test
+}
+
+var blocks = []string{"try", "catch", "finally", "cleanup"}
+
+func (l *loader) step(node input.Node, number int, outer Settings) Step {
+	step := Step{Name: cmp.Or(field[string](l, node, "name"), fmt.Sprintf("step %d", number)), At: node.Position()}
+	var inside Settings
+	step.Settings, inside = l.settings(node, outer)
+	body := node
+	if use := child(node, "use"); !use.IsNull() {
+		var found bool
+		if body, found = l.stepTemplate(node, use); !found {
+			return step
+		}
+		step.Bindings = slices.Concat(step.Bindings, l.bindings(child(body, "bindings"), inside), l.bindings(child(child(use, "with"), "bindings"), inside))
+	}
+	hasWork := slices.ContainsFunc(blocks, func(block string) bool { return len(child(body, block).Items()) > 0 })
+	if try := child(body, "try"); !hasWork || try.IsList() && len(try.Items()) == 0 {
+		l.fail(input.Errorf(body.Position(), `the step has nothing to do; give it a "try" with at least one operation`))
+	}
+	step.Try = l.operations(child(body, "try"), inside)
+	step.Catch = l.operations(child(body, "catch"), inside)
+	step.Finally = l.operations(child(body, "finally"), inside)
+	step.Cleanup = l.operations(child(body, "cleanup"), inside)
+	return step
+}
+
+// stepTemplate returns the spec of the template that a step uses. Paths in it
+// stay relative to the test.
+func (l *loader) stepTemplate(step, use input.Node) (input.Node, bool) {
+	for _, block := range blocks {
+		if key, found := step.Key(block); found {
+			l.fail(input.Errorf(key.Position(), `a step with "use" cannot have %q; move it to the template or to another step`, block))
+		}
+	}
+	if !l.require(use, `"use"`, "template") {
+		return input.Node{}, false
+	}
+	name := field[string](l, use, "template")
+	file := Beneath(l.dir, name)
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		l.fail(input.Errorf(child(use, "template").Position(), "the template %q does not exist%s", name, input.SuggestPath(l.dir, file)))
+		return input.Node{}, false
+	}
+	document, err := readOnlyDocument(file, "StepTemplate")
+	l.fail(err)
+	return child(document, "spec"), err == nil && l.wellFormed(document, "StepTemplate", apiVersion, &v1alpha1.StepTemplate{})
+}
+
+// Beneath resolves the path of a template or kubeconfig. Chainsaw joins even an
+// absolute one to dir, so that is tried first.
+func Beneath(dir, path string) string {
+	joined := filepath.Join(dir, path)
+	if _, err := os.Stat(joined); err != nil && filepath.IsAbs(path) {
+		return path
+	}
+	return joined
+}

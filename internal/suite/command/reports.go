@@ -1,0 +1,126 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/process"
+)
+
+// namedXML finds such names in a command as that of --junitxml=out/report.xml.
+var namedXML = regexp.MustCompile(`"([^"=]+\.xml)"|'([^'=]+\.xml)'|([^\s"'=<>;&|]+\.xml)\b`)
+
+// reports are the JUnit files that one run of a command may write.
+type reports struct {
+	dir string
+	// declared must be written. guessed count if they are, and are JUnit.
+	declared []config.Path
+	guessed  []string
+	// offered is a path of ours, which the command finds in its variables.
+	offered, offeredToPytest string
+	// before has the files that were there, so that an old one is not taken for new.
+	before map[string]time.Time
+}
+
+func (s *Suite) expectReports(scratch string) *reports {
+	unique := rand.String(8)
+	r := &reports{
+		dir: s.dir, declared: s.spec.JUnit, before: map[string]time.Time{},
+		offered: filepath.Join(scratch, unique+"-junit.xml"), offeredToPytest: filepath.Join(scratch, unique+"-pytest.xml"),
+	}
+	for _, parts := range namedXML.FindAllStringSubmatch(s.spec.Run, -1) {
+		if name := cmp.Or(parts[1:]...); filepath.IsAbs(name) {
+			r.guessed = append(r.guessed, name)
+		} else {
+			r.guessed = append(r.guessed, filepath.Join(s.dir, name))
+		}
+	}
+	for _, pattern := range r.declared {
+		r.guessed = append(r.guessed, r.matches(pattern.Name)...)
+	}
+	for _, file := range r.guessed {
+		if info, err := os.Stat(file); err == nil {
+			r.before[file] = info.ModTime()
+		}
+	}
+	return r
+}
+
+// variables adds those that offer our paths to a suite's own.
+func (r *reports) variables(inherited []string, own map[string]string) map[string]string {
+	variables := map[string]string{"SEATRIAL_JUNIT": r.offered}
+	maps.Copy(variables, own)
+	if len(r.declared) == 0 {
+		// Ours comes first, so that the user's wins.
+		theirs, _ := process.Lookup(inherited, "PYTEST_ADDOPTS")
+		quoted := "'" + strings.ReplaceAll(r.offeredToPytest, "'", `'\''`) + "'"
+		variables["PYTEST_ADDOPTS"] = strings.TrimSpace("--junitxml=" + quoted + " " + theirs)
+	}
+	return variables
+}
+
+// matches takes only what follows the project's folder as a pattern.
+func (r *reports) matches(pattern string) []string {
+	relative, err := filepath.Rel(r.dir, pattern)
+	if err != nil || !filepath.IsLocal(relative) {
+		files, _ := filepath.Glob(pattern)
+		return files
+	}
+	files, _ := fs.Glob(os.DirFS(r.dir), relative)
+	for i, file := range files {
+		files[i] = filepath.Join(r.dir, file)
+	}
+	return files
+}
+
+func (r *reports) stale(file string) bool {
+	info, err := os.Stat(file)
+	return err != nil || info.ModTime().Equal(r.before[file])
+}
+
+func (r *reports) read() ([]event.Result, error) {
+	var errs []error
+	required := map[string]bool{r.offered: true, r.offeredToPytest: true}
+	for _, pattern := range r.declared {
+		written := slices.DeleteFunc(r.matches(pattern.Name), r.stale)
+		if len(written) == 0 {
+			errs = append(errs, fmt.Errorf(`the command wrote no report at %s; correct "junit" at %s`, input.Display(pattern.Name), pattern.At))
+		}
+		for _, file := range written {
+			required[file] = true
+		}
+	}
+	files := append(slices.Collect(maps.Keys(required)), r.guessed...)
+	slices.Sort(files)
+	var cases []event.Result
+	for _, file := range slices.DeleteFunc(slices.Compact(files), r.stale) {
+		found, err := r.readFile(file)
+		if cases = append(cases, found...); err != nil && required[file] {
+			errs = append(errs, fmt.Errorf("%s is not a JUnit report: %w", input.Display(file), err))
+		}
+	}
+	return cases, errors.Join(errs...)
+}
+
+func (r *reports) readFile(path string) ([]event.Result, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, input.Cause(err)
+	}
+	defer func() { _ = file.Close() }()
+	return parseJUnit(file, r.dir)
+}
