@@ -8,7 +8,13 @@ TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
 LIGHT := ./internal/event/... ./internal/process/... ./internal/report/... ./internal/secret/...
 
-.PHONY: build demo test test-all lint clean conformance
+# The differential suite runs the Chainsaw that go.mod names.
+CHAINSAW_VERSION := $(shell awk '$$1 == "github.com/kyverno/chainsaw" {print $$2}' go.mod)
+CHAINSAW_DIR := $(CURDIR)/bin/peers
+export SEATRIAL_SHARED ?= $(CURDIR)/../shared
+FUZZTIME ?= 30s
+
+.PHONY: build demo test test-all lint fuzz clean conformance
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -21,15 +27,22 @@ test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	cd examples/peerpods && $(TEST) ./...
 
-# What needs more than Go and make: a C compiler, and root to switch users.
+# What needs more than Go and make: a C compiler, root to switch users, pytest and Chainsaw.
 test-all: build
+	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
-	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) -tags=machine -v -run '^TestMachine' ./test/e2e
+	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' $(TEST) -tags=machine -v -run '^TestMachine' ./test/e2e
 
 lint:
 	golangci-lint run ./...
 	cd examples/peerpods && golangci-lint run --config ../../.golangci.yml ./...
 	shellcheck .ci/run test/conformance/*.sh
+
+# `make test` runs only the seeds.
+fuzz:
+	for package in input config suite/chainsaw/spec suite/command; do \
+		go test -vet=off -run='^$$' -fuzz=. -fuzztime=$(FUZZTIME) ./internal/$$package || exit; \
+	done
 
 clean:
 	rm -rf bin

@@ -145,3 +145,32 @@ func TestComponentsComeAfterWhatTheyNeed(t *testing.T) {
 		}
 	})
 }
+
+func TestOtherExtensionsAreRead(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for i, name := range []string{"seatrial.json", "seatrial.yml"} {
+		if err := os.WriteFile(name, []byte(`{"apiVersion": "seatrial/v1", "cluster": {"nodes": 3}}`), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		got, err := config.Load(".")
+		if i == 0 && (err != nil || got.Cluster.Nodes != 3) || i == 1 && (err == nil || !strings.Contains(err.Error(), "keep one")) {
+			t.Errorf("with %s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(header + "cluster: {nodes: [{taints: [a=b:NoSchedule], capacity: {cpu: 1}}], apiServerFlags: [--v=2], mirrors: {a.example: [https://b.example]}}")
+	f.Add(header + "images: [{name: a, go: ./a, env: [A=b]}]\ncomponents: [{name: a, manifests: [a], needs: [b]}, {name: b, builtin: cert-manager}]")
+	f.Add(header + "prepare: make\nfailOnRestart: true\ntests: [{chainsaw: a, config: b, values: [c]}, {run: d, junit: e, timeout: 1s, env: {A: 1}}]")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(filepath.Join(dir, config.FileName), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		_, err := config.Load(dir)
+		if mistake, isInput := errors.AsType[*input.Error](err); err != nil && (!isInput || mistake.Position.File == "") {
+			t.Fatalf("an error with no place: %v", err)
+		}
+	})
+}

@@ -77,7 +77,7 @@ func (n Node) decodeStruct(subject string, target reflect.Value) error {
 	for _, entry := range n.entries() {
 		path, known := fields[entry.name()]
 		if !known {
-			errs = append(errs, entry.key.UnknownKey(slices.Collect(maps.Keys(fields))))
+			errs = append(errs, n.strayKey(entry, target.Type(), fields))
 			continue
 		}
 		field := target
@@ -87,6 +87,29 @@ func (n Node) decodeStruct(subject string, target reflect.Value) error {
 		errs = append(errs, entry.value.decode(strconv.Quote(entry.name()), field))
 	}
 	return errors.Join(errs...)
+}
+
+// strayKey tells a key that is not indented enough from one that is misspelt.
+func (n Node) strayKey(stray entry, shape reflect.Type, fields map[string][]int) error {
+	var above string
+	for _, entry := range n.entries() {
+		if entry.key.Node == stray.key.Node {
+			break
+		}
+		if fields[entry.name()] != nil {
+			above = entry.name()
+		}
+	}
+	if above != "" {
+		inner := shape.FieldByIndex(fields[above]).Type
+		if inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		if inner.Kind() == reflect.Struct && inner != reflect.TypeFor[Node]() && jsonFields(inner)[stray.name()] != nil {
+			return Errorf(stray.key.Position(), "%s is a key of %q; indent it beneath that", quote(stray.name()), above)
+		}
+	}
+	return stray.key.UnknownKey(slices.Collect(maps.Keys(fields)))
 }
 
 func (n Node) decodeMap(subject string, target reflect.Value) error {

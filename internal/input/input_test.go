@@ -82,3 +82,18 @@ func TestAnyTextGivesObjectsOrAnInputError(t *testing.T) {
 		}
 	})
 }
+
+func FuzzParseYAML(f *testing.F) {
+	for _, seed := range []string{
+		"apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: A, n: 010}\n- {<<: [*a], kind: !!str B}\n---\n# none\n",
+		"\xff\xfek\x00:\x00 \x001\x00\r\x00\n\x00", `{"apiVersion": "v1", "kind": "A", "s": "\/\ud83d\ude00"}`, "a:\n\tb: |\n  c",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		_, err := objectsIn(text)
+		if _, isInput := errors.AsType[*Error](err); err != nil && (!isInput || !strings.HasPrefix(err.Error(), "f.yaml")) {
+			t.Fatalf("got %v", err)
+		}
+	})
+}

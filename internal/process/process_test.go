@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
+	"time"
 )
 
 // A pipe that the command's children inherit ends only when all of them have.
@@ -44,6 +46,27 @@ func TestRunReturnsTheCauseOfItsEnd(t *testing.T) {
 	}()
 	if err := Run(ctx, cmd); !errors.Is(err, cause) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestATimeOutEndsChildrenInOtherGroups(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("descendants are found through /proc")
+	}
+	cmd := Shell("timeout 1h sh -c 'echo started; tail -f /dev/null'; true")
+	reader, writer := inheritedPipe(t, cmd)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		bufio.NewScanner(reader).Scan()
+		cancel()
+	}()
+	if err := Run(ctx, cmd); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	_ = writer.Close()
+	_ = reader.SetDeadline(time.Now().Add(time.Minute))
+	if _, err := io.ReadAll(reader); err != nil {
+		t.Errorf("a child lives on: %v", err)
 	}
 }
 

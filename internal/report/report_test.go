@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/xml"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,5 +74,26 @@ func TestJUnitIsWellFormedWhateverTestsWrite(t *testing.T) {
 	}
 	if first := file.Suites[0].Cases[0]; first.Name != "<b>proxy" || first.Time != 31 || !strings.Contains(first.Failure, "t.yaml:41") {
 		t.Errorf("got %+v", first)
+	}
+}
+
+func TestOnGitHubFailuresAreAnnotatedAndTextStaysText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("GITHUB_ACTIONS", "true")
+	t.Setenv("GITHUB_WORKSPACE", ".")
+	var stdout strings.Builder
+	result := event.Result{Name: "a,b", Verdict: event.Failed, Failures: []event.Failure{
+		{Step: "c:d", File: "tests/t.yaml", Line: 7, Message: "100%\n  ::stop-commands::x\n##[error]y", Causes: []string{"z"}},
+	}}
+	NewTerminal(&stdout, io.Discard).Emit(event.TestFinished{Result: result})
+	var commands []string
+	for line := range strings.Lines(stdout.String()) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "::") || strings.Contains(line, "##[") {
+			commands = append(commands, line)
+		}
+	}
+	want := "::error file=tests/t.yaml,line=7,title=a%2Cb › c%3Ad::100%25%0A  ::stop-commands::x%0A## [error]y%0Alikely cause: z"
+	if len(commands) != 1 || commands[0] != want {
+		t.Errorf("got %q", commands)
 	}
 }

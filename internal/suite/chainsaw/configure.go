@@ -45,7 +45,7 @@ func (s *Suite) findConfig(project *config.Config, flags Flags) (file config.Pat
 		return s.settings.Config, project.Dir
 	}
 	folders := []string{s.settings.Chainsaw}
-	for dir := s.settings.Chainsaw; strings.HasPrefix(dir, project.Dir+string(filepath.Separator)); {
+	for dir := s.settings.Chainsaw; strings.HasPrefix(dir, project.Dir+string(filepath.Separator)) && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		folders = append(folders, dir)
 	}

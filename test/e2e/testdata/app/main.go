@@ -68,6 +68,8 @@ func main() {
 	case "crash":
 		log.Println("the database is on fire")
 		os.Exit(7)
+	case "operate":
+		operate()
 	case "webhook":
 		// It plays a server that is slow to listen and has no readiness probe.
 		time.Sleep(must(time.ParseDuration(args[0])))
@@ -99,16 +101,19 @@ func inspect(paths []string) {
 	}
 }
 
-// whoami asks the API server, through its Service and with the pod's token.
 func whoami() {
+	must(io.Copy(os.Stdout, callAPI(http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews").Body))
+}
+
+// callAPI asks the API server, through its Service and with the pod's token.
+func callAPI(method, path string) *http.Response {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(must(os.ReadFile(account + "ca.crt")))
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
-	url := "https://" + os.Getenv("KUBERNETES_SERVICE_HOST") + "/apis/authentication.k8s.io/v1/selfsubjectreviews"
-	request := must(http.NewRequest(http.MethodPost, url, strings.NewReader("{}")))
+	request := must(http.NewRequest(method, "https://"+os.Getenv("KUBERNETES_SERVICE_HOST")+path, strings.NewReader("{}")))
 	request.Header.Set("Authorization", "Bearer "+string(must(os.ReadFile(account+"token"))))
 	request.Header.Set("Content-Type", "application/json")
-	must(io.Copy(os.Stdout, must(client.Do(request)).Body))
+	return must(client.Do(request))
 }
 
 // label admits an object and marks it.

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"net/http"
+	"os"
+)
+
+// operate plays an operator that misbehaves on request, and a webhook that refuses everything.
+func operate() {
+	http.HandleFunc("/say/{words}", func(_ http.ResponseWriter, r *http.Request) { log.Println("told", r.PathValue("words")) })
+	// It keeps quiet about the answer.
+	http.HandleFunc("/list-services/{namespace}", func(_ http.ResponseWriter, r *http.Request) {
+		callAPI(http.MethodGet, "/api/v1/namespaces/"+r.PathValue("namespace")+"/services")
+	})
+	http.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) {
+		log.Println("out of luck")
+		os.Exit(7)
+	})
+	go func() { log.Fatal(http.ListenAndServe(":8080", nil)) }()
+	log.Fatal(http.ListenAndServeTLS(":9443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(refuse)))
+}
+
+func refuse(w http.ResponseWriter, r *http.Request) {
+	var review struct{ Request struct{ UID string } }
+	_ = json.NewDecoder(r.Body).Decode(&review)
+	_ = json.NewEncoder(w).Encode(map[string]any{
+		"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+		"response": map[string]any{"uid": review.Request.UID, "allowed": false, "status": map[string]any{"message": "not on my watch"}},
+	})
+}
