@@ -41,11 +41,11 @@ func (s *Suite) findConfig(project *config.Config, flags Flags) (file config.Pat
 	switch {
 	case flags.Config != "":
 		return config.Path{Name: flags.Config}, working
-	case s.settings.Config.Name != "":
-		return s.settings.Config, project.Dir
+	case s.entry.Config.Name != "":
+		return s.entry.Config, project.Dir
 	}
-	folders := []string{s.settings.Chainsaw}
-	for dir := s.settings.Chainsaw; strings.HasPrefix(dir, project.Dir+string(filepath.Separator)) && dir != filepath.Dir(dir); {
+	folders := []string{s.entry.Chainsaw}
+	for dir := s.entry.Chainsaw; strings.HasPrefix(dir, project.Dir+string(filepath.Separator)) && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		folders = append(folders, dir)
 	}

@@ -37,7 +37,7 @@ func (a *action) delete(ctx context.Context) error {
 	var failures []error
 	for _, object := range doomed {
 		stored := kube.Stored{Unstructured: object, Resource: query.Resource}
-		refusal := requestDeletion(ctx, a.cluster.Client, stored, a.scope.settings.Propagation)
+		refusal := requestDeletion(ctx, a.cluster.Client, stored, a.settings.Propagation)
 		if refusal == nil {
 			deleted = append(deleted, stored)
 		}

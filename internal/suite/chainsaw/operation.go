@@ -98,7 +98,7 @@ func (a *action) perform(ctx context.Context) (outputs map[string]any, err error
 // name the object are templates; the rest are for the matcher.
 func (a *action) expand(ctx context.Context) error {
 	a.object = a.document.Copy()
-	if !*a.scope.settings.Template {
+	if !*a.settings.Template {
 		return nil
 	}
 	return match.Guard(func() (err error) {

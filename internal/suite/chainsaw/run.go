@@ -33,7 +33,7 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 	if s.configFile != "" {
 		emit(event.Note{Text: fmt.Sprintf("%s uses the configuration %s", s.Name(), input.Display(s.configFile))})
 	}
-	target.Env = target.EnvWith(s.settings.Env)
+	target.Env = target.EnvWith(s.entry.Env)
 	options.Parallel = cmp.Or(options.Parallel, s.configuration.Parallel)
 	options.FailFast = cmp.Or(options.FailFast, s.configuration.FailFast)
 	run := &suiteRun{Suite: s, target: target, options: options, emit: emit}

@@ -17,7 +17,7 @@ import (
 
 // Suite is the tests under one folder.
 type Suite struct {
-	settings      config.Suite
+	entry         config.Suite
 	configuration spec.Configuration
 	configFile    string
 	values        map[string]any
@@ -48,7 +48,7 @@ var _ suite.Suite = (*Suite)(nil)
 
 // Load reads and validates a suite's configuration, values and tests.
 func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, error) {
-	s := &Suite{settings: settings}
+	s := &Suite{entry: settings}
 	if err := s.configure(project, flags); err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func casesOf(root string, tests []spec.Test) []testCase {
 }
 
 // Name returns the suite's name.
-func (s *Suite) Name() string { return s.settings.Name }
+func (s *Suite) Name() string { return s.entry.Name }
 
 // Configuration returns the suite's, with flags and defaults applied.
 func (s *Suite) Configuration() spec.Configuration { return s.configuration }

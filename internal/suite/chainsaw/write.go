@@ -70,7 +70,7 @@ func (a *action) misses(refusal error) bool {
 }
 
 func (a *action) forceTerminationGrace() {
-	grace := a.scope.settings.TerminationGrace
+	grace := a.settings.TerminationGrace
 	if grace == nil || grace.Duration < time.Second || a.op.Verb != spec.Apply && a.op.Verb != spec.Create {
 		return
 	}
@@ -124,7 +124,7 @@ func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unst
 
 func (a *action) create(ctx context.Context, client dynamic.ResourceInterface, query kube.Query) (*unstructured.Unstructured, error) {
 	created, err := client.Create(ctx, a.object, metav1.CreateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict})
-	if err == nil && !a.op.DryRun && !*a.scope.settings.SkipDelete {
+	if err == nil && !a.op.DryRun && !*a.settings.SkipDelete {
 		a.deleteLater(kube.Stored{Unstructured: created, Resource: query.Resource})
 	}
 	if err == nil && !a.op.DryRun && query.Resource == namespaces {
