@@ -17,15 +17,7 @@ type loader struct {
 	errs []error
 }
 
-func (l *loader) fail(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, each := range joined.Unwrap() {
-			l.fail(each)
-		}
-	} else if err != nil {
-		l.errs = append(l.errs, err)
-	}
-}
+func (l *loader) fail(err error) { l.errs = append(l.errs, input.Split(err)...) }
 
 func (l *loader) failf(at input.Position, format string, args ...any) {
 	l.fail(input.Errorf(at, format, args...))

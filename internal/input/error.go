@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 )
 
@@ -58,4 +59,17 @@ func (e *Error) Error() string {
 // Errorf returns an *Error at the given position.
 func Errorf(at Position, format string, args ...any) error {
 	return &Error{Position: at, Message: fmt.Errorf(format, args...).Error()}
+}
+
+// Split returns the errors that err joins, at any depth.
+func Split(err error) []error {
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	if !isJoined {
+		return slices.DeleteFunc([]error{err}, func(err error) bool { return err == nil })
+	}
+	var all []error
+	for _, each := range joined.Unwrap() {
+		all = append(all, Split(each)...)
+	}
+	return all
 }

@@ -29,6 +29,8 @@ func TestMistakesHaveAPlace(t *testing.T) {
 		"apiVersion: v1\nknid: A\n":              `f.yaml:2:1: unknown key "knid"; did you mean "kind"?`,
 		"apiVersion: v1\nkind: A\n---\n- a\n":    "f.yaml:4:1: this is not a Kubernetes object",
 		"apiVersion: v1\nmetadata:\n\tname: a\n": "f.yaml:3",
+		"apiVersion:\u00a0v1\nkind: A\n":         "f.yaml:1: a no-break space",
+		"```yaml\nkind: A\n```\n":                "f.yaml:1: this is a Markdown fence",
 		"a: &a [*a]\n":                           "f.yaml:1:",
 		bomb:                                     "limit",
 	} {

@@ -36,6 +36,12 @@ func syntaxError(file string, text []byte, err error) error {
 		line = firstBadLine(lines)
 	}
 	line = min(max(line, 1), len(lines))
+	// The parser notices such a key only on the next line.
+	for at := max(line-1, 1); at <= line; at++ {
+		if bytes.Contains(lines[at-1], []byte(":\u00a0")) {
+			return Errorf(Position{File: file, Line: at}, "a no-break space (U+00A0) follows the colon; replace it with an ordinary space")
+		}
+	}
 	return Errorf(Position{File: file, Line: line}, "%s", explain(problem, string(lines[line-1])))
 }
 
@@ -61,6 +67,8 @@ func explain(problem, line string) string {
 		return "a tab is used for indentation; YAML needs spaces"
 	case strings.Contains(indentation, "\u00a0"):
 		return noBreakSpace
+	case strings.HasPrefix(line, "```"):
+		return "this is a Markdown fence; remove it and its partner"
 	case strings.HasPrefix(line, "<<<<<<<"):
 		return "this is the marker of an unresolved merge conflict"
 	}

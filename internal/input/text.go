@@ -36,6 +36,18 @@ func normalize(file string, data []byte) ([]byte, error) {
 	return rewriteJSONEscapes(data), nil
 }
 
+// AsUTF8 returns a file's text for a reader that knows neither UTF-16 nor byte
+// order marks. It returns data itself if that has neither, or is not text.
+func AsUTF8(data []byte) []byte {
+	if utf16Order(data) == nil && !bytes.Contains(data, []byte(byteOrderMark)) {
+		return data
+	}
+	if text, err := normalize("", data); err == nil {
+		return text
+	}
+	return data
+}
+
 // utf16Order recognises UTF-16 by its mark, or by an ASCII first character.
 func utf16Order(data []byte) binary.ByteOrder {
 	switch {

@@ -16,24 +16,58 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-// sources is the disk as kustomize sees it. It notes the files that were read,
-// since kustomize gives positions neither for its errors nor for its objects.
+// sources is the disk as kustomize sees it. It checks each YAML file as it is
+// read and notes it, since kustomize gives positions neither for its errors nor
+// for its objects.
 type sources struct {
 	filesys.FileSystem
 	files []string
+	// verbatim are the generators' files, which need not be YAML whatever their names.
+	verbatim []string
+	mistake  error
 }
 
 func (s *sources) ReadFile(path string) ([]byte, error) {
 	data, err := s.FileSystem.ReadFile(path)
-	if err == nil && (isManifest(path) || isKustomization(path)) && !slices.Contains(s.files, path) {
+	if err != nil || !isManifest(path) && !isKustomization(path) || slices.Contains(s.verbatim, path) {
+		return data, err
+	}
+	if !slices.Contains(s.files, path) {
 		s.files = append(s.files, path)
 	}
-	return data, err
+	documents, err := input.ParseYAML(path, data)
+	if err != nil {
+		s.mistake = err
+		return nil, err
+	}
+	for _, document := range documents {
+		s.noteGeneratorFiles(document)
+	}
+	return input.AsUTF8(data), nil
+}
+
+// noteGeneratorFiles takes a kustomization, or the settings of one generator.
+func (s *sources) noteGeneratorFiles(document input.Node) {
+	maps, _ := document.Get("configMapGenerator")
+	secrets, _ := document.Get("secretGenerator")
+	for _, generator := range slices.Concat([]input.Node{document}, maps.Items(), secrets.Items()) {
+		files, _ := generator.Get("files")
+		for _, file := range files.Items() {
+			name, _ := file.Text()
+			path := filepath.Join(filepath.Dir(document.File), name[strings.Index(name, "=")+1:])
+			if resolved, err := filepath.EvalSymlinks(path); err == nil {
+				s.verbatim = append(s.verbatim, path, resolved)
+			}
+		}
+	}
 }
 
 func renderKustomization(dir string, at input.Position) ([]Object, error) {
 	disk := &sources{FileSystem: filesys.MakeFsOnDisk()}
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, dir)
+	if disk.mistake != nil {
+		return nil, disk.mistake
+	}
 	if err != nil {
 		return nil, disk.explain(dir, at, err)
 	}
@@ -76,22 +110,16 @@ func likelyOrigin(object Object, written []input.Object) (origin input.Node, fou
 	return origin, longest > 0
 }
 
-// explain looks for the mistake in the file that was read last, and then in
-// the kustomizations before it.
+// explain looks for the mistake in the kustomizations, from the one that was read last.
 func (s *sources) explain(dir string, at input.Position, failure error) error {
 	if len(s.files) == 0 {
 		return input.Errorf(at, `%s has no kustomization.yaml; for plain files, use "manifests" instead of "kustomize"`, input.Display(dir))
 	}
-	for i, file := range slices.Backward(s.files) {
-		if i < len(s.files)-1 && !isKustomization(file) {
-			continue
-		}
-		documents, err := input.ReadYAML(file)
-		if err == nil && isKustomization(file) && len(documents) > 0 {
-			err = checkKustomization(documents[0])
-		}
-		if err != nil {
-			return err
+	for _, file := range slices.Backward(s.files) {
+		if documents, _ := input.ReadYAML(file); isKustomization(file) && len(documents) > 0 {
+			if err := checkKustomization(documents[0]); err != nil {
+				return err
+			}
 		}
 	}
 	return input.Errorf(at, "kustomize cannot build %s: %v", input.Display(dir), failure)

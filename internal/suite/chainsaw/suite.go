@@ -3,6 +3,7 @@
 package chainsaw
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -57,18 +58,31 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 		return nil, err
 	}
 	tests, err := spec.Load(settings, s.configuration)
-	if err != nil {
-		return nil, err
-	}
+	mistakes := input.Split(err)
 	s.Found = len(tests)
 	filter := suite.Filter{Labels: flags.Labels, Include: s.configuration.Include, Exclude: s.configuration.Exclude}
 	for _, c := range casesOf(settings.Chainsaw, tests) {
 		if filter.Selects(c.Labels, s.namesOf(c)...) {
 			c.listed.WithPrevious = len(s.cases) > 0 && s.cases[len(s.cases)-1].Test == c.Test
-			s.cases = append(s.cases, c)
+			if s.cases = append(s.cases, c); !c.Skip {
+				mistakes = append(mistakes, c.Mistakes...)
+			}
 		}
 	}
+	if len(mistakes) > 0 {
+		return nil, errors.Join(distinct(mistakes)...)
+	}
 	return s, nil
+}
+
+// distinct drops repeats, since many tests may share one faulty template or manifest.
+func distinct(errs []error) []error {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(errs, func(err error) bool {
+		repeated := seen[err.Error()]
+		seen[err.Error()] = true
+		return repeated
+	})
 }
 
 // namesOf returns what patterns are matched against, Chainsaw's name first.

@@ -13,7 +13,8 @@ import (
 )
 
 // Load returns the tests in a file, or at any depth of a folder, in the order
-// of their folders. Its errors are *input.Error, joined.
+// of their folders. The error joins an *input.Error for each document that is
+// not a test at all; the others are still returned.
 func Load(settings config.Suite, configuration Configuration) ([]Test, error) {
 	info, err := os.Stat(settings.Chainsaw)
 	d := discovery{Configuration: configuration, manifests: settings.NotTests}
@@ -27,11 +28,8 @@ func Load(settings config.Suite, configuration Configuration) ([]Test, error) {
 	default:
 		d.add(loadFile(settings.Chainsaw, d.Settings))
 	}
-	if len(d.errs) > 0 {
-		return nil, errors.Join(d.errs...)
-	}
 	slices.SortStableFunc(d.tests, func(a, b Test) int { return strings.Compare(a.Dir, b.Dir) })
-	return d.tests, nil
+	return d.tests, errors.Join(d.errs...)
 }
 
 type discovery struct {
@@ -42,13 +40,7 @@ type discovery struct {
 }
 
 func (d *discovery) add(tests []Test, errs []error) {
-	d.tests = append(d.tests, tests...)
-	for _, err := range errs {
-		// Many tests may share one faulty template or manifest.
-		if !slices.ContainsFunc(d.errs, func(earlier error) bool { return earlier.Error() == err.Error() }) {
-			d.errs = append(d.errs, err)
-		}
-	}
+	d.tests, d.errs = append(d.tests, tests...), append(d.errs, errs...)
 }
 
 // search does not follow links to folders.
@@ -76,7 +68,7 @@ func (d *discovery) search(dir string) {
 		}
 	}
 	if !hasTests && !slices.Contains(d.manifests, dir) {
-		d.add(numberedTest(dir, others, d.Settings))
+		d.add(numberedTest(dir, others, d.Settings), nil)
 	}
 }
 

@@ -32,7 +32,11 @@ func load(t testing.TB, dir string, files map[string]string) ([]spec.Test, error
 			t.Fatal(err)
 		}
 	}
-	return spec.Load(config.Suite{Chainsaw: dir, NotTests: []string{filepath.Join(dir, "deploy")}}, spec.Defaults())
+	tests, err := spec.Load(config.Suite{Chainsaw: dir, NotTests: []string{filepath.Join(dir, "deploy")}}, spec.Defaults())
+	for _, test := range tests {
+		err = errors.Join(err, errors.Join(test.Mistakes...))
+	}
+	return tests, err
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

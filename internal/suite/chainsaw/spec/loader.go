@@ -71,15 +71,7 @@ func readOnlyDocument(file, kind string) (input.Node, error) {
 	return documents[0], nil
 }
 
-func (l *loader) fail(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, each := range joined.Unwrap() {
-			l.fail(each)
-		}
-	} else if err != nil {
-		l.errs = append(l.errs, err)
-	}
-}
+func (l *loader) fail(err error) { l.errs = append(l.errs, input.Split(err)...) }
 
 // require reports whether node has a value for each of the keys.
 func (l *loader) require(node input.Node, subject string, keys ...string) bool {

@@ -17,7 +17,7 @@ var numberedFile = regexp.MustCompile(`^(\d+)-(.*)\.ya?ml$`)
 
 // numberedTest makes a test of files such as 01-pod.yaml and 01-assert.yaml, if
 // there are any. Each number is a step.
-func numberedTest(dir string, files []string, outer Settings) ([]Test, []error) {
+func numberedTest(dir string, files []string, outer Settings) []Test {
 	l := loader{dir: dir}
 	steps := map[string][]Operation{}
 	for _, file := range files {
@@ -34,7 +34,7 @@ func numberedTest(dir string, files []string, outer Settings) ([]Test, []error) 
 		steps[parts[1]] = append(steps[parts[1]], Operation{Verb: verb, At: at, Source: source})
 	}
 	if len(steps) == 0 {
-		return nil, nil
+		return nil
 	}
 	name := strings.ToLower(strings.ReplaceAll(filepath.Base(dir), "_", "-"))
 	test := Test{Name: name, Dir: dir, Metadata: map[string]any{"name": name}, Concurrent: true}
@@ -44,6 +44,6 @@ func numberedTest(dir string, files []string, outer Settings) ([]Test, []error) 
 		slices.SortStableFunc(try, func(a, b Operation) int { return cmp.Compare(a.Verb, b.Verb) })
 		test.Steps = append(test.Steps, Step{Name: "step " + number, At: try[0].At, Try: try})
 	}
-	test.At = test.Steps[0].At
-	return []Test{test}, l.errs
+	test.At, test.Mistakes = test.Steps[0].At, l.errs
+	return []Test{test}
 }

@@ -31,6 +31,9 @@ type Test struct {
 	Catch []Operation
 	// Demands apply to each of the test's assertions.
 	Demands Demands
+	// Mistakes are those beyond unknown keys and wrong types, such as a missing
+	// file. They matter only if the test is to run.
+	Mistakes []error
 }
 
 // Namespace says where tests run. Nil and empty fields are inherited.

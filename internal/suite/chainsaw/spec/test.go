@@ -27,9 +27,12 @@ func loadFile(file string, outer Settings) ([]Test, []error) {
 	for _, document := range documents {
 		l := loader{dir: filepath.Dir(file)}
 		if l.wellFormed(document, "Test", apiVersion, &v1alpha1.Test{}) && l.require(document, "the Test", "metadata") {
-			tests = append(tests, l.test(document, outer))
+			test := l.test(document, outer)
+			test.Mistakes = l.errs
+			tests = append(tests, test)
+		} else {
+			errs = append(errs, l.errs...)
 		}
-		errs = append(errs, l.errs...)
 	}
 	return tests, errs
 }
@@ -50,7 +53,6 @@ func (l *loader) test(document input.Node, outer Settings) Test {
 	var err error
 	test.Demands, err = readDemands(document)
 	l.fail(err)
-	l.filesMayChange = test.Skip
 	var inside Settings
 	test.Settings, inside = l.settings(body, outer)
 	test.Namespace = l.flatNamespace(body, inside)
