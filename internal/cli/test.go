@@ -25,6 +25,9 @@ func (a *app) testCommand() *cobra.Command {
 		if flags.noColour {
 			a.report.NoColour()
 		}
+		if flags.quiet {
+			a.report.Quiet()
+		}
 		if err := flags.complete(); err != nil {
 			return err
 		}
@@ -33,6 +36,12 @@ func (a *app) testCommand() *cobra.Command {
 		}
 		return a.test(ctx, runner, dir, flags)
 	})
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return errors.New("DIR is one project's folder; name several folders of tests with --test-dir")
+		}
+		return nil
+	}
 	flags.register(command.Flags())
 	return command
 }

@@ -19,9 +19,9 @@ import (
 // testFlags are those of `seatrial test`. Where Chainsaw has the same, they keep its name.
 type testFlags struct {
 	env.TestOptions
-	artifacts             string
-	list, pause, noColour bool
-	valueFiles, selectors []string
+	artifacts                    string
+	list, pause, quiet, noColour bool
+	valueFiles, selectors        []string
 }
 
 func (f *testFlags) register(flags *pflag.FlagSet) {
@@ -31,6 +31,7 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.list, "list", false, "validate and list the tests, with no cluster")
 	flags.StringVar(&f.artifacts, "artifacts", "", "write junit.xml, report.json and the state of failed tests into `FOLDER`")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show what scripts write, also in tests that pass")
+	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
 	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
 
 	flags.StringArrayVar(&f.Suites, "suite", nil, "run only the suite of this `NAME`; may be repeated")

@@ -35,9 +35,9 @@ type Terminal struct {
 	frame    int
 	ticker   *time.Timer
 	// workspace is set on GitHub Actions, which shows annotations.
-	workspace string
-	paused    bool
-	warnings  []event.Warning
+	workspace     string
+	quiet, paused bool
+	warnings      []event.Warning
 }
 
 // activity is an open step or test.
@@ -53,6 +53,9 @@ func NewTerminal(stdout, stderr io.Writer) *Terminal {
 
 // NoColour turns colour off.
 func (t *Terminal) NoColour() { t.out.colour, t.err.colour = false, false }
+
+// Quiet leaves out notes, and the steps and tests that did not fail.
+func (t *Terminal) Quiet() { t.quiet = true }
 
 // Warnings returns those that were emitted.
 func (t *Terminal) Warnings() []event.Warning {
@@ -75,12 +78,16 @@ func (t *Terminal) Emit(e event.Event) {
 		}
 	case event.StepFinished:
 		t.end(e.Name)
-		t.print(t.err, stepLine(t.err, e))
+		if !t.quiet || e.Failed {
+			t.print(t.err, stepLine(t.err, e))
+		}
 	case event.TestStarted:
 		t.begin(e.Suite+"\x00"+e.Name, e.Name)
 	case event.TestFinished:
 		t.end(e.Result.Suite + "\x00" + e.Result.Name)
-		t.print(t.out, resultLines(t.out, e.Result))
+		if !t.quiet || e.Result.Verdict == event.Failed {
+			t.print(t.out, resultLines(t.out, e.Result))
+		}
 		for _, failure := range e.Result.Failures {
 			t.annotate("error", failure.File, failure.Line, heading(e.Result.Name, failure), explanation(failure))
 		}
@@ -89,7 +96,9 @@ func (t *Terminal) Emit(e event.Event) {
 	case event.Paused:
 		t.print(t.err, resultLines(t.err, e.Result)+"\n"+pauseLines(e))
 	case event.Note:
-		t.print(t.err, t.err.paint(faint, "     "+e.Text))
+		if !t.quiet {
+			t.print(t.err, t.err.paint(faint, "     "+e.Text))
+		}
 	case event.Warning:
 		t.warnings = append(t.warnings, e)
 		t.print(t.err, t.err.paint(yellow, "warning: ")+plain(describeWarning(e)))

@@ -110,8 +110,7 @@ func DescribeExit(ended *corev1.ContainerStateTerminated) string {
 
 func lastLogLines(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string) []string {
 	for _, previous := range []bool{false, true} {
-		options := corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(shownLogLines))}
-		if lines := LastLines(Log(ctx, client, pod, options), shownLogLines); len(lines) > 0 {
+		if lines := LastWords(ctx, client, pod, container, previous, shownLogLines); len(lines) > 0 {
 			return section("last log lines of "+container+":", lines)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,4 +84,23 @@ func LastLines(log string, count int) []string {
 	}
 	lines := strings.Split(log, "\n")
 	return lines[max(0, len(lines)-count):]
+}
+
+var goCrash = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+
+// Excerpt returns the end of a log or, if a Go program crashed in it, the start of
+// that report, whose stacks would push the reason out.
+func Excerpt(log string, count int) []string {
+	crashes := goCrash.FindAllStringIndex(log, -1)
+	if len(crashes) == 0 {
+		return LastLines(log, count)
+	}
+	lines := slices.DeleteFunc(strings.Split(log[crashes[len(crashes)-1][0]:], "\n"), func(line string) bool { return line == "" })
+	return lines[:min(len(lines), count)]
+}
+
+// LastWords returns an Excerpt of a container's log, or of its log before a restart.
+func LastWords(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string, previous bool, count int) []string {
+	const searchedLines = 2000
+	return Excerpt(Log(ctx, client, pod, corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(searchedLines))}), count)
 }

@@ -64,7 +64,7 @@ func (s *snapshot) podsInTrouble(pods []loggedPod, whose string) []string {
 		}
 		if sentence, container := diagnose.Trouble(pod.Pod, s.events); sentence != "" && !reported[owner] {
 			reported[owner] = true
-			lines := diagnose.LastLines(cmp.Or(pod.logs[container], pod.previousLogs[container]), shownLogLines)
+			lines := diagnose.Excerpt(cmp.Or(pod.logs[container], pod.previousLogs[container]), shownLogLines)
 			causes = append(causes, withDetails(fmt.Sprintf("%sPod %s/%s %s", whose, pod.Namespace, pod.Name, sentence), lines))
 		}
 	}

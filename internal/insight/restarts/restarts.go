@@ -138,8 +138,7 @@ func (w *Watcher) record(ctx context.Context, pod *corev1.Pod, container string,
 	// The next container may start, or the status catch up, between the two reads.
 	for _, previous := range []bool{true, false, true} {
 		if len(lines) == 0 && (previous || !replaced) {
-			options := corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(shownLogLines))}
-			lines = diagnose.LastLines(diagnose.Log(ctx, w.client, pod, options), shownLogLines)
+			lines = diagnose.LastWords(ctx, w.client, pod, container, previous, shownLogLines)
 		}
 	}
 	w.found = append(w.found, &restart{pod: name, container: container, count: 1, exit: diagnose.DescribeExit(ended), log: lines})

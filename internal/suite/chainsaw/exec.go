@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/seatrial/seatrial/internal/insight/diagnose"
 	"github.com/seatrial/seatrial/internal/process"
@@ -26,11 +27,22 @@ const (
 )
 
 // stream keeps the start of what a program writes.
-type stream struct{ text strings.Builder }
+type stream struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
 
 func (s *stream) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.text.Write(data[:min(len(data), keptStream-s.text.Len())])
 	return len(data), nil
+}
+
+func (s *stream) String() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.String()
 }
 
 // execute runs a program and judges its outcome.
@@ -48,7 +60,10 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 	var stdout, stderr stream
 	var both suite.Tail
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &both), io.MultiWriter(&stderr, &both)
-	exit := group.Run(ctx, cmd)
+	open, exit := group.RunToEndOfOutput(ctx, cmd)
+	if open && exit == nil && errors.Is(context.Cause(ctx), errTimedOut) {
+		a.warn(a.op.At, "what the %s left in the background held its output until the time-out; redirect that to go on at once", a.op.Verb)
+	}
 	var shown []string
 	if !program.HideOutput {
 		a.keepOutput(ctx, both.String())
@@ -59,12 +74,12 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 	if errors.Is(exit, errTimedOut) {
 		exit = errors.New("signal: killed") // as a check written for Chainsaw expects
 	}
-	s := a.bindError(exit).bind("stdout", stdout.text.String()).bind("stderr", stderr.text.String())
+	s := a.bindError(exit).bind("stdout", stdout.String()).bind("stderr", stderr.String())
 	if check := program.Check; check.Absent() && exit != nil {
 		return nil, problem(outcome, shown...)
 	} else if !check.Absent() {
 		if passed, _ := s.Matches(ctx, check, nil); !passed {
-			a.target.Evidence.SyncSecrets(ctx)
+			a.target.Evidence.SyncSecrets(context.WithoutCancel(ctx))
 			return nil, errors.Join(mismatch("the check does not hold", s.Explain(check, nil)), problem(outcome, shown...))
 		}
 		a.warnOfEmptyLoops(s, check, nil)

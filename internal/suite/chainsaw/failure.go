@@ -84,10 +84,10 @@ func (a *action) inPlainWords(err error) string {
 // warnOfEmptyLoops is for a tree that value has matched.
 func (a *action) warnOfEmptyLoops(s scope, tree match.Tree, value any) {
 	for _, loop := range s.EmptyLoops(tree, value) {
-		at := cmp.Or(loop.At, a.op.At)
-		a.emit(event.Warning{
-			Text: fmt.Sprintf("%s: %s is empty, so the loop over it checked nothing", a.result.Name, loop.Path),
-			File: input.Display(at.File), Line: at.Line,
-		})
+		a.warn(cmp.Or(loop.At, a.op.At), "%s is empty, so the loop over it checked nothing", loop.Path)
 	}
+}
+
+func (r *testRun) warn(at input.Position, format string, args ...any) {
+	r.emit(event.Warning{Text: r.result.Name + ": " + fmt.Sprintf(format, args...), File: input.Display(at.File), Line: at.Line})
 }

@@ -73,6 +73,7 @@ func TestFailuresSayWhatIsWrong(t *testing.T) {
 		"error: {resource: {" + configMap + ", (length(nothing)): 1}}":                        `length\(nothing\)`,
 		"error: {resource: {apiVersion: v1, kind: Nope}}":                                     `has no kind Nope`,
 		"create: {resource: {" + configMap + "}}":                                             `already exists`,
+		"apply: {timeout: 1h, resource: {" + configMap + ", dta: {}}}":                        `unknown field "dta"`,
 		"patch: {resource: {" + configMap + ", dta: {}}}":                                     `unknown field "dta"`,
 		"patch: {resource: {" + configMap + "}, expect: [{check: {($error != null): true}}]}": `(?s)want true, got false.*accepted it`,
 		"script: {content: 'echo oh no; exit 4'}":                                             `exit status 4\n  oh no`,
@@ -101,6 +102,13 @@ func TestBlocksRunInChainsawsOrder(t *testing.T) {
   {try: %[3]s}]}`, say("outer"), say("try"), say("never"), say("finally"), say("cleanup1"), say("catch"), say("cleanup2")))[0]
 	if got := strings.Join(strings.Fields(result.Output), " "); got != "try finally on outer catch cleanup2 cleanup1" || len(result.Failures) != 2 {
 		t.Errorf("got %q and %+v", got, result.Failures)
+	}
+}
+
+func TestAChildThatHoldsTheOutputCannotOutlastTheTimeOut(t *testing.T) {
+	result := run(t, "{steps: [{try: [{script: {content: 'echo said; tail -f /dev/null &', timeout: 3s}}]}]}")[0]
+	if result.Verdict != event.Passed || result.Output != "said\n" {
+		t.Errorf("got %+v", result)
 	}
 }
 

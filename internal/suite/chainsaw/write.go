@@ -3,6 +3,8 @@ package chainsaw
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -11,10 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
+
+var malformed = regexp.MustCompile(`strict decoding error|cannot be handled as a|is invalid: \[?metadata\.name: `)
 
 // write is an object as a cluster stored it.
 type write struct {
@@ -46,6 +51,9 @@ func (a *action) write(ctx context.Context) (map[string]any, error) {
 			return false, nil
 		case a.misses(refusal):
 			failure = problem(kube.Describe(a.object), refusal.Error())
+			if len(a.op.Expect) > 0 {
+				failure = fmt.Errorf("%w\n  as in Chainsaw, `expect` cannot excuse this; check for the object with `assert` or `error`", failure)
+			}
 			return true, nil
 		}
 		failure = a.expect(ctx, result, refusal)
@@ -89,8 +97,12 @@ func (a *action) forceTerminationGrace() {
 	_ = unstructured.SetNestedField(a.object.Object, int64(grace.Seconds()), strings.Split(podSpec+".terminationGracePeriodSeconds", ".")...)
 }
 
-// retries follows Chainsaw, whose apply tries again whatever went wrong.
+// retries follows Chainsaw, whose apply tries again whatever went wrong, but
+// not where time can change nothing.
 func (a *action) retries(refusal error) bool {
+	if refusal != nil && scheme.Scheme.Recognizes(a.object.GroupVersionKind()) && malformed.MatchString(refusal.Error()) {
+		return false
+	}
 	return a.op.Verb == spec.Apply || apierrors.IsServerTimeout(refusal) || apierrors.IsTooManyRequests(refusal) || apierrors.IsServiceUnavailable(refusal)
 }
 

@@ -44,6 +44,7 @@ func TestVerdictsOfCommandsAndTheirCases(t *testing.T) {
 		{goTest(`"Action":"run","Test":"T"`, `"Action":"output","Test":"T","Output":"panic: x\n"`, `"Action":"fail"`), "", "^T failed: the test did not finish panic: x$"},
 		{goTest(`"Action":"build-output","ImportPath":"q","Output":"undefined: y\n"`, `"Action":"fail","FailedBuild":"q"`), "", "^p failed: undefined: y$"},
 		{goTest(`"Action":"run","Test":"T"`, `"Action":"pass","Test":"T"`, `"Action":"run","Test":"T"`, `"Action":"fail","Test":"T"`, `"Action":"fail"`), "", "^T passed; T failed"},
+		{goTest(`"Action":"run","Test":"T"`, `"Action":"fail","Test":"T/sub"`, `"Action":"fail","Test":"T"`), "", "^T/sub failed[^;]*$"},
 		{goTest(`"Action":"run","Test":"B"`, `"Action":"pass"`), "", "^B passed$"},
 	} {
 		dir := t.TempDir()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,14 +113,22 @@ func (r *goTestReader) results(interrupted bool) []event.Result {
 			result.Verdict, result.SkipReason = event.Skipped, suite.Interrupted
 		case c.Verdict == "":
 			result.Verdict, result.Failures = event.Failed, []event.Failure{{Message: strings.TrimSpace("the test did not finish\n" + said)}}
+		case c.Verdict == event.Failed && said == "" && r.subtestFailed(c):
+			continue
 		case c.Verdict == event.Failed:
-			failure := event.Failure{Message: cmp.Or(said, "the test or one of its subtests failed")}
+			failure := event.Failure{Message: cmp.Or(said, "the test failed, and did not say why")}
 			failure.File, failure.Line = r.place(c.Class, said)
 			result.File, result.Failures = failure.File, []event.Failure{failure}
 		}
 		results = append(results, result)
 	}
 	return results
+}
+
+func (r *goTestReader) subtestFailed(parent *goCase) bool {
+	return slices.ContainsFunc(r.cases, func(c *goCase) bool {
+		return c.Verdict == event.Failed && c.Class == parent.Class && strings.HasPrefix(c.Name, parent.Name+"/")
+	})
 }
 
 // place finds the file of the last message, which names it without its folder.

@@ -48,6 +48,7 @@ type junitCase struct {
 
 type junitNote struct {
 	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr"`
 	Text    string `xml:",chardata"`
 }
 
@@ -83,7 +84,7 @@ func (g junitGroup) results(dir string) []event.Result {
 		}
 		result.File, result.Line = existingPlace(dir, c.File, c.Line)
 		if c.Skipped != nil {
-			result.Verdict, result.SkipReason = event.Skipped, strings.TrimSpace(cmp.Or(c.Skipped.Message, c.Skipped.Text))
+			result.Verdict, result.SkipReason = event.Skipped, strings.TrimSpace(cmp.Or(c.Skipped.Message, c.Skipped.Text, c.Skipped.Type))
 		}
 		for _, note := range slices.Concat(c.Failures, c.Errors) {
 			result.Verdict, result.Failures = event.Failed, append(result.Failures, note.failure(result, dir))

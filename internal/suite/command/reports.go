@@ -31,7 +31,8 @@ type reports struct {
 	declared []config.Path
 	guessed  []string
 	// offered is a path of ours, which the command finds in its variables.
-	offered, offeredToPytest string
+	offered string
+	pytest  *pytestPipe
 	// before has the files that were there, so that an old one is not taken for new.
 	before map[string]time.Time
 }
@@ -40,7 +41,10 @@ func (s *Suite) expectReports(scratch string) *reports {
 	unique := rand.String(8)
 	r := &reports{
 		dir: s.dir, declared: s.spec.JUnit, before: map[string]time.Time{},
-		offered: filepath.Join(scratch, unique+"-junit.xml"), offeredToPytest: filepath.Join(scratch, unique+"-pytest.xml"),
+		offered: filepath.Join(scratch, unique+"-junit.xml"),
+	}
+	if len(r.declared) == 0 {
+		r.pytest = openPytestPipe(filepath.Join(scratch, unique+"-pytest.xml"))
 	}
 	for _, parts := range namedXML.FindAllStringSubmatch(s.spec.Run, -1) {
 		if name := cmp.Or(parts[1:]...); filepath.IsAbs(name) {
@@ -64,11 +68,9 @@ func (s *Suite) expectReports(scratch string) *reports {
 func (r *reports) variables(inherited []string, own map[string]string) map[string]string {
 	variables := map[string]string{"SEATRIAL_JUNIT": r.offered}
 	maps.Copy(variables, own)
-	if len(r.declared) == 0 {
-		// Ours comes first, so that the user's wins.
+	if r.pytest != nil {
 		theirs, _ := process.Lookup(inherited, "PYTEST_ADDOPTS")
-		quoted := "'" + strings.ReplaceAll(r.offeredToPytest, "'", `'\''`) + "'"
-		variables["PYTEST_ADDOPTS"] = strings.TrimSpace("--junitxml=" + quoted + " " + theirs)
+		variables["PYTEST_ADDOPTS"] = strings.TrimSpace(r.pytest.option() + " " + theirs)
 	}
 	return variables
 }
@@ -94,7 +96,7 @@ func (r *reports) stale(file string) bool {
 
 func (r *reports) read() ([]event.Result, error) {
 	var errs []error
-	required := map[string]bool{r.offered: true, r.offeredToPytest: true}
+	required := map[string]bool{r.offered: true}
 	for _, pattern := range r.declared {
 		written := slices.DeleteFunc(r.matches(pattern.Name), r.stale)
 		if len(written) == 0 {
@@ -107,6 +109,9 @@ func (r *reports) read() ([]event.Result, error) {
 	files := append(slices.Collect(maps.Keys(required)), r.guessed...)
 	slices.Sort(files)
 	var cases []event.Result
+	if r.pytest != nil {
+		cases = r.pytest.cases(r.dir)
+	}
 	for _, file := range slices.DeleteFunc(slices.Compact(files), r.stale) {
 		found, err := r.readFile(file)
 		if cases = append(cases, found...); err != nil && required[file] {

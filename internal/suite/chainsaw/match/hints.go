@@ -98,5 +98,9 @@ func (e *explainer) operandHint(p place, parsed expression.Expression, value any
 	if err != nil {
 		return ""
 	}
-	return "the left side is " + p.show(operand)
+	hint := "the left side is " + p.show(operand)
+	if whole, isInteger := operand.(int64); isInteger && p.secrecy == public && tree.Children[1].Value == any(float64(whole)) {
+		hint += fmt.Sprintf(", an integer, which == never equates with a `literal`; write (left side): %d", whole)
+	}
+	return hint
 }

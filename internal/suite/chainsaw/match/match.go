@@ -4,6 +4,7 @@ package match
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -114,6 +115,9 @@ func (d Differences) Lines() []string {
 	return lines
 }
 
+// noPath starts the libraries' errors about a value as a whole.
+const noPath = "<nil>: Internal error: "
+
 // Guard turns a panic into an error. The expression libraries use reflection
 // freely, and some combinations of users' values make them panic.
 func Guard(evaluate func() error) (err error) {
@@ -122,5 +126,8 @@ func Guard(evaluate func() error) (err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	return evaluate()
+	if err = evaluate(); err != nil && strings.HasPrefix(err.Error(), noPath) {
+		return errors.New(strings.TrimPrefix(err.Error(), noPath))
+	}
+	return err
 }

@@ -111,5 +111,8 @@ func (p place) showError(err error) string {
 	if p.secrecy != public && !Hopeless(err) && !strings.HasSuffix(err.Error(), `" not found`) {
 		return "cannot be evaluated; the reason may quote a secret and is left out"
 	}
+	if strings.Contains(err.Error(), "no such overload") {
+		return "cannot be evaluated: CEL has no such operation on these types; note that numbers in bindings and values are doubles, such as 1.0"
+	}
 	return "cannot be evaluated: " + shorten(p.secrets.Mask(err.Error()))
 }

@@ -82,8 +82,7 @@ func ReadConfiguration(file, dir string) (Configuration, error) {
 	if err != nil {
 		return Configuration{}, err
 	}
-	// A catch's files are relative to whichever test fails.
-	l := loader{dir: dir, filesMayChange: true}
+	l := loader{dir: dir}
 	var c Configuration
 	if version, _ := child(document, "apiVersion").Text(); version == apiVersion {
 		if l.wellFormed(document, "Configuration", apiVersion, &v1alpha1.Configuration{}) {
@@ -102,7 +101,7 @@ func (l *loader) flatConfiguration(body input.Node) Configuration {
 	c := l.discoveryAndExecution(body, body)
 	c.Settings, _ = l.settings(body, Settings{})
 	c.Namespace = l.flatNamespace(body, c.Settings)
-	c.Catch = l.operations(child(body, "catch"), c.Over(Defaults()).Settings)
+	c.Catch = l.catch(child(body, "catch"), c.Over(Defaults()).Settings)
 	c.Report = Report{Format: l.choice(body, "reportFormat", ReportFormats...), Dir: field[string](l, body, "reportPath"), Name: field[string](l, body, "reportName")}
 	return c
 }
@@ -121,7 +120,7 @@ func (l *loader) groupedConfiguration(body input.Node) Configuration {
 		Clusters:           l.clusters(child(body, "clusters")),
 	}
 	c.Namespace = l.namespace(child(body, "namespace"), c.Settings, "name", "template", "compiler", "fastDelete")
-	c.Catch = l.operations(child(child(body, "error"), "catch"), c.Over(Defaults()).Settings)
+	c.Catch = l.catch(child(child(body, "error"), "catch"), c.Over(Defaults()).Settings)
 	if node := child(body, "report"); !node.IsNull() {
 		c.Report = Report{Format: cmp.Or(l.choice(node, "format", ReportFormats...), "JSON"), Dir: field[string](l, node, "path"), Name: field[string](l, node, "name")}
 	}

@@ -66,7 +66,7 @@ func (l *loader) test(document input.Node, outer Settings) Test {
 	for i, step := range child(body, "steps").Items() {
 		test.Steps = append(test.Steps, l.step(step, i+1, inside))
 	}
-	test.Catch = l.operations(child(body, "catch"), inside)
+	test.Catch = l.catch(child(body, "catch"), inside)
 	return test
 }
 
@@ -89,10 +89,17 @@ func (l *loader) step(node input.Node, number int, outer Settings) Step {
 		l.fail(input.Errorf(body.Position(), `the step has nothing to do; give it a "try" with at least one operation`))
 	}
 	step.Try = l.operations(child(body, "try"), inside)
-	step.Catch = l.operations(child(body, "catch"), inside)
+	step.Catch = l.catch(child(body, "catch"), inside)
 	step.Finally = l.operations(child(body, "finally"), inside)
 	step.Cleanup = l.operations(child(body, "cleanup"), inside)
 	return step
+}
+
+// catch leaves files unchecked: a suite that passes never reads them.
+func (l *loader) catch(list input.Node, in Settings) []Operation {
+	defer func(before bool) { l.filesMayChange = before }(l.filesMayChange)
+	l.filesMayChange = true
+	return l.operations(list, in)
 }
 
 // stepTemplate returns the spec of the template that a step uses. Paths in it

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"log"
 	"net/http"
-	"os"
 )
 
 // operate plays an operator that misbehaves on request, and a webhook that refuses everything.
@@ -15,8 +14,7 @@ func operate() {
 		callAPI(http.MethodGet, "/api/v1/namespaces/"+r.PathValue("namespace")+"/services")
 	})
 	http.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) {
-		log.Println("out of luck")
-		os.Exit(7)
+		go panic("out of luck")
 	})
 	go func() { log.Fatal(http.ListenAndServe(":8080", nil)) }()
 	log.Fatal(http.ListenAndServeTLS(":9443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(refuse)))
