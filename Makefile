@@ -27,16 +27,16 @@ test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	cd examples/peerpods && $(TEST) ./...
 
-# What needs more than Go and make: a C compiler, root to switch users, pytest and Chainsaw.
+# What needs more than Go and make: a C compiler, root to switch users, pytest, Chainsaw, Docker, sshd and containerd.
 test-all: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
-	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' $(TEST) -tags=machine -v -run '^TestMachine' ./test/e2e
+	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' $(TEST) -timeout=50m -tags=machine -v -run '^TestMachine' ./test/e2e
 
 lint:
 	golangci-lint run ./...
 	cd examples/peerpods && golangci-lint run --config ../../.golangci.yml ./...
-	shellcheck .ci/run test/conformance/*.sh
+	shellcheck .ci/run test/conformance/*.sh test/e2e/testdata/*.sh
 
 # `make test` runs only the seeds.
 fuzz:

@@ -37,6 +37,7 @@ type app struct {
 	report *report.Terminal
 	// accepted is set once the command line has been understood.
 	accepted bool
+	project  projectFlags
 }
 
 // Main runs the command line and returns the exit status.
@@ -87,7 +88,8 @@ could not be set up, 130 interrupted.`,
 		PersistentPreRun: func(*cobra.Command, []string) { a.accepted = true },
 	}
 	root.AddCommand(
-		a.testCommand(), a.upCommand(), a.downCommand(), a.runCommand(),
+		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.downCommand(), a.withProjectFlags(a.runCommand(), true),
+		a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false), a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
 		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.doctorCommand(), a.cacheCommand(), a.versionCommand(),
 	)
 	return root
@@ -108,7 +110,11 @@ func (a *app) onFolder(command *cobra.Command, run func(ctx context.Context, run
 
 func (a *app) runner() (env.Runner, error) {
 	home, err := env.FindHome()
-	return env.Runner{Home: home, Emit: a.report.Emit}, err
+	if err != nil {
+		return env.Runner{}, err
+	}
+	options, err := a.project.options()
+	return env.Runner{Home: home, Emit: a.report.Emit, Options: options, ForceConflicts: a.project.forceConflicts}, err
 }
 
 func folder(args []string) string {

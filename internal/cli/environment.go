@@ -12,16 +12,19 @@ import (
 )
 
 func (a *app) upCommand() *cobra.Command {
-	return a.onFolder(&cobra.Command{
+	var bare bool
+	command := a.onFolder(&cobra.Command{
 		Use:   "up [DIR]",
 		Short: "Start the folder's environment in the background, or update it",
-	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Up(ctx, dir) })
+	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Up(ctx, dir, !bare) })
+	command.Flags().BoolVar(&bare, "no-install", false, "make the cluster alone")
+	return command
 }
 
 func (a *app) downCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "down [DIR]",
-		Short: "Stop the folder's environment and delete its cluster",
+		Short: "Stop the folder's environment and delete its cluster; from an existing one, only uninstall",
 	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Down(ctx, dir) })
 }
 

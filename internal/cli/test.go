@@ -32,7 +32,7 @@ func (a *app) testCommand() *cobra.Command {
 			return err
 		}
 		if flags.list {
-			return a.listTests(dir, flags.Selection)
+			return a.listTests(runner, dir, flags.Selection)
 		}
 		return a.test(ctx, runner, dir, flags)
 	})
@@ -84,8 +84,8 @@ func enterKey(keyboard io.Reader) func(context.Context) {
 	}
 }
 
-func (a *app) listTests(dir string, selection env.Selection) error {
-	suites, err := env.List(dir, selection)
+func (a *app) listTests(runner env.Runner, dir string, selection env.Selection) error {
+	suites, err := runner.List(dir, selection)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,15 @@ type Cluster struct {
 	APIServerFlags []string        `json:"apiServerFlags,omitempty"`
 	// FlagFiles are the files that the flags name.
 	FlagFiles []string `json:"flagFiles,omitempty"`
+	// Version is such as v1.34 or v1.34.3.
+	Version string `json:"version,omitempty"`
+
+	Image      string `json:"image,omitempty"`
+	KindConfig string `json:"kindConfig,omitempty"`
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Context    string `json:"context,omitempty"`
+	Create     string `json:"create,omitempty"`
+	Delete     string `json:"delete,omitempty"`
 }
 
 // Equal reports whether both describe the same cluster.
@@ -41,35 +50,50 @@ var fixedFlags = []string{
 
 func (l *loader) cluster(node input.Node, config *Config) {
 	entry := struct {
-		Provider       string          `json:"provider"`
+		Provider       input.Node      `json:"provider"`
+		Version        input.Node      `json:"version"`
 		Nodes          input.Node      `json:"nodes"`
 		Capacity       input.Node      `json:"capacity"`
 		Egress         bool            `json:"egress"`
 		Mirrors        input.Node      `json:"mirrors"`
 		FeatureGates   map[string]bool `json:"featureGates"`
 		APIServerFlags input.Node      `json:"apiServerFlags"`
-		Kubeconfig     input.Node      `json:"kubeconfig"`
-		Context        input.Node      `json:"context"`
-		Image          input.Node      `json:"image"`
-		Config         input.Node      `json:"config"`
-	}{Provider: Embedded, Egress: true}
+		Kubeconfig     string          `json:"kubeconfig"`
+		Context        string          `json:"context"`
+		Image          string          `json:"image"`
+		Config         string          `json:"config"`
+		Create         string          `json:"create"`
+		Delete         string          `json:"delete"`
+		Registry       string          `json:"registry"`
+		SSH            *SSH            `json:"ssh"`
+		Architecture   string          `json:"architecture"`
+	}{Egress: true}
+	config.ClusterAt = map[string]input.Position{}
+	for _, key := range []string{"provider", "version", "featureGates", "apiServerFlags", "config", "kubeconfig", "registry"} {
+		config.ClusterAt[key] = valueAt(node, key)
+	}
 	if !l.decode(node, `"cluster"`, &entry) {
 		return
 	}
-	l.refuse(node, "kubeconfig", "context", "image", "config")
-	switch entry.Provider {
-	case Embedded:
-	case "kind", "existing", "command":
-		l.failf(valueAt(node, "provider"), "this version of seatrial has no provider %q; use %q", entry.Provider, Embedded)
-	default:
-		l.failf(valueAt(node, "provider"), "unknown provider %q%s", entry.Provider, input.SuggestOrList(entry.Provider, []string{Embedded}))
-	}
 	cluster := &config.Cluster
-	cluster.Provider, cluster.NoEgress, cluster.FeatureGates = entry.Provider, !entry.Egress, entry.FeatureGates
+	cluster.NoEgress, cluster.FeatureGates = !entry.Egress, entry.FeatureGates
+	cluster.Image, cluster.Context, cluster.Create, cluster.Delete = entry.Image, entry.Context, entry.Create, entry.Delete
+	cluster.Kubeconfig, cluster.KindConfig = l.optionalPath(entry.Kubeconfig), l.optionalPath(entry.Config)
+	if version := textOf(node, "version"); version != "" {
+		if cluster.Version = "v" + strings.TrimPrefix(version, "v"); !kubernetesVersion.MatchString(cluster.Version) {
+			l.fail(entry.Version.Mismatch(`"version"`, "a version of Kubernetes, such as v1.34.3"))
+		}
+	}
+	config.Delivery = Delivery{Registry: entry.Registry, SSH: entry.SSH, Architecture: entry.Architecture}
+	if ssh := entry.SSH; ssh != nil {
+		ssh.Identity, ssh.KnownHosts = l.optionalPath(ssh.Identity), l.optionalPath(ssh.KnownHosts)
+		if entry.Registry != "" {
+			l.failf(valueAt(node, "ssh"), `"cluster" has both "registry" and "ssh"; keep one`)
+		}
+	}
 	l.nodes(entry.Nodes, l.capacity(entry.Capacity), cluster)
 	l.apiServerFlags(entry.APIServerFlags, cluster)
 	config.Mirrors = l.mirrors(entry.Mirrors)
-	config.ClusterAt = map[string]input.Position{"featureGates": valueAt(node, "featureGates"), "apiServerFlags": valueAt(node, "apiServerFlags")}
 }
 
 // apiServerFlags reads a list of --name=value, or a mapping of names to values.

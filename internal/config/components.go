@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,10 +13,16 @@ import (
 
 const defaultComponentTimeout = 2 * time.Minute
 
+var (
+	componentSources = []string{"manifests", "kustomize", "helm", "builtin", "run", "patch"}
+	release          = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[\w.]+)?$`)
+)
+
 // declared is a component whose needs are not checked yet.
 type declared struct {
 	Component
-	needs []text
+	needs    []text
+	disabled bool
 }
 
 func (l *loader) components(nodes []input.Node) []Component {
@@ -34,16 +41,21 @@ func (l *loader) components(nodes []input.Node) []Component {
 func (l *loader) component(node input.Node) declared {
 	entry := struct {
 		Component
-		Paths  input.Node `json:"manifests"`
-		Others input.Node `json:"needs"`
-		Helm   input.Node `json:"helm"`
-		Run    input.Node `json:"run"`
-		Patch  input.Node `json:"patch"`
+		Paths    input.Node `json:"manifests"`
+		Others   input.Node `json:"needs"`
+		Folder   string     `json:"kustomize"`
+		Changes  input.Node `json:"overrides"`
+		Chart    input.Node `json:"helm"`
+		Partial  input.Node `json:"patch"`
+		Later    input.Node `json:"wait"`
+		Disabled bool       `json:"disabled"`
 	}{Component: Component{Timeout: defaultComponentTimeout}}
-	if !l.decode(node, "a component", &entry) || l.refuse(node, "helm", "run", "patch") {
-		return declared{Component: entry.Component}
+	if !l.decode(node, "a component", &entry) || entry.Disabled {
+		return declared{Component: entry.Component, disabled: entry.Disabled}
 	}
 	component := declared{Component: entry.Component, needs: l.texts(entry.Others, `"needs"`)}
+	component.Wait = l.waits(entry.Later)
+	l.componentSource(node, &component.Component)
 	if component.Name == "" {
 		l.failf(valueAt(node, "name"), `the component needs a "name"`)
 	}
@@ -53,37 +65,41 @@ func (l *loader) component(node input.Node) declared {
 	if component.Namespace != "" && len(validation.IsDNS1123Label(component.Namespace)) > 0 {
 		l.failf(valueAt(node, "namespace"), `"namespace" must be up to 63 lower-case letters, digits and dashes, not %q`, component.Namespace)
 	}
-	for _, need := range component.needs {
-		component.Needs = append(component.Needs, need.value)
-	}
-	l.componentSource(node, &component.Component)
 	return component
 }
 
 func (l *loader) componentSource(node input.Node, component *Component) {
-	source := l.oneOf(node, "the component", "manifests", "kustomize", "builtin")
+	source := l.oneOf(node, "the component", componentSources...)
 	component.At = valueAt(node, source)
-	switch source {
+	for owner, key := range map[string]string{"builtin": "version", "run": "undo", "kustomize": "overrides"} {
+		if source != owner && source != "" {
+			l.onlyWith(node, owner, key)
+		}
+	}
+	switch value, _ := node.Get(source); source {
 	case "builtin":
 		if component.Builtin != CertManager {
 			l.failf(component.At, "unknown built-in %q%s", component.Builtin, input.SuggestOrList(component.Builtin, []string{CertManager}))
 		}
+		if component.Version != "" {
+			if component.Version = "v" + strings.TrimPrefix(component.Version, "v"); !release.MatchString(component.Version) {
+				l.failf(valueAt(node, "version"), `"version" must name a release, such as v1.19.1`)
+			}
+		}
 		l.onlyWith(node, "manifests", "namespace")
 	case "kustomize":
-		component.Kustomize = l.localPath(text{component.Kustomize, component.At}).Name
-	case "manifests":
-		paths, _ := node.Get(source)
-		for _, path := range l.texts(paths, `"manifests"`) {
-			component.Manifests = append(component.Manifests, l.localPath(path))
+		if component.Kustomize = l.source(text{textOf(node, source), component.At}); input.IsURL(component.Kustomize.Name) {
+			l.failf(component.At, `"kustomize" takes a folder; list the URL under "resources" in a kustomization of your own`)
 		}
+		changes, _ := node.Get("overrides")
+		component.Overrides = l.overrides(changes)
+	case "manifests":
+		component.Manifests = l.manifests(value)
+	case "helm":
+		l.helm(value, component)
+	case "patch":
+		l.patches(value, component)
 	}
-}
-
-func (l *loader) localPath(path text) Path {
-	if strings.Contains(path.value, "://") {
-		l.failf(path.at, "this version of seatrial does not fetch URLs; save the file in the project")
-	}
-	return Path{Name: l.absolute(path.value), At: path.at}
 }
 
 // order puts each component after those that it needs, and otherwise keeps the
@@ -99,7 +115,7 @@ func (l *loader) order(all []declared) []Component {
 	placed := map[string]bool{}
 	var visit func(component declared, chain []string)
 	visit = func(component declared, chain []string) {
-		if placed[component.Name] {
+		if placed[component.Name] || component.disabled {
 			return
 		}
 		chain = append(chain, component.Name)
@@ -110,6 +126,9 @@ func (l *loader) order(all []declared) []Component {
 					strings.Join(chain[start:], " → "), need.value)
 			} else if defined {
 				visit(needed, chain)
+				if !needed.disabled {
+					component.Needs = append(component.Needs, need.value)
+				}
 			} else {
 				l.failf(need.at, "component %q needs %q, which is not defined%s", component.Name, need.value, remedy(need.value, component.Name, names))
 			}

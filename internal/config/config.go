@@ -12,7 +12,6 @@ import (
 const (
 	FileName    = "seatrial.yaml"
 	APIVersion  = "seatrial/v1"
-	Embedded    = "embedded"
 	CertManager = "cert-manager"
 )
 
@@ -25,6 +24,11 @@ type Config struct {
 	// ClusterAt is where each key of "cluster" is, for what only the cluster can check.
 	ClusterAt map[string]input.Position
 	Mirrors   Mirrors
+	Delivery  Delivery
+	// Profiles are the names of all that the file defines.
+	Profiles []string
+	// Variables are those of --var and of files. Commands get them in their environment.
+	Variables map[string]string
 	Prepare   []Command
 	Images    []Image
 	// Components are in an order in which they can be installed.
@@ -61,13 +65,24 @@ type Image struct {
 	At input.Position `json:"-"`
 }
 
-// Component is something to install. Exactly one of its sources is set.
+// Component is something to install. It has one source: Builtin, Kustomize,
+// Manifests, Helm or Run. With Patch, its Manifests and Inline are partial objects.
 type Component struct {
-	Name      string   `json:"name"`
-	Builtin   string   `json:"builtin"`
-	Kustomize string   `json:"kustomize"`
-	Manifests []Path   `json:"-"`
-	Needs     []string `json:"-"`
+	Name    string `json:"name"`
+	Builtin string `json:"builtin"`
+	// Version is the upstream release of a Builtin.
+	Version   string         `json:"version"`
+	Kustomize Path           `json:"-"`
+	Overrides Overrides      `json:"-"`
+	Manifests []Path         `json:"-"`
+	Helm      *Helm          `json:"-"`
+	Run       string         `json:"run"`
+	Undo      string         `json:"undo"`
+	Patch     bool           `json:"-"`
+	Inline    []input.Object `json:"-"`
+
+	Needs []string `json:"-"`
+	Wait  []Wait   `json:"-"`
 	// Namespace is for the objects that name none.
 	Namespace string        `json:"namespace"`
 	Timeout   time.Duration `json:"timeout"`
@@ -75,10 +90,13 @@ type Component struct {
 	At input.Position `json:"-"`
 }
 
-// Path is a file or folder that the user named.
+// Path is a file or folder that the user named. A component's may also be a URL,
+// or start with ModulePrefix.
 type Path struct {
 	Name string
-	At   input.Position
+	// SHA256 is what a download must have, if set.
+	SHA256 string
+	At     input.Position
 }
 
 // Suite is a set of tests. Exactly one of Chainsaw and Run is set.
@@ -87,6 +105,8 @@ type Suite struct {
 	Chainsaw string            `json:"chainsaw"`
 	Run      string            `json:"run"`
 	Env      map[string]string `json:"-"`
+	// Profile is what the components are brought to before the suite runs.
+	Profile string `json:"profile"`
 	// Config is a Chainsaw configuration file, and Values are files for $values.
 	Config Path   `json:"-"`
 	Values []Path `json:"-"`

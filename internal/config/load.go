@@ -31,7 +31,7 @@ func Resolve(dir string) (string, error) {
 // Load reads the settings of the project in dir and reports all that is wrong
 // with them. It leaves the files that they name to CheckPaths, since `prepare`
 // may yet write those.
-func Load(dir string) (*Config, error) {
+func Load(dir string, options Options) (*Config, error) {
 	dir, err := Resolve(dir)
 	if err != nil {
 		return nil, err
@@ -42,16 +42,26 @@ func Load(dir string) (*Config, error) {
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
 	file, err := findFile(dir)
-	if file == "" || err != nil {
-		return config, err
-	}
-	config.File = file
-	document, err := readDocument(file)
 	if err != nil {
 		return nil, err
 	}
+	var document input.Node
+	if config.File = file; file != "" {
+		if document, err = readDocument(file); err != nil {
+			return nil, err
+		}
+	}
 	l := loader{dir: dir}
-	l.load(document, config)
+	document = l.applyProfiles(document, options.Profiles, config)
+	config.Variables = l.projectVariables(document, options.Variables)
+	document = l.substitute(l.chooseProvider(document, options, config), "", config.Variables)
+	// A value that could not be filled in would only bring more errors.
+	if file != "" && len(l.errs) == 0 {
+		l.load(document, config)
+	}
+	if len(l.errs) == 0 {
+		l.applyOptions(options, config)
+	}
 	if err := l.err(); err != nil {
 		return nil, err
 	}
@@ -110,6 +120,8 @@ func (l *loader) load(document input.Node, config *Config) {
 		Users         input.Node   `json:"users"`
 		Tests         []input.Node `json:"tests"`
 		FailOnRestart bool         `json:"failOnRestart"`
+		VarFiles      input.Node   `json:"varFiles"`
+		Profiles      input.Node   `json:"profiles"`
 	}
 	if l.decode(document, "the file", &file) {
 		l.apiVersion(document, file.APIVersion)
@@ -122,7 +134,7 @@ func (l *loader) load(document input.Node, config *Config) {
 	config.Images = l.images(file.Images)
 	config.Components = l.components(file.Components)
 	if file.Tests != nil {
-		config.Tests = l.suites(file.Tests)
+		config.Tests = l.suites(file.Tests, config.Profiles)
 	}
 	for i := range config.Tests {
 		config.Tests[i].NotTests = config.componentPaths()

@@ -23,11 +23,11 @@ func load(t failer, text string) (*config.Config, error) {
 	if err := os.WriteFile(config.FileName, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return config.Load(".")
+	return config.Load(".", config.Options{})
 }
 
 func TestAFolderWithNoFileGetsABareCluster(t *testing.T) {
-	got, err := config.Load(t.TempDir())
+	got, err := config.Load(t.TempDir(), config.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func TestAMisnamedFileIsNotIgnored(t *testing.T) {
 	if err := os.WriteFile("Seatrail.yaml", []byte(header), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "rename it to seatrial.yaml") {
+	if _, err := config.Load(".", config.Options{}); err == nil || !strings.Contains(err.Error(), "rename it to seatrial.yaml") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -152,7 +152,7 @@ func TestOtherExtensionsAreRead(t *testing.T) {
 		if err := os.WriteFile(name, []byte(`{"apiVersion": "seatrial/v1", "cluster": {"nodes": 3}}`), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		got, err := config.Load(".")
+		got, err := config.Load(".", config.Options{})
 		if i == 0 && (err != nil || got.Cluster.Nodes != 3) || i == 1 && (err == nil || !strings.Contains(err.Error(), "keep one")) {
 			t.Errorf("with %s: got %+v, %v", name, got, err)
 		}
@@ -163,12 +163,13 @@ func FuzzLoad(f *testing.F) {
 	f.Add(header + "cluster: {nodes: [{taints: [a=b:NoSchedule], capacity: {cpu: 1}}], apiServerFlags: [--v=2], mirrors: {a.example: [https://b.example]}}")
 	f.Add(header + "images: [{name: a, go: ./a, env: [A=b]}]\ncomponents: [{name: a, manifests: [a], needs: [b]}, {name: b, builtin: cert-manager}]")
 	f.Add(header + "prepare: make\nfailOnRestart: true\ntests: [{chainsaw: a, config: b, values: [c]}, {run: d, junit: e, timeout: 1s, env: {A: 1}}]")
+	f.Add(header + "components: [{name: a, helm: {chart: 'oci://a', values: [b, {c: 1}], set: {d: '${E:-f}'}}, wait: [{kind: A, name: b}]}, {name: b, kustomize: 'go:a/b', overrides: {secretGenerator: [{name: a, files: [b=c]}]}}]\nprofiles: {p: {components: [{name: a, patch: [x]}]}}")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := os.WriteFile(filepath.Join(dir, config.FileName), []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		_, err := config.Load(dir)
+		_, err := config.Load(dir, config.Options{})
 		if mistake, isInput := errors.AsType[*input.Error](err); err != nil && (!isInput || mistake.Position.File == "") {
 			t.Fatalf("an error with no place: %v", err)
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -157,6 +158,18 @@ func (l *loader) absolute(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(l.dir, path)
+}
+
+// optionalPath keeps an empty path empty, and knows ~/ as the user's home.
+func (l *loader) optionalPath(path string) string {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	if path == "" {
+		return ""
+	}
+	return l.absolute(path)
 }
 
 // valueAt returns the position of a key's value, or else of its mapping.

@@ -3,11 +3,12 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-func (l *loader) suites(nodes []input.Node) []Suite {
+func (l *loader) suites(nodes []input.Node, profiles []string) []Suite {
 	var suites []Suite
 	names := unique{}
 	for _, node := range nodes {
@@ -18,12 +19,14 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 			ConfigFile string     `json:"config"`
 			ValueFiles input.Node `json:"values"`
 			Reports    input.Node `json:"junit"`
-			Profile    input.Node `json:"profile"`
 		}
-		if !l.decode(node, "a suite", &entry) || l.refuse(node, "as", "profile") {
+		if !l.decode(node, "a suite", &entry) || l.refuse(node, "as") {
 			continue
 		}
 		suite := entry.Suite
+		if suite.Profile != "" && !slices.Contains(profiles, suite.Profile) {
+			l.failf(valueAt(node, "profile"), "there is no profile %q%s", suite.Profile, input.SuggestOrList(suite.Profile, profiles))
+		}
 		suite.Env = l.variables(entry.Variables, `"env"`)
 		source := l.oneOf(node, "the suite", "chainsaw", "run")
 		suite.At = valueAt(node, source)
@@ -33,7 +36,7 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 			suite.Chainsaw = l.absolute(suite.Chainsaw)
 			l.onlyWith(node, "run", "timeout", "junit")
 			if entry.ConfigFile != "" {
-				suite.Config = Path{l.absolute(entry.ConfigFile), valueAt(node, "config")}
+				suite.Config = Path{Name: l.absolute(entry.ConfigFile), At: valueAt(node, "config")}
 			}
 			suite.Values = l.paths(entry.ValueFiles, `"values"`)
 		case "run":
@@ -55,7 +58,7 @@ func (l *loader) suites(nodes []input.Node) []Suite {
 func (l *loader) paths(node input.Node, subject string) []Path {
 	var paths []Path
 	for _, item := range l.texts(node, subject) {
-		paths = append(paths, Path{l.absolute(item.value), item.at})
+		paths = append(paths, Path{Name: l.absolute(item.value), At: item.at})
 	}
 	return paths
 }
@@ -63,9 +66,11 @@ func (l *loader) paths(node input.Node, subject string) []Path {
 func (c *Config) componentPaths() []string {
 	var paths []string
 	for _, component := range c.Components {
-		paths = append(paths, component.Kustomize)
-		for _, manifest := range component.Manifests {
-			paths = append(paths, manifest.Name)
+		for _, path := range append(component.files(), component.Kustomize) {
+			paths = append(paths, path.Name)
+		}
+		if component.Helm != nil {
+			paths = append(paths, filepath.Join(component.Helm.Chart.Name, "templates"), filepath.Join(component.Helm.Chart.Name, "crds"))
 		}
 	}
 	return paths

@@ -12,49 +12,144 @@ import (
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install"
 )
 
 // Runner carries out commands on projects' folders.
 type Runner struct {
 	Home Home
 	Emit event.Sink
+	// Options are the command line's. An environment that is up remembers its own.
+	Options config.Options
+	// ForceConflicts takes over the fields that other managers have set.
+	ForceConflicts bool
 }
 
-// Up starts or updates the folder's environment and leaves it running. It stays
-// up when a component fails, so that the user can look into it.
-func (r Runner) Up(ctx context.Context, dir string) error {
-	p, err := loadProject(ctx, dir, r.Emit)
+// Up starts or updates the folder's environment, or only its cluster, and leaves
+// it running. It stays up when a component fails, so that the user can look into it.
+func (r Runner) Up(ctx context.Context, dir string, components bool) error {
+	p, err := r.loadSettings(dir, false)
+	if err == nil && components {
+		err = p.render(ctx, r, nil)
+	}
 	if err != nil {
 		return err
 	}
+	return r.keep(ctx, p, true, func(e *environment) error {
+		if components {
+			return e.converge(ctx, p)
+		}
+		if err := e.admit(p); err != nil {
+			return err
+		}
+		return e.start(ctx, p)
+	})
+}
+
+// Install brings the components of the folder's environment up to date.
+func (r Runner) Install(ctx context.Context, dir string) error {
+	p, err := r.loadSettings(dir, false)
+	if err == nil {
+		err = p.render(ctx, r, nil)
+	}
+	if err != nil {
+		return err
+	}
+	return r.keep(ctx, p, false, func(e *environment) error { return e.converge(ctx, p) })
+}
+
+// keep works on the project's environment and leaves it up. Unless mayCreate is
+// set, it makes one only where that takes no more than naming the cluster.
+func (r Runner) keep(ctx context.Context, p *project, mayCreate bool, work func(*environment) error) error {
 	unlock, err := r.Home.lock(ctx, p.Dir, r.Emit)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	e, err := r.running(p.Dir)
-	if err != nil {
+	switch {
+	case err != nil:
+		return err
+	case e != nil:
+		return work(e)
+	case !mayCreate && p.Cluster.Provider != config.Existing:
+		return fmt.Errorf("no environment is up for %s; run `seatrial up`, or `seatrial up --no-install` for the cluster alone", p.Dir)
+	}
+	// An earlier one may have died, or been killed as it started.
+	dead, _ := r.saved(r.Home.keptDir(p.Dir))
+	if err := errors.Join(dead.stop(ctx), r.Home.makeDir(dead.dir)); err != nil {
 		return err
 	}
-	if e != nil {
-		return e.converge(ctx, p)
-	}
-	e = r.environmentIn(r.Home.keptDir(p.Dir))
-	if err := errors.Join(e.cluster.Stop(), r.Home.makeDir(e.dir)); err != nil {
-		return err
-	}
-	err = e.converge(ctx, p)
-	if e.client == nil || ctx.Err() != nil {
-		e.discard()
+	e = r.newEnvironment(dead.dir, p)
+	err = work(e)
+	// Only the embedded cluster is quick enough to start again after an interrupt.
+	if e.client == nil || ctx.Err() != nil && e.embedded != nil {
+		e.discard(ctx)
 		return cmp.Or(err, ctx.Err())
 	}
 	if err != nil {
-		r.Emit(event.Note{Text: "the cluster stays up for `seatrial kubectl`; `seatrial down` stops it"})
+		r.Emit(event.Note{Text: "the environment stays up for `seatrial kubectl`; `seatrial down` ends it"})
 	}
-	return errors.Join(err, e.cluster.Keep())
+	if e.embedded != nil {
+		err = errors.Join(err, e.embedded.Keep())
+	}
+	return err
 }
 
-// Down stops the folder's environment, if it has one. The folder itself may be gone.
+// Uninstall removes the project's components from its environment, or from the
+// existing cluster that it names.
+func (r Runner) Uninstall(ctx context.Context, dir string) error {
+	return r.visit(ctx, dir, func(e *environment, p *project) error {
+		found, err := e.uninstall(ctx, p.Config)
+		if err == nil && !found {
+			r.Emit(event.Note{Text: "nothing of this project's is installed"})
+		}
+		return err
+	})
+}
+
+// LoadImages builds the project's images and gets them to its cluster.
+func (r Runner) LoadImages(ctx context.Context, dir string) (images image.Set, err error) {
+	err = r.visit(ctx, dir, func(e *environment, p *project) error {
+		if err := p.prepare(ctx, r.Emit, nil); err != nil {
+			return err
+		}
+		started := make(chan struct{})
+		close(started)
+		if images, err = e.provideImages(ctx, p, started); err == nil && len(images) == 0 {
+			return input.Errorf(input.Position{File: p.File}, `no image was loaded; that needs "images", and a way to the cluster`)
+		}
+		return err
+	})
+	return images, err
+}
+
+// visit works on a cluster that is there. It leaves no environment that was not up.
+func (r Runner) visit(ctx context.Context, dir string, work func(*environment, *project) error) error {
+	p, err := r.loadSettings(dir, true)
+	if err != nil {
+		return err
+	}
+	return r.keep(ctx, p, false, func(e *environment) error {
+		wasUp := e.client != nil
+		err := e.admit(p)
+		if err == nil {
+			err = e.start(ctx, p)
+		}
+		if err == nil {
+			err = work(e, p)
+		}
+		if !wasUp {
+			e.client = nil
+		}
+		return err
+	})
+}
+
+// Down stops the folder's environment, if it has one. The folder itself may be
+// gone. From an existing cluster it only uninstalls.
 func (r Runner) Down(ctx context.Context, dir string) error {
 	project, err := config.Resolve(dir)
 	if err != nil {
@@ -62,8 +157,7 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	e := r.environmentIn(r.Home.keptDir(project))
-	if !exists(e.dir) {
+	if !exists(r.Home.keptDir(project)) {
 		r.Emit(event.Note{Text: "no environment is up for " + project})
 		return nil
 	}
@@ -72,106 +166,37 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 		return err
 	}
 	defer unlock()
-	return r.Emit.Step("stop cluster", func() (string, error) { return "", e.cluster.Stop() })
-}
-
-// Within calls use with the variables that reach the folder's environment as it
-// is, or a throwaway one.
-func (r Runner) Within(ctx context.Context, dir string, use func(variables []string) error) error {
-	project, err := config.Resolve(dir)
-	if err != nil {
-		return err
-	}
-	e, err := r.running(project)
-	if err != nil {
-		return err
-	}
-	if e == nil {
-		p, err := loadProject(ctx, dir, r.Emit)
-		if err != nil {
+	// Of a state that cannot be read, an embedded cluster can still be stopped.
+	e, _ := r.saved(r.Home.keptDir(project))
+	if e.isUp() && e.connect() == nil && e.state.Cluster.Provider == config.Existing {
+		if err := e.leave(ctx); err != nil {
 			return err
 		}
-		var release func()
-		if e, release, err = r.acquire(ctx, p); err != nil {
-			return err
-		}
-		defer release()
 	}
-	variables, err := e.commandEnv(usersKubeconfig)
-	if err != nil {
-		return err
-	}
-	return use(variables)
+	return e.stop(ctx)
 }
 
-// acquire returns an environment that is as the project describes.
-func (r Runner) acquire(ctx context.Context, p *project) (e *environment, release func(), err error) {
-	if e, err = r.update(ctx, p); e != nil || err != nil {
-		return e, func() {}, err
+// leave uninstalls from an existing cluster, unless that cannot be reached.
+func (e *environment) leave(ctx context.Context) error {
+	if err := e.askVersion(ctx); err != nil {
+		e.Emit(event.Warning{Text: fmt.Sprintf("%v; what is installed there stays until `seatrial uninstall`", err)})
+		return ctx.Err()
 	}
-	dir, err := r.Home.throwawayDir()
-	if err != nil {
-		return nil, nil, err
+	_, err := e.uninstall(ctx, nil)
+	if err == nil {
+		e.Emit(event.Note{Text: "the cluster stays: " + e.state.DescribeCluster()})
 	}
-	e = r.environmentIn(dir)
-	if err := e.converge(ctx, p); err != nil {
-		e.discard()
-		return nil, nil, err
-	}
-	return e, e.discard, nil
+	return err
 }
 
-// update returns nil when the project's environment is not up.
-func (r Runner) update(ctx context.Context, p *project) (*environment, error) {
-	if !exists(r.Home.keptDir(p.Dir)) {
-		return nil, nil
-	}
-	unlock, err := r.Home.lock(ctx, p.Dir, r.Emit)
+// Plan returns the project's components in their order. It needs no cluster.
+func (r Runner) Plan(ctx context.Context, dir string) (install.Plan, error) {
+	p, err := r.loadSettings(dir, false)
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
-	e, err := r.running(p.Dir)
-	if e == nil || err != nil {
-		return nil, err
-	}
-	r.Emit(event.Note{Text: "using the environment that is up"})
-	return e, e.converge(ctx, p)
-}
-
-// Kubeconfig returns the administrator's kubeconfig for the folder's environment.
-func (r Runner) Kubeconfig(dir string) ([]byte, error) {
-	e, err := r.mustBeUp(dir)
-	if err != nil {
-		return nil, err
-	}
-	return []byte(e.state.Kubeconfig), nil
-}
-
-// Variables returns those that reach the folder's environment, which must be up.
-func (r Runner) Variables(dir string) ([]string, error) {
-	e, err := r.mustBeUp(dir)
-	if err != nil {
-		return nil, err
-	}
-	return e.commandEnv(usersKubeconfig)
-}
-
-func (r Runner) mustBeUp(dir string) (*environment, error) {
-	project, err := config.Resolve(dir)
-	if err != nil {
-		return nil, err
-	}
-	e, err := r.running(project)
-	if e != nil || err != nil {
-		return e, err
-	}
-	for parent := filepath.Dir(project); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
-		if above, _ := r.running(parent); above != nil {
-			return nil, fmt.Errorf("no environment is up for %s, but one is for %s; run this there", project, parent)
-		}
-	}
-	return nil, fmt.Errorf("no environment is up for %s; run `seatrial up` there first", project)
+	err = p.render(ctx, r, nil)
+	return p.plan, err
 }
 
 func exists(path string) bool {

@@ -1,168 +1,207 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/cluster/embedded"
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/cluster/existing"
+	"github.com/seatrial/seatrial/internal/cluster/kind"
+	"github.com/seatrial/seatrial/internal/cluster/scripted"
+	"github.com/seatrial/seatrial/internal/cluster/sidecar"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/secret"
 )
+
+// reachLimit is how long a cluster that is said to be up may take to answer.
+const reachLimit = 15 * time.Second
 
 // environment is a cluster with a project's images and components.
 type environment struct {
 	Runner
-	dir     string
-	cluster *embedded.Cluster
-	state   State
-	// images holds what it built until the supervisor does.
-	images *image.Store
+	dir   string
+	state State
+	// kept says that it outlives this command.
+	kept     bool
+	provider cluster.Provider
+	// embedded is the provider again, if it is that one.
+	embedded *embedded.Cluster
+	sidecar  *sidecar.Process
+	// images holds what it built until the cluster does.
+	images  *image.Store
+	secrets *secret.Set
 	// client is nil until the cluster runs.
-	client *kube.Client
+	client   *kube.Client
+	answered bool
 }
 
-func (r Runner) environmentIn(dir string) *environment {
-	return &environment{Runner: r, dir: dir, cluster: embedded.In(dir), images: image.OpenStore(r.Home.Cache)}
+// environmentIn returns the environment that has a folder, whether or not it is up.
+func (r Runner) environmentIn(dir string, state State) *environment {
+	e := &environment{Runner: r, dir: dir, state: state, images: image.OpenStore(r.Home.Cache), secrets: &secret.Set{}}
+	e.kept = dir == r.Home.keptDir(state.Project)
+	e.Emit = r.Emit.Masking(e.secrets.Mask)
+	e.learnVariables(state.Variables)
+	switch settings := state.Cluster; settings.Provider {
+	case config.Kind:
+		e.provider = kind.Cluster{Name: e.clusterName(), Settings: settings, Dir: dir}
+	case config.Existing:
+		e.provider = existing.Cluster{Settings: settings}
+	case config.Commands:
+		e.provider = scripted.Cluster{Settings: settings, Name: e.clusterName(), Project: state.Project, Dir: dir, Variables: assignments(state.Variables), Emit: e.Emit}
+	default:
+		e.embedded = embedded.In(dir, r.Home.Cache, settings)
+		e.provider = e.embedded
+	}
+	return e
+}
+
+// newEnvironment returns one for a project, which has not started.
+func (r Runner) newEnvironment(dir string, p *project) *environment {
+	return r.environmentIn(dir, State{Project: p.Dir, Cluster: p.Cluster, Options: p.options, Variables: p.Variables})
+}
+
+// clusterName differs for each environment, also between two homes.
+func (e *environment) clusterName() string { return "seatrial-" + shortHash(e.dir)[:10] }
+
+// saved returns what is left in a folder, even of a start that was cut short.
+func (r Runner) saved(dir string) (*environment, error) {
+	state, err := readState(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return r.environmentIn(dir, state), err
 }
 
 // running returns the environment of a project's folder, or nil if it is not up.
 func (r Runner) running(project string) (*environment, error) {
-	e := r.environmentIn(r.Home.keptDir(project))
-	if !e.cluster.Running() {
-		return nil, nil
-	}
-	var err error
-	if e.state, err = readState(e.dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // It is still starting.
-	} else if err != nil {
+	e, err := r.saved(r.Home.keptDir(project))
+	if err != nil || !e.isUp() {
 		return nil, err
 	}
-	e.client, err = kube.New([]byte(e.state.Kubeconfig))
-	return e, err
+	return e, e.connect()
 }
 
-// converge makes the environment what the project describes. The images are
-// built while the cluster starts, and the first failure stops both.
-func (e *environment) converge(ctx context.Context, p *project) error {
-	if err := p.plan.RequireCertManager(); err != nil {
+// isUp takes another provider's cluster to be there until `down`.
+func (e *environment) isUp() bool {
+	return e.state.Kubeconfig != "" && (e.embedded == nil || e.embedded.Running())
+}
+
+func (e *environment) connect() (err error) {
+	if e.embedded != nil {
+		e.client, err = kube.New([]byte(e.state.Kubeconfig))
 		return err
 	}
-	if e.client != nil && !e.state.Cluster.Equal(p.Cluster) {
-		return input.Errorf(input.Position{File: p.File}, `"cluster" has changed since the environment came up; run `+"`seatrial down` first")
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	var images image.Set
-	built := make(chan struct{})
-	defer func() {
-		fail(nil)
-		<-built
-	}()
-	go func() {
-		defer close(built)
-		var err error
-		if images, err = e.images.BuildAll(ctx, p.Config, e.Emit); err != nil {
-			fail(err)
-		}
-	}()
-	err := e.start(ctx, p)
-	if err == nil {
-		err = e.install(ctx, p, func() (image.Set, error) {
-			<-built
-			return images, e.offerImages(ctx, p, images)
-		})
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
+	e.sidecar = &sidecar.Process{Settings: sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.dir, Kept: e.kept}}
+	e.client, err = kube.NewRemote([]byte(e.state.Kubeconfig))
 	return err
 }
 
 func (e *environment) start(ctx context.Context, p *project) error {
 	if e.client != nil {
-		return nil
+		return e.reach(ctx)
 	}
-	return e.Emit.Step("start cluster", func() (string, error) {
-		kubeconfig, err := e.cluster.Start(ctx, e.Home.Cache, p.Cluster)
-		if ctx.Err() != nil {
-			return "", ctx.Err()
-		}
-		if err != nil {
-			return "", p.blame(err)
-		}
-		client, err := kube.New(kubeconfig)
-		if err != nil {
-			return "", err
-		}
-		version, err := client.Typed.Discovery().ServerVersion()
-		if err != nil {
-			return "", fmt.Errorf("asking the new cluster for its version: %w", err)
-		}
-		e.state = State{Project: p.Dir, Started: time.Now(), Cluster: p.Cluster, Kubeconfig: string(kubeconfig), Kubernetes: version.GitVersion}
+	step := "start cluster"
+	if target, isExisting := e.provider.(existing.Cluster); isExisting {
+		target.At = p.ClusterAt["kubeconfig"]
+		step, e.provider = "reach cluster", target
+	}
+	return e.Emit.Step(step, func() (string, error) {
+		// Saved first, so that `down` can delete a cluster whose creation was killed.
 		if err := e.state.save(e.dir); err != nil {
 			return "", err
 		}
-		e.client = client
-		return e.state.DescribeCluster(), nil
+		kubeconfig, err := e.provider.Create(ctx)
+		if err != nil || ctx.Err() != nil {
+			return "", cmp.Or(ctx.Err(), p.blame(err))
+		}
+		e.state.Started, e.state.Kubeconfig = time.Now(), string(kubeconfig)
+		if err = e.connect(); err == nil {
+			err = e.askVersion(ctx)
+		}
+		if err != nil {
+			e.client = nil
+			return "", err
+		}
+		if wanted := p.Cluster.Version; !isVersion(e.state.Kubernetes, wanted) {
+			e.Emit(event.Warning{Text: fmt.Sprintf(`the cluster runs Kubernetes %s, not the "version" %s`, e.state.Kubernetes, wanted)})
+		}
+		return e.state.DescribeCluster(), e.state.save(e.dir)
 	})
 }
 
-// DescribeCluster says in a few words what the cluster is.
-func (s State) DescribeCluster() string {
-	nodes := "1 node"
-	if s.Cluster.Nodes != 1 {
-		nodes = fmt.Sprintf("%d nodes", s.Cluster.Nodes)
+// reach checks a cluster that was up before, and says which it is unless it is ours.
+func (e *environment) reach(ctx context.Context) error {
+	if e.embedded != nil || e.answered {
+		return nil
 	}
-	return fmt.Sprintf("%s, Kubernetes %s, %s", s.Cluster.Provider, s.Kubernetes, nodes)
+	if err := e.askVersion(ctx); err != nil {
+		return fmt.Errorf("%w; if it is gone, run `seatrial down`", err)
+	}
+	if e.state.Cluster.Provider == config.Existing {
+		e.Emit(event.Note{Text: "the target is " + e.state.DescribeCluster()})
+	}
+	return nil
 }
 
-func (e *environment) offerImages(ctx context.Context, p *project, images image.Set) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+func (e *environment) askVersion(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, reachLimit)
+	defer cancel()
+	answer, err := e.client.Typed.Discovery().ServerVersionWithContext(limited)
+	if err == nil {
+		// Anyone may ask for the version, so this is what shows a bad login.
+		_, err = e.client.Typed.Discovery().ServerGroupsWithContext(limited)
 	}
-	e.state.Images = images
-	return e.cluster.SetImages(ctx, control.Images{Built: images, Mirrors: p.Mirrors})
+	if failed, isRequest := errors.AsType[*url.Error](err); isRequest {
+		err = failed.Err
+	}
+	if err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("cannot reach the cluster at %s: %w", e.client.REST.Host, err))
+	}
+	e.state.Kubernetes, e.answered = answer.GitVersion, true
+	return nil
 }
 
-func (e *environment) install(ctx context.Context, p *project, images func() (image.Set, error)) (err error) {
-	defer func() { err = errors.Join(err, e.state.save(e.dir)) }()
-	if !p.plan.HasBuiltinCertManager() {
-		if err := e.cluster.StopCertManager(ctx); err != nil {
-			return err
-		}
-	}
-	e.state.Components = make([]ComponentState, len(p.plan))
-	for i, component := range p.plan {
-		e.state.Components[i].Name = component.Name
-	}
-	installer := install.Installer{Client: e.client, Images: images, StartCertManager: e.cluster.StartCertManager, Emit: e.Emit}
-	for i, component := range p.plan {
-		if err := installer.Install(ctx, component); err != nil {
-			return err
-		}
-		e.state.Components[i].Ready = true
-	}
-	_, err = images() // tests may use images that no component does
-	return err
+// isVersion reports whether a cluster's version is the wanted one, or one of its patches.
+func isVersion(actual, wanted string) bool {
+	rest, found := strings.CutPrefix(actual, wanted)
+	return wanted == "" || found && (rest == "" || strings.ContainsAny(rest[:1], ".-+"))
 }
 
-func (e *environment) stop() error {
-	if e.client == nil {
-		return e.cluster.Stop()
+// stop removes the environment. If its cluster cannot be deleted, its folder
+// stays for another try.
+func (e *environment) stop(ctx context.Context) error {
+	if e.sidecar != nil {
+		_ = e.sidecar.StopCertManager(ctx) // It also exits when its folder goes.
 	}
-	return e.Emit.Step("stop cluster", func() (string, error) { return "", e.cluster.Stop() })
+	remove := func() (string, error) { return "", e.provider.Delete() }
+	var err error
+	switch {
+	case e.embedded != nil && e.client == nil:
+		_, err = remove()
+	case e.embedded != nil, e.state.Cluster.Provider != config.Existing && exists(filepath.Join(e.dir, stateFile)):
+		err = e.Emit.Step("stop cluster", remove)
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(e.dir)
 }
 
-// discard stops a throwaway environment, whose failure to stop must not hide
-// the command's result.
-func (e *environment) discard() {
-	if err := e.stop(); err != nil {
+// discard stops an environment whose failure to stop must not hide the command's result.
+func (e *environment) discard(ctx context.Context) {
+	if err := e.stop(context.WithoutCancel(ctx)); err != nil {
 		e.Emit(event.Warning{Text: err.Error()})
 	}
 }

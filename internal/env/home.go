@@ -11,7 +11,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/seatrial/seatrial/internal/cluster/embedded"
 	"github.com/seatrial/seatrial/internal/event"
 )
 
@@ -42,34 +41,16 @@ func xdgDir(variable, fallback string) (string, error) {
 
 // keptDir is the folder of the environment that belongs to a project's folder.
 func (h Home) keptDir(project string) string {
-	sum := sha256.Sum256([]byte(project))
-	return filepath.Join(h.State, "environments", fmt.Sprintf("%x", sum[:8]))
+	return filepath.Join(h.State, "environments", shortHash(project))
 }
+
+func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 func (h Home) makeDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("%w; set SEATRIAL_HOME to a folder that you may write to", err)
 	}
 	return nil
-}
-
-// throwawayDir makes a folder for one command's environment, and removes those
-// whose processes were killed outright.
-func (h Home) throwawayDir() (string, error) {
-	// Younger ones may be about to start.
-	const abandonedAfter = time.Minute
-	parent := filepath.Join(h.State, "throwaway")
-	if err := h.makeDir(parent); err != nil {
-		return "", err
-	}
-	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
-		dir := filepath.Join(parent, entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter && !embedded.In(dir).Running() {
-			_ = os.RemoveAll(dir)
-		}
-	}
-	return os.MkdirTemp(parent, "")
 }
 
 // lock keeps other commands from changing a project's environment.

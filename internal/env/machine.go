@@ -2,10 +2,13 @@ package env
 
 import (
 	"context"
+	"errors"
+	"os"
 	"os/exec"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/host"
 	"github.com/seatrial/seatrial/internal/image"
 )
@@ -25,21 +28,22 @@ func (r Runner) Doctor(ctx context.Context) ([]host.Ability, error) {
 	}
 	abilities := append(host.Abilities(), tools...)
 
-	dir, err := r.Home.throwawayDir()
+	r.Emit = event.Discard
+	bare := &project{Config: &config.Config{Cluster: config.Cluster{Provider: config.Embedded, Nodes: 1}}}
+	e, discard, err := r.throwaway(ctx, bare)
 	if err != nil {
 		return abilities, err
 	}
-	e := r.environmentIn(dir)
-	e.Emit = event.Discard
-	defer e.discard()
+	defer discard()
 	cluster := host.Ability{Name: "embedded cluster", Detail: "it does not start"}
-	if err = e.start(ctx, &project{Config: &config.Config{Cluster: config.Cluster{Provider: config.Embedded, Nodes: 1}}}); err == nil {
+	if err = e.start(ctx, bare); err == nil {
 		cluster.Available, cluster.Detail = true, "it starts, with Kubernetes "+e.state.Kubernetes
 	}
 	return append([]host.Ability{cluster}, abilities...), err
 }
 
-// PruneCache removes the images that no running environment uses.
+// PruneCache removes the images that no running environment uses, and all downloads.
 func (r Runner) PruneCache(ctx context.Context) (image.Pruned, error) {
-	return image.OpenStore(r.Home.Cache).Prune(ctx, host.RemoveAll)
+	pruned, err := image.OpenStore(r.Home.Cache).Prune(ctx, host.RemoveAll)
+	return pruned, errors.Join(err, os.RemoveAll(fetch.Dir(r.Home.Cache)))
 }

@@ -3,57 +3,108 @@ package env
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/version"
 )
 
 // project is all that can be known without a cluster.
 type project struct {
 	*config.Config
+	options config.Options
+	// plan is nil until it is rendered.
 	plan install.Plan
 }
 
-func loadProject(ctx context.Context, dir string, emit event.Sink) (*project, error) {
-	settings, err := config.Load(dir)
+// loadSettings reads the folder's file, with the options that its environment
+// came up with, if it is up. With asItIs, those include its profiles.
+func (r Runner) loadSettings(dir string, asItIs bool) (*project, error) {
+	dir, err := config.Resolve(dir)
 	if err != nil {
 		return nil, err
 	}
-	for _, command := range settings.Prepare {
-		if err := prepare(ctx, settings.Dir, command, emit); err != nil {
-			return nil, err
+	options := r.Options
+	if e, _ := r.saved(r.Home.keptDir(dir)); e.isUp() {
+		if options = options.Over(e.state.Options); asItIs && options.Profiles == nil {
+			options.Profiles = e.state.Options.Profiles
 		}
 	}
-	if err := settings.CheckPaths(); err != nil {
+	return load(dir, options)
+}
+
+func load(dir string, options config.Options) (*project, error) {
+	settings, err := config.Load(dir, options)
+	if err != nil {
 		return nil, err
 	}
-	plan, err := install.Render(settings)
-	return &project{Config: settings, plan: plan}, err
+	if wanted := settings.Cluster.Version; settings.Cluster.Provider == config.Embedded && !isVersion(version.Kubernetes(), wanted) {
+		return nil, input.Errorf(settings.ClusterAt["version"], `the embedded cluster is Kubernetes %s; for %s, use "provider: kind" or --provider kind`, version.Kubernetes(), wanted)
+	}
+	return &project{Config: settings, options: options}, nil
+}
+
+// withProfile returns the project as one more profile changes it. Its options
+// stay, since they are what the environment remembers.
+func (p *project) withProfile(name string) (*project, error) {
+	options := p.options
+	options.Profiles = append(slices.Clone(options.Profiles), name)
+	varied, err := load(p.Dir, options)
+	if err != nil {
+		return nil, err
+	}
+	if varied.options = p.options; !varied.Cluster.Equal(p.Cluster) {
+		return nil, input.Errorf(input.Position{File: p.File}, `the profile %q changes "cluster", so a suite cannot name it; pass it with --profile`, name)
+	}
+	return varied, nil
+}
+
+// render runs `prepare`, but not the commands in done, and reads the components.
+func (p *project) render(ctx context.Context, r Runner, done map[string]bool) (err error) {
+	if err := p.prepare(ctx, r.Emit, done); err != nil {
+		return err
+	}
+	p.plan, err = install.Render(ctx, p.Config, fetch.Fetcher{Cache: r.Home.Cache, Project: p.Dir, Emit: r.Emit})
+	return secretVariables(&secret.Set{}, p.Variables).MaskError(err)
 }
 
 // blame gives its place to a setting that only the cluster could find wrong.
 func (p *project) blame(err error) error {
-	for key, at := range p.ClusterAt {
-		if _, problem, found := strings.Cut(err.Error(), key+": "); found {
-			return input.Errorf(at, "%q: %s", key, problem)
+	for _, key := range []string{"featureGates", "apiServerFlags"} {
+		if _, problem, found := strings.Cut(fmt.Sprint(err), key+": "); found && p.Cluster.Provider == config.Embedded {
+			return input.Errorf(p.ClusterAt[key], "%q: %s", key, problem)
 		}
 	}
 	return err
 }
 
-func prepare(ctx context.Context, dir string, command config.Command, emit event.Sink) error {
-	return emit.Step("prepare "+command.Script, func() (string, error) {
-		output := emit.Lines("prepare")
-		defer func() { _ = output.Close() }()
-		cmd := process.Shell(command.Script)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-		if err := process.Run(ctx, cmd); err != nil {
-			return "", fmt.Errorf("%s: the prepare command failed: %w", command.At, err)
+func (p *project) prepare(ctx context.Context, emit event.Sink, done map[string]bool) error {
+	emit = emit.Masking(secretVariables(&secret.Set{}, p.Variables).Mask)
+	for _, command := range p.Prepare {
+		if done[command.Script] {
+			continue
 		}
-		return "", nil
-	})
+		err := emit.Step("prepare "+command.Script, func() (string, error) {
+			output := emit.Lines("prepare")
+			defer func() { _ = output.Close() }()
+			cmd := process.Shell(command.Script)
+			cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, append(os.Environ(), assignments(p.Variables)...), output, output
+			return "", process.Run(ctx, cmd)
+		})
+		if err != nil {
+			return fmt.Errorf("%s: the prepare command failed: %w", command.At, err)
+		}
+	}
+	for i := 0; done != nil && i < len(p.Prepare); i++ {
+		done[p.Prepare[i].Script] = true
+	}
+	return p.CheckPaths()
 }

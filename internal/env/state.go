@@ -28,6 +28,11 @@ type State struct {
 	Kubernetes string           `json:"kubernetes"`
 	Images     image.Set        `json:"images"`
 	Components []ComponentState `json:"components"`
+	// Options are the flags that it came up with, and Variables what its commands get.
+	Options   config.Options    `json:"options,omitzero"`
+	Variables map[string]string `json:"variables,omitempty"`
+	// Undo has the undo command of each component that ever ran one.
+	Undo map[string]string `json:"undo,omitempty"`
 }
 
 // ComponentState is how a component's last install ended.

@@ -1,10 +1,13 @@
 package env
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/kube"
 )
 
 // Status describes a folder's environment.
@@ -13,7 +16,7 @@ type Status struct {
 	// State and Server are set when it is up.
 	State  *State
 	Server string
-	// Log is set when it is up, or has stopped by itself.
+	// Log is an embedded cluster's, when it is up or has stopped by itself.
 	Log string
 	// Others are the other folders whose environments are up.
 	Others []string
@@ -26,8 +29,7 @@ func (r Runner) Status(dir string) (Status, error) {
 		return Status{}, err
 	}
 	status := Status{Project: project}
-	own := r.Home.keptDir(project)
-	if log := r.environmentIn(own).cluster.LogFile(); exists(log) {
+	if log := filepath.Join(r.Home.keptDir(project), control.Log); exists(log) {
 		status.Log = log
 	}
 	e, err := r.running(project)
@@ -37,12 +39,40 @@ func (r Runner) Status(dir string) (Status, error) {
 	if e != nil {
 		status.State, status.Server = &e.state, e.client.REST.Host
 	}
-	entries, _ := os.ReadDir(filepath.Dir(own))
-	for _, entry := range entries {
-		other := r.environmentIn(filepath.Join(filepath.Dir(own), entry.Name()))
-		if state, err := readState(other.dir); err == nil && other.dir != own && other.cluster.Running() {
-			status.Others = append(status.Others, state.Project)
+	for _, other := range r.keptEnvironments() {
+		if other.state.Project != project {
+			status.Others = append(status.Others, other.state.Project)
 		}
 	}
 	return status, nil
+}
+
+// keptEnvironments returns those of all folders that are up.
+func (r Runner) keptEnvironments() []*environment {
+	var up []*environment
+	parent := filepath.Dir(r.Home.keptDir(""))
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if e, err := r.saved(filepath.Join(parent, entry.Name())); err == nil && e.isUp() {
+			up = append(up, e)
+		}
+	}
+	return up
+}
+
+// DescribeCluster says in a few words what the cluster is.
+func (s State) DescribeCluster() string {
+	description := fmt.Sprintf("%s, Kubernetes %s", s.Cluster.Provider, s.Kubernetes)
+	switch {
+	case s.Cluster.Provider == config.Existing || s.Cluster.Provider == config.Commands:
+		if client, err := kube.New([]byte(s.Kubeconfig)); err == nil {
+			description += fmt.Sprintf(", context %s at %s", client.ContextName(), client.REST.Host)
+		}
+	case s.Cluster.KindConfig != "":
+	case s.Cluster.Nodes == 1:
+		description += ", 1 node"
+	default:
+		description += fmt.Sprintf(", %d nodes", s.Cluster.Nodes)
+	}
+	return description
 }

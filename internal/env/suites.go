@@ -23,12 +23,12 @@ type Selection struct {
 }
 
 // List loads and validates the folder's tests. It runs nothing.
-func List(dir string, selection Selection) ([]suite.Suite, error) {
-	settings, err := config.Load(dir)
+func (r Runner) List(dir string, selection Selection) ([]suite.Suite, error) {
+	p, err := r.loadSettings(dir, true)
 	if err != nil {
 		return nil, err
 	}
-	return selection.load(settings)
+	return selection.load(p.Config)
 }
 
 // load fails when there is no test at all, or a suite has none: a wrong path or

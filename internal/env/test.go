@@ -1,15 +1,17 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/insight/evidence"
 	"github.com/seatrial/seatrial/internal/insight/restarts"
-	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -36,48 +38,86 @@ type Outcome struct {
 // Test runs the folder's tests on its environment, which it first updates, or
 // on a throwaway one.
 func (r Runner) Test(ctx context.Context, dir string, options TestOptions) (Outcome, error) {
-	p, err := loadProject(ctx, dir, r.Emit)
+	p, err := r.loadSettings(dir, true)
 	if err != nil {
 		return Outcome{}, err
 	}
-	suites, err := options.load(p.Config)
+	rounds, err := r.planRounds(ctx, p, options.Selection)
 	if err != nil {
 		return Outcome{}, err
 	}
-	e, release, err := r.acquire(ctx, p)
+	e, release, err := r.acquire(ctx, rounds[0].project)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer release()
-	secrets := &secret.Set{}
-	e.Emit = r.Emit.Masking(secrets.Mask)
-	target, err := e.target(secrets, options.EvidenceDir)
+	target, err := e.target(options.EvidenceDir)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer func() { _ = os.RemoveAll(target.Scratch) }()
 	options.FailOnRestart = options.FailOnRestart || p.FailOnRestart
-	return e.runSuites(ctx, suites, target, options), ctx.Err()
+	outcome, err := e.runSuites(ctx, rounds, target, options)
+	return outcome, cmp.Or(ctx.Err(), err)
 }
 
-func (e *environment) target(secrets *secret.Set, evidenceDir string) (target suite.Target, err error) {
+// round is a suite, and the project as its profile has it.
+type round struct {
+	suite.Suite
+	project *project
+}
+
+// planRounds renders each profile that a selected suite names, before any cluster starts.
+func (r Runner) planRounds(ctx context.Context, p *project, selection Selection) ([]round, error) {
+	prepared := map[string]bool{}
+	if err := p.prepare(ctx, r.Emit, prepared); err != nil {
+		return nil, err
+	}
+	suites, err := selection.load(p.Config)
+	if err != nil {
+		return nil, err
+	}
+	var rounds []round
+	byProfile := map[string]*project{}
+	for _, s := range slices.DeleteFunc(suites, func(s suite.Suite) bool { return len(s.Tests()) == 0 }) {
+		profile, varied := "", p
+		if i := slices.IndexFunc(p.Tests, func(entry config.Suite) bool { return entry.Name == s.Name() }); i >= 0 && len(selection.TestDirs) == 0 {
+			profile = p.Tests[i].Profile
+		}
+		if byProfile[profile] == nil {
+			if profile != "" {
+				varied, err = p.withProfile(profile)
+			}
+			if err == nil {
+				err = varied.render(ctx, r, prepared)
+			}
+			if byProfile[profile] = varied; err != nil {
+				return nil, err
+			}
+		}
+		rounds = append(rounds, round{s, byProfile[profile]})
+	}
+	return rounds, nil
+}
+
+func (e *environment) target(evidenceDir string) (target suite.Target, err error) {
 	if evidenceDir == "" {
 		if evidenceDir, err = e.Home.failuresDir(); err != nil {
 			return target, err
 		}
 	}
 	target = suite.Target{
-		Client: e.client, Kubectl: e.kubectl(), Disposable: true,
-		Evidence: &evidence.Collector{Client: e.client, Secrets: secrets, RefusalLog: e.cluster.RefusalLog(), Dir: evidenceDir, Emit: e.Emit},
+		Client: e.client, Kubectl: e.kubectl(), Disposable: e.state.Cluster.Provider != config.Existing,
+		Evidence: &evidence.Collector{Client: e.client, Secrets: e.secrets, Dir: evidenceDir, Emit: e.Emit},
 	}
-	if target.Env, err = e.commandEnv(testsKubeconfig); err != nil {
-		return target, err
+	if e.embedded != nil {
+		target.Evidence.RefusalLog = e.embedded.RefusalLog()
 	}
 	target.Scratch, err = os.MkdirTemp(e.dir, "run-")
 	return target, err
 }
 
-func (e *environment) runSuites(ctx context.Context, suites []suite.Suite, target suite.Target, options TestOptions) Outcome {
+func (e *environment) runSuites(ctx context.Context, rounds []round, target suite.Target, options TestOptions) (_ Outcome, err error) {
 	mask := target.Evidence.Secrets.Mask
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
@@ -89,9 +129,19 @@ func (e *environment) runSuites(ctx context.Context, suites []suite.Suite, targe
 			options.Resume(ctx)
 		}
 	}
-	bySuite := make([][]event.Result, len(suites))
-	for i := 0; i < len(suites) && ctx.Err() == nil; i++ {
-		bySuite[i] = suites[i].Run(ctx, target, options.Options, e.Emit)
+	bySuite := make([][]event.Result, len(rounds))
+	for i := 0; i < len(rounds) && ctx.Err() == nil; i++ {
+		if i > 0 && rounds[i].project != rounds[i-1].project && !options.Doomed {
+			e.Emit(event.Note{Text: "bringing the components to the profile of " + rounds[i].Name()})
+			err = e.converge(ctx, rounds[i].project)
+		}
+		if target.Images = e.state.Images; err == nil {
+			target.Env, err = e.commandEnv(testsKubeconfig)
+		}
+		if err != nil {
+			break
+		}
+		bySuite[i] = rounds[i].Run(ctx, target, options.Options, e.Emit)
 		options.Doomed = options.Doomed || options.FailFast != nil && *options.FailFast && event.AnyFailed(bySuite[i])
 	}
 	target.Evidence.SyncSecrets(ctx)
@@ -104,15 +154,15 @@ func (e *environment) runSuites(ctx context.Context, suites []suite.Suite, targe
 			results[j] = results[j].Masked(mask)
 		}
 		outcome.Results = append(outcome.Results, results...)
-		if i == len(suites) || len(results) == 0 {
+		if i == len(rounds) || len(results) == 0 {
 			continue
 		}
-		if configured, ok := suites[i].(*chainsaw.Suite); ok && configured.Configuration().Report.Format != "" {
+		if configured, ok := rounds[i].Suite.(*chainsaw.Suite); ok && configured.Configuration().Report.Format != "" {
 			file := configured.Configuration().Report
 			outcome.Reports[file] = append(outcome.Reports[file], results...)
 		}
 	}
-	return outcome
+	return outcome, err
 }
 
 // reportRestarts warns of each, or returns them as one failed test.

@@ -3,21 +3,51 @@ package env
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
-// The user's changes to their kubeconfig, such as its namespace, last. Tests get
-// a fresh one on each run.
+// The user's changes to their kubeconfig, such as its namespace, last. Tests and
+// components' commands get a fresh one on each run.
 const (
-	usersKubeconfig = "kubeconfig"
-	testsKubeconfig = "kubeconfig-tests"
+	usersKubeconfig   = "kubeconfig"
+	testsKubeconfig   = "kubeconfig-tests"
+	installKubeconfig = "kubeconfig-install"
 )
+
+// secretName tells the variables whose values are masked although no Secret has them.
+var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|(api|access|private)_?key`)
+
+func secretVariables(secrets *secret.Set, variables map[string]string) *secret.Set {
+	for name, value := range variables {
+		if secretName.MatchString(name) {
+			secrets.Add(value)
+		}
+	}
+	return secrets
+}
+
+func (e *environment) learnVariables(variables map[string]string) {
+	secretVariables(e.secrets, variables)
+}
+
+func assignments(variables map[string]string) []string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		list = append(list, name+"="+variables[name])
+	}
+	return list
+}
 
 // commandEnv returns our environment with a KUBECONFIG for the cluster and a
 // kubectl first on the PATH. That kubectl keeps away from the user's ~/.kube.
 func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
-	fresh := kubeconfig == testsKubeconfig
+	fresh := kubeconfig != usersKubeconfig
 	kubeconfig, bin := filepath.Join(e.dir, kubeconfig), filepath.Dir(e.kubectl())
 	self, err := os.Executable()
 	if err == nil {
@@ -29,7 +59,7 @@ func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("preparing kubectl: %w", err)
 	}
-	return append(os.Environ(),
+	return append(slices.Concat(os.Environ(), assignments(e.state.Variables), e.state.Images.Variables()),
 		"KUBECONFIG="+kubeconfig,
 		"PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"),
 		"KUBECACHEDIR="+filepath.Join(e.dir, "kubectl-cache"),

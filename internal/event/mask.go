@@ -13,6 +13,11 @@ func (emit Sink) Masking(mask func(string) string) Sink {
 		case Warning:
 			typed.Text = mask(typed.Text)
 			e = typed
+		case Note:
+			e = Note{Text: mask(typed.Text)}
+		case StepWaiting:
+			typed.For = mask(typed.For)
+			e = typed
 		case TestFinished:
 			e = TestFinished{Result: typed.Result.Masked(mask)}
 		}

@@ -42,7 +42,7 @@ func (s *Store) importArchive(ctx context.Context, file, name string) (id v1.Has
 	defer done()
 	images, err := dockerImages(open)
 	if errors.Is(err, fs.ErrNotExist) {
-		images, err = ociImages(open)
+		images, err = s.platform.ociImages(open)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return id, false, errors.New(`it has neither manifest.json nor index.json; make it with "docker save", or use "dir" for a plain root filesystem`)
@@ -99,15 +99,15 @@ func dockerImages(open opener) ([]archived, error) {
 	return images, nil
 }
 
-func ociImages(open opener) ([]archived, error) {
+func (on platform) ociImages(open opener) ([]archived, error) {
 	var index v1.IndexManifest
 	if err := readJSON(open, "index.json", &index); err != nil {
 		return nil, err
 	}
-	entries, err := forThisPlatform(index.Manifests)
+	entries, err := on.choose(index.Manifests)
 	var images []archived
 	for _, entry := range entries {
-		image := archived{load: func() (foreign, error) { return ociImage(open, entry) }}
+		image := archived{load: func() (foreign, error) { return on.ociImage(open, entry) }}
 		for _, key := range []string{"io.containerd.image.name", "org.opencontainers.image.ref.name"} {
 			if name := entry.Annotations[key]; name != "" {
 				image.names = append(image.names, name)
@@ -118,7 +118,7 @@ func ociImages(open opener) ([]archived, error) {
 	return images, err
 }
 
-func ociImage(open opener, entry v1.Descriptor) (foreign, error) {
+func (on platform) ociImage(open opener, entry v1.Descriptor) (foreign, error) {
 	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
 	const deepest = 8
 	for range deepest {
@@ -136,7 +136,7 @@ func ociImage(open opener, entry v1.Descriptor) (foreign, error) {
 			}
 			return filesOf(open, blob(document.Config), layers)
 		}
-		entries, err := forThisPlatform(document.Manifests)
+		entries, err := on.choose(document.Manifests)
 		if err != nil {
 			return foreign{}, err
 		}

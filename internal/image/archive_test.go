@@ -29,12 +29,12 @@ func dockerArchive(t *testing.T, images map[string]v1.Image) string {
 }
 
 func TestEachFormOfArchiveGivesTheSameImage(t *testing.T) {
-	image, folder := imageFor(platform.Architecture), t.TempDir()
+	image, folder := imageFor(native.Architecture), t.TempDir()
 	must(0, must(layout.Write(folder, empty.Index)).AppendIndex(indexOf(imageFor("s390x"), image)))
 	must(0, exec.Command("tar", "-czf", folder+".tgz", "-C", folder, ".").Run())
 	for form, path := range map[string]string{
 		"Docker, under another name": dockerArchive(t, map[string]v1.Image{"other:v1": image}),
-		"Docker, one of two":         dockerArchive(t, map[string]v1.Image{"other:v1": imageFor(platform.Architecture), "app:v1": image}),
+		"Docker, one of two":         dockerArchive(t, map[string]v1.Image{"other:v1": imageFor(native.Architecture), "app:v1": image}),
 		"OCI, unpacked":              folder,
 		"OCI, compressed":            folder + ".tgz",
 	} {
@@ -61,7 +61,7 @@ func TestArchivesThatCannotBeUsed(t *testing.T) {
 }
 
 func TestADamagedArchiveLeavesTheCacheSound(t *testing.T) {
-	image := imageFor(platform.Architecture)
+	image := imageFor(native.Architecture)
 	whole := dockerArchive(t, map[string]v1.Image{"app": image})
 	data, damaged := must(os.ReadFile(whole)), filepath.Join(t.TempDir(), "damaged.tar")
 	rapid.Check(t, func(r *rapid.T) {

@@ -64,7 +64,7 @@ func (s *Store) base(ctx context.Context, request Pull, earlier Set) (*v1.Config
 	var id v1.Hash
 	var err error
 	if request.Name == "" {
-		id, _, err = s.putImage(scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer)
+		id, _, err = s.putImage(s.scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer)
 	} else {
 		id, _, err = s.pull(ctx, request)
 	}
@@ -75,9 +75,9 @@ func (s *Store) base(ctx context.Context, request Pull, earlier Set) (*v1.Config
 }
 
 // scratch is an image with no layers.
-func scratch(settings v1.Config) v1.ConfigFile {
+func (s *Store) scratch(settings v1.Config) v1.ConfigFile {
 	settings.Env = []string{defaultPath}
-	return v1.ConfigFile{OS: platform.OS, Architecture: platform.Architecture, Config: settings, RootFS: v1.RootFS{Type: "layers"}}
+	return v1.ConfigFile{OS: s.platform.OS, Architecture: s.platform.Architecture, Config: settings, RootFS: v1.RootFS{Type: "layers"}}
 }
 
 // programAuthor marks an image whose top layer is a Go program.

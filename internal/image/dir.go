@@ -18,7 +18,7 @@ func (s *Store) buildDir(ctx context.Context, spec config.Image) (v1.Hash, bool,
 	if spec.Path != "" {
 		settings.Entrypoint = []string{spec.Path}
 	}
-	return s.putImage(scratch(settings), folderLayer(ctx, spec.Dir))
+	return s.putImage(s.scratch(settings), folderLayer(ctx, spec.Dir))
 }
 
 // folderLayer leaves out owners and times, so that a copy gives the same layer.

@@ -57,7 +57,7 @@ func (s *Store) buildDockerfile(ctx context.Context, spec config.Image) (id v1.H
 	// A tag of our own leaves the user's images as they are.
 	tag := "localhost/seatrial:" + keyOf("%q %q %q", spec.Dockerfile, spec.Context, spec.Args)
 	idFile, archive := filepath.Join(scratch, "id"), filepath.Join(scratch, "image.tar")
-	args := []string{"build", "--file", spec.Dockerfile, "--tag", tag, "--iidfile", idFile, "--platform", platform.String()}
+	args := []string{"build", "--file", spec.Dockerfile, "--tag", tag, "--iidfile", idFile, "--platform", s.platform.String()}
 	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
 		args = append(args, "--build-arg", name+"="+spec.Args[name])
 	}

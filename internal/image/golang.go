@@ -15,7 +15,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -32,6 +31,9 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 	// The binary keeps its place between runs: `go build` then skips the link
 	// when nothing changed.
 	key := keyOf("%q %q %q %q %q", projectDir, spec.Go, spec.LDFlags, spec.Tags, spec.Env)
+	if s.platform.Architecture != native.Architecture {
+		key += "-" + s.platform.Architecture
+	}
 	binary := filepath.Join(s.dir, "go", key)
 	unlock, err := s.lock(ctx, "go-"+key, exclusive)
 	if err != nil {
@@ -39,7 +41,7 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 	}
 	defer unlock()
 
-	if err := compile(ctx, projectDir, spec, binary); err != nil {
+	if err := s.compile(ctx, projectDir, spec, binary); err != nil {
 		return id, false, err
 	}
 	info, err := buildinfo.ReadFile(binary)
@@ -52,7 +54,7 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 	return s.putImage(*base, programLayer(binary, entrypoint))
 }
 
-func compile(ctx context.Context, projectDir string, spec config.Image, binary string) error {
+func (s *Store) compile(ctx context.Context, projectDir string, spec config.Image, binary string) error {
 	dir, target := locate(projectDir, spec.Go)
 	args := []string{"build", "-o", binary}
 	if spec.LDFlags != "" {
@@ -66,7 +68,7 @@ func compile(ctx context.Context, projectDir string, spec config.Image, binary s
 		return errors.New("go is not on the PATH; install it from https://go.dev/dl")
 	}
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+runtime.GOARCH)
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+s.platform.Architecture)
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		cmd.Env = append(cmd.Env, name+"="+spec.Env[name])
 	}

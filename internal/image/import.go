@@ -19,7 +19,12 @@ import (
 
 const layersAtOnce = 3
 
-var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
+// platform is that of a cluster's nodes.
+type platform v1.Platform
+
+var native = platform{OS: "linux", Architecture: runtime.GOARCH}
+
+func (on platform) String() string { return v1.Platform(on).String() }
 
 // foreign is an image in a registry or an archive.
 type foreign struct {
@@ -35,8 +40,8 @@ func (s *Store) importImage(ctx context.Context, source foreign) (id v1.Hash, ca
 	switch {
 	case err != nil:
 		return id, false, fmt.Errorf("its configuration is corrupt: %w", err)
-	case !runsHere(file.Platform()):
-		return id, false, wrongPlatform([]string{file.Platform().String()})
+	case !s.platform.runs(file.Platform()):
+		return id, false, s.platform.refuse([]string{file.Platform().String()})
 	case len(file.RootFS.DiffIDs) != len(source.layers):
 		return id, false, fmt.Errorf("it is corrupt or not a container image: it has %d layers, and its configuration lists %d", len(source.layers), len(file.RootFS.DiffIDs))
 	}
@@ -126,29 +131,29 @@ func (c cancellable) Read(p []byte) (int, error) {
 	return c.reader.Read(p)
 }
 
-// runsHere accepts an image that does not say.
-func runsHere(p *v1.Platform) bool {
-	return p == nil || cmp.Or(p.OS, platform.OS) == platform.OS && cmp.Or(p.Architecture, platform.Architecture) == platform.Architecture
+// runs accepts an image that does not say.
+func (on platform) runs(p *v1.Platform) bool {
+	return p == nil || cmp.Or(p.OS, on.OS) == on.OS && cmp.Or(p.Architecture, on.Architecture) == on.Architecture
 }
 
-func wrongPlatform(offered []string) error {
+func (on platform) refuse(offered []string) error {
 	offered = slices.DeleteFunc(offered, func(name string) bool { return name == "unknown/unknown" })
-	return fmt.Errorf("it is for the platform %s, and the cluster is %s; build it for that", strings.Join(offered, ", "), platform.String())
+	return fmt.Errorf("it is for the platform %s, and the cluster is %s; build it for that", strings.Join(offered, ", "), on)
 }
 
-// forThisPlatform returns the entries of an index that could run here.
-func forThisPlatform(entries []v1.Descriptor) ([]v1.Descriptor, error) {
+// choose returns the entries of an index that could run.
+func (on platform) choose(entries []v1.Descriptor) ([]v1.Descriptor, error) {
 	var fitting []v1.Descriptor
 	var offered []string
 	for _, entry := range entries {
-		if runsHere(entry.Platform) {
+		if on.runs(entry.Platform) {
 			fitting = append(fitting, entry)
 		} else {
 			offered = append(offered, entry.Platform.String())
 		}
 	}
 	if len(fitting) == 0 {
-		return nil, wrongPlatform(offered)
+		return nil, on.refuse(offered)
 	}
 	return fitting, nil
 }

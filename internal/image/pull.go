@@ -52,6 +52,9 @@ func (s *Store) pull(ctx context.Context, request Pull) (id v1.Hash, cached bool
 		return id, false, fmt.Errorf("cannot pull %s: %w", request.Name, err)
 	}
 	record := filepath.Join(s.dir, "names", keyOf("%s", ref.Name()))
+	if s.platform.Architecture != native.Architecture {
+		record += "-" + s.platform.Architecture
+	}
 	earlier, isCached := s.earlierPull(record)
 	if _, pinned := ref.(name.Digest); pinned && isCached {
 		return earlier.id, true, nil
@@ -99,7 +102,7 @@ func (s *Store) fetchWithRetries(ctx context.Context, source registry) (now pull
 			}
 		}
 		var found foreign
-		if now.manifest, found, err = source.find(ctx); err == nil {
+		if now.manifest, found, err = source.find(ctx, s.platform); err == nil {
 			now.id, _, err = s.importImage(ctx, found)
 		}
 		if !unreachable(err) {

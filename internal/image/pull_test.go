@@ -97,7 +97,7 @@ func wantRefused(t *testing.T, store *Store, request Pull, cause string) {
 
 func TestPullFollowsATagAndWorksOffline(t *testing.T) {
 	r, store := startRegistry(t), OpenStore(t.TempDir())
-	first, second := imageFor(platform.Architecture), imageFor(platform.Architecture)
+	first, second := imageFor(native.Architecture), imageFor(native.Architecture)
 	request := Pull{Name: r.push("app:v1", first)}
 	wantPulled(t, store, request, first)
 	r.push("app:v1", indexOf(imageFor("s390x"), second))
@@ -115,7 +115,7 @@ func TestPullRefusesAnotherPlatform(t *testing.T) {
 }
 
 func TestPullLogsIn(t *testing.T) {
-	r, image := startRegistry(t), imageFor(platform.Architecture)
+	r, image := startRegistry(t), imageFor(native.Architecture)
 	request := Pull{Name: r.push("app", image)}
 	r.before(func(w http.ResponseWriter, request *http.Request) bool {
 		if _, password, _ := request.BasicAuth(); password == "sesame" {
@@ -143,7 +143,7 @@ func TestPullLogsIn(t *testing.T) {
 
 func TestMirrorsComeFirst(t *testing.T) {
 	origin, mirror := startRegistry(t), startRegistry(t)
-	original, mirrored := imageFor(platform.Architecture), imageFor(platform.Architecture)
+	original, mirrored := imageFor(native.Architecture), imageFor(native.Architecture)
 	mirrors := config.Mirrors{origin.host: {mirror.URL + "/cache"}}
 	mirror.push("cache/both", mirrored)
 	store := OpenStore(t.TempDir())
@@ -152,7 +152,7 @@ func TestMirrorsComeFirst(t *testing.T) {
 }
 
 func TestPullOutlastsAFlakyRegistryAndKeepsNoBadLayer(t *testing.T) {
-	r, store, image := startRegistry(t), OpenStore(t.TempDir()), imageFor(platform.Architecture)
+	r, store, image := startRegistry(t), OpenStore(t.TempDir()), imageFor(native.Architecture)
 	request := Pull{Name: r.push("app", image)}
 	layer := must(image.Layers())[0]
 	data := must(io.ReadAll(must(layer.Compressed())))
@@ -179,7 +179,7 @@ func TestPullOutlastsAFlakyRegistryAndKeepsNoBadLayer(t *testing.T) {
 }
 
 func TestStoresShareACacheWhileItIsPruned(t *testing.T) {
-	r, cache, image := startRegistry(t), t.TempDir(), imageFor(platform.Architecture)
+	r, cache, image := startRegistry(t), t.TempDir(), imageFor(native.Architecture)
 	request := Pull{Name: r.push("app", image)}
 	var downloads atomic.Int32
 	r.before(func(_ http.ResponseWriter, request *http.Request) bool {

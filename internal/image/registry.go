@@ -44,12 +44,12 @@ func (r registry) currentDigest(ctx context.Context) (v1.Hash, error) {
 	return head.Digest, nil
 }
 
-func (r registry) find(ctx context.Context) (manifest v1.Hash, found foreign, err error) {
+func (r registry) find(ctx context.Context, on platform) (manifest v1.Hash, found foreign, err error) {
 	described, err := remote.Get(r.ref, r.options(ctx)...)
 	if err != nil {
 		return manifest, found, err
 	}
-	image, err := imageOf(described)
+	image, err := imageOf(described, on)
 	if err != nil {
 		return manifest, found, err
 	}
@@ -64,7 +64,7 @@ func (r registry) find(ctx context.Context) (manifest v1.Hash, found foreign, er
 	return described.Digest, found, err
 }
 
-func imageOf(described *remote.Descriptor) (v1.Image, error) {
+func imageOf(described *remote.Descriptor, on platform) (v1.Image, error) {
 	if !described.MediaType.IsIndex() {
 		return described.Image()
 	}
@@ -76,7 +76,7 @@ func imageOf(described *remote.Descriptor) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := forThisPlatform(list.Manifests)
+	entries, err := on.choose(list.Manifests)
 	if err != nil {
 		return nil, err
 	}

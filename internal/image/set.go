@@ -1,6 +1,8 @@
 package image
 
 import (
+	"slices"
+
 	"github.com/distribution/reference"
 
 	"github.com/seatrial/seatrial/internal/input"
@@ -11,6 +13,8 @@ type Image struct {
 	// Name is as in seatrial.yaml.
 	Name string `json:"name"`
 	ID   string `json:"id"`
+	// Ref is its name on the cluster. It is empty on the embedded one, where Name serves.
+	Ref string `json:"ref,omitempty"`
 	// Cached says that the build found nothing new.
 	Cached bool `json:"-"`
 }
@@ -23,6 +27,14 @@ func (i Image) ShortID() string {
 
 // Set is a project's images.
 type Set []Image
+
+// With returns the set with other images, which replace those of the same name.
+func (s Set) With(others Set) Set {
+	replaced := func(image Image) bool {
+		return slices.ContainsFunc(others, func(other Image) bool { return other.Name == image.Name })
+	}
+	return append(slices.DeleteFunc(slices.Clone(s), replaced), others...)
+}
 
 // Match returns the image that stands for a reference in a pod. A name with a
 // tag wins over one without; a reference by digest never matches.

@@ -22,6 +22,7 @@ import (
 // processes may share one: a blob appears whole or not at all.
 type Store struct {
 	cache, dir string
+	platform   platform
 
 	mu    sync.Mutex
 	lease *os.File
@@ -30,7 +31,12 @@ type Store struct {
 
 // OpenStore returns the store in seatrial's cache folder.
 func OpenStore(cache string) *Store {
-	return &Store{cache: cache, dir: filepath.Join(cache, "images", "v1"), held: map[v1.Hash]bool{}}
+	return &Store{cache: cache, dir: filepath.Join(cache, "images", "v1"), held: map[v1.Hash]bool{}, platform: native}
+}
+
+// BuildFor makes later builds and pulls be for nodes of an architecture.
+func (s *Store) BuildFor(architecture string) {
+	s.platform = platform{OS: "linux", Architecture: architecture}
 }
 
 // Config returns the configuration of the image with an id.

@@ -28,21 +28,41 @@ func ParseURL(address string, at Position) (*url.URL, error) {
 	return parsed, nil
 }
 
-// ReadURL is ReadYAML for an address. Messages leave out its login and query.
+// Redacted returns an address without its login and query, for messages.
+func Redacted(address *url.URL) string {
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+}
+
+// ErrUnreachable marks a failure of the network or of the server's health.
+var ErrUnreachable = errors.New("it cannot be reached")
+
+// ReadURL is ReadYAML for an address.
 func ReadURL(ctx context.Context, address *url.URL) ([]Node, error) {
-	if address.Scheme == "file" {
-		return ReadYAML(address.Path)
+	data, err := Download(ctx, address)
+	if err != nil {
+		return nil, err
 	}
-	shown := (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+	return ParseYAML(Redacted(address), data)
+}
+
+// Download returns what is at an address, up to the limit for a file.
+func Download(ctx context.Context, address *url.URL) ([]byte, error) {
+	if address.Scheme == "file" {
+		return readFile(address.Path)
+	}
 	ctx, cancel := context.WithTimeout(ctx, downloadLimit)
 	defer cancel()
 	for try := 1; ; try++ {
 		data, again, err := download(ctx, address)
-		if err == nil {
-			return ParseYAML(shown, data)
-		}
-		if !again || try == downloadTries {
-			return nil, fmt.Errorf("cannot download %s: %w", shown, err)
+		switch {
+		case len(data) > maxFileSize:
+			return nil, tooLarge(Redacted(address))
+		case err == nil:
+			return data, nil
+		case !again:
+			return nil, fmt.Errorf("cannot download %s: %w", Redacted(address), err)
+		case try == downloadTries:
+			return nil, fmt.Errorf("cannot download %s: %w: %w", Redacted(address), ErrUnreachable, err)
 		}
 		select {
 		case <-ctx.Done():

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -22,23 +23,28 @@ import (
 
 const (
 	fieldManager = "seatrial"
-	// An operator that is ready may still be creating its own CRDs.
-	unknownKindGrace = 5 * time.Second
+	// An operator may create its CRDs at any time, so only a kind that looks
+	// like a slip is given up on early.
+	misspeltKindGrace = 5 * time.Second
 )
 
 // locate returns the client for an object, and settles its namespace.
 func (r *rollout) locate(ctx context.Context, object Object) (dynamic.ResourceInterface, kube.Query, error) {
 	var mapping *meta.RESTMapping
-	giveUp := time.Now().Add(unknownKindGrace)
+	var advice string
+	giveUp := time.Now().Add(misspeltKindGrace)
 	err := kube.Poll(ctx, func() (done bool, err error) {
-		mapping, err = r.Client.Mapping(ctx, object.GroupVersionKind())
-		if meta.IsNoMatchError(err) && !isBuiltIn(object) && time.Now().Before(giveUp) {
-			return false, nil
+		if mapping, err = r.Client.Mapping(ctx, object.GroupVersionKind()); !meta.IsNoMatchError(err) {
+			return true, err
 		}
-		return true, err
+		advice = input.Suggest(object.GetKind(), r.Client.KindsIn(object.GroupVersionKind().GroupVersion()))
+		r.waitingFor("the kind %s in %s", object.GetKind(), object.GetAPIVersion())
+		if isBuiltIn(object) || advice != "" && time.Now().After(giveUp) {
+			return true, err
+		}
+		return false, nil
 	})
-	if meta.IsNoMatchError(err) {
-		advice := input.Suggest(object.GetKind(), r.Client.KindsIn(object.GroupVersionKind().GroupVersion()))
+	if meta.IsNoMatchError(err) || errors.Is(err, errTimedOut) {
 		err = fmt.Errorf("the cluster has no kind %s in %s%s", object.GetKind(), object.GetAPIVersion(), cmp.Or(advice, "; add the component that defines it"))
 	}
 	if err != nil {
@@ -61,6 +67,9 @@ func (r *rollout) apply(ctx context.Context, object Object) error {
 	}
 	before, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
 	isNew := err != nil
+	if isNew {
+		before = nil
+	}
 	ctx = kube.WithWarnings(ctx, func(text string) {
 		if _, repeated := r.warned.LoadOrStore(text, true); !repeated {
 			r.Emit(event.Warning{Text: fmt.Sprintf("%s: %s", object, text)})
@@ -68,7 +77,7 @@ func (r *rollout) apply(ctx context.Context, object Object) error {
 	})
 	var refusal error
 	err = kube.Poll(ctx, func() (bool, error) {
-		after, err := client.Apply(ctx, object.GetName(), object.Unstructured, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+		after, err := r.send(ctx, client, object, before)
 		if err == nil && (isNew || differs(before, after)) {
 			r.changed.Add(1)
 		}
@@ -79,9 +88,9 @@ func (r *rollout) apply(ctx context.Context, object Object) error {
 		}
 		return true, err
 	})
-	switch {
-	case err == nil:
-		return nil
+	switch _, isConflict := errors.AsType[fieldConflict](err); {
+	case err == nil || isConflict:
+		return err
 	case refusal != nil && ctx.Err() != nil:
 		return &notReady{object: object, state: refusal.Error(), cause: err}
 	case apierrors.IsNotFound(err) && strings.Contains(err.Error(), "namespaces "):

@@ -25,15 +25,18 @@ func (n *notReady) Error() string { return fmt.Sprintf("%s: %s", n.object, n.sta
 func (n *notReady) Unwrap() error { return n.cause }
 
 // explain names the component, and adds what the cluster knows of the object at fault.
-func (r *rollout) explain(ctx context.Context, failure error) error {
+func (r *rollout) explain(ctx context.Context, failure error, timedOut bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	headline := fmt.Sprintf("the component %q cannot become ready", r.component.Name)
-	if errors.Is(failure, errTimedOut) {
+	if timedOut {
 		headline = fmt.Sprintf(`the component %q was not ready within %s (its "timeout")`, r.component.Name, r.component.Timeout)
 	}
 	stuck, isStuck := errors.AsType[*notReady](failure)
+	if !isStuck && timedOut {
+		return fmt.Errorf("%s\n  %w", headline, failure)
+	}
 	if !isStuck {
 		return fmt.Errorf("cannot install the component %q: %w", r.component.Name, failure)
 	}
@@ -44,7 +47,7 @@ func (r *rollout) explain(ctx context.Context, failure error) error {
 		lines = append(lines, "  "+stuck.cause.Error())
 	}
 	lines = append(lines, diagnose.Object(ctx, r.Client, stuck.object.Unstructured, func(annotations map[string]string) bool {
-		return annotations[revisionAnnotation] == revisionOf(stuck.object)
+		return revisionOf(stuck.object) == "" || annotations[revisionAnnotation] == revisionOf(stuck.object)
 	})...)
 	for _, hook := range webhooksOf(stuck.object) {
 		if service := hook.client.Service; service != nil {

@@ -1,143 +1,122 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/kubernetes/scheme"
-
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 var errTimedOut = errors.New("timed out")
 
-// Installer installs components on one cluster.
+// Installer installs a project's components on one cluster, and removes them.
 type Installer struct {
 	Client *kube.Client
+	// Owner tells the project from others on the cluster.
+	Owner string
 	// Images returns the built images, once the cluster can run them. Whatever
 	// needs no image is installed meanwhile.
-	Images func() (image.Set, error)
-	// StartCertManager runs the built-in cert-manager's controllers.
-	StartCertManager func(context.Context) error
-	Emit             event.Sink
+	Images      func(context.Context) (image.Set, error)
+	CertManager cluster.CertManager
+	// Dir and Env are for the components' commands. Undo has the one for each
+	// component that has it: they are never taken from the cluster.
+	Dir  string
+	Env  []string
+	Undo map[string]string
+	// ForceConflicts takes fields over from other managers.
+	ForceConflicts bool
+	Secrets        *secret.Set
+	Emit           event.Sink
+
+	record *record
 }
 
-// Install applies a component and waits until it is ready. What is already as
-// planned stays untouched.
-func (i Installer) Install(ctx context.Context, component Component) (err error) {
-	r := &rollout{Installer: i, component: component, step: "install " + component.Name}
-	if slices.ContainsFunc(component.Objects, func(o Object) bool { return podTemplate(o) != nil }) {
-		if r.images, err = i.Images(); err != nil {
-			return err
+// Installed reports whether the cluster has anything of the project's.
+func (i *Installer) Installed(ctx context.Context) (bool, error) {
+	found, err := readRecord(ctx, i.Client, i.Owner)
+	return err == nil && len(found.Components) > 0, err
+}
+
+// Install brings each component to its plan as soon as those before it are
+// ready, and then prunes what has left the plan. What is already as planned
+// stays untouched. It returns the names of the components that are ready.
+func (i *Installer) Install(ctx context.Context, plan Plan) (ready []string, err error) {
+	if i.record, err = readRecord(ctx, i.Client, i.Owner); err != nil {
+		return nil, err
+	}
+	if !plan.runsCertManager() {
+		if err := i.CertManager.StopCertManager(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return i.Emit.Step(r.step, func() (string, error) { return r.run(ctx) })
-}
-
-// rollout is the installing of one component.
-type rollout struct {
-	Installer
-	component Component
-	images    image.Set
-	step      string
-	changed   atomic.Int64
-	warned    sync.Map
-}
-
-func (r *rollout) run(ctx context.Context) (string, error) {
-	limited, cancel := context.WithTimeoutCause(ctx, r.component.Timeout, errTimedOut)
-	defer cancel()
-	objects := make([]Object, len(r.component.Objects))
-	for i, object := range r.component.Objects {
-		objects[i] = Object{Unstructured: object.DeepCopy(), At: object.At}
+	if err := i.removeReplaced(ctx, plan); err != nil {
+		return nil, err
 	}
-	if err := r.runStages(limited, split(objects, isBuiltIn)); err != nil {
-		return "", r.explain(ctx, err)
+	done := map[string]chan struct{}{}
+	for _, component := range plan {
+		done[component.Name] = make(chan struct{})
 	}
-	switch changed := int(r.changed.Load()); {
-	case changed == 0:
-		return "unchanged", nil
-	case changed < len(objects):
-		return fmt.Sprintf("%d of %d objects changed", changed, len(objects)), nil
-	case changed == 1:
-		return "1 object", nil
-	}
-	return fmt.Sprintf("%d objects", len(objects)), nil
-}
-
-func isBuiltIn(o Object) bool { return scheme.Scheme.IsGroupRegistered(o.group()) }
-
-func (r *rollout) runStages(ctx context.Context, s stages) error {
-	for _, stage := range []struct {
-		do      func(context.Context, Object) error
-		objects []Object
-	}{
-		{r.apply, s.definitions},
-		{r.awaitDefinition, s.definitions},
-		{r.apply, s.support},
-		// A pod whose Secret is not there yet would wait out the kubelet's back-off.
-		{r.awaitReady, mountedCertificates(s)},
-		{r.applyWorkload, s.workloads},
-		// A webhook that is registered first could refuse its own pods. One that is
-		// registered only when they are ready would hold up those that inject its CA.
-		{r.awaitPodsCreated, s.workloads},
-		{r.apply, s.extensions},
-		{r.awaitReady, slices.Concat(s.workloads, s.support, s.extensions)},
-		{r.awaitWebhooks, slices.Concat(s.extensions, s.definitions)},
-		{r.apply, s.dependents},
-		{r.awaitReady, s.dependents},
-	} {
-		if err := each(ctx, stage.objects, stage.do); err != nil {
-			return err
-		}
-	}
-	if r.component.Builtin == config.CertManager {
-		return r.StartCertManager(ctx)
-	}
-	return nil
-}
-
-// each works on all objects at once and stops at the first failure. After a
-// time-out it reports the first of them that was not done.
-func each(ctx context.Context, objects []Object, do func(context.Context, Object) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	errs := make([]error, len(objects))
-	for i, object := range objects {
-		group.Go(func() error {
-			errs[i] = do(groupCtx, object)
-			return errs[i]
+	var mu sync.Mutex
+	// Cancelled without a cause, so that the others' steps do not look like failures.
+	others, stopOthers := context.WithCancel(ctx)
+	defer stopOthers()
+	var all sync.WaitGroup
+	for _, component := range plan {
+		all.Go(func() {
+			for _, earlier := range component.After {
+				select {
+				case <-done[earlier.Name]:
+				case <-others.Done():
+					return
+				}
+			}
+			failure := i.installOne(others, component)
+			mu.Lock()
+			defer mu.Unlock()
+			if err = cmp.Or(err, failure); failure != nil {
+				stopOthers()
+				return
+			}
+			ready = append(ready, component.Name)
+			close(done[component.Name])
 		})
 	}
-	err := group.Wait()
-	if err != nil && ctx.Err() != nil {
-		return errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+	if all.Wait(); err != nil || ctx.Err() != nil {
+		return ready, cmp.Or(err, context.Cause(ctx))
 	}
-	return err
+	return ready, i.prune(ctx, plan)
 }
 
-func mountedCertificates(s stages) []Object {
-	secrets := map[any]bool{}
-	for _, workload := range s.workloads {
-		for _, volume := range items(podTemplate(workload), "spec", "volumes") {
-			secret, _ := volume["secret"].(map[string]any)
-			if name, ok := secret["secretName"].(string); ok && secret["optional"] != true {
-				secrets[name] = true
-			}
+func (i *Installer) installOne(ctx context.Context, component Component) (err error) {
+	r := &rollout{Installer: i, component: component, step: "install " + component.Name}
+	if component.mayUseImages() {
+		if r.images, err = i.Images(ctx); err != nil {
+			return err
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s.support), func(o Object) bool {
-		return !o.is("Certificate."+certManagerGroup) || !secrets[o.text("spec", "secretName")]
+	return i.Emit.Step(r.step, func() (string, error) {
+		limited, cancel := context.WithTimeoutCause(ctx, component.Timeout, errTimedOut)
+		defer cancel()
+		detail, err := r.run(limited)
+		for j := 0; err == nil && j < len(component.Wait); j++ {
+			err = r.awaitSelected(limited, component.Wait[j])
+		}
+		if err != nil {
+			return "", r.explain(ctx, err, limited.Err() != nil)
+		}
+		return detail, nil
 	})
 }
 
-func (r *rollout) waitingFor(format string, args ...any) {
-	r.Emit(event.StepWaiting{Name: r.step, For: fmt.Sprintf(format, args...)})
+func (c Component) mayUseImages() bool {
+	return c.chart != nil || c.Run != "" || slices.ContainsFunc(c.Objects, func(o Object) bool {
+		return podTemplate(o) != nil || !isBuiltIn(o) && !o.is(kindCRD)
+	})
 }

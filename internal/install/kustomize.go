@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,8 +15,11 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
 )
+
+var missingGenerator = regexp.MustCompile(`Kind:"(\w+)".* Name:"([^"]+)".* does not exist; cannot merge`)
 
 // sources is the disk as kustomize sees it. It checks each YAML file as it is
 // read and notes it, since kustomize gives positions neither for its errors nor
@@ -23,11 +28,16 @@ type sources struct {
 	filesys.FileSystem
 	files []string
 	// verbatim are the generators' files, which need not be YAML whatever their names.
-	verbatim []string
-	mistake  error
+	verbatim  []string
+	mistake   error
+	overrides config.Overrides
+	inMemory  map[string][]byte
 }
 
 func (s *sources) ReadFile(path string) ([]byte, error) {
+	if data, provided := s.inMemory[path]; provided {
+		return data, nil
+	}
 	data, err := s.FileSystem.ReadFile(path)
 	if err != nil || !isManifest(path) && !isKustomization(path) || slices.Contains(s.verbatim, path) {
 		return data, err
@@ -42,6 +52,11 @@ func (s *sources) ReadFile(path string) ([]byte, error) {
 	}
 	for _, document := range documents {
 		s.noteGeneratorFiles(document)
+	}
+	if path == s.files[0] && !reflect.ValueOf(s.overrides).IsZero() {
+		if changed, err := s.override(path, input.AsUTF8(data)); err == nil || len(s.inMemory) > 0 {
+			return changed, err
+		}
 	}
 	return input.AsUTF8(data), nil
 }
@@ -62,8 +77,8 @@ func (s *sources) noteGeneratorFiles(document input.Node) {
 	}
 }
 
-func renderKustomization(dir string, at input.Position) ([]Object, error) {
-	disk := &sources{FileSystem: filesys.MakeFsOnDisk()}
+func renderKustomization(dir string, at input.Position, overrides config.Overrides) ([]Object, error) {
+	disk := &sources{FileSystem: filesys.MakeFsOnDisk(), overrides: overrides, inMemory: map[string][]byte{}}
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, dir)
 	if disk.mistake != nil {
 		return nil, disk.mistake
@@ -121,6 +136,9 @@ func (s *sources) explain(dir string, at input.Position, failure error) error {
 				return err
 			}
 		}
+	}
+	if missing := missingGenerator.FindStringSubmatch(failure.Error()); missing != nil {
+		return input.Errorf(at, `%s has no generator of a %s named %q to merge with; check the name`, input.Display(dir), missing[1], missing[2])
 	}
 	return input.Errorf(at, "kustomize cannot build %s: %v", input.Display(dir), failure)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
@@ -28,7 +29,7 @@ func TestKustomizeReadsFilesAsWeDo(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		objects, err := renderKustomization(dir, input.Position{})
+		objects, err := renderKustomization(dir, input.Position{}, config.Overrides{})
 		got := fmt.Sprint(err)
 		if len(objects) == 3 {
 			got = fmt.Sprintln(objects[0].GetName(), objects[1].GetName(), objects[2].GetName(), objects[2].Object["data"])

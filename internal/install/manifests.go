@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,27 +11,44 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-func readManifests(paths []config.Path) ([]Object, error) {
+func readManifests(ctx context.Context, fetcher fetch.Fetcher, paths []config.Path) ([]Object, error) {
 	var objects []Object
 	var errs []error
+	add := func(documents []input.Node, err error) {
+		found, malformed := input.Objects(documents)
+		objects, errs = append(objects, asWritten(found)...), append(errs, err, malformed)
+	}
 	for _, path := range paths {
+		if input.IsURL(path.Name) {
+			add(fetcher.Documents(ctx, path))
+			continue
+		}
+		path, err := fetcher.Local(ctx, path)
+		if err != nil {
+			return nil, err
+		}
 		files, err := manifestFiles(path)
 		errs = append(errs, err)
 		for _, file := range files {
 			if isKustomization(file) {
 				return nil, input.Errorf(path.At, `%s is a kustomization; name its folder with "kustomize" instead of "manifests"`, input.Display(file))
 			}
-			found, err := input.ReadObjects(file)
-			errs = append(errs, err)
-			for _, object := range found {
-				objects = append(objects, Object{Unstructured: object.Unstructured, At: object.Node.Position(), source: object.Node})
-			}
+			add(input.ReadYAML(file))
 		}
 	}
 	return objects, errors.Join(errs...)
+}
+
+func asWritten(found []input.Object) []Object {
+	var objects []Object
+	for _, object := range found {
+		objects = append(objects, Object{Unstructured: object.Unstructured, At: object.Node.Position(), source: object.Node})
+	}
+	return objects
 }
 
 // manifestFiles lists a folder as `kubectl apply -f` does: without its subfolders.

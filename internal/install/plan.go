@@ -3,7 +3,7 @@
 package install
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +12,9 @@ import (
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/install/certmanager"
+	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 const certManagerGroup = "cert-manager.io"
@@ -24,7 +25,14 @@ type Plan []Component
 // Component is a component with its objects.
 type Component struct {
 	config.Component
+	// Objects are those that seatrial applies itself, or with Patch the changes.
 	Objects []Object
+	// After lists the components that it waits for.
+	After []Dependency
+
+	chart *helm.Chart
+	// released are the chart's objects, as far as they are known without a cluster.
+	released []Object
 }
 
 // Object is an object to apply and the place that it came from.
@@ -33,6 +41,8 @@ type Object struct {
 	At input.Position
 	// source is the object as it was written, if that is known.
 	source input.Node
+	// borrowed marks one that someone else created.
+	borrowed bool
 }
 
 func (o Object) String() string { return kube.Describe(o.Unstructured) }
@@ -49,73 +59,45 @@ func (o Object) text(path ...string) string {
 	return text
 }
 
-// Render reads every component's objects. It needs no cluster.
-func Render(project *config.Config) (Plan, error) {
-	var plan Plan
-	var errs []error
-	for _, component := range project.Components {
-		objects, err := render(component)
-		if err == nil {
-			err = validate(component, objects)
-		}
-		plan, errs = append(plan, Component{Component: component, Objects: objects}), append(errs, err)
-	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	return plan.ordered(), nil
-}
-
-func render(component config.Component) ([]Object, error) {
+// Describe says in a few words what the component is.
+func (c Component) Describe() string {
 	switch {
-	case component.Kustomize != "":
-		return renderKustomization(component.Kustomize, component.At)
-	case component.Builtin == "":
-		return readManifests(component.Manifests)
+	case c.Run != "":
+		return "a command"
+	case c.Patch:
+		return "a patch of " + count(len(c.Objects), "object")
+	case c.chart != nil:
+		return fmt.Sprintf("the Helm release %s/%s", c.chart.Namespace, c.chart.Name)
+	case c.Builtin != "":
+		return c.Builtin + " " + cmp.Or(c.Version, "on this machine") + ", unless the cluster has its own"
 	}
-	crds, err := certmanager.CRDs()
-	objects := make([]Object, len(crds))
-	for i, crd := range crds {
-		objects[i] = Object{Unstructured: crd, At: component.At}
-	}
-	return objects, err
+	return count(len(c.Objects), "object")
 }
 
-func validate(component config.Component, objects []Object) error {
-	if len(objects) == 0 {
-		return input.Errorf(component.At, "the component %q has no objects; name files that hold some, or remove it", component.Name)
-	}
-	var errs []error
-	seen := map[string]Object{}
-	for _, object := range objects {
-		key := object.group() + " " + object.String()
-		if object.GetName() == "" {
-			errs = append(errs, input.Errorf(object.At, `the %s needs a "metadata.name"`, object.GetKind()))
-		} else if first, repeated := seen[key]; repeated {
-			errs = append(errs, input.Errorf(object.At, "%s is already defined at %s; remove one", object, first.At))
-		}
-		seen[key] = object
-		if !object.definedBy(objects) {
-			errs = append(errs, checkSchema(object))
+// LearnSecrets adds the values of the plan's Secrets to a set.
+func (p Plan) LearnSecrets(secrets *secret.Set) {
+	for _, component := range p {
+		for _, object := range component.all() {
+			secrets.Learn(object.Object)
 		}
 	}
-	return errors.Join(errs...)
 }
 
-// HasBuiltinCertManager reports whether cert-manager's controllers must run.
-func (p Plan) HasBuiltinCertManager() bool {
-	return slices.ContainsFunc(p, func(c Component) bool { return c.Builtin == config.CertManager })
-}
+func (c Component) runsCertManager() bool { return c.Builtin == config.CertManager && c.Version == "" }
+
+func (p Plan) runsCertManager() bool { return slices.ContainsFunc(p, Component.runsCertManager) }
 
 // RequireCertManager fails when an object needs cert-manager and no component
-// brings it.
+// can bring it. It is for a cluster that starts bare.
 func (p Plan) RequireCertManager() error {
-	if slices.ContainsFunc(p, func(c Component) bool { return slices.Contains(c.offers(), groupKey(certManagerGroup)) }) {
+	if slices.ContainsFunc(p, func(c Component) bool {
+		return slices.Contains(c.offers(), groupKey(certManagerGroup)) || c.Run != "" || c.chart != nil && c.released == nil
+	}) {
 		return nil
 	}
 	for _, component := range p {
-		if i := slices.IndexFunc(component.Objects, Object.needsCertManager); i >= 0 {
-			object := component.Objects[i]
+		if i := slices.IndexFunc(component.all(), Object.needsCertManager); i >= 0 {
+			object := component.all()[i]
 			return fmt.Errorf("%s: cert-manager is missing: %s of the component %q needs it; %s", object.At, object, component.Name, config.AddCertManager)
 		}
 	}

@@ -72,13 +72,44 @@ func TestNeedsWinOverInference(t *testing.T) {
 	}
 }
 
+func TestWebhooksAndCommandsOrderOnlyWhatTheyMust(t *testing.T) {
+	const (
+		podHook    = "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, webhooks: [{name: h, clientConfig: {}, rules: [{apiGroups: [''], resources: [pods]}]}]}"
+		deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {template: {}}}"
+	)
+	component := func(name string, documents ...string) Component {
+		return Component{Component: config.Component{Name: name}, Objects: parse(t, documents...)}
+	}
+	patch, script := component("patch", fmt.Sprintf(deployment, "a")), Component{Component: config.Component{Name: "script", Run: "true"}}
+	patch.Patch = true
+	for want, plan := range map[string]Plan{
+		"map: hook: app:hook":          {component("app", fmt.Sprintf(deployment, "a")), component("map", "{apiVersion: v1, kind: ConfigMap}"), component("hook", podHook)},
+		"one: two:one":                 {component("one", podHook, fmt.Sprintf(deployment, "a")), component("two", podHook, fmt.Sprintf(deployment, "b"))},
+		"app: patch:app":               {patch, component("app", fmt.Sprintf(deployment, "a"))},
+		"a: script:a b:script":         {component("a", crd("a")), script, component("b", crd("b"))},
+		"script: crds:script use:crds": {component("use", "{apiVersion: a/v1, kind: Thing}"), script, component("crds", crd("a"))},
+	} {
+		var got []string
+		for _, placed := range plan.ordered() {
+			var after []string
+			for _, earlier := range placed.After {
+				after = append(after, earlier.Name)
+			}
+			got = append(got, placed.Name+":"+strings.Join(after, ","))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
 func TestCustomResourcesWaitOnlyForWhatInterceptsThem(t *testing.T) {
 	s := split(parse(t,
 		"{apiVersion: guarded/v1, kind: Thing}", "{apiVersion: free/v1, kind: Thing}", "{apiVersion: foreign/v1, kind: Thing}",
 		crd("guarded"), crd("free"),
 		"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, webhooks: [{clientConfig: {}, rules: [{apiGroups: [guarded]}]}]}",
-	), isBuiltIn)
-	if len(s.definitions) != 2 || len(s.extensions) != 1 || len(s.support) != 1 || s.support[0].group() != "free" || len(s.dependents) != 2 {
+	))
+	if len(s[definition]) != 2 || len(s[extension]) != 1 || len(s[support]) != 1 || s[support][0].group() != "free" || len(s[dependent]) != 2 {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -100,11 +100,11 @@ func (r *rollout) awaitReady(ctx context.Context, object Object) error {
 	return r.await(ctx, object, func(live *unstructured.Unstructured) verdict { return judge(live, reportsReady) })
 }
 
-func (r *rollout) awaitPodsCreated(ctx context.Context, workload Object) error {
-	if !workload.is("Deployment.apps", "DaemonSet.apps", "StatefulSet.apps") {
+func (r *rollout) awaitPodsCreated(ctx context.Context, owner Object) error {
+	if !owner.is("Deployment.apps", "DaemonSet.apps", "StatefulSet.apps") {
 		return nil
 	}
-	return r.await(ctx, workload, func(live *unstructured.Unstructured) verdict {
+	return r.await(ctx, owner, func(live *unstructured.Unstructured) verdict {
 		overall := judge(live, false)
 		replicas, _, _ := unstructured.NestedInt64(live.Object, "status", "replicas")
 		scheduled, _, _ := unstructured.NestedInt64(live.Object, "status", "currentNumberScheduled")

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 const (
@@ -16,37 +17,51 @@ const (
 	kindPod        = "Pod"
 )
 
-// stages holds a component's objects in the order in which they are applied.
-type stages struct {
-	// definitions are namespaces and CRDs.
-	definitions []Object
-	// support is what workloads may need in order to start.
-	support   []Object
-	workloads []Object
-	// extensions make the API server call the workloads.
-	extensions []Object
-	// dependents can be accepted only once the workloads answer.
-	dependents []Object
-}
+// workloadKinds have their pods at spec.template.
+var workloadKinds = []string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", kindJob}
 
-func split(objects []Object, builtIn func(Object) bool) stages {
-	var s stages
+// stage is when an object is applied.
+type stage int
+
+const (
+	// definition is for namespaces and CRDs.
+	definition stage = iota
+	// support is what workloads may need in order to start.
+	support
+	workload
+	// extension makes the API server call the workloads.
+	extension
+	// dependent can be accepted only once the workloads answer.
+	dependent
+)
+
+// stages holds a component's objects by their stage.
+type stages map[stage][]Object
+
+func split(objects []Object) stages {
+	s := stages{}
 	for _, object := range objects {
-		switch {
-		case object.is(kindNamespace, kindCRD):
-			s.definitions = append(s.definitions, object)
-		case object.is(kindMutating, kindValidating, kindAPIService):
-			s.extensions = append(s.extensions, object)
-		case podTemplate(object) != nil:
-			s.workloads = append(s.workloads, object)
-		case builtIn(object) || object.group() == certManagerGroup || object.definedBy(objects) && !object.interceptedBy(objects):
-			s.support = append(s.support, object)
-		default:
-			s.dependents = append(s.dependents, object)
-		}
+		at := stageOf(object, objects)
+		s[at] = append(s[at], object)
 	}
 	return s
 }
+
+func stageOf(object Object, all []Object) stage {
+	switch {
+	case object.is(kindNamespace, kindCRD):
+		return definition
+	case object.is(kindMutating, kindValidating, kindAPIService):
+		return extension
+	case podTemplate(object) != nil || object.is(workloadKinds...):
+		return workload
+	case isBuiltIn(object) || object.group() == certManagerGroup || object.definedBy(all) && !object.interceptedBy(all):
+		return support
+	}
+	return dependent
+}
+
+func isBuiltIn(o Object) bool { return scheme.Scheme.IsGroupRegistered(o.group()) }
 
 func (o Object) definedBy(objects []Object) bool {
 	return slices.ContainsFunc(objects, func(crd Object) bool {
@@ -57,7 +72,7 @@ func (o Object) definedBy(objects []Object) bool {
 func (o Object) interceptedBy(objects []Object) bool {
 	for _, other := range objects {
 		for _, hook := range webhooksOf(other) {
-			if slices.Contains(hook.groups, o.group()) || slices.Contains(hook.groups, "*") {
+			if hook.intercepts(o) {
 				return true
 			}
 		}
@@ -71,7 +86,7 @@ func podTemplate(o Object) map[string]any {
 	var path []string
 	switch {
 	case o.is(kindPod):
-	case o.is("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", kindJob):
+	case o.is(workloadKinds...):
 		path = []string{"spec", "template"}
 	case o.is("CronJob.batch"):
 		path = []string{"spec", "jobTemplate", "spec", "template"}
@@ -81,6 +96,10 @@ func podTemplate(o Object) map[string]any {
 	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
 	template, _ := value.(map[string]any)
 	return template
+}
+
+func containers(o Object) []map[string]any {
+	return slices.Concat(items(podTemplate(o), "spec", "initContainers"), items(podTemplate(o), "spec", "containers"))
 }
 
 // items returns the mappings in the list at path.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,8 +19,23 @@ import (
 type webhook struct {
 	name   string
 	client admissionv1.WebhookClientConfig
-	// groups are the API groups that it intercepts.
-	groups []string
+	rules  []admissionv1.Rule
+}
+
+// intercepts reports whether an object or its pods may go through the webhook.
+// A resource's name is a guess, so any of a custom group counts.
+func (w webhook) intercepts(object Object) bool {
+	covers := func(group, resource string) bool {
+		return slices.ContainsFunc(w.rules, func(rule admissionv1.Rule) bool {
+			return (slices.Contains(rule.APIGroups, group) || slices.Contains(rule.APIGroups, "*")) &&
+				(resource == "" || slices.ContainsFunc(rule.Resources, func(r string) bool { return r == resource || r == "*" || r == "*/*" }))
+		})
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+	if !isBuiltIn(object) && !object.is(kindCRD) {
+		resource.Resource = ""
+	}
+	return covers(resource.Group, resource.Resource) || podTemplate(object) != nil && covers("", "pods")
 }
 
 func webhooksOf(object Object) []webhook {
@@ -33,13 +49,14 @@ func webhooksOf(object Object) []webhook {
 	}
 	switch {
 	case object.is(kindCRD):
-		add(webhook{name: "conversion", groups: []string{object.text("spec", "group")}}, object.Object, "spec", "conversion", "webhook", "clientConfig")
+		add(webhook{name: "conversion", rules: []admissionv1.Rule{{APIGroups: []string{object.text("spec", "group")}}}}, object.Object, "spec", "conversion", "webhook", "clientConfig")
 	case object.is(kindMutating, kindValidating):
 		for _, fields := range items(object.Object, "webhooks") {
 			hook := webhook{name: fmt.Sprint(fields["name"])}
 			for _, rule := range items(fields, "rules") {
 				groups, _, _ := unstructured.NestedStringSlice(rule, "apiGroups")
-				hook.groups = append(hook.groups, groups...)
+				resources, _, _ := unstructured.NestedStringSlice(rule, "resources")
+				hook.rules = append(hook.rules, admissionv1.Rule{APIGroups: groups, Resources: resources})
 			}
 			add(hook, fields, "clientConfig")
 		}

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/insight/diagnose"
 )
 
@@ -19,38 +21,45 @@ import (
 // rolls pods whose image was rebuilt, and tells new pods from old.
 const revisionAnnotation = diagnose.RevisionAnnotation
 
-func revisionOf(workload Object) string {
-	revision, _, _ := unstructured.NestedString(podTemplate(workload), "metadata", "annotations", revisionAnnotation)
+func revisionOf(owner Object) string {
+	revision, _, _ := unstructured.NestedString(podTemplate(owner), "metadata", "annotations", revisionAnnotation)
 	return revision
 }
 
-func (r *rollout) applyWorkload(ctx context.Context, workload Object) error {
-	if _, _, err := r.locate(ctx, workload); err != nil {
+// applyWithBuilds applies an object that may name images.
+func (r *rollout) applyWithBuilds(ctx context.Context, object Object) error {
+	if _, _, err := r.locate(ctx, object); err != nil {
 		return err
 	}
-	if err := r.stamp(workload); err != nil {
-		return fmt.Errorf("%s: %s: %w", workload.At, workload, err)
+	if err := r.stamp(object); err != nil {
+		return fmt.Errorf("%s: %s: %w", object.At, object, err)
 	}
-	if err := r.clearWay(ctx, workload); err != nil {
-		return fmt.Errorf("replacing %s: %w", workload, err)
+	if podTemplate(object) != nil && !object.borrowed {
+		if err := r.clearWay(ctx, object); err != nil {
+			return fmt.Errorf("replacing %s: %w", object, err)
+		}
 	}
-	return r.apply(ctx, workload)
+	return r.apply(ctx, object)
 }
 
-func (r *rollout) stamp(workload Object) error {
-	template := podTemplate(workload)
+// stamp puts the builds into an object, and the revision into its pods.
+func (r *rollout) stamp(object Object) error {
 	sum := sha256.New()
+	var named []string
+	r.images.Rewrite(object.Object, func(name string, build image.Image) {
+		if !slices.Contains(named, name) {
+			named = append(named, name)
+			sum.Write([]byte(build.ID))
+			r.Emit(event.Note{Text: fmt.Sprintf("%s in %s is replaced by the build %s", name, object, cmp.Or(build.Ref, build.ShortID()))})
+		}
+	})
+	template := podTemplate(object)
+	// Someone else's pods are not rolled for the annotation alone.
+	if template == nil || len(named) == 0 && (object.borrowed || r.component.Patch && object.is(kindPod)) {
+		return nil
+	}
 	if err := json.NewEncoder(sum).Encode(template); err != nil {
 		return err
-	}
-	var named []string
-	for _, container := range slices.Concat(items(template, "spec", "initContainers"), items(template, "spec", "containers")) {
-		name, _ := container["image"].(string)
-		if built, found := r.images.Match(name); found && !slices.Contains(named, name) {
-			named = append(named, name)
-			sum.Write([]byte(built.ID))
-			r.Emit(event.Note{Text: fmt.Sprintf("%s in %s is replaced by the build %s", name, workload, built.ShortID())})
-		}
 	}
 	// YAML generators leave nulls where nothing is set.
 	for _, path := range [][]string{{"metadata", "annotations"}, {"metadata"}} {
@@ -63,19 +72,19 @@ func (r *rollout) stamp(workload Object) error {
 
 // clearWay deletes a Job or Pod that has changed or failed, since neither can be
 // updated, and pods that an earlier attempt left in back-off.
-func (r *rollout) clearWay(ctx context.Context, workload Object) error {
-	client, query, err := r.locate(ctx, workload)
+func (r *rollout) clearWay(ctx context.Context, owner Object) error {
+	client, query, err := r.locate(ctx, owner)
 	if err != nil {
 		return err
 	}
-	live, err := client.Get(ctx, workload.GetName(), metav1.GetOptions{})
+	live, err := client.Get(ctx, owner.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return ignoreNotFound(err)
 	}
-	if !workload.is(kindJob, kindPod) {
+	if !owner.is(kindJob, kindPod) {
 		return r.deleteStuckPods(ctx, live)
 	}
-	if revisionOf(Object{Unstructured: live}) == revisionOf(workload) && !judge(live, false).failed {
+	if revisionOf(Object{Unstructured: live}) == revisionOf(owner) && !judge(live, false).failed {
 		return nil
 	}
 	if err := client.Delete(ctx, live.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}); ignoreNotFound(err) != nil {
@@ -84,8 +93,8 @@ func (r *rollout) clearWay(ctx context.Context, workload Object) error {
 	return r.Client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) { return len(found) == 0, nil })
 }
 
-func (r *rollout) deleteStuckPods(ctx context.Context, workload *unstructured.Unstructured) error {
-	query, hasPods := diagnose.PodsOf(workload)
+func (r *rollout) deleteStuckPods(ctx context.Context, owner *unstructured.Unstructured) error {
+	query, hasPods := diagnose.PodsOf(owner)
 	if !hasPods {
 		return nil
 	}
@@ -106,8 +115,8 @@ func (r *rollout) deleteStuckPods(ctx context.Context, workload *unstructured.Un
 
 // hopelessPod returns why a pod of the workload's revision will never be ready,
 // or nothing once ctx ends.
-func (r *rollout) hopelessPod(ctx context.Context, workload Object) (reason string) {
-	query, hasPods := diagnose.PodsOf(workload.Unstructured)
+func (r *rollout) hopelessPod(ctx context.Context, owner Object) (reason string) {
+	query, hasPods := diagnose.PodsOf(owner.Unstructured)
 	if !hasPods {
 		return ""
 	}
@@ -116,10 +125,10 @@ func (r *rollout) hopelessPod(ctx context.Context, workload Object) (reason stri
 			problem := diagnose.Hopeless(pod)
 			switch revision, ours := pod.GetAnnotations()[revisionAnnotation]; {
 			case problem == "" || !ours || pod.GetDeletionTimestamp() != nil:
-			case revision == revisionOf(workload):
+			case revision == revisionOf(owner):
 				reason = problem
 				return true, nil
-			case workload.is("StatefulSet.apps"):
+			case owner.is("StatefulSet.apps"):
 				// It would wait for ever for a broken pod of the revision before.
 				_ = r.Client.Typed.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), *metav1.NewPreconditionDeleteOptions(string(pod.GetUID())))
 			}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -14,10 +15,25 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
+// NewRemote is New for a cluster that may be elsewhere, and so behind the user's proxy.
+func NewRemote(kubeconfig []byte) (*Client, error) {
+	loaded, err := clientcmd.Load(kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
+	}
+	return fromKubeconfig(loaded, http.ProxyFromEnvironment)
+}
+
+// ContextName returns the name of the client's context in its kubeconfig.
+func (c *Client) ContextName() string { return c.source.CurrentContext }
+
 // Open connects with a context of the kubeconfig at path, or with its current
-// one. The file is only read.
+// one. An empty path stands for the user's own. The file is only read.
 func Open(path, contextName string) (*Client, error) {
-	loaded, err := clientcmd.LoadFromFile(path)
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = path, nil
+	loaded, err := rules.Load()
+	path = cmp.Or(path, os.Getenv(clientcmd.RecommendedConfigPathEnvVar), "~/.kube/config")
 	if err != nil {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("the kubeconfig %s does not exist", path)
@@ -29,9 +45,6 @@ func Open(path, contextName string) (*Client, error) {
 	if loaded.Contexts[loaded.CurrentContext] == nil {
 		known := strings.Join(slices.Sorted(maps.Keys(loaded.Contexts)), ", ")
 		return nil, fmt.Errorf("the kubeconfig %s has no context %q; it has: %s", path, loaded.CurrentContext, cmp.Or(known, "none"))
-	}
-	if err := clientcmd.ResolveLocalPaths(loaded); err != nil {
-		return nil, err
 	}
 	return fromKubeconfig(loaded, http.ProxyFromEnvironment)
 }

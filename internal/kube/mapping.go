@@ -60,6 +60,22 @@ func (c *Client) FreshMapping(ctx context.Context, gvk schema.GroupVersionKind) 
 	return nil, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
 }
 
+// FindKind is Mapping for a kind in whichever version the cluster prefers. With
+// anyGroup, the first group that has it counts.
+func (c *Client) FindKind(ctx context.Context, kind schema.GroupKind, anyGroup bool) (*meta.RESTMapping, error) {
+	lists, err := c.Typed.Discovery().ServerPreferredResourcesWithContext(ctx)
+	if len(lists) == 0 && err != nil {
+		return nil, fmt.Errorf("look up the cluster's kinds: %w", err)
+	}
+	for _, list := range lists {
+		gv, _ := schema.ParseGroupVersion(list.GroupVersion)
+		if mapping := mappingsOf(gv, list.APIResources)[kind.Kind]; mapping != nil && (anyGroup || gv.Group == kind.Group) {
+			return mapping, nil
+		}
+	}
+	return nil, &meta.NoKindMatchError{GroupKind: kind}
+}
+
 // KindsIn returns the kinds of a group version, as of the last look-up.
 func (c *Client) KindsIn(gv schema.GroupVersion) []string {
 	c.mappings.mu.Lock()

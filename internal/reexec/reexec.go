@@ -19,6 +19,8 @@ const (
 	ControlPlane = "controlplane"
 	Node         = "node"
 	CertManager  = "cert-manager"
+	// Sidecar is CertManager for a cluster that has no Supervisor.
+	Sidecar = "cert-manager-sidecar"
 	// Remover deletes the paths that it is sent.
 	Remover = "remover"
 )

@@ -29,8 +29,11 @@ func Main(name string) int {
 }
 
 func play(name string, parent *reexec.Link) error {
-	if name == reexec.CertManager {
+	switch name {
+	case reexec.CertManager:
 		return runCertManager(parent)
+	case reexec.Sidecar:
+		return runSidecar(parent)
 	}
 	if main, known := clusterRoles[name]; known {
 		return main(parent)

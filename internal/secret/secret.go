@@ -50,13 +50,14 @@ func (s *Set) Learn(object map[string]any) {
 				text = string(decoded)
 			}
 			if key != "namespace" || object["type"] != "kubernetes.io/service-account-token" {
-				s.add(text)
+				s.Add(text)
 			}
 		}
 	}
 }
 
-func (s *Set) add(value string) {
+// Add adds one value.
+func (s *Set) Add(value string) {
 	trimmed := strings.TrimSpace(value)
 	inJSON, _ := json.Marshal(trimmed)
 	inGo := strconv.Quote(trimmed)
@@ -108,6 +109,22 @@ func (s *Set) Mask(text string) string {
 	}
 	return masked.String() + text[done:]
 }
+
+// MaskError returns an error with a masked message, and the same causes.
+func (s *Set) MaskError(err error) error {
+	if err == nil || s.Mask(err.Error()) == err.Error() {
+		return err
+	}
+	return maskedError{s.Mask(err.Error()), err}
+}
+
+type maskedError struct {
+	message string
+	cause   error
+}
+
+func (m maskedError) Error() string { return m.message }
+func (m maskedError) Unwrap() error { return m.cause }
 
 // within reports whether a match lies in a mask, as the value "secret" would.
 func within(text string, at, length int) bool {

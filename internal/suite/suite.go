@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/insight/evidence"
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -65,6 +66,8 @@ type Target struct {
 	// that has Kubectl.
 	Env     []string
 	Kubectl string
+	// Images are the project's, with their names on the cluster.
+	Images image.Set
 	// Disposable says that seatrial made the cluster.
 	Disposable bool
 	// Scratch is a private folder that goes when the run ends.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,7 +19,9 @@ import (
 // TestScripts runs testdata/scripts. Each starts with the Go program of
 // testdata/app in ./app, and with a home of its own. $REGISTRY and $HOST_PORT are
 // servers of this process, on loopback.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, testscript.Params{Dir: "testdata/scripts"}) }
+
+func runScripts(t *testing.T, params testscript.Params, variables ...string) {
 	binary := clustertest.Binary(t)
 	repository, err := filepath.Abs("../..")
 	if err != nil {
@@ -26,15 +29,17 @@ func TestScripts(t *testing.T) {
 	}
 	shared := append(goVariables(t), "REPOSITORY="+repository, "REGISTRY="+startRegistry(t), "HOST_PORT="+startHostServer(t), "SEATRIAL_BUILDER=none")
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/scripts",
+		Dir:                 params.Dir,
+		Files:               params.Files,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "expand": expand},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "expand": expand, "serve": serve, "pushchart": pushChart},
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, shared...)
+			env.Vars = slices.Concat(env.Vars, shared, variables)
 			env.Setenv("PATH", filepath.Dir(binary)+string(filepath.ListSeparator)+env.Getenv("PATH"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			env.Setenv("SEATRIAL_HOME", filepath.Join(env.WorkDir, ".seatrial"))
 			env.Defer(func() { stopEnvironments(binary, env) })
+			env.Setenv("LISTING", filepath.Join(repository, "test/e2e/testdata/listing.sh"))
 			return os.CopyFS(filepath.Join(env.WorkDir, "app"), os.DirFS("testdata/app"))
 		},
 	})

@@ -21,6 +21,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+	"github.com/rogpeppe/go-internal/testscript"
 )
 
 func must[T any](value T, err error) T {
@@ -69,4 +70,26 @@ func startHostServer(t *testing.T) string {
 	t.Cleanup(server.Close)
 	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
 	return port
+}
+
+// serve serves a folder on loopback at $FILES, and notes each request in the
+// file requests. While the file offline exists, it hangs up instead: serve FOLDER
+func serve(ts *testscript.TestScript, _ bool, args []string) {
+	files, requests, offline := http.FileServer(http.Dir(ts.MkAbs(args[0]))), ts.MkAbs("requests"), ts.MkAbs("offline")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := os.Stat(offline); err == nil {
+			panic(http.ErrAbortHandler)
+		}
+		_ = os.WriteFile(requests, []byte(r.URL.Path), 0o600)
+		files.ServeHTTP(w, r)
+	}))
+	ts.Defer(server.Close)
+	ts.Setenv("FILES", server.URL)
+}
+
+// pushChart puts a chart into a registry as `helm push` does: pushchart ARCHIVE REFERENCE
+func pushChart(ts *testscript.TestScript, _ bool, args []string) {
+	chart := must(mutate.AppendLayers(empty.Image, static.NewLayer([]byte(ts.ReadFile(args[0])), "application/vnd.cncf.helm.chart.content.v1.tar+gzip")))
+	chart = mutate.ConfigMediaType(mutate.MediaType(chart, types.OCIManifestSchema1), "application/vnd.cncf.helm.config.v1+json")
+	ts.Check(remote.Write(must(name.NewTag(args[1])), chart, remote.WithAuth(&authn.Basic{Username: "me", Password: "sesame"})))
 }

@@ -25,13 +25,16 @@ const (
 
 // Cluster is the cluster that has a folder, running or not.
 type Cluster struct {
-	dir string
+	dir, cache string
+	settings   config.Cluster
 	// lifeline is set while the cluster dies with this process.
 	lifeline *reexec.Link
 }
 
-// In returns the cluster whose folder is dir.
-func In(dir string) *Cluster { return &Cluster{dir: dir} }
+// In returns the cluster whose folder is dir. The rest matters only to Create.
+func In(dir, cache string, settings config.Cluster) *Cluster {
+	return &Cluster{dir: dir, cache: cache, settings: settings}
+}
 
 // LogFile returns the path of the log that all of the cluster's parts write.
 func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
@@ -39,12 +42,12 @@ func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
 // RefusalLog returns the path of the audit log of service accounts' refused requests.
 func (c *Cluster) RefusalLog() string { return filepath.Join(c.dir, control.Refusals) }
 
-// Start starts the cluster, whose folder must exist, and returns its
+// Create starts the cluster, whose folder must exist, and returns its
 // administrator's kubeconfig. Unless Keep is called, it dies with this process.
-// Even after a failure, the caller must Stop it.
-func (c *Cluster) Start(ctx context.Context, cache string, settings config.Cluster) ([]byte, error) {
+// Even after a failure, the caller must Delete it.
+func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	if runtime.GOOS != "linux" {
-		return nil, fmt.Errorf("the embedded cluster needs Linux, and this is %s", runtime.GOOS)
+		return nil, fmt.Errorf("the embedded cluster needs Linux, and this is %s; use --provider kind", runtime.GOOS)
 	}
 	if err := c.spawn(); err != nil {
 		return nil, fmt.Errorf("starting the cluster's supervisor: %w", err)
@@ -54,7 +57,7 @@ func (c *Cluster) Start(ctx context.Context, cache string, settings config.Clust
 	var ready control.Ready
 	answer, link := make(chan error, 1), c.lifeline
 	go func() {
-		_ = link.Send(control.Settings{Dir: c.dir, Cache: cache, Cluster: settings}) // Receive fails too
+		_ = link.Send(control.Settings{Dir: c.dir, Cache: c.cache, Cluster: c.settings}) // Receive fails too
 		answer <- link.Receive(&ready)
 	}()
 	select {

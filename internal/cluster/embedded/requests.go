@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/image"
 )
 
 const stopLimit = 30 * time.Second
@@ -32,6 +33,11 @@ func (c *Cluster) SetImages(ctx context.Context, images control.Images) error {
 	return c.ask(ctx, control.SetImages, images)
 }
 
+// LendImages adds the images of a project that uses the cluster as an existing one.
+func (c *Cluster) LendImages(ctx context.Context, images image.Set) error {
+	return c.ask(ctx, control.LendImages, images)
+}
+
 // StartCertManager runs cert-manager's controllers, whose CRDs must be
 // established, unless they are running.
 func (c *Cluster) StartCertManager(ctx context.Context) error {
@@ -43,8 +49,8 @@ func (c *Cluster) StopCertManager(ctx context.Context) error {
 	return c.ask(ctx, control.StopCertManager, nil)
 }
 
-// Stop returns once the cluster's processes and folder are gone.
-func (c *Cluster) Stop() error {
+// Delete returns once the cluster's processes and folder are gone.
+func (c *Cluster) Delete() error {
 	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
 	defer cancel()
 	// The answer breaks off as the supervisor exits, so only silence is a failure.

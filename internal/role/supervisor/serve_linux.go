@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/image"
 )
 
 const imageSocket = "images.sock"
@@ -46,8 +48,14 @@ func (s *supervisor) requests() http.Handler {
 		if err := json.NewDecoder(r.Body).Decode(&images); err != nil {
 			return err
 		}
-		s.feed.Offer(images.Built, images.Mirrors)
-		return s.store.Hold(r.Context(), images.Built)
+		return s.offer(r.Context(), func() { s.own = images })
+	})
+	handle(control.LendImages, func(r *http.Request) error {
+		var images image.Set
+		if err := json.NewDecoder(r.Body).Decode(&images); err != nil {
+			return err
+		}
+		return s.offer(r.Context(), func() { s.lent = s.lent.With(images) })
 	})
 	handle(control.StartCertManager, func(r *http.Request) error { return s.certManager.start(r.Context()) })
 	handle(control.StopCertManager, func(*http.Request) error {
@@ -60,4 +68,14 @@ func (s *supervisor) requests() http.Handler {
 		select {} // the answer ends with the process
 	})
 	return mux
+}
+
+// offer gives the nodes the images, after a change to them.
+func (s *supervisor) offer(ctx context.Context, change func()) error {
+	s.imagesMu.Lock()
+	defer s.imagesMu.Unlock()
+	change()
+	all := s.own.Built.With(s.lent)
+	s.feed.Offer(all, s.own.Mirrors)
+	return s.store.Hold(ctx, all)
 }

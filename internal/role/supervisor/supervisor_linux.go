@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
+	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/host/cgroup"
@@ -26,9 +24,12 @@ var errStopped = errors.New("stopped")
 
 type supervisor struct {
 	control.Settings
-	end   context.CancelCauseFunc
-	store *image.Store
-	feed  *imagefeed.Feed
+	end      context.CancelCauseFunc
+	store    *image.Store
+	feed     *imagefeed.Feed
+	imagesMu sync.Mutex
+	own      control.Images
+	lent     image.Set
 	// cgroup is nil where the machine delegates none.
 	cgroup      *cgroup.Claim
 	certManager certManager
@@ -37,7 +38,7 @@ type supervisor struct {
 // Main runs a cluster until it is stopped or fails. After a failure its folder
 // stays, for the sake of the log.
 func Main(commandLine *reexec.Link) error {
-	closeStrayFiles()
+	reexec.CloseStrayFiles()
 	ctx, end := context.WithCancelCause(context.Background())
 	defer end(nil)
 	s := &supervisor{end: end}
@@ -89,17 +90,4 @@ func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 	}()
 	<-ctx.Done()
 	return context.Cause(ctx)
-}
-
-// closeStrayFiles drops what the user's shell left open. Held by a cluster in
-// the background, a pipe would never let its reader finish.
-func closeStrayFiles() {
-	entries, _ := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-		if fd > unix.Stderr && err == nil && flags&unix.FD_CLOEXEC == 0 {
-			_ = unix.Close(fd)
-		}
-	}
 }

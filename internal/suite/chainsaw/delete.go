@@ -3,11 +3,9 @@ package chainsaw
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/input"
@@ -37,7 +35,7 @@ func (a *action) delete(ctx context.Context) error {
 	var failures []error
 	for _, object := range doomed {
 		stored := kube.Stored{Unstructured: object, Resource: query.Resource}
-		refusal := requestDeletion(ctx, a.cluster.Client, stored, a.settings.Propagation)
+		refusal := a.cluster.Delete(ctx, stored, a.settings.Propagation)
 		if refusal == nil {
 			deleted = append(deleted, stored)
 		}
@@ -49,49 +47,12 @@ func (a *action) delete(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func requestDeletion(ctx context.Context, client *kube.Client, object kube.Stored, policy metav1.DeletionPropagation) error {
-	err := client.Dynamic.Resource(object.Resource).Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: &policy})
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
-
-func gone(live *unstructured.Unstructured) bool { return live == nil }
-
 func (r *testRun) awaitDeletion(ctx context.Context, client *kube.Client, object kube.Stored) error {
-	timedOut, err := watchDeletion(ctx, client, object, gone)
-	if timedOut {
+	err := client.AwaitDeletion(ctx, object, nil)
+	if _, lingers := errors.AsType[*kube.Lingering](err); lingers {
 		r.held = append(r.held, object.GetUID())
 	}
 	return err
-}
-
-// watchDeletion does not mind a controller's making a new object of the same name.
-func watchDeletion(ctx context.Context, client *kube.Client, object kube.Stored, done func(live *unstructured.Unstructured) bool) (timedOut bool, err error) {
-	last := object.Unstructured
-	query := kube.Query{Resource: object.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
-	err = client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
-		if len(found) == 0 || found[0].GetUID() != object.GetUID() {
-			return true, nil
-		}
-		last = found[0]
-		return done(last), nil
-	})
-	switch {
-	case err == nil || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err):
-		return false, nil
-	case !errors.Is(err, errTimedOut):
-		return false, problem(kube.Describe(last), err.Error())
-	}
-	return true, stillThere(last)
-}
-
-func stillThere(object *unstructured.Unstructured) error {
-	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
-		return problem(kube.Describe(object), "was deleted but is held by its finalizers: "+strings.Join(finalizers, ", "))
-	}
-	return problem(kube.Describe(object), "was deleted but is still there")
 }
 
 // deleteLater makes the deletion of an object part of the test's clean-up.
@@ -114,7 +75,7 @@ func (r *testRun) deleteNow(ctx context.Context, s scope, step string, at input.
 	if ctx.Err() != nil {
 		hurried, cancel := context.WithTimeout(context.WithoutCancel(ctx), hurriedCleanUp)
 		defer cancel()
-		_ = requestDeletion(hurried, s.cluster.admin, object, s.settings.Propagation)
+		_ = s.cluster.admin.Delete(hurried, object, s.settings.Propagation)
 		return
 	}
 	limit := s.settings.Timeouts.Cleanup.Duration
@@ -125,7 +86,7 @@ func (r *testRun) deleteNow(ctx context.Context, s scope, step string, at input.
 	r.attempt(ctx, step+" (clean-up)", at, func() error {
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 		defer cancel()
-		if err := requestDeletion(ctx, s.cluster.admin, object, s.settings.Propagation); err != nil {
+		if err := s.cluster.admin.Delete(ctx, object, s.settings.Propagation); err != nil {
 			return problem(kube.Describe(object.Unstructured), err.Error())
 		}
 		return await(ctx)

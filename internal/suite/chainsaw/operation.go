@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -82,6 +83,10 @@ func (a *action) perform(ctx context.Context) (outputs map[string]any, err error
 		return nil, fmt.Errorf("%s: cannot fill in the template: %w", a.document.Node.Position(), err)
 	}
 	a.Secrets.Learn(a.object.Object)
+	if a.cluster.admin == a.target.Client {
+		// Assertions too, so that they match what was written or installed.
+		a.target.Images.Rewrite(a.object.Object, func(string, image.Image) {})
+	}
 	switch a.op.Verb {
 	case spec.Assert, spec.Error:
 		if err := a.check(limited); err != nil {

@@ -41,7 +41,7 @@ func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, n
 	errs := []error{err}
 	for _, object := range contents {
 		if len(object.GetFinalizers()) > 0 {
-			errs = append(errs, stillThere(object.Unstructured))
+			errs = append(errs, &kube.Lingering{Unstructured: object.Unstructured})
 		}
 	}
 	return errors.Join(errs...)
@@ -54,15 +54,13 @@ func (r *testRun) sweep(ctx context.Context, client *kube.Client, namespace stri
 	if err != nil {
 		return false, fmt.Errorf("cannot look into the namespace %s: %w", namespace, err)
 	}
-	done, awaited := gone, slices.Clone(contents)
-	if !whole {
-		done = func(live *unstructured.Unstructured) bool { return live == nil || len(live.GetFinalizers()) == 0 }
-		if awaited = slices.DeleteFunc(awaited, func(o kube.Stored) bool { return done(o.Unstructured) }); len(awaited) == 0 {
-			return false, nil
-		}
+	enough := func(live *unstructured.Unstructured) bool { return !whole && len(live.GetFinalizers()) == 0 }
+	awaited := slices.DeleteFunc(slices.Clone(contents), func(o kube.Stored) bool { return enough(o.Unstructured) })
+	if len(awaited) == 0 {
+		return whole, nil
 	}
 	for _, object := range contents {
-		_ = requestDeletion(ctx, client, object, metav1.DeletePropagationBackground) // a refusal shows as the object staying
+		_ = client.Delete(ctx, object, metav1.DeletePropagationBackground) // a refusal shows as the object staying
 	}
 	errs := make([]error, len(awaited))
 	emptied = true
@@ -72,7 +70,7 @@ func (r *testRun) sweep(ctx context.Context, client *kube.Client, namespace stri
 			emptied = false // The test has failed for it already.
 			continue
 		}
-		waits.Go(func() { _, errs[i] = watchDeletion(ctx, client, object, done) })
+		waits.Go(func() { errs[i] = client.AwaitDeletion(ctx, object, enough) })
 	}
 	waits.Wait()
 	return emptied, errors.Join(errs...)

@@ -41,6 +41,8 @@ type Images struct {
 const (
 	// SetImages takes Images.
 	SetImages = "PUT /images"
+	// LendImages takes an image.Set of another project's, which adds to those lent before.
+	LendImages = "POST /lent-images"
 	// StartCertManager is answered once its caches are synced.
 	StartCertManager = "PUT /cert-manager"
 	StopCertManager  = "DELETE /cert-manager"

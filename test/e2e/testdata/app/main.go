@@ -68,6 +68,8 @@ func main() {
 	case "crash":
 		log.Println("the database is on fire")
 		os.Exit(7)
+	case "control":
+		control()
 	case "operate":
 		operate()
 	case "webhook":
@@ -102,17 +104,20 @@ func inspect(paths []string) {
 }
 
 func whoami() {
-	must(io.Copy(os.Stdout, callAPI(http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews").Body))
+	must(io.Copy(os.Stdout, callAPI(http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews", "{}").Body))
 }
 
 // callAPI asks the API server, through its Service and with the pod's token.
-func callAPI(method, path string) *http.Response {
+func callAPI(method, path, body string) *http.Response {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(must(os.ReadFile(account + "ca.crt")))
-	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
-	request := must(http.NewRequest(method, "https://"+os.Getenv("KUBERNETES_SERVICE_HOST")+path, strings.NewReader("{}")))
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	request := must(http.NewRequest(method, "https://"+os.Getenv("KUBERNETES_SERVICE_HOST")+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+string(must(os.ReadFile(account+"token"))))
 	request.Header.Set("Content-Type", "application/json")
+	if method == http.MethodPatch {
+		request.Header.Set("Content-Type", "application/merge-patch+json")
+	}
 	return must(client.Do(request))
 }
 

@@ -1,0 +1,41 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+)
+
+// Options are what the command line changes in the file.
+type Options struct {
+	Provider   string `json:"provider,omitempty"`
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Context    string `json:"context,omitempty"`
+	KindImage  string `json:"kindImage,omitempty"`
+	Registry   string `json:"registry,omitempty"`
+	// Profiles are applied in order.
+	Profiles []string `json:"profiles,omitempty"`
+	// Variables are those of --var and --var-file.
+	Variables map[string]string `json:"variables,omitempty"`
+}
+
+// Over returns o with its gaps filled from those that an environment came up
+// with. Profiles are not among them.
+func (o Options) Over(earlier Options) Options {
+	if o.Kubeconfig == "" && o.Context == "" {
+		o.Provider, o.Kubeconfig, o.Context = cmp.Or(o.Provider, earlier.Provider), earlier.Kubeconfig, earlier.Context
+	}
+	o.KindImage, o.Registry = cmp.Or(o.KindImage, earlier.KindImage), cmp.Or(o.Registry, earlier.Registry)
+	variables := map[string]string{}
+	maps.Copy(variables, earlier.Variables)
+	maps.Copy(variables, o.Variables)
+	o.Variables = variables
+	return o
+}
+
+// provider returns the one that the flags choose, if they do.
+func (o Options) provider() string {
+	if o.Provider == "" && (o.Kubeconfig != "" || o.Context != "") {
+		return Existing
+	}
+	return o.Provider
+}

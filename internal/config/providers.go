@@ -1,0 +1,117 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// The providers.
+const (
+	Embedded = "embedded"
+	Kind     = "kind"
+	Existing = "existing"
+	Commands = "command"
+)
+
+// Providers lists them.
+var Providers = []string{Embedded, Kind, Existing, Commands}
+
+// providerKeys are the keys of "cluster" that only some providers read. The
+// others pass over them, so that one file serves all.
+var providerKeys = map[string][]string{
+	"nodes": {Embedded, Kind}, "capacity": {Embedded, Kind}, "featureGates": {Embedded, Kind},
+	"egress": {Embedded}, "apiServerFlags": {Embedded},
+	"image": {Kind}, "config": {Kind},
+	"kubeconfig": {Existing}, "context": {Existing},
+	"create": {Commands}, "delete": {Commands},
+	"registry": {Existing, Commands}, "ssh": {Existing, Commands}, "architecture": {Existing, Commands},
+}
+
+var kubernetesVersion = regexp.MustCompile(`^v1\.\d+(\.\d+)?$`)
+
+// Delivery is how images reach a cluster that seatrial did not make itself.
+type Delivery struct {
+	// Registry is a host and an optional path to push beneath.
+	Registry string
+	SSH      *SSH
+	// Architecture is the nodes', if they are not to be asked.
+	Architecture string
+}
+
+// SSH says how to log in to the nodes. What is empty is left to ssh's own configuration.
+type SSH struct {
+	// Hosts are by default the nodes' addresses.
+	Hosts      []string `json:"hosts"`
+	User       string   `json:"user"`
+	Port       int      `json:"port"`
+	Identity   string   `json:"identity"`
+	KnownHosts string   `json:"knownHosts"`
+	// Ctr is the shell command that stands for ctr on a node.
+	Ctr string `json:"ctr"`
+}
+
+// chooseProvider returns the file without the keys that its provider does not
+// read, whose variables therefore need not be set.
+func (l *loader) chooseProvider(document input.Node, options Options, config *Config) input.Node {
+	node, _ := document.Get("cluster")
+	written, _ := node.Get("provider")
+	provider, at := options.provider(), input.Position{}
+	if provider == "" && !written.IsNull() {
+		provider, _ = l.substitute(written, "", config.Variables).Text()
+		at = written.Position()
+	}
+	if provider = cmp.Or(provider, Embedded); !slices.Contains(Providers, provider) {
+		l.failf(at, "unknown provider %q%s", provider, input.SuggestOrList(provider, Providers))
+	}
+	config.Cluster.Provider = provider
+	key, found := document.Key("cluster")
+	if !found {
+		return document
+	}
+	if options.provider() != "" {
+		node = node.Without("provider")
+	}
+	if options.Kubeconfig != "" {
+		node = node.Without("kubeconfig", "context")
+	}
+	for name, readers := range providerKeys {
+		if !slices.Contains(readers, provider) {
+			node = node.Without(name)
+		}
+	}
+	return document.With(key, node)
+}
+
+// applyOptions completes the cluster's settings from the flags, and checks them.
+func (l *loader) applyOptions(options Options, config *Config) {
+	cluster, at := &config.Cluster, config.ClusterAt["provider"]
+	if cluster.Provider != Existing && (options.Kubeconfig != "" || options.Context != "") {
+		l.failf(input.Position{}, "--kubeconfig and --context go only with --provider %s", Existing)
+	}
+	switch cluster.Provider {
+	case Kind:
+		cluster.Image = cmp.Or(options.KindImage, cluster.Image)
+		if cluster.Image == "" && cluster.Version != "" && strings.Count(cluster.Version, ".") < 2 {
+			l.failf(config.ClusterAt["version"], "kind's images are named by a whole version; write one such as %s.0", cluster.Version)
+		}
+	case Existing:
+		cluster.Kubeconfig = cmp.Or(options.Kubeconfig, cluster.Kubeconfig)
+		if cluster.Context = cmp.Or(options.Context, cluster.Context); cluster.Kubeconfig == "" && cluster.Context == "" {
+			l.failf(at, `the provider "existing" never guesses its cluster; name a "kubeconfig" or a "context" under "cluster", or pass --kubeconfig or --context`)
+		}
+	case Commands:
+		if cluster.Create == "" || cluster.Delete == "" {
+			l.failf(at, `the provider "command" needs "create" and "delete" under "cluster"`)
+		}
+	}
+	if options.Registry != "" {
+		config.Delivery.Registry, config.Delivery.SSH = options.Registry, nil
+	}
+	if strings.Contains(config.Delivery.Registry, "://") {
+		l.failf(config.ClusterAt["registry"], "name the registry as in an image's name, with no http:// or https://")
+	}
+}

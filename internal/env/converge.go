@@ -1,0 +1,118 @@
+package env
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install"
+)
+
+// converge makes the environment what the project describes. The images are
+// built while the cluster starts, and the first failure stops both.
+func (e *environment) converge(ctx context.Context, p *project) error {
+	if err := e.admit(p); err != nil {
+		return err
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	var images image.Set
+	started, delivered := make(chan struct{}), make(chan struct{})
+	defer func() {
+		fail(nil)
+		<-delivered
+	}()
+	go func() {
+		defer close(delivered)
+		var err error
+		if images, err = e.provideImages(ctx, p, started); err != nil {
+			fail(err)
+		}
+	}()
+	err := e.start(ctx, p)
+	if err == nil {
+		close(started)
+		err = e.install(ctx, p, func(waiter context.Context) (image.Set, error) {
+			select {
+			case <-delivered:
+				return images, context.Cause(ctx)
+			case <-waiter.Done():
+				return nil, context.Cause(waiter)
+			}
+		})
+	}
+	return e.secrets.MaskError(cmp.Or(context.Cause(ctx), err))
+}
+
+// admit refuses a project that this environment cannot become.
+func (e *environment) admit(p *project) error {
+	p.plan.LearnSecrets(e.secrets)
+	e.learnVariables(p.Variables)
+	if !e.state.Cluster.Equal(p.Cluster) {
+		return input.Errorf(input.Position{File: p.File}, `"cluster" has changed since the environment came up, in the file or through a flag or profile; run `+"`seatrial down` first")
+	}
+	e.state.Options, e.state.Variables = p.options, p.Variables
+	if p.Cluster.Provider == config.Embedded || p.Cluster.Provider == config.Kind {
+		return p.plan.RequireCertManager()
+	}
+	return nil
+}
+
+func (e *environment) install(ctx context.Context, p *project, images func(context.Context) (image.Set, error)) error {
+	installer, err := e.installer(p.Config)
+	if err != nil {
+		return err
+	}
+	installer.Images = images
+	if err := e.state.save(e.dir); err != nil {
+		return err
+	}
+	ready, err := installer.Install(ctx, p.plan)
+	e.state.Components = nil
+	for _, component := range p.plan {
+		e.state.Components = append(e.state.Components, ComponentState{Name: component.Name, Ready: slices.Contains(ready, component.Name)})
+	}
+	if err == nil {
+		e.state.Images, err = images(ctx) // tests may use images that no component does
+	}
+	return errors.Join(err, e.state.save(e.dir))
+}
+
+// installer takes the settings only for their undo commands, so they may be nil.
+// Those of components that have left the file are remembered.
+func (e *environment) installer(settings *config.Config) (*install.Installer, error) {
+	if e.state.Undo == nil {
+		e.state.Undo = map[string]string{}
+	}
+	for i := 0; settings != nil && i < len(settings.Components); i++ {
+		if component := settings.Components[i]; component.Run != "" {
+			e.state.Undo[component.Name] = component.Undo
+		}
+	}
+	variables, err := e.commandEnv(installKubeconfig)
+	installer := &install.Installer{
+		Client: e.client, Owner: "seatrial-" + shortHash(e.state.Project), CertManager: e.sidecar,
+		Dir: e.state.Project, Env: variables, Undo: e.state.Undo, ForceConflicts: e.ForceConflicts, Secrets: e.secrets, Emit: e.Emit,
+	}
+	if e.embedded != nil {
+		installer.CertManager = e.embedded
+	}
+	return installer, err
+}
+
+// uninstall reports whether anything was installed.
+func (e *environment) uninstall(ctx context.Context, settings *config.Config) (bool, error) {
+	installer, err := e.installer(settings)
+	if err != nil {
+		return false, err
+	}
+	found, err := installer.Uninstall(ctx)
+	if err != nil {
+		return found, e.secrets.MaskError(cmp.Or(ctx.Err(), err))
+	}
+	e.state.Components = nil
+	return found, e.state.save(e.dir)
+}

@@ -1,0 +1,97 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+)
+
+const conflictAdvice = "take the field out of the component, or pass --force-conflicts to take it over"
+
+var conflictWith = regexp.MustCompile(`conflict with "([^"]*)"`)
+
+// send applies an object without taking fields from other managers. To one that
+// was there before, it writes only if that adds something.
+func (r *rollout) send(ctx context.Context, client dynamic.ResourceInterface, object Object, before *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	leaveToControllers(object, before != nil)
+	options := metav1.ApplyOptions{FieldManager: fieldManager, Force: r.ForceConflicts}
+	if object.borrowed && before != nil && r.component.chart != nil {
+		return before, nil // As Helm leaves a CRD or namespace that is there.
+	}
+	if object.borrowed && before != nil {
+		// A manager for the project alone, so that giving its fields up spares another's.
+		options.FieldManager, options.DryRun = r.Owner, []string{metav1.DryRunAll}
+		if after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options); err != nil || !differs(before, after) {
+			return after, describeConflict(object, err)
+		}
+		options.DryRun = nil
+	}
+	after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options)
+	// Patches and Chainsaw tests are seatrial's own writes.
+	if owners := conflicts(err); len(owners) > 0 && !object.borrowed && !slices.ContainsFunc(slices.Collect(maps.Values(owners)), func(manager string) bool {
+		return manager != fieldManager && manager != patchManager
+	}) {
+		options.Force = true
+		after, err = client.Apply(ctx, object.GetName(), object.Unstructured, options)
+	}
+	return after, describeConflict(object, err)
+}
+
+// conflicts returns the manager of each field that an apply could not set.
+func conflicts(err error) map[string]string {
+	owners := map[string]string{}
+	if refusal, isRefusal := errors.AsType[*apierrors.StatusError](err); isRefusal && refusal.ErrStatus.Details != nil {
+		for _, cause := range refusal.ErrStatus.Details.Causes {
+			if manager := conflictWith.FindStringSubmatch(cause.Message); manager != nil {
+				owners[strings.TrimPrefix(cause.Field, ".")] = manager[1]
+			}
+		}
+	}
+	return owners
+}
+
+// fieldConflict is an apply that would change what another manager has set.
+type fieldConflict struct{ error }
+
+func describeConflict(object Object, err error) error {
+	owners := conflicts(err)
+	if len(owners) == 0 {
+		return err
+	}
+	var fields []string
+	for _, field := range slices.Sorted(maps.Keys(owners)) {
+		fields = append(fields, fmt.Sprintf("%s, owned by %q", field, owners[field]))
+	}
+	return fieldConflict{fmt.Errorf("%s: %s has a conflict with another manager over %s; %s", object.At, object, strings.Join(fields, "; "), conflictAdvice)}
+}
+
+// leaveToControllers drops the placeholders that manifests have for what a controller fills in.
+func leaveToControllers(object Object, exists bool) {
+	if object.is("ClusterRole.rbac.authorization.k8s.io") && object.Object["aggregationRule"] != nil {
+		delete(object.Object, "rules")
+	}
+	holders := []any{object.Object["spec"], nestedValue(object.Object, "spec", "conversion", "webhook", "clientConfig")}
+	for _, hook := range items(object.Object, "webhooks") {
+		holders = append(holders, hook["clientConfig"])
+	}
+	for _, holder := range holders {
+		fields, _ := holder.(map[string]any)
+		if bundle, _ := fields["caBundle"].(string); object.is(kindCRD, kindMutating, kindValidating, kindAPIService) && (bundle == "" || bundle == "Cg==" || exists && object.needsCertManager()) {
+			delete(fields, "caBundle")
+		}
+	}
+}
+
+func nestedValue(object map[string]any, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
+	return value
+}

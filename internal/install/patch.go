@@ -1,0 +1,149 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/kube"
+)
+
+const patchManager = "seatrial-patch"
+
+// patcher merges as kubectl does: lists by their keys in Kubernetes' own kinds.
+type patcher struct{ typed any }
+
+func patcherFor(kind schema.GroupVersionKind) patcher {
+	typed, err := scheme.Scheme.New(kind)
+	if err != nil {
+		return patcher{}
+	}
+	return patcher{typed}
+}
+
+func (p patcher) merge(document, patch []byte) ([]byte, error) {
+	if p.typed == nil {
+		return jsonpatch.MergePatch(document, patch)
+	}
+	return strategicpatch.StrategicMergePatch(document, patch, p.typed)
+}
+
+func (p patcher) diff(from, to []byte) ([]byte, error) {
+	if p.typed == nil {
+		return jsonpatch.CreateMergePatch(from, to)
+	}
+	return strategicpatch.CreateTwoWayMergePatch(from, to, p.typed)
+}
+
+// send returns the object as it is, or with dryRun would be, afterwards.
+func (p patcher) send(ctx context.Context, client *kube.Client, object kube.Stored, patch []byte, dryRun ...string) (*unstructured.Unstructured, error) {
+	kind := types.StrategicMergePatchType
+	if p.typed == nil {
+		kind = types.MergePatchType
+	}
+	options := metav1.PatchOptions{FieldManager: patchManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRun}
+	return client.Dynamic.Resource(object.Resource).Namespace(object.GetNamespace()).Patch(ctx, object.GetName(), kind, patch, options)
+}
+
+// content leaves out what the cluster changes by itself.
+func content(object *unstructured.Unstructured) []byte {
+	object = object.DeepCopy()
+	delete(object.Object, "status")
+	for _, field := range []string{"managedFields", "resourceVersion", "generation"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	encoded, _ := object.MarshalJSON()
+	return encoded
+}
+
+// patch changes someone else's object, once it is there, and waits until it is ready again.
+func (r *rollout) patch(ctx context.Context, partial Object) error {
+	live, err := r.awaitExistence(ctx, partial)
+	if err != nil {
+		return err
+	}
+	r.Secrets.Learn(live.Object)
+	ref, p := r.component.refTo(partial), patcherFor(partial.GroupVersionKind())
+	// What an earlier version of the patch changed is taken back first.
+	original := content(live.Unstructured)
+	for _, earlier := range r.record.of(r.component.Name).Patched {
+		if earlier.same(ref) && err == nil {
+			original, err = p.merge(original, earlier.Restore)
+		}
+	}
+	var after *unstructured.Unstructured
+	var forward, restore []byte
+	if err == nil {
+		forward, err = r.changeTo(p, content(live.Unstructured), original, partial)
+	}
+	if err == nil {
+		after, err = p.send(ctx, r.Client, live, forward, metav1.DryRunAll)
+	}
+	if err == nil {
+		restore, err = p.diff(content(after), original)
+	}
+	if err == nil && differs(live.Unstructured, after) {
+		err = r.remember(ctx, func(entry *installedComponent) {
+			entry.Patched = append(slices.DeleteFunc(slices.Clone(entry.Patched), func(e patched) bool { return e.same(ref) }), patched{ref, restore})
+		})
+		if r.changed.Add(1); err == nil {
+			after, err = p.send(ctx, r.Client, live, forward)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: cannot patch %s: %w", partial.At, partial, err)
+	}
+	return r.awaitReady(ctx, Object{Unstructured: after, At: partial.At})
+}
+
+// changeTo returns the patch from an object's present content to the original
+// with the user's changes.
+func (r *rollout) changeTo(p patcher, present, original []byte, partial Object) ([]byte, error) {
+	if err := r.stamp(partial); err != nil {
+		return nil, err
+	}
+	wanted, err := p.merge(original, content(partial.Unstructured))
+	if err != nil {
+		return nil, err
+	}
+	var object unstructured.Unstructured
+	if err := object.UnmarshalJSON(wanted); err != nil {
+		return nil, err
+	}
+	// Its owner's policy may be Always, which a build that was loaded cannot meet.
+	for _, container := range containers(Object{Unstructured: &object}) {
+		if slices.ContainsFunc(r.images, func(build image.Image) bool { return build.Ref != "" && build.Ref == container["image"] }) {
+			container["imagePullPolicy"] = "IfNotPresent"
+		}
+	}
+	return p.diff(present, content(&object))
+}
+
+// restore undoes a patch, unless its object is gone.
+func (i *Installer) restore(ctx context.Context, earlier patched) error {
+	live, err := i.find(ctx, earlier.objectRef)
+	if live == nil {
+		return err
+	}
+	restored, err := patcherFor(earlier.kind()).send(ctx, i.Client, *live, earlier.Restore)
+	if err != nil {
+		return fmt.Errorf("cannot restore %s: %w", earlier.object(), err)
+	}
+	// Left as the fields' manager, we would be in their owner's way.
+	for at, entry := range restored.GetManagedFields() {
+		if entry.Manager == patchManager && len(restored.GetManagedFields()) > 1 {
+			resign := fmt.Appendf(nil, `[{"op": "test", "path": "/metadata/managedFields/%d/manager", "value": %q}, {"op": "remove", "path": "/metadata/managedFields/%[1]d"}]`, at, patchManager)
+			_, _ = i.Client.Dynamic.Resource(live.Resource).Namespace(live.GetNamespace()).Patch(ctx, live.GetName(), types.JSONPatchType, resign, metav1.PatchOptions{})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/internal/image"
+)
+
+// installRelease leaves a release that someone else installed as it is.
+func (r *rollout) installRelease(ctx context.Context) (string, error) {
+	chart := r.component.chart
+	installed, err := chart.Find(r.Client)
+	if err != nil {
+		return "", err
+	}
+	if installed != nil && !r.record.hasRelease(chart.Release) {
+		return "the cluster's own release is used", r.AwaitReady(ctx, installed.Objects)
+	}
+	images := r.imagesOfChart()
+	if chart.Current(installed, images) && r.allExist(ctx, installed.Objects) {
+		return "unchanged", r.AwaitReady(ctx, installed.Objects)
+	}
+	if err := r.remember(ctx, func(entry *installedComponent) { entry.Release = &chart.Release }); err != nil {
+		return "", err
+	}
+	if err := r.awaitKinds(ctx); err != nil {
+		return "", err
+	}
+	revision, err := chart.Install(ctx, r.Client, r, images, r.ForceConflicts)
+	if err != nil && strings.Contains(err.Error(), "conflict") && strings.Contains(err.Error(), "Apply failed") {
+		err = fmt.Errorf("%w; %s", err, conflictAdvice)
+	}
+	return fmt.Sprintf("release %s, revision %d", chart.Name, revision), err
+}
+
+// awaitKinds waits for those that an operator has yet to define, which Helm would not.
+func (r *rollout) awaitKinds(ctx context.Context) error {
+	for _, object := range r.component.released {
+		if !isBuiltIn(object) && !object.definedBy(r.component.released) && !strings.HasSuffix(object.GetKind(), "List") {
+			if _, _, err := r.locate(ctx, Object{Unstructured: object.DeepCopy(), At: object.At}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *rollout) imagesOfChart() string {
+	if r.component.released == nil {
+		return builds(r.images)
+	}
+	var used image.Set
+	for _, object := range r.component.released {
+		r.images.Rewrite(object.DeepCopy().Object, func(_ string, build image.Image) { used = append(used, build) })
+	}
+	return builds(used)
+}
+
+func builds(images image.Set) (text string) {
+	for _, build := range images {
+		text += build.ID + build.Ref
+	}
+	return text
+}
+
+func (r *rollout) allExist(ctx context.Context, objects []*unstructured.Unstructured) bool {
+	return !slices.ContainsFunc(r.component.wrap(objects), func(object Object) bool {
+		live, err := r.find(ctx, r.component.refTo(object))
+		return live == nil && err == nil && !object.is(kindJob)
+	})
+}
+
+func (c Component) wrap(objects []*unstructured.Unstructured) []Object {
+	var wrapped []Object
+	for _, object := range objects {
+		wrapped = append(wrapped, Object{Unstructured: object, At: c.At})
+	}
+	return wrapped
+}
+
+// Adapt puts the builds into an object of a chart.
+func (r *rollout) Adapt(object *unstructured.Unstructured) error {
+	r.Secrets.Learn(object.Object)
+	return r.stamp(Object{Unstructured: object, At: r.component.At})
+}
+
+// Dependent reports whether an object of a chart waits for its workloads.
+func (r *rollout) Dependent(object *unstructured.Unstructured, all []*unstructured.Unstructured) bool {
+	return stageOf(Object{Unstructured: object}, r.component.wrap(all)) == dependent
+}
+
+// AwaitReady waits for objects that Helm has sent, and for their webhooks.
+func (r *rollout) AwaitReady(ctx context.Context, sent []*unstructured.Unstructured) error {
+	objects := r.component.wrap(sent)
+	s := split(objects)
+	return r.runSteps(ctx, []step{
+		{r.awaitDefinition, s[definition]},
+		{r.awaitReady, slices.Concat(s[workload], s[support], s[extension])},
+		{r.awaitWebhooks, slices.Concat(s[extension], s[definition])},
+		{r.awaitReady, s[dependent]},
+	})
+}
+
+// HookFailed has the hook diagnosed like any object that is not ready.
+func (r *rollout) HookFailed(hook *unstructured.Unstructured, cause error) error {
+	return &notReady{object: Object{Unstructured: hook, At: r.component.At}, state: "this hook of the chart did not complete", cause: cause}
+}

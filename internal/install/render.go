@@ -1,0 +1,125 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/fetch"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install/certmanager"
+	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/version"
+)
+
+const certManagerRelease = "https://github.com/cert-manager/cert-manager/releases/download/%s/cert-manager.yaml"
+
+// Render reads every component's objects, and orders the components. It needs no cluster.
+func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) (Plan, error) {
+	var plan Plan
+	var errs []error
+	for _, settings := range project.Components {
+		component := Component{Component: settings}
+		err := component.render(ctx, fetcher, cmp.Or(project.Cluster.Version, version.Kubernetes()))
+		if err == nil {
+			// Another cluster may be older or newer than the types that we have.
+			err = component.validate(project.Cluster.Provider == config.Embedded)
+		}
+		plan, errs = append(plan, component), append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	plan.addChartsNamespaces()
+	return plan.ordered(), nil
+}
+
+func (c *Component) render(ctx context.Context, fetcher fetch.Fetcher, kubernetes string) (err error) {
+	switch {
+	case c.Helm != nil:
+		if c.chart, err = helm.Load(ctx, fetcher, c.Component, kubernetes); err == nil {
+			c.Objects, c.released = c.wrap(c.chart.CRDs), c.wrap(c.chart.Preview)
+		}
+	case c.Kustomize.Name != "":
+		if c.Kustomize, err = fetcher.Local(ctx, c.Kustomize); err == nil {
+			c.Objects, err = renderKustomization(c.Kustomize.Name, c.At, c.Overrides)
+		}
+	case c.Builtin == "":
+		c.Objects, err = readManifests(ctx, fetcher, c.Manifests)
+		c.Objects = append(c.Objects, asWritten(c.Inline)...)
+	case c.Version != "":
+		c.Objects, err = readRelease(ctx, fetcher, config.Path{Name: fmt.Sprintf(certManagerRelease, c.Version), At: c.At})
+	default:
+		var crds []*unstructured.Unstructured
+		crds, err = certmanager.CRDs()
+		c.Objects = c.wrap(crds)
+	}
+	return err
+}
+
+func readRelease(ctx context.Context, fetcher fetch.Fetcher, address config.Path) ([]Object, error) {
+	data, shown, err := fetcher.Release(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := input.ParseYAML(shown, data)
+	objects, malformed := input.Objects(documents)
+	return asWritten(objects), cmp.Or(err, malformed)
+}
+
+// addChartsNamespaces has whichever component comes first in a chart's namespace
+// create it, unless one declares it. The namespace then puts them in no order.
+func (p Plan) addChartsNamespaces() {
+	namespaces := map[string]Object{}
+	for _, component := range p {
+		ref := objectRef{APIVersion: "v1", Kind: kindNamespace, Name: component.Namespace}
+		if component.chart == nil || ref.Name == metav1.NamespaceDefault || ref.Name == metav1.NamespaceSystem ||
+			slices.ContainsFunc(p, func(other Component) bool { return !other.Patch && other.has(ref) }) {
+			continue
+		}
+		if _, known := namespaces[ref.Name]; !known {
+			namespaces[ref.Name] = Object{Unstructured: ref.object().Unstructured, At: component.At}
+		}
+		if slices.ContainsFunc(component.released, func(o Object) bool { return component.refTo(o).same(ref) }) {
+			// Helm needs the namespace first, and adopts only what is marked as its own.
+			namespaces[ref.Name].SetLabels(map[string]string{"app.kubernetes.io/managed-by": "Helm"})
+			namespaces[ref.Name].SetAnnotations(map[string]string{"meta.helm.sh/release-name": component.chart.Name, "meta.helm.sh/release-namespace": ref.Name})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
+		for i, component := range p {
+			if !component.Patch && (component.Namespace == name || component.livesIn(component.refTo(namespaces[name]))) {
+				p[i].Objects = append(component.Objects, namespaces[name])
+			}
+		}
+	}
+}
+
+func (c Component) validate(ownVersion bool) error {
+	if len(c.Objects) == 0 && c.chart == nil && c.Run == "" {
+		return input.Errorf(c.At, "the component %q has no objects; name files that hold some, or remove it", c.Name)
+	}
+	var errs []error
+	seen := map[string]Object{}
+	for _, object := range c.Objects {
+		key := object.group() + " " + object.String()
+		if object.GetName() == "" {
+			errs = append(errs, input.Errorf(object.At, `the %s needs a "metadata.name"`, object.GetKind()))
+		} else if first, repeated := seen[key]; repeated && c.chart == nil {
+			errs = append(errs, input.Errorf(object.At, "%s is already defined at %s; remove one", object, first.At))
+		}
+		seen[key] = object
+		// A patch may hold directives, and the cluster checks it.
+		if ownVersion && !c.Patch && !object.definedBy(c.Objects) {
+			errs = append(errs, checkSchema(object))
+		}
+	}
+	return errors.Join(errs...)
+}

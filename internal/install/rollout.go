@@ -1,0 +1,143 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/image"
+)
+
+// rollout is the installing of one component.
+type rollout struct {
+	*Installer
+	component Component
+	images    image.Set
+	step      string
+	changed   atomic.Int64
+	warned    sync.Map
+}
+
+// step is something to do to all of some objects at once.
+type step struct {
+	do      func(context.Context, Object) error
+	objects []Object
+}
+
+func (r *rollout) run(ctx context.Context) (string, error) {
+	objects := make([]Object, len(r.component.Objects))
+	for i, object := range r.component.Objects {
+		objects[i] = Object{Unstructured: object.DeepCopy(), At: object.At}
+	}
+	switch {
+	case r.component.Run != "":
+		return r.runScript(ctx)
+	case r.component.Patch:
+		err := each(ctx, objects, r.patch)
+		return r.describeChanges(len(objects)), err
+	case r.component.Builtin != "":
+		ref := objectRef{APIVersion: crdResource.GroupVersion().String(), Kind: "CustomResourceDefinition", Name: "certificates." + certManagerGroup}
+		if live, err := r.find(ctx, ref); err != nil || live != nil && !r.record.created(ref) {
+			return "the cluster's own is used", err
+		}
+	}
+	if err := r.claim(ctx, objects); err != nil {
+		return "", err
+	}
+	err := r.runSteps(ctx, r.stepsFor(split(objects)))
+	switch {
+	case err != nil:
+	case r.component.chart != nil:
+		return r.installRelease(ctx)
+	case r.component.runsCertManager():
+		err = r.CertManager.StartCertManager(ctx)
+	}
+	return r.describeChanges(len(objects)), err
+}
+
+func (r *rollout) describeChanges(objects int) string {
+	switch changed := int(r.changed.Load()); {
+	case changed == 0:
+		return "unchanged"
+	case changed < objects:
+		return fmt.Sprintf("%d of %d objects changed", changed, objects)
+	}
+	return count(objects, "object")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (r *rollout) stepsFor(s stages) []step {
+	return []step{
+		{r.apply, s[definition]},
+		{r.awaitDefinition, s[definition]},
+		{r.applyWithBuilds, s[support]},
+		// A pod whose Secret is not there yet would wait out the kubelet's back-off.
+		{r.awaitReady, mountedCertificates(s)},
+		{r.applyWithBuilds, s[workload]},
+		// A webhook that is registered first could refuse its own pods. One that is
+		// registered only when they are ready would hold up those that inject its CA.
+		{r.awaitPodsCreated, s[workload]},
+		{r.apply, s[extension]},
+		{r.awaitReady, slices.Concat(s[workload], s[support], s[extension])},
+		{r.awaitWebhooks, slices.Concat(s[extension], s[definition])},
+		{r.applyWithBuilds, s[dependent]},
+		{r.awaitReady, s[dependent]},
+	}
+}
+
+func (r *rollout) runSteps(ctx context.Context, steps []step) error {
+	for _, step := range steps {
+		if err := each(ctx, step.objects, step.do); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each works on all objects at once and stops at the first failure. After a
+// time-out it reports the first of them that was not done.
+func each(ctx context.Context, objects []Object, do func(context.Context, Object) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	errs := make([]error, len(objects))
+	for i, object := range objects {
+		group.Go(func() error {
+			errs[i] = do(groupCtx, object)
+			return errs[i]
+		})
+	}
+	err := group.Wait()
+	if err != nil && ctx.Err() != nil {
+		return errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+	}
+	return err
+}
+
+func mountedCertificates(s stages) []Object {
+	secrets := map[any]bool{}
+	for _, owner := range s[workload] {
+		for _, volume := range items(podTemplate(owner), "spec", "volumes") {
+			secret, _ := volume["secret"].(map[string]any)
+			if name, ok := secret["secretName"].(string); ok && secret["optional"] != true {
+				secrets[name] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s[support]), func(o Object) bool {
+		return !o.is("Certificate."+certManagerGroup) || !secrets[o.text("spec", "secretName")]
+	})
+}
+
+func (r *rollout) waitingFor(format string, args ...any) {
+	r.Emit(event.StepWaiting{Name: r.step, For: fmt.Sprintf(format, args...)})
+}
