@@ -131,11 +131,11 @@ func (i *Installer) removeRelease(ctx context.Context, release *helm.Release) er
 	if installed == nil {
 		return err
 	}
-	secrets := i.issuedSecrets(ctx, releasedRefs(*release, installed.Objects))
+	issued := i.issuedFor(ctx, releasedRefs(*release, installed.Objects))
 	if err := release.Uninstall(ctx, i.Client); err != nil {
 		return err
 	}
-	return i.deleteAll(ctx, append(releasedRefs(*release, installed.Hooks), secrets...))
+	return i.deleteAll(ctx, append(releasedRefs(*release, installed.Hooks), issued...))
 }
 
 // releasedRefs leaves out what the chart says to keep.
@@ -162,30 +162,13 @@ func (i *Installer) giveBack(ctx context.Context, ref objectRef) error {
 	return nil
 }
 
-// issuedSecrets returns those that cert-manager made for Certificates, and would leave behind.
-func (i *Installer) issuedSecrets(ctx context.Context, refs []objectRef) []objectRef {
-	var secrets []objectRef
-	for _, ref := range refs {
-		if !ref.object().is("Certificate." + certManagerGroup) {
-			continue
-		}
-		if certificate, _ := i.find(ctx, ref); certificate != nil {
-			issued := objectRef{"v1", "Secret", certificate.GetNamespace(), Object{Unstructured: certificate.Unstructured}.text("spec", "secretName")}
-			if live, _ := i.find(ctx, issued); live != nil && !live.GetCreationTimestamp().Time.Before(certificate.GetCreationTimestamp().Time) {
-				secrets = append(secrets, issued)
-			}
-		}
-	}
-	return secrets
-}
-
 func (i *Installer) deleteAll(ctx context.Context, refs []objectRef) error {
-	secrets := i.issuedSecrets(ctx, refs)
+	issued := i.issuedFor(ctx, refs)
 	found, err := i.findAll(ctx, refs)
-	if err := cmp.Or(err, i.deleteStored(ctx, found)); err != nil || len(secrets) == 0 {
+	if err := cmp.Or(err, i.deleteStored(ctx, found)); err != nil || len(issued) == 0 {
 		return err
 	}
-	return i.deleteAll(ctx, secrets)
+	return i.deleteAll(ctx, issued)
 }
 
 func (i *Installer) findAll(ctx context.Context, refs []objectRef) ([]kube.Stored, error) {
