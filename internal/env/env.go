@@ -182,7 +182,9 @@ func (e *environment) leave(ctx context.Context) error {
 		e.Emit(event.Warning{Text: fmt.Sprintf("%v; what is installed there stays until `seatrial uninstall`", err)})
 		return ctx.Err()
 	}
-	_, err := e.uninstall(ctx, nil)
+	// The file may be gone or broken, and then the remembered undo commands serve.
+	settings, _ := config.Load(e.state.Project, e.state.Options)
+	_, err := e.uninstall(ctx, settings)
 	if err == nil {
 		e.Emit(event.Note{Text: "the cluster stays: " + e.state.DescribeCluster()})
 	}

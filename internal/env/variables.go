@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/secret"
 )
@@ -23,9 +24,12 @@ const (
 // secretName tells the variables whose values are masked although no Secret has them.
 var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|(api|access|private)_?key`)
 
+// aboutASecret tells those among them that only say where one is.
+var aboutASecret = regexp.MustCompile(`(?i)_(name|namespace|file|path|dir|url)$`)
+
 func secretVariables(secrets *secret.Set, variables map[string]string) *secret.Set {
-	for name, value := range variables {
-		if secretName.MatchString(name) {
+	for _, variable := range append(os.Environ(), assignments(variables)...) {
+		if name, value, _ := strings.Cut(variable, "="); secretName.MatchString(name) && !aboutASecret.MatchString(name) {
 			secrets.Add(value)
 		}
 	}

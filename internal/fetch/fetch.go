@@ -45,7 +45,7 @@ func (f Fetcher) URL(ctx context.Context, path config.Path) (data []byte, shown 
 	case err != nil:
 		return nil, shown, input.Errorf(path.At, "%v; check the address", err)
 	case path.SHA256 != "" && sum(data) != path.SHA256:
-		return nil, shown, input.Errorf(path.At, `the checksum of %s is %s, not %s; if the change is expected, update "sha256"`, shown, sum(data), path.SHA256)
+		return nil, shown, input.Errorf(path.At, `the checksum of %s is %s, not %s; it has changed, or the checksum is wrong`, shown, sum(data), path.SHA256)
 	}
 	f.Keep(path.Name, data)
 	return data, shown, nil

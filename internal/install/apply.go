@@ -78,6 +78,9 @@ func (r *rollout) apply(ctx context.Context, object Object) error {
 	var refusal error
 	err = kube.Poll(ctx, func() (bool, error) {
 		after, err := r.send(ctx, client, object, before)
+		if err == nil {
+			r.applied.Store(r.component.refTo(object).of(&kube.Stored{Unstructured: after}), true)
+		}
 		if err == nil && (isNew || differs(before, after)) {
 			r.changed.Add(1)
 		}

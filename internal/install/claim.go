@@ -46,6 +46,9 @@ func (r *rollout) claim(ctx context.Context, objects []Object) error {
 		if mapping, err := r.Client.Mapping(ctx, ref.kind()); err == nil && !kube.Namespaced(mapping) {
 			ref.Namespace = ""
 		}
+		if live != nil {
+			ref = ref.of(live)
+		}
 		isOurs := live == nil || r.record.created(ref)
 		mu.Lock()
 		defer mu.Unlock()
@@ -63,7 +66,21 @@ func (r *rollout) claim(ctx context.Context, objects []Object) error {
 		objects[i].borrowed = r.component.refTo(objects[i]).in(borrowed)
 	}
 	return r.remember(ctx, func(entry *installedComponent) {
-		entry.Created, entry.Borrowed = union(entry.Created, created), union(without(entry.Borrowed, created), borrowed)
+		entry.Created, entry.Borrowed = union(without(entry.Created, borrowed), created), union(without(entry.Borrowed, created), borrowed)
+	})
+}
+
+// identify records the UIDs of what was applied, even after a failure.
+func (r *rollout) identify(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), diagnosisLimit)
+	defer cancel()
+	return r.remember(ctx, func(entry *installedComponent) {
+		entry.Created = slices.Clone(entry.Created)
+		for applied := range r.applied.Range {
+			if i := slices.IndexFunc(entry.Created, applied.(objectRef).same); i >= 0 {
+				entry.Created[i].UID = applied.(objectRef).UID
+			}
+		}
 	})
 }
 

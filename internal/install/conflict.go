@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/seatrial/seatrial/internal/install/helm"
 )
 
 const conflictAdvice = "take the field out of the component, or pass --force-conflicts to take it over"
@@ -30,15 +32,21 @@ func (r *rollout) send(ctx context.Context, client dynamic.ResourceInterface, ob
 	if object.borrowed && before != nil {
 		// A manager for the project alone, so that giving its fields up spares another's.
 		options.FieldManager, options.DryRun = r.Owner, []string{metav1.DryRunAll}
-		if after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options); err != nil || !differs(before, after) {
+		after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options)
+		if err != nil || !differs(before, after) {
 			return after, describeConflict(object, err)
+		}
+		if r.ForceConflicts {
+			if err := r.rememberOriginal(ctx, object, before, after); err != nil {
+				return nil, err
+			}
 		}
 		options.DryRun = nil
 	}
 	after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options)
-	// Patches and Chainsaw tests are seatrial's own writes.
+	// Patches, Chainsaw tests and charts are seatrial's own writes.
 	if owners := conflicts(err); len(owners) > 0 && !object.borrowed && !slices.ContainsFunc(slices.Collect(maps.Values(owners)), func(manager string) bool {
-		return manager != fieldManager && manager != patchManager
+		return manager != fieldManager && manager != patchManager && manager != helm.FieldManager
 	}) {
 		options.Force = true
 		after, err = client.Apply(ctx, object.GetName(), object.Unstructured, options)

@@ -10,8 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/kube"
 )
+
+const mostNamed = 20
 
 // finalize deletes what operators may hold with finalizers, while they still run:
 // the components' own custom resources in reverse, and then whatever else would
@@ -57,6 +60,9 @@ func (i *Installer) finalize(ctx context.Context, leaving []*installedComponent)
 	}
 	slices.SortFunc(inside, func(a, b kube.Stored) int { return cmp.Compare(a.GetUID(), b.GetUID()) })
 	inside = slices.CompactFunc(inside, func(a, b kube.Stored) bool { return a.GetUID() == b.GetUID() })
+	for _, object := range inside[:min(len(inside), mostNamed)] {
+		i.Emit(event.Note{Text: kube.Describe(object.Unstructured) + " goes with its CRD or namespace"})
+	}
 	return count(deleted+len(inside), "object"), i.deleteStored(ctx, inside)
 }
 

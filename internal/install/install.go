@@ -56,7 +56,7 @@ func (i *Installer) Install(ctx context.Context, plan Plan) (ready []string, err
 			return nil, err
 		}
 	}
-	if err := i.removeReplaced(ctx, plan); err != nil {
+	if err := i.makeWay(ctx, plan); err != nil {
 		return nil, err
 	}
 	done := map[string]chan struct{}{}

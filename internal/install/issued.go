@@ -22,14 +22,14 @@ func (i *Installer) issuedFor(ctx context.Context, refs []objectRef) []objectRef
 			continue
 		}
 		namespace := certificate.GetNamespace()
-		stored := objectRef{"v1", "Secret", namespace, Object{Unstructured: certificate.Unstructured}.text("spec", "secretName")}
+		stored := newRef("v1", "Secret", namespace, Object{Unstructured: certificate.Unstructured}.text("spec", "secretName"))
 		if live, _ := i.find(ctx, stored); live != nil && !live.GetCreationTimestamp().Time.Before(certificate.GetCreationTimestamp().Time) {
 			issued = append(issued, stored)
 		}
 		requests, err := i.Client.Dynamic.Resource(certificateRequests).Namespace(namespace).List(ctx, metav1.ListOptions{})
 		for j := 0; err == nil && j < len(requests.Items); j++ {
 			if request := &requests.Items[j]; metav1.IsControlledBy(request, certificate) {
-				issued = append(issued, objectRef{request.GetAPIVersion(), request.GetKind(), namespace, request.GetName()})
+				issued = append(issued, newRef(request.GetAPIVersion(), request.GetKind(), namespace, request.GetName()))
 			}
 		}
 	}

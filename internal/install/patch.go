@@ -72,30 +72,20 @@ func (r *rollout) patch(ctx context.Context, partial Object) error {
 		return err
 	}
 	r.Secrets.Learn(live.Object)
-	ref, p := r.component.refTo(partial), patcherFor(partial.GroupVersionKind())
+	p := patcherFor(partial.GroupVersionKind())
 	// What an earlier version of the patch changed is taken back first.
-	original := content(live.Unstructured)
-	for _, earlier := range r.record.of(r.component.Name).Patched {
-		if earlier.same(ref) && err == nil {
-			original, err = p.merge(original, earlier.Restore)
-		}
-	}
+	original, err := r.original(partial, live.Unstructured)
 	var after *unstructured.Unstructured
-	var forward, restore []byte
+	var forward []byte
 	if err == nil {
 		forward, err = r.changeTo(p, content(live.Unstructured), original, partial)
 	}
 	if err == nil {
 		after, err = p.send(ctx, r.Client, live, forward, metav1.DryRunAll)
 	}
-	if err == nil {
-		restore, err = p.diff(content(after), original)
-	}
 	if err == nil && differs(live.Unstructured, after) {
-		err = r.remember(ctx, func(entry *installedComponent) {
-			entry.Patched = append(slices.DeleteFunc(slices.Clone(entry.Patched), func(e patched) bool { return e.same(ref) }), patched{ref, restore})
-		})
-		if r.changed.Add(1); err == nil {
+		r.changed.Add(1)
+		if err = r.rememberOriginal(ctx, partial, live.Unstructured, after); err == nil {
 			after, err = p.send(ctx, r.Client, live, forward)
 		}
 	}
@@ -103,6 +93,32 @@ func (r *rollout) patch(ctx context.Context, partial Object) error {
 		return fmt.Errorf("%s: cannot patch %s: %w", partial.At, partial, err)
 	}
 	return r.awaitReady(ctx, Object{Unstructured: after, At: partial.At})
+}
+
+// original returns a live object's content without the component's earlier changes.
+func (r *rollout) original(object Object, live *unstructured.Unstructured) ([]byte, error) {
+	for _, earlier := range r.record.of(r.component.Name).Patched {
+		if earlier.UID == live.GetUID() {
+			return patcherFor(object.GroupVersionKind()).merge(content(live), earlier.Restore)
+		}
+	}
+	return content(live), nil
+}
+
+// rememberOriginal records how to get back from a change that is about to be made.
+func (r *rollout) rememberOriginal(ctx context.Context, object Object, before, after *unstructured.Unstructured) error {
+	original, err := r.original(object, before)
+	if err != nil {
+		return err
+	}
+	restore, err := patcherFor(object.GroupVersionKind()).diff(content(after), original)
+	if err != nil {
+		return err
+	}
+	ref := r.component.refTo(object).of(&kube.Stored{Unstructured: before})
+	return r.remember(ctx, func(entry *installedComponent) {
+		entry.Patched = append(slices.DeleteFunc(slices.Clone(entry.Patched), func(e patched) bool { return e.same(ref) }), patched{ref, restore})
+	})
 }
 
 // changeTo returns the patch from an object's present content to the original
@@ -131,7 +147,7 @@ func (r *rollout) changeTo(p patcher, present, original []byte, partial Object) 
 // restore undoes a patch, unless its object is gone.
 func (i *Installer) restore(ctx context.Context, earlier patched) error {
 	live, err := i.find(ctx, earlier.objectRef)
-	if live == nil {
+	if live == nil || live.GetUID() != earlier.UID {
 		return err
 	}
 	restored, err := patcherFor(earlier.kind()).send(ctx, i.Client, *live, earlier.Restore)

@@ -7,23 +7,6 @@ import (
 	"github.com/seatrial/seatrial/internal/install/helm"
 )
 
-// removeReplaced makes way for a component whose release has another name, or
-// that has become a chart or ceased to be one. Helm adopts no one's objects.
-func (i *Installer) removeReplaced(ctx context.Context, plan Plan) error {
-	var leaving []*installedComponent
-	for _, component := range plan {
-		switch earlier := i.record.of(component.Name); {
-		case earlier.Release != nil && !plan.hasRelease(*earlier.Release):
-			leaving = append(leaving, &installedComponent{Name: earlier.Name, Timeout: earlier.Timeout, Release: earlier.Release})
-		case earlier.Release == nil && component.chart != nil:
-			if left := plan.leftOf(earlier); len(left.Created) > 0 {
-				leaving = append(leaving, &installedComponent{Name: earlier.Name, Timeout: earlier.Timeout, Created: left.Created})
-			}
-		}
-	}
-	return i.remove(ctx, "replace", leaving)
-}
-
 // prune removes what the record has and the plan does not.
 func (i *Installer) prune(ctx context.Context, plan Plan) error {
 	var leaving, staying []*installedComponent
@@ -40,6 +23,11 @@ func (i *Installer) prune(ctx context.Context, plan Plan) error {
 		// The release may have been another component's.
 		if entry.Name, entry.Release = component.Name, nil; component.chart != nil && i.record.hasRelease(component.chart.Release) {
 			entry.Release = &component.chart.Release
+			for _, earlier := range i.record.Components {
+				if earlier.Release != nil && *earlier.Release == *entry.Release {
+					entry.Hooks = union(entry.Hooks, earlier.Hooks)
+				}
+			}
 		}
 		entry.Timeout, entry.Borrowed = component.Timeout, slices.DeleteFunc(slices.Clone(entry.Borrowed), func(ref objectRef) bool { return !component.has(ref) })
 		entry.Created = slices.DeleteFunc(slices.Clone(entry.Created), func(ref objectRef) bool { return !component.has(ref) })
@@ -61,15 +49,20 @@ func (i *Installer) prune(ctx context.Context, plan Plan) error {
 // leftOf returns the part of an entry that the plan no longer has.
 func (p Plan) leftOf(entry installedComponent) installedComponent {
 	planned := func(ref objectRef) bool {
-		return slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.has(ref) || c.livesIn(ref) })
+		return slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.has(ref) || c.releases(ref) || c.livesIn(ref) })
 	}
 	entry.Created = slices.DeleteFunc(slices.Clone(entry.Created), planned)
 	entry.Borrowed = slices.DeleteFunc(slices.Clone(entry.Borrowed), planned)
+	entry.Hooks = slices.DeleteFunc(slices.Clone(entry.Hooks), func(ref objectRef) bool {
+		return slices.ContainsFunc(p, func(c Component) bool {
+			return slices.ContainsFunc(c.all(), func(object Object) bool { return c.refTo(object).same(ref) })
+		})
+	})
 	if entry.Release != nil && p.hasRelease(*entry.Release) {
-		entry.Release = nil
+		entry.Release, entry.Hooks = nil, nil
 	}
 	if at := slices.IndexFunc(p, func(c Component) bool { return c.Name == entry.Name }); at >= 0 {
-		entry.Patched = slices.DeleteFunc(slices.Clone(entry.Patched), func(earlier patched) bool { return p[at].Patch && p[at].has(earlier.objectRef) })
+		entry.Patched = slices.DeleteFunc(slices.Clone(entry.Patched), func(earlier patched) bool { return p[at].has(earlier.objectRef) })
 		if p[at].Run != "" {
 			entry.Ran = nil
 		}

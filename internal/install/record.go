@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -47,7 +48,9 @@ type installedComponent struct {
 	Created  []objectRef   `json:"created,omitempty"`
 	Borrowed []objectRef   `json:"borrowed,omitempty"`
 	Release  *helm.Release `json:"release,omitempty"`
-	Patched  []patched     `json:"patched,omitempty"`
+	// Hooks are the objects that the release's hooks create.
+	Hooks   []objectRef `json:"hooks,omitempty"`
+	Patched []patched   `json:"patched,omitempty"`
 	// Ran is set from the start of a command. It has a hash of its inputs once that succeeded.
 	Ran *string `json:"ran,omitempty"`
 }
@@ -61,6 +64,18 @@ type objectRef struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace,omitempty"`
 	Name       string `json:"name"`
+	// UID tells our object from a later namesake. It is empty until the object is made.
+	UID types.UID `json:"uid,omitempty"`
+}
+
+func newRef(apiVersion, kind, namespace, name string) objectRef {
+	return objectRef{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
+}
+
+// of returns the reference to one live object alone.
+func (o objectRef) of(live *kube.Stored) objectRef {
+	o.UID = live.GetUID()
+	return o
 }
 
 // patched is an object of someone else's, and the patch that restores it.
@@ -89,7 +104,7 @@ func (o objectRef) object() Object {
 
 // refTo gives a namespace even to an object that may turn out to have none.
 func (c Component) refTo(object Object) objectRef {
-	return objectRef{object.GetAPIVersion(), object.GetKind(), cmp.Or(object.GetNamespace(), c.Namespace, metav1.NamespaceDefault), object.GetName()}
+	return newRef(object.GetAPIVersion(), object.GetKind(), cmp.Or(object.GetNamespace(), c.Namespace, metav1.NamespaceDefault), object.GetName())
 }
 
 func readRecord(ctx context.Context, client *kube.Client, name string) (*record, error) {
@@ -143,7 +158,9 @@ func (r *record) any(test func(*installedComponent) bool) bool {
 }
 
 func (r *record) created(ref objectRef) bool {
-	return r.any(func(c *installedComponent) bool { return ref.in(c.Created) })
+	return r.any(func(c *installedComponent) bool {
+		return slices.ContainsFunc(c.Created, func(ours objectRef) bool { return ours.same(ref) && (ours.UID == "" || ours.UID == ref.UID) })
+	})
 }
 
 func (r *record) hasRelease(release helm.Release) bool {

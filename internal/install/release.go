@@ -31,7 +31,21 @@ func (r *rollout) installRelease(ctx context.Context) (string, error) {
 	if err := r.awaitKinds(ctx); err != nil {
 		return "", err
 	}
-	revision, err := chart.Install(ctx, r.Client, r, images, r.ForceConflicts)
+	for i := 0; installed != nil && i < len(installed.Objects); i++ {
+		r.inRelease = append(r.inRelease, refIn(chart.Release, installed.Objects[i]))
+	}
+	// An object that comes from another component has that one's manager.
+	takesOver := r.record.any(func(c *installedComponent) bool {
+		return slices.ContainsFunc(c.Created, func(ref objectRef) bool { return r.component.releases(ref) && !ref.in(r.inRelease) })
+	})
+	revision, err := chart.Install(ctx, r.Client, r, images, r.ForceConflicts || takesOver)
+	if err == nil {
+		err = r.record.change(ctx, func() {
+			for _, entry := range r.record.Components {
+				entry.Created = without(entry.Created, slices.DeleteFunc(slices.Clone(r.adopted), r.component.has))
+			}
+		})
+	}
 	if err != nil && strings.Contains(err.Error(), "conflict") && strings.Contains(err.Error(), "Apply failed") {
 		err = fmt.Errorf("%w; %s", err, conflictAdvice)
 	}
@@ -81,12 +95,6 @@ func (c Component) wrap(objects []*unstructured.Unstructured) []Object {
 		wrapped = append(wrapped, Object{Unstructured: object, At: c.At})
 	}
 	return wrapped
-}
-
-// Adapt puts the builds into an object of a chart.
-func (r *rollout) Adapt(object *unstructured.Unstructured) error {
-	r.Secrets.Learn(object.Object)
-	return r.stamp(Object{Unstructured: object, At: r.component.At})
 }
 
 // Dependent reports whether an object of a chart waits for its workloads.

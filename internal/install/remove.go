@@ -74,7 +74,7 @@ func (i *Installer) removeComponent(ctx context.Context, entry *installedCompone
 			return err
 		}
 	}
-	if err := cmp.Or(i.undo(ctx, entry), i.removeRelease(ctx, entry.Release)); err != nil {
+	if err := cmp.Or(i.undo(ctx, entry), i.removeRelease(ctx, entry.Release, entry.Hooks)); err != nil {
 		return err
 	}
 	for _, ref := range entry.Borrowed {
@@ -114,7 +114,7 @@ func (i *Installer) undo(ctx context.Context, entry *installedComponent) error {
 	default:
 		err := i.shell(ctx, entry.Name, script, nil)
 		if err != nil && (*entry.Ran != "" || ctx.Err() != nil) {
-			return fmt.Errorf("its undo command failed: %w", err)
+			return fmt.Errorf("its undo command failed: %w; correct \"undo\", or make it `true` to skip it", err)
 		} else if err != nil {
 			i.Emit(event.Warning{Text: fmt.Sprintf("the undo command of %q failed, as did the command that it undoes: %v", entry.Name, err)})
 		}
@@ -123,7 +123,7 @@ func (i *Installer) undo(ctx context.Context, entry *installedComponent) error {
 }
 
 // removeRelease also deletes what the chart's hooks made, which Helm leaves.
-func (i *Installer) removeRelease(ctx context.Context, release *helm.Release) error {
+func (i *Installer) removeRelease(ctx context.Context, release *helm.Release, hooks []objectRef) error {
 	if release == nil {
 		return nil
 	}
@@ -135,15 +135,15 @@ func (i *Installer) removeRelease(ctx context.Context, release *helm.Release) er
 	if err := release.Uninstall(ctx, i.Client); err != nil {
 		return err
 	}
-	return i.deleteAll(ctx, append(releasedRefs(*release, installed.Hooks), issued...))
+	return i.deleteAll(ctx, slices.Concat(hooks, issued))
 }
 
 // releasedRefs leaves out what the chart says to keep.
 func releasedRefs(release helm.Release, objects []*unstructured.Unstructured) []objectRef {
 	var refs []objectRef
 	for _, object := range objects {
-		if object.GetAnnotations()["helm.sh/resource-policy"] != "keep" && object.GetName() != "" {
-			refs = append(refs, objectRef{object.GetAPIVersion(), object.GetKind(), cmp.Or(object.GetNamespace(), release.Namespace), object.GetName()})
+		if !isKept(object) && object.GetName() != "" {
+			refs = append(refs, refIn(release, object))
 		}
 	}
 	return refs
@@ -155,7 +155,7 @@ func (i *Installer) giveBack(ctx context.Context, ref objectRef) error {
 	if live == nil || !slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == i.Owner }) {
 		return err
 	}
-	empty := objectRef{live.GetAPIVersion(), ref.Kind, live.GetNamespace(), ref.Name}.object()
+	empty := newRef(live.GetAPIVersion(), ref.Kind, live.GetNamespace(), ref.Name).object()
 	if _, err := i.Client.Dynamic.Resource(live.Resource).Namespace(live.GetNamespace()).Apply(ctx, ref.Name, empty.Unstructured, metav1.ApplyOptions{FieldManager: i.Owner}); err != nil {
 		i.Emit(event.Warning{Text: fmt.Sprintf("%s keeps the fields that seatrial set: %v", empty, err)})
 	}
@@ -178,7 +178,7 @@ func (i *Installer) findAll(ctx context.Context, refs []objectRef) ([]kube.Store
 		if err != nil {
 			return nil, err
 		}
-		if live != nil {
+		if live != nil && (ref.UID == "" || ref.UID == live.GetUID()) {
 			found = append(found, *live)
 		}
 	}

@@ -46,6 +46,12 @@ func (c *Component) render(ctx context.Context, fetcher fetch.Fetcher, kubernete
 	case c.Helm != nil:
 		if c.chart, err = helm.Load(ctx, fetcher, c.Component, kubernetes); err == nil {
 			c.Objects, c.released = c.wrap(c.chart.CRDs), c.wrap(c.chart.Preview)
+			// Helm cannot send a resource together with its CRD.
+			for _, crd := range c.released {
+				if slices.ContainsFunc(c.released, func(o Object) bool { return o.definedBy([]Object{crd}) }) && !helm.IsHook(crd.Unstructured) {
+					c.Objects = append(c.Objects, crd)
+				}
+			}
 		}
 	case c.Kustomize.Name != "":
 		if c.Kustomize, err = fetcher.Local(ctx, c.Kustomize); err == nil {
@@ -87,11 +93,6 @@ func (p Plan) addChartsNamespaces() {
 		if _, known := namespaces[ref.Name]; !known {
 			namespaces[ref.Name] = Object{Unstructured: ref.object().Unstructured, At: component.At}
 		}
-		if slices.ContainsFunc(component.released, func(o Object) bool { return component.refTo(o).same(ref) }) {
-			// Helm needs the namespace first, and adopts only what is marked as its own.
-			namespaces[ref.Name].SetLabels(map[string]string{"app.kubernetes.io/managed-by": "Helm"})
-			namespaces[ref.Name].SetAnnotations(map[string]string{"meta.helm.sh/release-name": component.chart.Name, "meta.helm.sh/release-namespace": ref.Name})
-		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
 		for i, component := range p {
@@ -116,8 +117,8 @@ func (c Component) validate(ownVersion bool) error {
 			errs = append(errs, input.Errorf(object.At, "%s is already defined at %s; remove one", object, first.At))
 		}
 		seen[key] = object
-		// A patch may hold directives, and the cluster checks it.
-		if ownVersion && !c.Patch && !object.definedBy(c.Objects) {
+		// A patch may hold directives. The cluster's own message about a Secret would quote its value.
+		if (ownVersion || object.is("Secret")) && !c.Patch && !object.definedBy(c.Objects) {
 			errs = append(errs, checkSchema(object))
 		}
 	}

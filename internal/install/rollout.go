@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,6 +22,11 @@ type rollout struct {
 	step      string
 	changed   atomic.Int64
 	warned    sync.Map
+	// applied has an objectRef as a key for each object that was sent.
+	applied sync.Map
+	// inRelease are the objects of a chart's last revision, and adopted those
+	// that it takes over from another component.
+	inRelease, adopted []objectRef
 }
 
 // step is something to do to all of some objects at once.
@@ -42,14 +48,14 @@ func (r *rollout) run(ctx context.Context) (string, error) {
 		return r.describeChanges(len(objects)), err
 	case r.component.Builtin != "":
 		ref := objectRef{APIVersion: crdResource.GroupVersion().String(), Kind: "CustomResourceDefinition", Name: "certificates." + certManagerGroup}
-		if live, err := r.find(ctx, ref); err != nil || live != nil && !r.record.created(ref) {
+		if live, err := r.find(ctx, ref); err != nil || live != nil && !r.record.created(ref.of(live)) {
 			return "the cluster's own is used", err
 		}
 	}
 	if err := r.claim(ctx, objects); err != nil {
 		return "", err
 	}
-	err := r.runSteps(ctx, r.stepsFor(split(objects)))
+	err := cmp.Or(r.runSteps(ctx, r.stepsFor(split(objects))), r.identify(ctx))
 	switch {
 	case err != nil:
 	case r.component.chart != nil:

@@ -31,7 +31,7 @@ func (r *rollout) awaitExistence(ctx context.Context, object Object) (live kube.
 
 // awaitSelected returns once at least one object is as an item of "wait" says, and all are.
 func (r *rollout) awaitSelected(ctx context.Context, wait config.Wait) error {
-	subject := objectRef{wait.APIVersion, wait.Kind, wait.Namespace, wait.Name}.object()
+	subject := newRef(wait.APIVersion, wait.Kind, wait.Namespace, wait.Name).object()
 	subject.At = wait.At
 	err := kube.Poll(ctx, func() (bool, error) {
 		if subject.GetAPIVersion() != "" {

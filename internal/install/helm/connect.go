@@ -16,10 +16,10 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-func init() {
-	// The user's own helm can then upgrade a release without conflicts.
-	helmkube.ManagedFieldsManager = "helm"
-}
+// FieldManager is Helm's own, so that the user's helm can upgrade a release without conflicts.
+const FieldManager = "helm"
+
+func init() { helmkube.ManagedFieldsManager = FieldManager }
 
 func newConfiguration() *action.Configuration {
 	return action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))

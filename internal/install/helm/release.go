@@ -27,10 +27,9 @@ const (
 
 // Installed is the latest revision of a release.
 type Installed struct {
-	// Objects are without Hooks, which has those that ran.
-	Objects, Hooks []*unstructured.Unstructured
-	Revision       int
-	inputs         string
+	// Objects are without the hooks.
+	Objects []*unstructured.Unstructured
+	inputs  string
 }
 
 func (r Release) last(configuration *action.Configuration) (*release.Release, error) {
@@ -53,17 +52,28 @@ func (r Release) Find(client *kube.Client) (*Installed, error) {
 	if last == nil {
 		return nil, err
 	}
-	found := &Installed{Revision: last.Version}
+	found := &Installed{}
 	if last.Info.Status == common.StatusDeployed {
 		found.inputs = last.Labels[inputsLabel]
 	}
-	for _, hook := range last.Hooks {
-		if objects, _ := parseObjects(hook.Manifest); !slices.Contains(hook.Events, release.HookTest) {
-			found.Hooks = append(found.Hooks, objects...)
-		}
-	}
 	found.Objects, err = parseObjects(last.Manifest)
 	return found, err
+}
+
+// Disown strikes objects from the release's records, so that Helm leaves them alone.
+func (r Release) Disown(client *kube.Client, leaves func(*unstructured.Unstructured) bool) error {
+	configuration, err := r.connect(client)
+	if err != nil {
+		return err
+	}
+	history, err := configuration.Releases.History(r.Name)
+	for i := 0; err == nil && i < len(history); i++ {
+		revision := history[i].(*release.Release)
+		objects, _ := parseObjects(revision.Manifest)
+		revision.Manifest = formatObjects(slices.DeleteFunc(objects, leaves))
+		err = configuration.Releases.Update(revision)
+	}
+	return err
 }
 
 func (c *Chart) inputs(images string) string {
@@ -99,15 +109,19 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 		run.ReleaseName, run.Namespace, run.Labels, run.PostRenderer = c.Name, c.Namespace, labels, steering
 		run.WaitStrategy, run.WaitOptions, run.Timeout = helmkube.StatusWatcherStrategy, waits, timeLeft(ctx)
 		run.SkipCRDs, run.Replace, run.ServerSideApply, run.ForceConflicts, run.DisableOpenAPIValidation = true, true, true, force, true
+		run.TakeOwnership = true // Admit has decided.
 		done, err = run.RunWithContext(whole, loaded, c.values)
 	} else {
 		run := action.NewUpgrade(configuration)
 		run.Namespace, run.Labels, run.PostRenderer, run.MaxHistory = c.Namespace, labels, steering, keptRevisions
 		run.WaitStrategy, run.WaitOptions, run.Timeout = helmkube.StatusWatcherStrategy, waits, timeLeft(ctx)
 		run.ResetValues, run.ForceConflicts, run.DisableOpenAPIValidation = true, force, true
+		run.TakeOwnership = true
 		done, err = run.RunWithContext(whole, c.Name, loaded, c.values)
 	}
 	switch {
+	case steering.refusal != nil && steering.reached.Load():
+		return 0, steering.refusal
 	case err != nil && !steering.reached.Load() && !strings.Contains(err.Error(), "reachability"):
 		return 0, c.renderError(err)
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,8 +21,8 @@ import (
 
 // Installer is what Helm leaves to its caller.
 type Installer interface {
-	// Adapt changes each rendered object, hooks too, before it is sent.
-	Adapt(*unstructured.Unstructured) error
+	// Admit takes the rendered objects, hooks too, and returns them as they are to be sent.
+	Admit(ctx context.Context, rendered []*unstructured.Unstructured) ([]*unstructured.Unstructured, error)
 	// Dependent reports whether an object can be accepted only once others of all are ready.
 	Dependent(object *unstructured.Unstructured, all []*unstructured.Unstructured) bool
 	AwaitReady(ctx context.Context, objects []*unstructured.Unstructured) error
@@ -37,20 +38,38 @@ type steered struct {
 	installer Installer
 	// reached is set once Helm has rendered the chart, and goes on to the cluster.
 	reached atomic.Bool
+	// refusal is the Installer's error, without Helm's wrapping.
+	refusal error
 }
 
 // Run is Helm's post-renderer.
 func (s *steered) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
 	objects, err := parseObjects(rendered.String())
-	var adapted bytes.Buffer
-	for i := 0; err == nil && i < len(objects); i++ {
-		var encoded []byte
-		if err = s.installer.Adapt(objects[i]); err == nil {
-			encoded, err = yaml.Marshal(objects[i].Object)
-			fmt.Fprintf(&adapted, "---\n%s", encoded)
-		}
+	if err == nil {
+		s.reached.Store(true)
+		objects, err = s.installer.Admit(s.ctx, objects)
 	}
-	return &adapted, err
+	s.refusal = err
+	return bytes.NewBufferString(formatObjects(objects)), err
+}
+
+func formatObjects(objects []*unstructured.Unstructured) string {
+	var text strings.Builder
+	for _, object := range objects {
+		encoded, _ := yaml.Marshal(object.Object) // It was read from YAML.
+		fmt.Fprintf(&text, "---\n%s", encoded)
+	}
+	return text.String()
+}
+
+// IsHook reports whether an object of a chart is a hook.
+func IsHook(object *unstructured.Unstructured) bool {
+	return object.GetAnnotations()[release.HookAnnotation] != ""
+}
+
+// IsTest reports whether it is one that only `helm test` runs.
+func IsTest(object *unstructured.Unstructured) bool {
+	return slices.Contains([]string{"test", "test-success"}, object.GetAnnotations()[release.HookAnnotation])
 }
 
 func (s *steered) Build(manifest io.Reader, validate bool) (helmkube.ResourceList, error) {
@@ -62,7 +81,7 @@ func (s *steered) Create(resources helmkube.ResourceList, options ...helmkube.Cl
 	all := objectsOf(resources)
 	var first, dependents helmkube.ResourceList
 	for i, object := range all {
-		if object.GetAnnotations()[release.HookAnnotation] == "" && s.installer.Dependent(object, all) {
+		if !IsHook(object) && s.installer.Dependent(object, all) {
 			dependents = append(dependents, resources[i])
 		} else {
 			first = append(first, resources[i])
