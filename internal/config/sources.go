@@ -16,7 +16,11 @@ import (
 // ModulePrefix starts a path that lies in a Go module which the project depends on.
 const ModulePrefix = "go:"
 
-var checksum = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var (
+	checksum = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	// An archive's name has a dot, and a chart's has none.
+	chartInRepository = regexp.MustCompile(`^(https?://[^?]+)/([\w-]+)$`)
+)
 
 // Helm is a chart to install as a release.
 type Helm struct {
@@ -131,6 +135,8 @@ func (l *loader) helm(node input.Node, component *Component) {
 	helm := &Helm{Chart: l.source(text{entry.Chart, valueAt(node, "chart")}), Repo: entry.Repo, Version: textOf(node, "version"), Release: cmp.Or(entry.Release, component.Name)}
 	if entry.Repo != "" {
 		helm.Chart.Name = entry.Chart
+	} else if parts := chartInRepository.FindStringSubmatch(entry.Chart); parts != nil {
+		helm.Repo, helm.Chart.Name = parts[1], parts[2]
 	}
 	for _, item := range listed(entry.Values) {
 		var values Values

@@ -2,10 +2,12 @@ package install
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -150,16 +152,29 @@ func (i *Installer) restore(ctx context.Context, earlier patched) error {
 	if live == nil || live.GetUID() != earlier.UID {
 		return err
 	}
-	restored, err := patcherFor(earlier.kind()).send(ctx, i.Client, *live, earlier.Restore)
-	if err != nil {
+	if _, err := patcherFor(earlier.kind()).send(ctx, i.Client, *live, earlier.Restore); err != nil {
 		return fmt.Errorf("cannot restore %s: %w", earlier.object(), err)
 	}
-	// Left as the fields' manager, we would be in their owner's way.
-	for at, entry := range restored.GetManagedFields() {
-		if entry.Manager == patchManager && len(restored.GetManagedFields()) > 1 {
-			resign := fmt.Appendf(nil, `[{"op": "test", "path": "/metadata/managedFields/%d/manager", "value": %q}, {"op": "remove", "path": "/metadata/managedFields/%[1]d"}]`, at, patchManager)
-			_, _ = i.Client.Dynamic.Resource(live.Resource).Namespace(live.GetNamespace()).Patch(ctx, live.GetName(), types.JSONPatchType, resign, metav1.PatchOptions{})
+	return i.resign(ctx, *live)
+}
+
+// resign strikes us from an object's managers, where we would be in its owner's way.
+func (i *Installer) resign(ctx context.Context, object kube.Stored) error {
+	client := i.Client.Dynamic.Resource(object.Resource).Namespace(object.GetNamespace())
+	return kube.Poll(ctx, func() (bool, error) {
+		live, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
+		if err != nil {
+			return true, ignoreNotFound(err)
 		}
-	}
-	return nil
+		others := slices.DeleteFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == patchManager })
+		if len(others) == 0 {
+			others = make([]metav1.ManagedFieldsEntry, 1) // An empty list would mean no change.
+		}
+		// The version makes it fail if a controller has written meanwhile.
+		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"managedFields": others, "resourceVersion": live.GetResourceVersion()}})
+		if _, err = client.Patch(ctx, object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}); apierrors.IsConflict(err) {
+			return false, nil
+		}
+		return true, ignoreNotFound(err)
+	})
 }
