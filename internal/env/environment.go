@@ -31,10 +31,8 @@ const reachLimit = 15 * time.Second
 // environment is a cluster with a project's images and components.
 type environment struct {
 	Runner
-	dir   string
-	state State
-	// kept says that it outlives this command.
-	kept     bool
+	dir      string
+	state    State
 	provider cluster.Provider
 	// embedded is the provider again, if it is that one.
 	embedded *embedded.Cluster
@@ -50,7 +48,6 @@ type environment struct {
 // environmentIn returns the environment that has a folder, whether or not it is up.
 func (r Runner) environmentIn(dir string, state State) *environment {
 	e := &environment{Runner: r, dir: dir, state: state, images: image.OpenStore(r.Home.Cache), secrets: &secret.Set{}}
-	e.kept = dir == r.Home.keptDir(state.Project)
 	e.Emit = r.Emit.Masking(e.secrets.Mask)
 	e.learnVariables(state.Variables)
 	switch settings := state.Cluster; settings.Provider {
@@ -103,7 +100,8 @@ func (e *environment) connect() (err error) {
 		e.client, err = kube.New([]byte(e.state.Kubeconfig))
 		return err
 	}
-	e.sidecar = &sidecar.Process{Settings: sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.dir, Kept: e.kept}}
+	kept := e.dir == e.Home.keptDir(e.state.Project)
+	e.sidecar = &sidecar.Process{Settings: sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.dir, Kept: kept}}
 	e.client, err = kube.NewRemote([]byte(e.state.Kubeconfig))
 	return err
 }

@@ -2,12 +2,12 @@ package env
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
 )
@@ -63,18 +63,5 @@ func (s State) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(dir, stateFile), data)
-}
-
-// replaceFile writes a private file so that readers see all of it or none.
-func replaceFile(path string, data []byte) error {
-	partial, err := os.CreateTemp(filepath.Dir(path), "partial-")
-	if err != nil {
-		return err
-	}
-	_, err = partial.Write(data)
-	if err := errors.Join(err, partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
+	return atomicfile.Replace(filepath.Join(dir, stateFile), data)
 }

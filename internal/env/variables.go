@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
@@ -58,7 +59,7 @@ func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
 		err = replaceLink(e.kubectl(), self)
 	}
 	if err == nil && (fresh || !exists(kubeconfig)) {
-		err = replaceFile(kubeconfig, []byte(e.state.Kubeconfig))
+		err = atomicfile.Replace(kubeconfig, []byte(e.state.Kubeconfig))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("preparing kubectl: %w", err)

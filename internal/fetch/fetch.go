@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
@@ -65,17 +66,10 @@ func (f Fetcher) Kept(key string) ([]byte, bool) {
 	return data, err == nil
 }
 
-// Keep caches data if it can. Readers see all of it or none.
+// Keep caches data if it can.
 func (f Fetcher) Keep(key string, data []byte) {
 	_ = os.MkdirAll(Dir(f.Cache), 0o700)
-	partial, err := os.CreateTemp(Dir(f.Cache), "partial-")
-	if err != nil {
-		return
-	}
-	_, err = partial.Write(data)
-	if errors.Join(err, partial.Close()) != nil || os.Rename(partial.Name(), f.file(key)) != nil {
-		_ = os.Remove(partial.Name())
-	}
+	_ = atomicfile.Replace(f.file(key), data)
 }
 
 // Dir is the folder of downloads in a cache.

@@ -98,8 +98,3 @@ func leaveToControllers(object Object, exists bool) {
 		}
 	}
 }
-
-func nestedValue(object map[string]any, path ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
-	return value
-}

@@ -24,6 +24,7 @@ import (
 
 const (
 	recordFormat = 1
+	recordType   = "seatrial/record"
 	recordKey    = "record.json"
 )
 
@@ -132,7 +133,7 @@ func (r *record) change(ctx context.Context, edit func()) error {
 	r.Format = recordFormat
 	encoded, err := json.Marshal(r)
 	secrets := r.client.Typed.CoreV1().Secrets(metav1.NamespaceSystem)
-	switch stored := (&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: r.name}, Type: RecordType, Data: map[string][]byte{recordKey: encoded}}); {
+	switch stored := (&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: r.name}, Type: recordType, Data: map[string][]byte{recordKey: encoded}}); {
 	case err != nil || bytes.Equal(encoded, r.saved):
 	case len(r.Components) == 0:
 		encoded, err = nil, ignoreNotFound(secrets.Delete(ctx, r.name, metav1.DeleteOptions{}))
@@ -147,9 +148,6 @@ func (r *record) change(ctx context.Context, edit func()) error {
 	r.saved = encoded
 	return nil
 }
-
-// RecordType is the type of the Secret in kube-system that lists what a project installed.
-const RecordType = "seatrial/record"
 
 func (r *record) any(test func(*installedComponent) bool) bool {
 	r.mu.Lock()

@@ -94,14 +94,15 @@ func (i *Installer) removeComponent(ctx context.Context, entry *installedCompone
 	// Neither would be right to repeat, if a later component fails to go.
 	return i.record.change(ctx, func() {
 		for _, kept := range i.record.Components {
-			if kept.Name == entry.Name && entry.Ran != nil {
+			if kept.Name != entry.Name {
+				continue
+			}
+			if entry.Ran != nil {
 				kept.Ran = nil
 			}
-			if kept.Name == entry.Name {
-				kept.Patched = slices.DeleteFunc(slices.Clone(kept.Patched), func(p patched) bool {
-					return slices.ContainsFunc(entry.Patched, func(restored patched) bool { return restored.same(p.objectRef) })
-				})
-			}
+			kept.Patched = slices.DeleteFunc(slices.Clone(kept.Patched), func(p patched) bool {
+				return slices.ContainsFunc(entry.Patched, func(restored patched) bool { return restored.same(p.objectRef) })
+			})
 		}
 	})
 }

@@ -93,8 +93,7 @@ func podTemplate(o Object) map[string]any {
 	default:
 		return nil
 	}
-	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
-	template, _ := value.(map[string]any)
+	template, _ := nestedValue(o.Object, path...).(map[string]any)
 	return template
 }
 
@@ -104,8 +103,7 @@ func containers(o Object) []map[string]any {
 
 // items returns the mappings in the list at path.
 func items(object map[string]any, path ...string) []map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
-	list, _ := value.([]any)
+	list, _ := nestedValue(object, path...).([]any)
 	var found []map[string]any
 	for _, item := range list {
 		if fields, ok := item.(map[string]any); ok {
@@ -113,4 +111,9 @@ func items(object map[string]any, path ...string) []map[string]any {
 		}
 	}
 	return found
+}
+
+func nestedValue(object map[string]any, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
+	return value
 }

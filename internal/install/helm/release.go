@@ -120,9 +120,9 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 		done, err = run.RunWithContext(whole, c.Name, loaded, c.values)
 	}
 	switch {
-	case steering.refusal != nil && steering.reached.Load():
+	case steering.refusal != nil:
 		return 0, steering.refusal
-	case err != nil && !steering.reached.Load() && !strings.Contains(err.Error(), "reachability"):
+	case err != nil && !steering.reached && !strings.Contains(err.Error(), "reachability"):
 		return 0, c.renderError(err)
 	case err != nil:
 		return 0, err

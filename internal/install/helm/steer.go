@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	helmkube "helm.sh/helm/v4/pkg/kube"
@@ -37,7 +35,7 @@ type steered struct {
 	ctx       context.Context
 	installer Installer
 	// reached is set once Helm has rendered the chart, and goes on to the cluster.
-	reached atomic.Bool
+	reached bool
 	// refusal is the Installer's error, without Helm's wrapping.
 	refusal error
 }
@@ -45,12 +43,12 @@ type steered struct {
 // Run is Helm's post-renderer.
 func (s *steered) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
 	objects, err := parseObjects(rendered.String())
-	if err == nil {
-		s.reached.Store(true)
-		objects, err = s.installer.Admit(s.ctx, objects)
+	if err != nil {
+		return nil, err
 	}
-	s.refusal = err
-	return bytes.NewBufferString(formatObjects(objects)), err
+	s.reached = true
+	objects, s.refusal = s.installer.Admit(s.ctx, objects)
+	return bytes.NewBufferString(formatObjects(objects)), s.refusal
 }
 
 func formatObjects(objects []*unstructured.Unstructured) string {
@@ -70,11 +68,6 @@ func IsHook(object *unstructured.Unstructured) bool {
 // IsTest reports whether it is one that only `helm test` runs.
 func IsTest(object *unstructured.Unstructured) bool {
 	return slices.Contains([]string{"test", "test-success"}, object.GetAnnotations()[release.HookAnnotation])
-}
-
-func (s *steered) Build(manifest io.Reader, validate bool) (helmkube.ResourceList, error) {
-	s.reached.Store(true)
-	return s.Client.Build(manifest, validate)
 }
 
 func (s *steered) Create(resources helmkube.ResourceList, options ...helmkube.ClientCreateOption) (*helmkube.Result, error) {
