@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/seatrial/seatrial/examples/peerpods/internal/podvm"
 	"github.com/seatrial/seatrial/examples/peerpods/internal/podwebhook"
@@ -42,7 +43,8 @@ func run() error {
 	// The webhook never calls the API server, so it needs neither a manager nor any permission.
 	server := webhook.NewServer(options)
 	server.Register(podwebhook.Path, &webhook.Admission{Handler: mutator})
-	// Probes use the admission port, so that a ready pod is one that serves its certificate.
+	server.Register(podwebhook.ProbePath, &webhook.Admission{Handler: admission.HandlerFunc(podwebhook.AnswerProbe)})
+	// The kubelet probes the admission port, so that a ready pod is one that serves its certificate.
 	server.Register("/readyz", healthz.CheckHandler{Checker: healthz.Ping})
 	return server.Start(signals.SetupSignalHandler())
 }
