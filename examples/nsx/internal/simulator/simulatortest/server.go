@@ -1,0 +1,66 @@
+// Package simulatortest serves the NSX simulator to a unit test.
+package simulatortest
+
+import (
+	"encoding/pem"
+	"io"
+	"log"
+	"net/http/httptest"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/seatrial/seatrial/examples/nsx/internal/nsx"
+	"github.com/seatrial/seatrial/examples/nsx/internal/simulator"
+)
+
+// Server is a simulator behind HTTPS.
+type Server struct {
+	*simulator.Simulator
+	// Login holds the files that it accepts.
+	Login fstest.MapFS
+	// Config reaches it with a session, and hardly pauses between tries.
+	Config nsx.Config
+}
+
+// Start serves an empty simulator until the test ends.
+func Start(t *testing.T) *Server {
+	login := simulator.Login{Username: "admin", Password: "p&ss word", Token: "t0ken"}
+	simulated := simulator.New(login)
+	server := httptest.NewUnstartedServer(simulated.API())
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	files := fstest.MapFS{
+		"username": {Data: []byte(login.Username)},
+		"password": {Data: []byte(login.Password + "\n")},
+		"token":    {Data: []byte(login.Token)},
+	}
+	return &Server{Simulator: simulated, Login: files, Config: nsx.Config{
+		Managers:   []string{server.Listener.Addr().String()},
+		CA:         pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		Auth:       nsx.Session{Files: files},
+		RetryDelay: time.Microsecond,
+	}}
+}
+
+// Client returns a new client for Config.
+func (s *Server) Client(t *testing.T) *nsx.Client {
+	t.Helper()
+	client, err := nsx.New(s.Config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+// PlantAccount adds the objects of an account that some cluster once had.
+func (s *Server) PlantAccount(name, cluster, uid string) {
+	s.Plant(name, []simulator.Tag{{Scope: "nsx-op/cluster", Tag: cluster}, {Scope: "nsx-op/nsx_service_account_uid", Tag: uid}})
+}
+
+// Objects counts an account's objects, or with "" all.
+func (s *Server) Objects(account string) int {
+	state := s.State(account)
+	return len(state.Identities) + len(state.Certificates) + len(state.ControlPlanes)
+}

@@ -1,0 +1,7 @@
+apiVersion: nsx.vmware.com/v1alpha1
+kind: NSXServiceAccount
+metadata:
+  name: guest
+status:
+  phase: realized
+  (proxyEndpoints || 'none'): none
