@@ -9,7 +9,7 @@ import (
 
 // Replace writes a private file so that readers see all of it or none.
 func Replace(path string, data []byte) error {
-	partial, err := os.CreateTemp(filepath.Dir(path), "partial-")
+	partial, err := os.CreateTemp(filepath.Dir(path), ".partial-")
 	if err != nil {
 		return err
 	}

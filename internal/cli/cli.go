@@ -90,7 +90,7 @@ could not be set up, 130 interrupted.`,
 	root.AddCommand(
 		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.downCommand(), a.withProjectFlags(a.runCommand(), true),
 		a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false), a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
-		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.doctorCommand(), a.cacheCommand(), a.versionCommand(),
+		a.withProjectFlags(a.holdCommand(), true), a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.doctorCommand(), a.cacheCommand(), a.versionCommand(),
 	)
 	return root
 }

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/version"
 )
@@ -29,16 +32,17 @@ func (a *app) downCommand() *cobra.Command {
 }
 
 func (a *app) kubeconfigCommand() *cobra.Command {
-	return a.onFolder(&cobra.Command{
-		Use:   "kubeconfig [DIR]",
-		Short: "Print the administrator's kubeconfig for the folder's environment",
+	var as string
+	return withAs(&as, a.onFolder(&cobra.Command{
+		Use:   "kubeconfig [DIR] [--as USER]",
+		Short: "Print the administrator's or a user's kubeconfig for the folder's environment",
 	}, func(_ context.Context, runner env.Runner, dir string) error {
-		kubeconfig, err := runner.Kubeconfig(dir)
+		kubeconfig, err := runner.Kubeconfig(dir, as)
 		if err != nil {
 			return err
 		}
 		return a.report.Verbatim(kubeconfig)
-	})
+	}))
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -68,6 +72,15 @@ func statusRows(status env.Status) [][]string {
 		for _, component := range state.Components {
 			outcome := map[bool]string{true: "installed", false: "not installed; run `seatrial up` again"}[component.Ready]
 			rows = append(rows, []string{"component", component.Name + ", " + outcome})
+		}
+		for _, credential := range state.Users {
+			rows = append(rows, []string{"user", credential.Name + ", by " + map[bool]string{true: config.Token, false: config.Certificate}[credential.Token]})
+		}
+		for _, name := range slices.Sorted(maps.Keys(state.Hosts)) {
+			rows = append(rows, []string{"host", name + " → " + state.Hosts[name]})
+		}
+		for _, forward := range state.Forwards {
+			rows = append(rows, []string{"forward", forward.String()})
 		}
 	case status.Log != "":
 		rows = append(rows, []string{"state", "down; it is still starting, or it stopped without `seatrial down`"})

@@ -1,13 +1,20 @@
 package cli
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"os/exec"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/process"
 )
 
@@ -18,8 +25,9 @@ const (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "run [DIR] -- COMMAND [ARG...]",
+	var access env.Access
+	return withAs(&access.As, &cobra.Command{
+		Use:   "run [DIR] [--as USER] -- COMMAND [ARG...]",
 		Short: "Run a command with KUBECONFIG set and kubectl on its PATH",
 		Long: `Runs a command in the current folder, against DIR's environment if it is up and
 else against a throwaway one. Exits with the command's status.`,
@@ -35,7 +43,7 @@ else against a throwaway one. Exits with the command's status.`,
 				return err
 			}
 			dash := command.ArgsLenAtDash()
-			return runner.Within(command.Context(), folder(args[:dash]), func(variables []string) error {
+			return runner.Within(command.Context(), folder(args[:dash]), access, func(variables []string) error {
 				status, err := process.Foreground(command.Context(), process.Command(variables, args[dash], args[dash+1:]...))
 				if err != nil {
 					a.report.Error(fmt.Errorf("cannot run the command: %w", err))
@@ -50,5 +58,52 @@ else against a throwaway one. Exits with the command's status.`,
 				return exitStatus(status)
 			})
 		},
+	})
+}
+
+// withAs refuses an empty name, as from an unset variable, which would mean the administrator.
+func withAs(user *string, command *cobra.Command) *cobra.Command {
+	command.Flags().Func("as", "act as the `USER` of seatrial.yaml, in place of the administrator", func(name string) error {
+		if *user = name; name == "" {
+			return errors.New("name a user")
+		}
+		return nil
+	})
+	return command
+}
+
+func (a *app) holdCommand() *cobra.Command {
+	access := env.Access{Update: true}
+	return withAs(&access.As, a.onFolder(&cobra.Command{
+		Use:   "hold [DIR]",
+		Short: "Keep an environment for a test library, until standard input ends",
+		Long: `Updates DIR's environment if it is up, and else starts a throwaway one. Prints the
+variables that "run" would set, as one line of JSON, and then waits for the end
+of standard input. The Python and Go libraries are built on this.`,
+	}, func(ctx context.Context, runner env.Runner, dir string) error {
+		ctx, release := context.WithCancelCause(ctx)
+		defer release(nil)
+		return runner.Within(ctx, dir, access, func(variables []string) error {
+			line, _ := json.Marshal(changesTo(os.Environ(), variables))
+			if err := a.report.Verbatim(append(line, '\n')); err != nil {
+				return err
+			}
+			go func() {
+				_, _ = io.Copy(io.Discard, os.Stdin)
+				release(nil)
+			}()
+			<-ctx.Done()
+			return nil
+		})
+	}))
+}
+
+func changesTo(before, after []string) map[string]string {
+	changes := map[string]string{}
+	for _, entry := range withoutRepeats(after) {
+		if name, value, _ := strings.Cut(entry, "="); !slices.Contains(before, entry) || name == "KUBECONFIG" || strings.HasPrefix(name, "SEATRIAL_") {
+			changes[name] = value
+		}
 	}
+	return changes
 }

@@ -33,7 +33,12 @@ type Config struct {
 	Images    []Image
 	// Components are in an order in which they can be installed.
 	Components []Component
-	Tests      []Suite
+	Users      []User
+	Hosts      Hosts
+	// NoProxy leaves the proxy variables of commands alone.
+	NoProxy  bool
+	Forwards []Forward
+	Tests    []Suite
 	// FailOnRestart fails a run in which a component's container restarts.
 	FailOnRestart bool
 }
@@ -105,6 +110,10 @@ type Suite struct {
 	Chainsaw string            `json:"chainsaw"`
 	Run      string            `json:"run"`
 	Env      map[string]string `json:"-"`
+	// As is the user that the suite runs as, in place of the administrator.
+	As string `json:"as"`
+	// Setup runs before the suite.
+	Setup []Command `json:"-"`
 	// Profile is what the components are brought to before the suite runs.
 	Profile string `json:"profile"`
 	// Config is a Chainsaw configuration file, and Values are files for $values.

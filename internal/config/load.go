@@ -117,7 +117,9 @@ func (l *loader) load(document input.Node, config *Config) {
 		Prepare       input.Node   `json:"prepare"`
 		Images        []input.Node `json:"images"`
 		Components    []input.Node `json:"components"`
-		Users         input.Node   `json:"users"`
+		Users         []input.Node `json:"users"`
+		Hosts         input.Node   `json:"hosts"`
+		Forward       input.Node   `json:"forward"`
 		Tests         []input.Node `json:"tests"`
 		FailOnRestart bool         `json:"failOnRestart"`
 		VarFiles      input.Node   `json:"varFiles"`
@@ -126,15 +128,14 @@ func (l *loader) load(document input.Node, config *Config) {
 	if l.decode(document, "the file", &file) {
 		l.apiVersion(document, file.APIVersion)
 	}
-	l.refuse(document, "users")
 	l.cluster(file.Cluster, config)
-	for _, item := range l.texts(file.Prepare, `"prepare"`) {
-		config.Prepare = append(config.Prepare, Command{Script: item.value, At: item.at})
-	}
+	config.Prepare = l.commands(file.Prepare, `"prepare"`)
 	config.Images = l.images(file.Images)
 	config.Components = l.components(file.Components)
+	config.Users, config.Forwards = l.users(file.Users), l.forwards(file.Forward)
+	l.hosts(file.Hosts, config)
 	if file.Tests != nil {
-		config.Tests = l.suites(file.Tests, config.Profiles)
+		config.Tests = l.suites(file.Tests, config)
 	}
 	for i := range config.Tests {
 		config.Tests[i].NotTests = config.componentPaths()

@@ -43,17 +43,6 @@ func (l *loader) decode(node input.Node, subject string, into any) bool {
 	return err == nil
 }
 
-// refuse rejects keys of the file format that this version cannot act on.
-func (l *loader) refuse(node input.Node, keys ...string) bool {
-	before := len(l.errs)
-	for _, name := range keys {
-		if key, found := node.Key(name); found {
-			l.failf(key.Position(), "this version of seatrial does not support %q", name)
-		}
-	}
-	return len(l.errs) > before
-}
-
 // oneOf returns the only one of keys that node has, or "" after an error.
 func (l *loader) oneOf(node input.Node, subject string, keys ...string) string {
 	present := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
@@ -121,6 +110,14 @@ func (l *loader) texts(node input.Node, subject string) []text {
 		}
 	}
 	return texts
+}
+
+func (l *loader) commands(node input.Node, subject string) []Command {
+	var commands []Command
+	for _, item := range l.texts(node, subject) {
+		commands = append(commands, Command{Script: item.value, At: item.at})
+	}
+	return commands
 }
 
 // variables reads them from a mapping, or from a list of NAME=value.

@@ -8,25 +8,34 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-func (l *loader) suites(nodes []input.Node, profiles []string) []Suite {
+func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
 	var suites []Suite
 	names := unique{}
 	for _, node := range nodes {
 		var entry struct {
 			Suite
 			Variables  input.Node `json:"env"`
-			As         input.Node `json:"as"`
+			Commands   input.Node `json:"setup"`
 			ConfigFile string     `json:"config"`
 			ValueFiles input.Node `json:"values"`
 			Reports    input.Node `json:"junit"`
 		}
-		if !l.decode(node, "a suite", &entry) || l.refuse(node, "as") {
+		if !l.decode(node, "a suite", &entry) {
 			continue
 		}
 		suite := entry.Suite
-		if suite.Profile != "" && !slices.Contains(profiles, suite.Profile) {
-			l.failf(valueAt(node, "profile"), "there is no profile %q%s", suite.Profile, input.SuggestOrList(suite.Profile, profiles))
+		if suite.Profile != "" && !slices.Contains(config.Profiles, suite.Profile) {
+			l.failf(valueAt(node, "profile"), "there is no profile %q%s", suite.Profile, input.SuggestOrList(suite.Profile, config.Profiles))
 		}
+		// An empty one, as from a variable, must not mean the administrator.
+		if _, named := node.Key("as"); named && suite.As == "" {
+			l.failf(valueAt(node, "as"), `"as" is empty; name a user, or remove it to run as the administrator`)
+		}
+		// A suite's profile may bring its user.
+		if suite.Profile == "" {
+			l.fail(CheckUser(valueAt(node, "as"), suite.As, config.UserNames()))
+		}
+		suite.Setup = l.commands(entry.Commands, `"setup"`)
 		suite.Env = l.variables(entry.Variables, `"env"`)
 		source := l.oneOf(node, "the suite", "chainsaw", "run")
 		suite.At = valueAt(node, source)

@@ -15,7 +15,7 @@ var (
 	variableUse = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][\w.-]*)(:-([^}]*))?\}`)
 	// commandPaths lead to shell commands. Those find the variables in their
 	// environment, so that a value is never read as shell code.
-	commandPaths = []string{".prepare", ".cluster.create", ".cluster.delete", ".components.run", ".components.undo", ".tests.run"}
+	commandPaths = []string{".prepare", ".cluster.create", ".cluster.delete", ".components.run", ".components.undo", ".tests.run", ".tests.setup"}
 )
 
 // substitute fills in ${NAME} in the values beneath node, which is at path.

@@ -1,17 +1,30 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/user"
 )
 
-// Within calls use with the variables that reach the folder's environment as it
-// is, or a throwaway one.
-func (r Runner) Within(ctx context.Context, dir string, use func(variables []string) error) error {
+// Access is how a command uses an environment.
+type Access struct {
+	// As is a user, or empty for the administrator.
+	As string
+	// Update first brings an environment that is up to what the project says.
+	Update bool
+}
+
+// Within calls use with the variables that reach the folder's environment, or a
+// throwaway one.
+func (r Runner) Within(ctx context.Context, dir string, access Access, use func(variables []string) error) error {
 	project, err := config.Resolve(dir)
 	if err != nil {
 		return err
@@ -20,8 +33,11 @@ func (r Runner) Within(ctx context.Context, dir string, use func(variables []str
 	if err != nil {
 		return err
 	}
-	if e == nil || !reflect.ValueOf(r.Options).IsZero() {
+	if e == nil || access.Update || !reflect.ValueOf(r.Options).IsZero() || slices.ContainsFunc(e.state.Users, user.Credential.Due) || !e.forwarding(ctx) {
 		p, err := r.loadSettings(dir, true)
+		if err == nil {
+			err = config.CheckUser(input.Position{}, access.As, p.UserNames())
+		}
 		if err == nil {
 			err = p.render(ctx, r, nil)
 		}
@@ -34,20 +50,33 @@ func (r Runner) Within(ctx context.Context, dir string, use func(variables []str
 		}
 		defer release()
 	}
-	variables, err := e.commandEnv(usersKubeconfig)
+	// An interrupted command may still need the proxy as it tidies up.
+	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	variables, err := e.testEnv(lasting, usersKubeconfig, access.As)
 	if err != nil {
 		return err
 	}
 	return use(variables)
 }
 
-// Kubeconfig returns the administrator's kubeconfig for the folder's environment.
-func (r Runner) Kubeconfig(dir string) ([]byte, error) {
+// Kubeconfig returns a user's for the folder's environment, or with no name the administrator's.
+func (r Runner) Kubeconfig(dir, as string) ([]byte, error) {
 	e, err := r.mustBeUp(dir)
 	if err != nil {
+		if p, unreadable := r.loadSettings(dir, true); unreadable == nil {
+			err = cmp.Or(config.CheckUser(input.Position{}, as, p.UserNames()), err)
+		}
 		return nil, err
 	}
-	return []byte(e.state.Kubeconfig), nil
+	if as == "" {
+		return []byte(e.state.Kubeconfig), nil
+	}
+	credential, err := e.credentialOf(as)
+	if err == nil && credential.Due() {
+		r.Emit(event.Warning{Text: "this credential has expired, or will soon; `seatrial up` renews it"})
+	}
+	return []byte(credential.Kubeconfig), err
 }
 
 // Variables returns those that reach the folder's environment, which must be up.
@@ -56,7 +85,7 @@ func (r Runner) Variables(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.commandEnv(usersKubeconfig)
+	return e.commandEnv(usersKubeconfig, "")
 }
 
 func (r Runner) mustBeUp(dir string) (*environment, error) {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/user"
 )
 
 // converge makes the environment what the project describes. The images are
@@ -67,10 +69,24 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 		return err
 	}
 	installer.Images = images
-	if err := e.state.save(e.dir); err != nil {
+	users := &user.Maker{Admin: e.client, Owner: e.owner(), Users: p.Users, Emit: e.Emit, Credentials: e.state.Users}
+	if err := cmp.Or(e.route(ctx, p), e.state.save(e.dir)); err != nil {
 		return err
 	}
-	ready, err := installer.Install(ctx, p.plan)
+	if err := e.usersStep(ctx, p, "credentials for ", users.Identify); err != nil {
+		return err
+	}
+	roles, err := users.Objects()
+	if err != nil {
+		return err
+	}
+	ready, err := installer.Install(ctx, p.plan.Then("users' roles", roles))
+	if err == nil {
+		err = e.usersStep(ctx, p, "rights of ", users.Complete)
+	}
+	if err == nil {
+		e.state.Users = users.Credentials
+	}
 	e.state.Components = nil
 	for _, component := range p.plan {
 		e.state.Components = append(e.state.Components, ComponentState{Name: component.Name, Ready: slices.Contains(ready, component.Name)})
@@ -80,6 +96,17 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 	}
 	return errors.Join(err, e.state.save(e.dir))
 }
+
+// usersStep shows no step where there are no users.
+func (e *environment) usersStep(ctx context.Context, p *project, step string, work func(context.Context) error) error {
+	if len(p.Users) == 0 {
+		return work(ctx)
+	}
+	return e.Emit.Step(step+strings.Join(p.UserNames(), ", "), func() (string, error) { return "", work(ctx) })
+}
+
+// owner tells the project from others on its cluster.
+func (e *environment) owner() string { return "seatrial-" + shortHash(e.state.Project) }
 
 // installer takes the settings only for their undo commands, so they may be nil.
 // Those of components that have left the file are remembered.
@@ -92,9 +119,9 @@ func (e *environment) installer(settings *config.Config) (*install.Installer, er
 			e.state.Undo[component.Name] = component.Undo
 		}
 	}
-	variables, err := e.commandEnv(installKubeconfig)
+	variables, err := e.commandEnv(installKubeconfig, "")
 	installer := &install.Installer{
-		Client: e.client, Owner: "seatrial-" + shortHash(e.state.Project), CertManager: e.sidecar,
+		Client: e.client, Owner: e.owner(), CertManager: e.certManager,
 		Dir: e.state.Project, Env: variables, Undo: e.state.Undo, ForceConflicts: e.ForceConflicts, Secrets: e.secrets, Emit: e.Emit,
 	}
 	if e.embedded != nil {
@@ -113,6 +140,6 @@ func (e *environment) uninstall(ctx context.Context, settings *config.Config) (b
 	if err != nil {
 		return found, e.secrets.MaskError(cmp.Or(ctx.Err(), err))
 	}
-	e.state.Components = nil
+	e.state.Components, e.state.Users = nil, nil
 	return found, e.state.save(e.dir)
 }

@@ -36,7 +36,8 @@ type environment struct {
 	provider cluster.Provider
 	// embedded is the provider again, if it is that one.
 	embedded *embedded.Cluster
-	sidecar  *sidecar.Process
+	// certManager is not used by the embedded cluster.
+	certManager, forwarder *sidecar.Process
 	// images holds what it built until the cluster does.
 	images  *image.Store
 	secrets *secret.Set
@@ -96,13 +97,13 @@ func (e *environment) isUp() bool {
 }
 
 func (e *environment) connect() (err error) {
+	beside := sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.dir, Kept: e.dir == e.Home.keptDir(e.state.Project)}
+	e.certManager, e.forwarder = &sidecar.Process{Kind: sidecar.CertManager, Settings: beside}, &sidecar.Process{Kind: sidecar.Forwarder, Settings: beside}
+	connect := kube.NewRemote
 	if e.embedded != nil {
-		e.client, err = kube.New([]byte(e.state.Kubeconfig))
-		return err
+		connect = kube.New
 	}
-	kept := e.dir == e.Home.keptDir(e.state.Project)
-	e.sidecar = &sidecar.Process{Settings: sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.dir, Kept: kept}}
-	e.client, err = kube.NewRemote([]byte(e.state.Kubeconfig))
+	e.client, err = connect(beside.Kubeconfig)
 	return err
 }
 
@@ -180,8 +181,8 @@ func isVersion(actual, wanted string) bool {
 // stop removes the environment. If its cluster cannot be deleted, its folder
 // stays for another try.
 func (e *environment) stop(ctx context.Context) error {
-	if e.sidecar != nil {
-		_ = e.sidecar.StopCertManager(ctx) // It also exits when its folder goes.
+	for _, kind := range []sidecar.Kind{sidecar.CertManager, sidecar.Forwarder} {
+		_ = (&sidecar.Process{Kind: kind, Settings: sidecar.Settings{Dir: e.dir}}).Stop(ctx) // It also exits when its folder goes.
 	}
 	remove := func() (string, error) { return "", e.provider.Delete() }
 	var err error

@@ -92,19 +92,27 @@ func (p *project) prepare(ctx context.Context, emit event.Sink, done map[string]
 		if done[command.Script] {
 			continue
 		}
-		err := emit.Step("prepare "+command.Script, func() (string, error) {
-			output := emit.Lines("prepare")
-			defer func() { _ = output.Close() }()
-			cmd := process.Shell(command.Script)
-			cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, append(os.Environ(), assignments(p.Variables)...), output, output
-			return "", process.Run(ctx, cmd)
-		})
-		if err != nil {
-			return fmt.Errorf("%s: the prepare command failed: %w", command.At, err)
+		if err := runCommand(ctx, emit, "prepare", command, p.Dir, append(os.Environ(), assignments(p.Variables)...)); err != nil {
+			return err
 		}
 	}
 	for i := 0; done != nil && i < len(p.Prepare); i++ {
 		done[p.Prepare[i].Script] = true
 	}
 	return p.CheckPaths()
+}
+
+// runCommand runs one of the file's, under the key that it has there.
+func runCommand(ctx context.Context, emit event.Sink, key string, command config.Command, dir string, variables []string) error {
+	err := emit.Step(key+" "+command.Script, func() (string, error) {
+		output := emit.Lines(key)
+		defer func() { _ = output.Close() }()
+		cmd := process.Shell(command.Script)
+		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, variables, output, output
+		return "", process.Run(ctx, cmd)
+	})
+	if err != nil {
+		return fmt.Errorf("%s: the %s command failed: %w", command.At, key, err)
+	}
+	return nil
 }

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/atomicfile"
+	"github.com/seatrial/seatrial/internal/cluster/sidecar"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/user"
 )
 
 const (
@@ -31,6 +33,10 @@ type State struct {
 	// Options are the flags that it came up with, and Variables what its commands get.
 	Options   config.Options    `json:"options,omitzero"`
 	Variables map[string]string `json:"variables,omitempty"`
+	Users     []user.Credential `json:"users,omitempty"`
+	Hosts     config.Hosts      `json:"hosts,omitempty"`
+	NoProxy   bool              `json:"noProxy,omitempty"`
+	Forwards  []sidecar.Forward `json:"forwards,omitempty"`
 	// Undo has the undo command of each component that ever ran one.
 	Undo map[string]string `json:"undo,omitempty"`
 }

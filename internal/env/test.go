@@ -64,6 +64,8 @@ func (r Runner) Test(ctx context.Context, dir string, options TestOptions) (Outc
 // round is a suite, and the project as its profile has it.
 type round struct {
 	suite.Suite
+	// entry is empty for a folder that the command line names.
+	entry   config.Suite
 	project *project
 }
 
@@ -80,10 +82,11 @@ func (r Runner) planRounds(ctx context.Context, p *project, selection Selection)
 	var rounds []round
 	byProfile := map[string]*project{}
 	for _, s := range slices.DeleteFunc(suites, func(s suite.Suite) bool { return len(s.Tests()) == 0 }) {
-		profile, varied := "", p
+		var entry config.Suite
 		if i := slices.IndexFunc(p.Tests, func(entry config.Suite) bool { return entry.Name == s.Name() }); i >= 0 && len(selection.TestDirs) == 0 {
-			profile = p.Tests[i].Profile
+			entry = p.Tests[i]
 		}
+		profile, varied := entry.Profile, p
 		if byProfile[profile] == nil {
 			if profile != "" {
 				varied, err = p.withProfile(profile)
@@ -95,7 +98,10 @@ func (r Runner) planRounds(ctx context.Context, p *project, selection Selection)
 				return nil, err
 			}
 		}
-		rounds = append(rounds, round{s, byProfile[profile]})
+		if err := config.CheckUser(entry.At, entry.As, byProfile[profile].UserNames()); err != nil {
+			return nil, err
+		}
+		rounds = append(rounds, round{s, entry, byProfile[profile]})
 	}
 	return rounds, nil
 }
@@ -117,6 +123,18 @@ func (e *environment) target(evidenceDir string) (target suite.Target, err error
 	return target, err
 }
 
+// setUp returns the target as a round's user sees it, after the round's setup commands.
+func (e *environment) setUp(ctx context.Context, r round, target suite.Target, doomed bool) (_ suite.Target, err error) {
+	target.Images, target.As = e.state.Images, r.entry.As
+	if target.Env, err = e.testEnv(ctx, testsKubeconfig, r.entry.As); err == nil {
+		target.Users, err = e.actors()
+	}
+	for i := 0; err == nil && !doomed && i < len(r.entry.Setup); i++ {
+		err = runCommand(ctx, e.Emit, "setup", r.entry.Setup[i], r.project.Dir, target.EnvWith(r.entry.Env))
+	}
+	return target, err
+}
+
 func (e *environment) runSuites(ctx context.Context, rounds []round, target suite.Target, options TestOptions) (_ Outcome, err error) {
 	mask := target.Evidence.Secrets.Mask
 	watching, stopWatching := context.WithCancel(ctx)
@@ -135,8 +153,8 @@ func (e *environment) runSuites(ctx context.Context, rounds []round, target suit
 			e.Emit(event.Note{Text: "bringing the components to the profile of " + rounds[i].Name()})
 			err = e.converge(ctx, rounds[i].project)
 		}
-		if target.Images = e.state.Images; err == nil {
-			target.Env, err = e.commandEnv(testsKubeconfig)
+		if err == nil {
+			target, err = e.setUp(watching, rounds[i], target, options.Doomed)
 		}
 		if err != nil {
 			break

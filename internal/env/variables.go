@@ -51,9 +51,14 @@ func assignments(variables map[string]string) []string {
 
 // commandEnv returns our environment with a KUBECONFIG for the cluster and a
 // kubectl first on the PATH. That kubectl keeps away from the user's ~/.kube.
-func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
+// With as, that user's is the only credential in it.
+func (e *environment) commandEnv(kubeconfig, as string) ([]string, error) {
 	fresh := kubeconfig != usersKubeconfig
-	kubeconfig, bin := filepath.Join(e.dir, kubeconfig), filepath.Dir(e.kubectl())
+	kubeconfig = filepath.Join(e.dir, kubeconfig)
+	identity, err := e.identity(as)
+	if err != nil {
+		return nil, err
+	}
 	self, err := os.Executable()
 	if err == nil {
 		err = replaceLink(e.kubectl(), self)
@@ -64,12 +69,12 @@ func (e *environment) commandEnv(kubeconfig string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("preparing kubectl: %w", err)
 	}
-	return append(slices.Concat(os.Environ(), assignments(e.state.Variables), e.state.Images.Variables()),
-		"KUBECONFIG="+kubeconfig,
-		"PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"),
-		"KUBECACHEDIR="+filepath.Join(e.dir, "kubectl-cache"),
+	return slices.Concat(os.Environ(), assignments(e.state.Variables), e.state.Images.Variables(), []string{
+		"KUBECONFIG=" + kubeconfig,
+		"PATH=" + filepath.Dir(e.kubectl()) + string(filepath.ListSeparator) + os.Getenv("PATH"),
+		"KUBECACHEDIR=" + filepath.Join(e.dir, "kubectl-cache"),
 		"KUBERC=off",
-	), nil
+	}, identity), nil
 }
 
 func (e *environment) kubectl() string { return filepath.Join(e.dir, "bin", "kubectl") }

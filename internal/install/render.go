@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/config"
@@ -37,7 +35,7 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) 
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	plan.addChartsNamespaces()
+	plan.addImpliedNamespaces(project.Users)
 	return plan.ordered(), nil
 }
 
@@ -78,29 +76,6 @@ func readRelease(ctx context.Context, fetcher fetch.Fetcher, address config.Path
 	documents, err := input.ParseYAML(shown, data)
 	objects, malformed := input.Objects(documents)
 	return asWritten(objects), cmp.Or(err, malformed)
-}
-
-// addChartsNamespaces has whichever component comes first in a chart's namespace
-// create it, unless one declares it. The namespace then puts them in no order.
-func (p Plan) addChartsNamespaces() {
-	namespaces := map[string]Object{}
-	for _, component := range p {
-		ref := objectRef{APIVersion: "v1", Kind: kindNamespace, Name: component.Namespace}
-		if component.chart == nil || ref.Name == metav1.NamespaceDefault || ref.Name == metav1.NamespaceSystem ||
-			slices.ContainsFunc(p, func(other Component) bool { return !other.Patch && other.has(ref) }) {
-			continue
-		}
-		if _, known := namespaces[ref.Name]; !known {
-			namespaces[ref.Name] = Object{Unstructured: ref.object().Unstructured, At: component.At}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
-		for i, component := range p {
-			if !component.Patch && (component.Namespace == name || component.livesIn(component.refTo(namespaces[name]))) {
-				p[i].Objects = append(component.Objects, namespaces[name])
-			}
-		}
-	}
 }
 
 func (c Component) validate(ownVersion bool) error {

@@ -32,11 +32,7 @@ type Client struct {
 // New connects with the current context of a kubeconfig. It reads neither the
 // user's own kubeconfig nor the proxy variables, and does not throttle.
 func New(kubeconfig []byte) (*Client, error) {
-	loaded, err := clientcmd.Load(kubeconfig)
-	if err != nil {
-		return nil, fmt.Errorf("read kubeconfig: %w", err)
-	}
-	return fromKubeconfig(loaded, func(*http.Request) (*url.URL, error) { return nil, nil })
+	return parse(kubeconfig, func(*http.Request) (*url.URL, error) { return nil, nil })
 }
 
 func fromKubeconfig(source *clientcmdapi.Config, proxy func(*http.Request) (*url.URL, error)) (*Client, error) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -17,11 +18,7 @@ import (
 
 // NewRemote is New for a cluster that may be elsewhere, and so behind the user's proxy.
 func NewRemote(kubeconfig []byte) (*Client, error) {
-	loaded, err := clientcmd.Load(kubeconfig)
-	if err != nil {
-		return nil, fmt.Errorf("read kubeconfig: %w", err)
-	}
-	return fromKubeconfig(loaded, http.ProxyFromEnvironment)
+	return parse(kubeconfig, http.ProxyFromEnvironment)
 }
 
 // ContextName returns the name of the client's context in its kubeconfig.
@@ -52,11 +49,26 @@ func Open(path, contextName string) (*Client, error) {
 // Kubeconfig returns one that holds only this client's cluster and user, both
 // under the given name, as is its context.
 func (c *Client) Kubeconfig(name string) ([]byte, error) {
-	current := c.source.Contexts[c.source.CurrentContext]
+	return c.KubeconfigFor(name, cmp.Or(c.source.AuthInfos[c.source.Contexts[c.source.CurrentContext].AuthInfo], &clientcmdapi.AuthInfo{}))
+}
+
+// KubeconfigFor is Kubeconfig with someone else's credential.
+func (c *Client) KubeconfigFor(name string, user *clientcmdapi.AuthInfo) ([]byte, error) {
 	return clientcmd.Write(clientcmdapi.Config{
 		CurrentContext: name,
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		Clusters:       map[string]*clientcmdapi.Cluster{name: c.source.Clusters[current.Cluster]},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: cmp.Or(c.source.AuthInfos[current.AuthInfo], &clientcmdapi.AuthInfo{})},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: c.source.Clusters[c.source.Contexts[c.source.CurrentContext].Cluster]},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 	})
+}
+
+// As connects to the same cluster, by the same way, with another kubeconfig.
+func (c *Client) As(kubeconfig []byte) (*Client, error) { return parse(kubeconfig, c.REST.Proxy) }
+
+func parse(kubeconfig []byte, proxy func(*http.Request) (*url.URL, error)) (*Client, error) {
+	loaded, err := clientcmd.Load(kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
+	}
+	return fromKubeconfig(loaded, proxy)
 }

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
@@ -51,6 +52,19 @@ func (c *Client) Until(ctx context.Context, q Query, done func([]*unstructured.U
 	}
 	f := follower{client: c.watcher.Resource(q.Resource).Namespace(q.Namespace), query: q, done: done}
 	return Poll(ctx, func() (bool, error) { return f.listAndWatch(ctx) })
+}
+
+// UntilTyped is Until for a kind whose Go type is T.
+func UntilTyped[T any](ctx context.Context, c *Client, q Query, done func([]T) (bool, error)) error {
+	return c.Until(ctx, q, func(found []*unstructured.Unstructured) (bool, error) {
+		typed := make([]T, len(found))
+		for i, object := range found {
+			if err := k8sruntime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed[i]); err != nil {
+				return false, err
+			}
+		}
+		return done(typed)
+	})
 }
 
 // follower keeps a copy of the objects that match a query.

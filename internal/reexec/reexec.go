@@ -21,6 +21,8 @@ const (
 	CertManager  = "cert-manager"
 	// Sidecar is CertManager for a cluster that has no Supervisor.
 	Sidecar = "cert-manager-sidecar"
+	// Forwarder holds the local ports of an environment's forwards.
+	Forwarder = "forwarder"
 	// Remover deletes the paths that it is sent.
 	Remover = "remover"
 )

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/seatrial/seatrial/internal/cluster/sidecar"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/reexec"
 	"github.com/seatrial/seatrial/internal/role/certmanager"
@@ -33,7 +34,9 @@ func play(name string, parent *reexec.Link) error {
 	case reexec.CertManager:
 		return runCertManager(parent)
 	case reexec.Sidecar:
-		return runSidecar(parent)
+		return runSidecar(parent, sidecar.CertManager, certManagerBeside)
+	case reexec.Forwarder:
+		return runSidecar(parent, sidecar.Forwarder, forward)
 	}
 	if main, known := clusterRoles[name]; known {
 		return main(parent)

@@ -1,7 +1,10 @@
 package role
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"log"
 	"net"
 	"os"
 	"path/filepath"
@@ -10,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/cluster/sidecar"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/reach"
 	"github.com/seatrial/seatrial/internal/reexec"
 	"github.com/seatrial/seatrial/internal/role/certmanager"
 )
@@ -17,8 +21,8 @@ import (
 // folderCheck is how often a sidecar looks whether its environment is still there.
 const folderCheck = 2 * time.Second
 
-// runSidecar is cert-manager for a cluster that has no supervisor.
-func runSidecar(parent *reexec.Link) error {
+// runSidecar does work, which answers the parent, until it is asked to exit.
+func runSidecar(parent *reexec.Link, kind sidecar.Kind, work func(*reexec.Link, *kube.Client, sidecar.Settings) error) error {
 	reexec.CloseStrayFiles()
 	var settings sidecar.Settings
 	if err := parent.Receive(&settings); err != nil {
@@ -28,7 +32,7 @@ func runSidecar(parent *reexec.Link) error {
 	if err != nil {
 		return err
 	}
-	listener, err := control.WithSocketPath(settings.Dir, sidecar.Socket, func(path string) (net.Listener, error) {
+	listener, err := control.WithSocketPath(settings.Dir, kind.Socket(), func(path string) (net.Listener, error) {
 		_ = os.Remove(path)
 		return net.Listen("unix", path)
 	})
@@ -41,12 +45,33 @@ func runSidecar(parent *reexec.Link) error {
 			os.Exit(0)
 		}
 		for range time.Tick(folderCheck) {
-			if _, err := os.Stat(filepath.Join(settings.Dir, sidecar.Socket)); err != nil {
+			if _, err := os.Stat(filepath.Join(settings.Dir, kind.Socket())); err != nil {
 				os.Exit(0)
 			}
 		}
 	}()
+	return work(parent, client, settings)
+}
+
+func certManagerBeside(parent *reexec.Link, client *kube.Client, _ sidecar.Settings) error {
 	return certmanager.Run(context.Background(), client.REST, func() { _ = parent.Send(nil) })
+}
+
+// forward answers with the ports that it got.
+func forward(parent *reexec.Link, client *kube.Client, settings sidecar.Settings) error {
+	for i, wanted := range settings.Forwards {
+		listener, err := reach.Listen(cmp.Or(wanted.Local, wanted.Port))
+		if err != nil && wanted.Local == 0 {
+			listener, err = reach.Listen(0)
+		}
+		if err != nil {
+			return fmt.Errorf(`%q: %w; free the port, or remove "local" to get any`, wanted.Name, err)
+		}
+		settings.Forwards[i].Port = listener.Addr().(*net.TCPAddr).Port
+		go reach.Forward(context.Background(), listener, client, wanted.To, func(err error) { log.Print(err) })
+	}
+	_ = parent.Send(settings.Forwards)
+	select {}
 }
 
 func exitOnRequest(listener net.Listener) {

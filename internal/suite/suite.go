@@ -66,6 +66,9 @@ type Target struct {
 	// that has Kubectl.
 	Env     []string
 	Kubectl string
+	// Users are the project's. As names the one that Env is for, unless that is the administrator.
+	Users map[string]User
+	As    string
 	// Images are the project's, with their names on the cluster.
 	Images image.Set
 	// Disposable says that seatrial made the cluster.
@@ -73,6 +76,13 @@ type Target struct {
 	// Scratch is a private folder that goes when the run ends.
 	Scratch  string
 	Evidence *evidence.Collector
+}
+
+// User is a limited user of the cluster.
+type User struct {
+	Client *kube.Client
+	// Env, after the target's, leaves a command no other user's credential.
+	Env []string
 }
 
 // EnvWith returns a copy of Env followed by extra, whose entries therefore win.

@@ -39,7 +39,7 @@ func In(dir, cache string, settings config.Cluster) *Cluster {
 // LogFile returns the path of the log that all of the cluster's parts write.
 func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
 
-// RefusalLog returns the path of the audit log of service accounts' refused requests.
+// RefusalLog returns the path of the audit log of refused requests.
 func (c *Cluster) RefusalLog() string { return filepath.Join(c.dir, control.Refusals) }
 
 // Create starts the cluster, whose folder must exist, and returns its

@@ -21,7 +21,7 @@ const accountPrefix = "system:serviceaccount:"
 // lackedRight is the API server's wording, which logs may have escaped.
 var lackedRight = regexp.MustCompile(`User \\*"([^"\\]+)\\*" cannot (\w+) resource \\*"([^"\\]+)\\*" in API group \\*"([^"\\]*)\\*"(?: in the namespace \\*"([^"\\]+))?`)
 
-// refusal is a service account's request that the API server turned down.
+// refusal is a request that the API server turned down.
 type refusal struct {
 	user, verb, resource, group, namespace string
 	// reason is empty when the account lacks the right.
@@ -34,6 +34,17 @@ func parseRefusal(text string) (refusal, bool) {
 		return refusal{}, false
 	}
 	return refusal{user: parts[1], verb: parts[2], resource: parts[3], group: parts[4], namespace: parts[5]}, true
+}
+
+// Forbidden explains each request that text quotes as forbidden, with the rule that would allow it.
+func Forbidden(text string) []string {
+	var causes []string
+	for _, quoted := range lackedRight.FindAllString(text, -1) {
+		if r, _ := parseRefusal(quoted); !slices.Contains(causes, r.String()) && len(causes) < mostOfAKind {
+			causes = append(causes, r.String())
+		}
+	}
+	return causes
 }
 
 // refusals reads the audit log, and also the pods' logs, which any cluster has.
@@ -53,14 +64,19 @@ func (c *Collector) refusals(ctx context.Context, s *snapshot) []string {
 		}
 	}
 	var causes []string
+	quoted := Forbidden(s.Message)
 	for r := range during {
+		// Tests have their users refused on purpose, so one that the failure quotes rules out the others.
+		if len(quoted) > 0 && !strings.HasPrefix(r.user, accountPrefix) || slices.Contains(quoted, r.String()) {
+			continue
+		}
 		home, _, _ := strings.Cut(strings.TrimPrefix(r.user, accountPrefix), ":")
 		if !s.ofAnotherTest(r.namespace) && !s.ofAnotherTest(home) {
 			causes = append(causes, r.String())
 		}
 	}
 	slices.Sort(causes)
-	return causes
+	return append(quoted, causes...)
 }
 
 func (c *Collector) auditedRefusals(since time.Time) (during, before map[refusal]bool) {

@@ -1,10 +1,11 @@
 // Package addons has the controllers that a cloud would bring to a cluster: load
-// balancers and storage. Another warns of what the embedded cluster leaves undone.
+// balancers, ingress and storage. Another warns of what the embedded cluster leaves undone.
 package addons
 
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,8 @@ import (
 type Options struct {
 	// NodeRoots has each node's root folder, by name.
 	NodeRoots map[string]func() (*os.Root, error)
+	// ListenOnNode opens a port of the first node.
+	ListenOnNode func(port int) (net.Listener, error)
 	// SingleID says that the cluster has one user id.
 	SingleID     bool
 	LimitsMemory bool
@@ -43,7 +46,7 @@ func Start(ctx context.Context, client kubernetes.Interface, options Options) er
 		Options: options, client: client, informers: informers.NewSharedInformerFactory(client, 0),
 		events: broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "seatrial"}),
 	}
-	err := errors.Join(a.startLoadBalancers(ctx), a.startStorage(ctx), a.startWarnings())
+	err := errors.Join(a.startLoadBalancers(ctx), a.startIngress(ctx), a.startStorage(ctx), a.startWarnings())
 	a.informers.StartWithContext(ctx)
 	return err
 }

@@ -17,8 +17,8 @@ import (
 // An operator may be refused in a loop for as long as its cluster runs.
 const longestRefusalLog = 16 << 20
 
-// recordRefusals writes the audit events of service accounts' refused requests
-// to file, unless the user's flags have set up auditing.
+// recordRefusals writes the audit events of service accounts' and users' refused
+// requests to file, unless the user's flags have set up auditing.
 func recordRefusals(config *server.Config, file *os.File) {
 	if config.AuditBackend == nil && config.AuditPolicyRuleEvaluator == nil {
 		recorder := refusalRecorder{Backend: log.NewBackend(file, log.FormatJson, auditv1.SchemeGroupVersion), file: file}
@@ -31,8 +31,12 @@ type refusalRecorder struct {
 	file *os.File
 }
 
+func isClustersOwn(user string) bool {
+	return user == adminUser || user == kubeletClientUser || strings.HasPrefix(user, "system:") && !strings.HasPrefix(user, serviceaccount.ServiceAccountUsernamePrefix)
+}
+
 func (refusalRecorder) EvaluatePolicyRule(request authorizer.Attributes) audit.RequestAuditConfig {
-	if user := request.GetUser(); user == nil || !strings.HasPrefix(user.GetName(), serviceaccount.ServiceAccountUsernamePrefix) {
+	if user := request.GetUser(); user == nil || isClustersOwn(user.GetName()) {
 		return audit.RequestAuditConfig{Level: auditinternal.LevelNone}
 	}
 	return audit.RequestAuditConfig{

@@ -21,10 +21,11 @@ import (
 )
 
 const (
-	adminUser      = "seatrial-admin"
-	adminGroup     = "system:masters"
-	frontProxyUser = "front-proxy-client"
-	insideURL      = "https://" + network.ControlPlaneIP + ":" + apiPort
+	adminUser         = "seatrial-admin"
+	kubeletClientUser = "kube-apiserver-kubelet-client"
+	adminGroup        = "system:masters"
+	frontProxyUser    = "front-proxy-client"
+	insideURL         = "https://" + network.ControlPlaneIP + ":" + apiPort
 )
 
 // keyPair is a certificate with its key, parsed and as PEM.
@@ -119,7 +120,7 @@ func (c *cluster) makeKeys() error {
 		"ca": c.keys.ca,
 		"apiserver": c.keys.server("kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc."+network.Domain,
 			"localhost", "127.0.0.1", network.ControlPlaneIP, network.APIServiceIP),
-		"kubelet-client":  c.keys.client("kube-apiserver-kubelet-client", adminGroup),
+		"kubelet-client":  c.keys.client(kubeletClientUser, adminGroup),
 		"service-account": c.keys.client("service-account-signer"),
 		"front-proxy-ca":  frontProxy.ca,
 		"front-proxy":     frontProxy.client(frontProxyUser),

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"os"
@@ -10,6 +11,8 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/role/network"
 	"github.com/seatrial/seatrial/internal/role/network/catalog"
 	"github.com/seatrial/seatrial/internal/role/network/dns"
@@ -44,7 +47,15 @@ func (c *cluster) startServices(ctx context.Context, nodes []*nodeProcess) error
 	if c.Cluster.NoEgress {
 		upstream = ""
 	}
-	return dns.Serve(network.ControlPlaneIP+":53", upstream, services, func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) })
+	return dns.Serve(network.ControlPlaneIP+":53", upstream, services, func() config.Hosts { return c.hosts(ctx) }, func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) })
+}
+
+// hosts is read for each outside name, so that a change counts at once.
+func (c *cluster) hosts(ctx context.Context) (hosts config.Hosts) {
+	if stored, err := c.client.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, control.HostsConfigMap, metav1.GetOptions{}); err == nil {
+		_ = json.Unmarshal([]byte(stored.Data[control.HostsKey]), &hosts)
+	}
+	return hosts
 }
 
 // publishDNS gives our DNS server the Service that clusters customarily have.

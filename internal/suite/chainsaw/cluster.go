@@ -6,12 +6,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
@@ -20,6 +22,8 @@ type cluster struct {
 	*kube.Client
 	// admin cleans up. It is the Client itself on a cluster other than seatrial's.
 	admin *kube.Client
+	// env is what its scripts get, if it is one of the project's users.
+	env []string
 }
 
 func (s scope) on(chosen *cluster) scope {
@@ -44,13 +48,26 @@ type clusterCache struct {
 	opened map[[3]string]*cluster
 }
 
-func (c *clusterCache) open(name string, known map[string]spec.Cluster, own *kube.Client) (*cluster, error) {
-	if name == "" {
-		return &cluster{Client: own, admin: own}, nil
-	}
+// asUser returns the target's cluster as one of its users, or with no name as the administrator.
+func asUser(target suite.Target, name string) *cluster {
+	user := target.Users[name]
+	return &cluster{Client: cmp.Or(user.Client, target.Client), admin: target.Client, env: user.Env}
+}
+
+// open prefers a test's own clusters to users of the same name.
+func (c *clusterCache) open(name string, known map[string]spec.Cluster, target suite.Target) (*cluster, error) {
 	named, found := known[name]
-	if !found {
-		return nil, fmt.Errorf(`no cluster is named %q%s`, name, cmp.Or(input.Suggest(name, slices.Sorted(maps.Keys(known))), `; add it under "clusters"`))
+	switch _, isUser := target.Users[name]; {
+	case name == "":
+		return asUser(target, target.As), nil
+	case !found && isUser:
+		return asUser(target, name), nil
+	case !found:
+		advice := cmp.Or(input.Suggest(name, slices.Sorted(maps.Keys(known))), `; add it under "clusters"`)
+		if len(target.Users) > 0 {
+			advice += "\nnor is a user; the users are: " + strings.Join(slices.Sorted(maps.Keys(target.Users)), ", ")
+		}
+		return nil, fmt.Errorf("no cluster is named %q%s", name, advice)
 	}
 	path := spec.Beneath(named.Dir, named.Kubeconfig)
 	content, _ := os.ReadFile(path) // Open says what is wrong
@@ -65,8 +82,8 @@ func (c *clusterCache) open(name string, known map[string]spec.Cluster, own *kub
 		return nil, fmt.Errorf("the cluster %q: %w", name, err)
 	}
 	opened := &cluster{Client: connection, admin: connection}
-	if connection.REST.Host == own.REST.Host {
-		opened.admin = own
+	if connection.REST.Host == target.Client.REST.Host {
+		opened.admin = target.Client
 	}
 	if c.opened == nil {
 		c.opened = map[[3]string]*cluster{}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -133,7 +134,9 @@ func (a *action) command(ctx context.Context, program spec.Exec) (*exec.Cmd, err
 	if own["KUBECONFIG"], err = a.writeKubeconfig(); err != nil {
 		return nil, fmt.Errorf("cannot write a kubeconfig for the %s: %w", a.op.Verb, err)
 	}
-	env := a.target.EnvWith(own)
+	target := a.target
+	target.Env = slices.Concat(target.Env, a.cluster.env)
+	env := target.EnvWith(own)
 	args := program.Args
 	if a.op.Verb != spec.Script {
 		args = expandVariables(args, env)

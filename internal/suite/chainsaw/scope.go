@@ -38,7 +38,7 @@ type (
 // baseScope has what the configuration and the flags say.
 func (r *testRun) baseScope() scope {
 	s := scope{Matcher: match.Matcher{Compilers: match.Languages(r.target.Env), Bindings: apis.NewBindings(), Secrets: r.target.Evidence.Secrets}}
-	return s.with(r.configuration.Settings).bind("values", r.values).on(&cluster{Client: r.target.Client, admin: r.target.Client})
+	return s.with(r.configuration.Settings).bind("values", r.values).on(asUser(r.target, r.target.As))
 }
 
 func (s scope) with(settings spec.Settings) scope {
@@ -69,7 +69,7 @@ func (r *testRun) configured(ctx context.Context, s scope, settings spec.Setting
 		if err != nil {
 			return s, err
 		}
-		chosen, err := r.clusters.open(name, s.settings.Clusters, r.target.Client)
+		chosen, err := r.clusters.open(name, s.settings.Clusters, r.target)
 		if err != nil {
 			return s, err
 		}

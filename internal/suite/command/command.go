@@ -154,14 +154,20 @@ func adopt(result *event.Result, whole event.Result, repeat int) {
 	}
 }
 
-// investigate looks once, when the command has ended, and tells of it with the first failure.
+// investigate looks once, when the command has ended, and tells of it with the
+// first failure. The others get only the causes that they quote themselves.
 func investigate(ctx context.Context, target suite.Target, options suite.Options, whole event.Result, results []event.Result) {
 	i := slices.IndexFunc(results, func(r event.Result) bool { return r.Verdict == event.Failed })
 	if i < 0 || ctx.Err() != nil {
 		return
 	}
+	for _, later := range results[i+1:] {
+		if len(later.Failures) > 0 {
+			later.Failures[0].Causes = evidence.Forbidden(later.Failures[0].Message + later.Output)
+		}
+	}
 	first := &results[i]
-	first.Failures[0].Causes, first.Evidence = target.Evidence.Collect(ctx, whole, evidence.Scene{Client: target.Client, Message: first.Failures[0].Message})
+	first.Failures[0].Causes, first.Evidence = target.Evidence.Collect(ctx, whole, evidence.Scene{Client: target.Client, Message: first.Failures[0].Message + "\n" + first.Output})
 	target.Evidence.SaveResult(ctx, *first)
 	if options.Pause != nil {
 		options.Pause(ctx, *first)

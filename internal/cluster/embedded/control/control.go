@@ -19,6 +19,12 @@ const (
 	Refusals = "refusals.log"
 )
 
+// The ConfigMap in kube-system that has config.Hosts as JSON, for the cluster's DNS.
+const (
+	HostsConfigMap = "seatrial-hosts"
+	HostsKey       = "hosts.json"
+)
+
 // Settings is the first message to a supervisor. After Ready, a second message
 // of any kind lets the cluster outlive the sender; until then it dies with it.
 type Settings struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/role/network"
 )
 
@@ -17,9 +18,9 @@ const longestAliasChain = 8
 const upstreamLimit = 4 * time.Second
 
 // Serve answers on address, over UDP and TCP, from when it returns until the
-// process ends. Other names go to upstream, unless that is empty. If serving
-// fails, it calls failed.
-func Serve(address, upstream string, services Services, failed func(error)) error {
+// process ends. Names that are neither the cluster's nor among hosts go to
+// upstream, unless that is empty. If serving fails, it calls failed.
+func Serve(address, upstream string, services Services, hosts func() config.Hosts, failed func(error)) error {
 	packets, err := net.ListenPacket("udp", address)
 	if err != nil {
 		return err
@@ -29,7 +30,7 @@ func Serve(address, upstream string, services Services, failed func(error)) erro
 		return err
 	}
 	handler := dns.HandlerFunc(func(client dns.ResponseWriter, query *dns.Msg) {
-		reply := answer(services, upstream, query)
+		reply := answer(services, hosts, upstream, query)
 		if client.LocalAddr().Network() == "udp" {
 			reply.Truncate(datagramSize(query))
 		}
@@ -49,7 +50,7 @@ func datagramSize(query *dns.Msg) int {
 }
 
 // answer replies to a query. The server has refused any without exactly one question.
-func answer(services Services, upstream string, query *dns.Msg) *dns.Msg {
+func answer(services Services, hosts func() config.Hosts, upstream string, query *dns.Msg) *dns.Msg {
 	reply := new(dns.Msg).SetReply(query)
 	reply.Authoritative, reply.RecursionAvailable = true, true
 	question := query.Question[0]
@@ -58,6 +59,9 @@ func answer(services Services, upstream string, query *dns.Msg) *dns.Msg {
 		found := records(services, strings.ToLower(name))
 		if upstream != "" && strings.EqualFold(name, network.HostName+".") {
 			found = addressRecords(name, network.HostIP)
+		}
+		if len(found) == 0 && !dns.IsSubDomain(origin, name) {
+			found = hostRecords(hosts(), name)
 		}
 		if len(found) == 0 {
 			if upstream != "" && !dns.IsSubDomain(origin, name) {

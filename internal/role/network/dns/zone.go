@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/role/network"
 )
 
@@ -43,6 +44,18 @@ func records(services Services, name string) []dns.RR {
 		candidates = addressRecords(name, strings.ReplaceAll(labels[0], "-", "."))
 	}
 	return slices.DeleteFunc(candidates, func(record dns.RR) bool { return record.Header().Name != name })
+}
+
+func hostRecords(hosts config.Hosts, name string) []dns.RR {
+	target, found := hosts.Target(name)
+	if !found {
+		return nil
+	}
+	if target == config.FirstNode {
+		return addressRecords(name, network.NodeIP(0).String())
+	}
+	namespace, service, _ := strings.Cut(target, "/")
+	return []dns.RR{&dns.CNAME{Hdr: header(name, dns.TypeCNAME), Target: service + "." + namespace + ".svc." + origin}}
 }
 
 func header(name string, kind uint16) dns.RR_Header {

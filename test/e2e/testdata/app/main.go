@@ -36,6 +36,14 @@ func main() {
 		log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintln(w, "hello from", must(os.Hostname()), "version", version)
 		})))
+	case "mirror":
+		// With a delay, it plays a server that is slow to listen and has no readiness probe.
+		time.Sleep(must(time.ParseDuration(args[0])))
+		log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(mirror)))
+	case "fetch":
+		fetch(args[0])
+	case "socket":
+		socket(args[0])
 	case "get":
 		get(args[0])
 	case "inspect":

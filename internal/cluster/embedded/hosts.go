@@ -1,0 +1,27 @@
+package embedded
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/kube"
+)
+
+// SetHosts tells a cluster's DNS the names that pods may look up.
+func SetHosts(ctx context.Context, client *kube.Client, hosts config.Hosts) error {
+	encoded, err := json.Marshal(hosts)
+	if err == nil {
+		wanted := applycorev1.ConfigMap(control.HostsConfigMap, metav1.NamespaceSystem).WithData(map[string]string{control.HostsKey: string(encoded)})
+		_, err = client.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: "seatrial", Force: true})
+	}
+	if err != nil {
+		return fmt.Errorf(`cannot give the cluster its "hosts": %w`, err)
+	}
+	return nil
+}

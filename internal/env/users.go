@@ -1,0 +1,102 @@
+package env
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/atomicfile"
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/suite"
+	"github.com/seatrial/seatrial/internal/user"
+)
+
+func (s State) userNames() []string {
+	var names []string
+	for _, credential := range s.Users {
+		names = append(names, credential.Name)
+	}
+	return names
+}
+
+// credentialOf fails for a user that the environment lacks, or that the file has only since.
+func (e *environment) credentialOf(name string) (user.Credential, error) {
+	known := e.state.userNames()
+	if i := slices.Index(known, name); i >= 0 {
+		return e.state.Users[i], nil
+	}
+	if settings, err := config.Load(e.state.Project, e.state.Options); err == nil {
+		if known = settings.UserNames(); slices.Contains(known, name) {
+			return user.Credential{}, fmt.Errorf("the environment does not have the user %q yet; run `seatrial up`", name)
+		}
+	}
+	return user.Credential{}, config.CheckUser(input.Position{}, name, known)
+}
+
+// identity writes the kubeconfigs that a command may have, which with as is that
+// user's alone, and returns the variables that lead to them.
+func (e *environment) identity(as string) ([]string, error) {
+	handed, dir := e.state.Users, filepath.Join(e.dir, "users")
+	var variables []string
+	if as != "" {
+		own, err := e.credentialOf(as)
+		if err != nil {
+			return nil, err
+		}
+		handed, dir = []user.Credential{own}, filepath.Join(e.dir, "as", as)
+		variables = []string{"KUBECONFIG=" + filepath.Join(dir, as)}
+	}
+	if err := writeKubeconfigs(dir, handed); err != nil {
+		return nil, fmt.Errorf("writing the users' kubeconfigs: %w", err)
+	}
+	return append(variables, "SEATRIAL_USER="+as, "SEATRIAL_USERS="+dir), nil
+}
+
+// writeKubeconfigs leaves alone what is right, since another command may be reading it.
+func writeKubeconfigs(dir string, credentials []user.Credential) error {
+	errs := []error{os.MkdirAll(dir, 0o700)}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		// A hidden file is one that another command is writing.
+		if name := entry.Name(); name[0] != '.' && !slices.ContainsFunc(credentials, func(c user.Credential) bool { return c.Name == name }) {
+			errs = append(errs, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	for _, credential := range credentials {
+		path := filepath.Join(dir, credential.Name)
+		if current, _ := os.ReadFile(path); string(current) != credential.Kubeconfig {
+			errs = append(errs, atomicfile.Replace(path, []byte(credential.Kubeconfig)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// actors returns the users that a suite may act as.
+func (e *environment) actors() (map[string]suite.User, error) {
+	actors := map[string]suite.User{}
+	for _, credential := range e.state.Users {
+		client, err := e.client.As([]byte(credential.Kubeconfig))
+		if err != nil {
+			return nil, err
+		}
+		variables, err := e.identity(credential.Name)
+		if err != nil {
+			return nil, err
+		}
+		actors[credential.Name] = suite.User{Client: client, Env: variables}
+	}
+	return actors, nil
+}
+
+// learnCredentials has them masked, since a command may print its kubeconfig.
+func (e *environment) learnCredentials() {
+	for _, credential := range e.state.Users {
+		if client, err := kube.New([]byte(credential.Kubeconfig)); err == nil {
+			e.secrets.Add(client.REST.BearerToken + string(client.REST.KeyData))
+		}
+	}
+}

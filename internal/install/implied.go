@@ -1,0 +1,63 @@
+package install
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/config"
+)
+
+// addImpliedNamespaces has whichever component comes first in the namespace of a
+// chart or a user's role create it, unless one declares it. The namespace then
+// puts them in no order.
+func (p Plan) addImpliedNamespaces(users []config.User) {
+	namespaces := map[string]Object{}
+	for _, user := range users {
+		for _, role := range user.Roles {
+			if p.lacksNamespace(role.Namespace) && !slices.ContainsFunc(p, func(c Component) bool { return c.releases(namespaceRef(role.Namespace)) }) {
+				namespaces[role.Namespace] = Object{Unstructured: namespaceRef(role.Namespace).object().Unstructured, At: role.At}
+			}
+		}
+	}
+	for _, component := range slices.Backward(p) {
+		if component.chart != nil && p.lacksNamespace(component.Namespace) {
+			namespaces[component.Namespace] = Object{Unstructured: namespaceRef(component.Namespace).object().Unstructured, At: component.At}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
+		for i, component := range p {
+			if !component.Patch && (component.Namespace == name || component.livesIn(namespaceRef(name))) {
+				p[i].Objects = append(component.Objects, namespaces[name])
+			}
+		}
+	}
+}
+
+func namespaceRef(name string) objectRef { return newRef("v1", kindNamespace, "", name) }
+
+func (p Plan) lacksNamespace(name string) bool {
+	return !slices.Contains([]string{"", metav1.NamespaceDefault, metav1.NamespaceSystem}, name) &&
+		!slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.has(namespaceRef(name)) })
+}
+
+// Then returns the plan with one more component after all the others. It has the
+// objects, if there are any, and those of their namespaces that the others lack.
+func (p Plan) Then(name string, objects []Object) Plan {
+	last := Component{Component: config.Component{Name: name, Timeout: time.Minute}}
+	for _, object := range objects {
+		ref := namespaceRef(object.GetNamespace())
+		if p.lacksNamespace(ref.Name) && !last.has(ref) && !slices.ContainsFunc(p, func(c Component) bool { return c.releases(ref) }) {
+			last.Objects = append(last.Objects, Object{Unstructured: ref.object().Unstructured, At: object.At})
+		}
+	}
+	if last.Objects = append(last.Objects, objects...); len(objects) == 0 {
+		return p
+	}
+	for _, earlier := range p {
+		last.After = append(last.After, Dependency{Name: earlier.Name})
+	}
+	return append(slices.Clip(p), last)
+}
