@@ -8,6 +8,9 @@ TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
 LIGHT := ./internal/event/... ./internal/process/... ./internal/report/... ./internal/secret/...
 
+# Modules beside the root one that have Go code of their own.
+MODULES := examples/peerpods examples/nsx sdk/go
+
 # The differential suite runs the Chainsaw that go.mod names.
 CHAINSAW_VERSION := $(shell awk '$$1 == "github.com/kyverno/chainsaw" {print $$2}' go.mod)
 CHAINSAW_DIR := $(CURDIR)/bin/peers
@@ -25,9 +28,9 @@ demo: build
 
 test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
-	cd examples/peerpods && $(TEST) ./...
+	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
-# What needs more than Go and make: a C compiler, root to switch users, pytest, Chainsaw, Docker, sshd and containerd.
+# What needs more than Go and make: a C compiler, root to switch users, pytest, micromamba, Chainsaw, Docker, sshd and containerd.
 test-all: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
@@ -35,8 +38,12 @@ test-all: build
 
 lint:
 	golangci-lint run ./...
-	cd examples/peerpods && golangci-lint run --config ../../.golangci.yml ./...
+	for module in $(MODULES); do (cd $$module && golangci-lint run --config ../../.golangci.yml ./...) || exit; done
 	shellcheck .ci/run test/conformance/*.sh test/e2e/testdata/*.sh
+	cd examples/ray && shellcheck scripts/*.sh
+	ruff check
+	ruff format --check
+	mypy
 
 # `make test` runs only the seeds.
 fuzz:

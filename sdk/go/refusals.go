@@ -1,0 +1,48 @@
+package seatrial
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"sync"
+	"testing"
+)
+
+// lackedRight is the API server's wording, in JSON or protobuf.
+var lackedRight = regexp.MustCompile(`User \\?"([^"\\]+)\\?" cannot (\w+) resource \\?"([^"\\]+)\\?" in API group \\?"([^"\\]*)\\?"(?: in the namespace \\?"([^"\\]+))?`)
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+func logRefusals(t testing.TB) func(http.RoundTripper) http.RoundTripper {
+	var refusals sync.Map
+	t.Cleanup(func() {
+		for refusal := range refusals.Range {
+			if t.Failed() {
+				t.Log(refusal)
+			}
+		}
+	})
+	return func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			response, err := next.RoundTrip(request)
+			if err != nil || response.StatusCode != http.StatusForbidden {
+				return response, err
+			}
+			body, err := io.ReadAll(response.Body)
+			_ = response.Body.Close()
+			response.Body = io.NopCloser(bytes.NewReader(body))
+			if parts := lackedRight.FindSubmatch(body); parts != nil {
+				where := "cluster-wide"
+				if len(parts[5]) > 0 {
+					where = "in " + string(parts[5])
+				}
+				refusals.Store(fmt.Sprintf("the user %s was forbidden to %s %s %s; its role needs {apiGroups: [%[5]q], resources: [%[3]s], verbs: [%[2]s]}", parts[1], parts[2], parts[3], where, parts[4]), true)
+			}
+			return response, err
+		})
+	}
+}
