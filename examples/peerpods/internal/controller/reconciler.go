@@ -34,6 +34,8 @@ type reconciler struct {
 	events events.EventRecorder
 	// watchCertManager may be called once cert-manager's kinds exist, and any number of times.
 	watchCertManager func() error
+	// orphanedIn is the namespace of a vanished config whose withdrawal is not complete.
+	orphanedIn string
 }
 
 // Reconcile takes all configs together, because they compete for the same nodes and cluster-scoped objects.
@@ -53,7 +55,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		errs = append(errs, r.standBy(ctx, younger, oldest))
 	}
 	if !oldest.DeletionTimestamp.IsZero() {
-		return reconcile.Result{}, errors.Join(append(errs, r.withdraw(ctx, oldest))...)
+		return reconcile.Result{}, errors.Join(append(errs, r.release(ctx, oldest))...)
 	}
 	err := errors.Join(append(errs, r.enforce(ctx, oldest))...)
 	webhook := meta.FindStatusCondition(oldest.Status.Conditions, v1alpha1.WebhookReady)

@@ -56,9 +56,18 @@ func stageOf(registration *unstructured.Unstructured) manifests.Stage {
 
 // caBundle returns the one bundle that cert-manager gives to all of a registration's webhooks, or "".
 func caBundle(registration *unstructured.Unstructured) string {
+	return clientSetting(registration, "caBundle")
+}
+
+func serviceNamespace(registration *unstructured.Unstructured) string {
+	return clientSetting(registration, "service", "namespace")
+}
+
+// clientSetting returns a field of clientConfig from the first webhook that has it.
+func clientSetting(registration *unstructured.Unstructured, path ...string) string {
 	for _, hook := range hooksOf(registration) {
-		if bundle, _, _ := unstructured.NestedString(hook, "clientConfig", "caBundle"); bundle != "" {
-			return bundle
+		if value, _, _ := unstructured.NestedString(hook, append([]string{"clientConfig"}, path...)...); value != "" {
+			return value
 		}
 	}
 	return ""

@@ -11,6 +11,12 @@ spec:
         - create: {file: ../webhook-only.yaml}
         - assert:
             resource: {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: kata-remote}}
+        - assert:
+            resource:
+              apiVersion: cert-manager.io/v1
+              kind: Certificate
+              metadata: {name: peerpodconfig-webhook}
+              status: {conditions: [{type: Ready, status: "True"}]}
 
     - name: cert-manager issues a new key and certificate from the same CA
       bindings:

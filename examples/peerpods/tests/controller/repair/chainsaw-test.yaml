@@ -123,17 +123,17 @@ spec:
         with:
           bindings: [{name: apiVersion, value: cert-manager.io/v1}, {name: kind, value: Issuer}, {name: name, value: peerpodconfig-webhook-ca}]
 
+    - name: the certificate's Secret
+      use:
+        template: ../../steps/recreated.yaml
+        with:
+          bindings: [{name: apiVersion, value: v1}, {name: kind, value: Secret}, {name: name, value: peerpodconfig-webhook-cert}]
+
     - name: the Certificate
       use:
         template: ../../steps/recreated.yaml
         with:
           bindings: [{name: apiVersion, value: cert-manager.io/v1}, {name: kind, value: Certificate}]
-
-    - name: its Secret
-      use:
-        template: ../../steps/recreated.yaml
-        with:
-          bindings: [{name: apiVersion, value: v1}, {name: kind, value: Secret}, {name: name, value: peerpodconfig-webhook-cert}]
 
     - name: the DaemonSet
       use:
