@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// Finalizer holds an account until its objects on NSX are gone.
 	Finalizer = "nsxserviceaccount.nsx.vmware.com/finalizer"
-	// ProxyLabel, with an empty value, marks the management proxy's Service.
+	// ProxyLabel marks the management proxy's Service. Its value is empty.
 	ProxyLabel = "mgmt-proxy.antrea-nsx.vmware.com"
 )
 

@@ -60,7 +60,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // realize returns the time left until the certificate is due.
 func (r *Reconciler) realize(ctx context.Context, account *v1alpha1.NSXServiceAccount) (time.Duration, error) {
 	if err := r.editFinalizers(ctx, account, controllerutil.AddFinalizer); err != nil {
-		return 0, err
+		return 0, client.IgnoreNotFound(err)
 	}
 	if err := r.Registrar.CheckVersion(ctx, account.Spec.EnableCertRotation); err != nil {
 		return 0, err
