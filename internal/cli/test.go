@@ -11,9 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/report"
 )
 
 func (a *app) testCommand() *cobra.Command {
@@ -46,12 +48,16 @@ func (a *app) testCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) test(ctx context.Context, runner env.Runner, dir string, flags testFlags) error {
-	if flags.artifacts != "" {
-		flags.EvidenceDir = filepath.Join(flags.artifacts, evidenceFolder)
-		if err := clearArtifacts(flags.artifacts); err != nil {
-			return err
-		}
+func (a *app) test(ctx context.Context, runner env.Runner, dir string, flags testFlags) (err error) {
+	folder := flags.artifacts
+	if folder != "" {
+		flags.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
+	} else {
+		folder, err = runner.Home.RunDir()
+		flags.EvidenceDir = folder
+	}
+	if err != nil {
+		return err
 	}
 	if flags.pause {
 		flags.Resume = enterKey(os.Stdin)
@@ -61,8 +67,21 @@ func (a *app) test(ctx context.Context, runner env.Runner, dir string, flags tes
 	if len(outcome.Results) == 0 {
 		return err
 	}
-	a.report.Summary(outcome.Results, time.Since(start))
-	if err = errors.Join(err, writeReports(flags.artifacts, outcome, a.report.Warnings())); err == nil && event.AnyFailed(outcome.Results) {
+	project, _ := config.Resolve(dir)
+	run := report.Run{
+		Project: filepath.Base(project), Started: start, Elapsed: time.Since(start), SetUp: a.report.Steps(),
+		Results: outcome.Results, Warnings: a.report.Warnings(), Insight: outcome.Insight,
+	}
+	a.report.Insight(run.Insight)
+	if reaction := report.ReactionTime(run.Results); reaction != "" {
+		a.report.Emit(event.Note{Text: reaction})
+	}
+	failed := event.AnyFailed(run.Results)
+	err = errors.Join(err, writeReports(flags.artifacts, outcome, run.Warnings))
+	if flags.artifacts != "" || failed || run.Coverage != nil || run.Rights != nil {
+		err = errors.Join(err, a.writeInsight(folder, run))
+	}
+	if a.report.Summary(run.Results, run.Elapsed); err == nil && failed {
 		return exitStatus(exitFailed)
 	}
 	return err

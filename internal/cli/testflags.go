@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,7 +31,7 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 	file := &f.Chainsaw.Overrides
 
 	flags.BoolVar(&f.list, "list", false, "validate and list the tests, with no cluster")
-	flags.StringVar(&f.artifacts, "artifacts", "", "write junit.xml, report.json and the state of failed tests into `FOLDER`")
+	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show what scripts write, also in tests that pass")
 	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
 	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
@@ -47,6 +49,20 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 	flags.BoolFunc("fail-fast", "skip the tests that have not started when one fails", setBool(&f.FailFast))
 	flags.BoolVar(&f.pause, "pause-on-failure", false, "wait for Enter before cleaning up after a failure; runs one test at a time")
 	flags.BoolVar(&f.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts during the run")
+
+	cover := &f.Checks.Cover
+	flags.BoolVar(&cover.Enabled, "cover", false, "measure the coverage of the Go images, and write cover.out")
+	flags.StringArrayVar(&cover.Merge, "cover-merge", nil, "add the coverage profile `FILE`, as from unit tests; may be repeated")
+	flags.StringVar(&cover.Diff, "cover-diff", "", "also give the coverage of what has changed since the git revision `REF`")
+	flags.Func("cover-min", "fail if coverage, or with --cover-diff that of the changes, is below `PERCENT`", func(text string) (err error) {
+		cover.Enabled = true
+		if cover.Min, err = strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64); err != nil || !(cover.Min >= 0 && cover.Min <= 100) {
+			return errors.New("want a number from 0 to 100")
+		}
+		return nil
+	})
+	flags.BoolVar(&f.Checks.RBAC, "check-rbac", false, "report denied and unused rights, and write minimal-roles.yaml")
+	flags.BoolVar(&f.Checks.Resync, "check-resync", false, "restart the operator after each step, to find events that it missed")
 
 	flags.StringVar(&f.Chainsaw.Config, "config", "", "read Chainsaw's configuration from `FILE`")
 	flags.StringSliceVar(&f.valueFiles, "values", nil, "read $values from `FILE`, or from standard input for -; later files win")
@@ -89,6 +105,8 @@ func registerOverrides(flags *pflag.FlagSet, file *spec.Configuration) {
 
 // complete checks the flags against each other, and reads what they name.
 func (f *testFlags) complete() error {
+	cover := &f.Checks.Cover
+	cover.Enabled = cover.Enabled || cover.Diff != "" || len(cover.Merge) > 0
 	if shard := f.Shard; shard.Index >= max(shard.Count, 1) {
 		return input.Errorf(input.Position{}, "--shard-index counts from 0, so %d needs a --shard-count of at least %d", shard.Index, shard.Index+1)
 	}

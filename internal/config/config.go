@@ -39,6 +39,7 @@ type Config struct {
 	NoProxy  bool
 	Forwards []Forward
 	Tests    []Suite
+	Resync   Resync
 	// FailOnRestart fails a run in which a component's container restarts.
 	FailOnRestart bool
 }
@@ -63,6 +64,9 @@ type Image struct {
 	LDFlags string            `json:"ldflags"`
 	Tags    Words             `json:"tags"`
 	Env     map[string]string `json:"-"`
+
+	// Cover, if set, builds a Go program for coverage, and is what its agent asks of a collector.
+	Cover string `json:"-"`
 
 	Context string            `json:"context"`
 	Args    map[string]string `json:"-"`

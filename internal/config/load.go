@@ -39,6 +39,7 @@ func Load(dir string, options Options) (*Config, error) {
 	config := &Config{
 		Dir:     dir,
 		Cluster: Cluster{Provider: Embedded, Nodes: 1},
+		Resync:  Resync{Quiet: defaultQuiet},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
 	file, err := findFile(dir)
@@ -122,6 +123,7 @@ func (l *loader) load(document input.Node, config *Config) {
 		Forward       input.Node   `json:"forward"`
 		Tests         []input.Node `json:"tests"`
 		FailOnRestart bool         `json:"failOnRestart"`
+		Resync        input.Node   `json:"resync"`
 		VarFiles      input.Node   `json:"varFiles"`
 		Profiles      input.Node   `json:"profiles"`
 	}
@@ -140,7 +142,7 @@ func (l *loader) load(document input.Node, config *Config) {
 	for i := range config.Tests {
 		config.Tests[i].NotTests = config.componentPaths()
 	}
-	config.FailOnRestart = file.FailOnRestart
+	config.FailOnRestart, config.Resync = file.FailOnRestart, l.resync(document)
 }
 
 func (l *loader) apiVersion(document input.Node, version string) {

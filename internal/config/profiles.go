@@ -20,7 +20,7 @@ func (l *loader) applyProfiles(document input.Node, chosen []string, config *Con
 	if !profiles.IsNull() && !profiles.IsMapping() {
 		l.fail(profiles.Mismatch(`"profiles"`, "a mapping from names to changes"))
 	}
-	changeable := []string{"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart"}
+	changeable := []string{"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync"}
 	for _, key := range profiles.Keys() {
 		name, _ := key.Text()
 		config.Profiles = append(config.Profiles, name)

@@ -69,9 +69,9 @@ func (h Home) lock(ctx context.Context, project string, emit event.Sink) (unlock
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// failuresDir names a folder for the evidence of a run that has no --artifacts,
-// and removes all but the newest of earlier runs'.
-func (h Home) failuresDir() (string, error) {
+// RunDir names a folder for the evidence and reports of a run that has no
+// --artifacts, and removes all but the newest of earlier runs'.
+func (h Home) RunDir() (string, error) {
 	const keptRuns = 10
 	parent := filepath.Join(h.Cache, "failures")
 	entries, _ := os.ReadDir(parent)

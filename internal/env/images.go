@@ -47,7 +47,10 @@ func (e *environment) provideImages(ctx context.Context, p *project, started <-c
 	if err != nil {
 		return nil, err
 	}
-	return e.deliver(ctx, p, images, nodes)
+	if images, err = e.deliver(ctx, p, images, nodes); err == nil && p.delivered != nil {
+		p.delivered(e.client, images)
+	}
+	return images, err
 }
 
 // buildForNodes sets the architecture to build for, and returns the nodes.

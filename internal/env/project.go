@@ -10,8 +10,10 @@ import (
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/fetch"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/process"
 	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/version"
@@ -23,6 +25,8 @@ type project struct {
 	options config.Options
 	// plan is nil until it is rendered.
 	plan install.Plan
+	// delivered, if set, is told of the images before any pod runs them.
+	delivered func(*kube.Client, image.Set)
 }
 
 // loadSettings reads the folder's file, with the options that its environment

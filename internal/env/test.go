@@ -11,7 +11,6 @@ import (
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/insight/evidence"
-	"github.com/seatrial/seatrial/internal/insight/restarts"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -21,7 +20,8 @@ import (
 type TestOptions struct {
 	Selection
 	suite.Options
-	// EvidenceDir gets what failed tests save. Empty, it is a folder of the cache.
+	Checks Checks
+	// EvidenceDir gets what failed tests save.
 	EvidenceDir   string
 	FailOnRestart bool
 	// Resume, if set, pauses the run at each failure until it returns.
@@ -33,6 +33,7 @@ type Outcome struct {
 	Results []event.Result
 	// Reports has the results that go in each file that a configuration asks for.
 	Reports map[spec.Report][]event.Result
+	event.Insight
 }
 
 // Test runs the folder's tests on its environment, which it first updates, or
@@ -42,10 +43,17 @@ func (r Runner) Test(ctx context.Context, dir string, options TestOptions) (Outc
 	if err != nil {
 		return Outcome{}, err
 	}
+	watcher := &observer{Checks: options.Checks, began: time.Now()}
+	if err := options.Checks.validate(ctx, p); err != nil {
+		return Outcome{}, err
+	}
 	rounds, err := r.planRounds(ctx, p, options.Selection)
 	if err != nil {
 		return Outcome{}, err
 	}
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	watcher.instrument(watching, rounds)
 	e, release, err := r.acquire(ctx, rounds[0].project)
 	if err != nil {
 		return Outcome{}, err
@@ -57,7 +65,8 @@ func (r Runner) Test(ctx context.Context, dir string, options TestOptions) (Outc
 	}
 	defer func() { _ = os.RemoveAll(target.Scratch) }()
 	options.FailOnRestart = options.FailOnRestart || p.FailOnRestart
-	outcome, err := e.runSuites(ctx, rounds, target, options)
+	watcher.environment = e
+	outcome, err := watcher.runSuites(ctx, rounds, target, options)
 	return outcome, cmp.Or(ctx.Err(), err)
 }
 
@@ -107,11 +116,6 @@ func (r Runner) planRounds(ctx context.Context, p *project, selection Selection)
 }
 
 func (e *environment) target(evidenceDir string) (target suite.Target, err error) {
-	if evidenceDir == "" {
-		if evidenceDir, err = e.Home.failuresDir(); err != nil {
-			return target, err
-		}
-	}
 	target = suite.Target{
 		Client: e.client, Kubectl: e.kubectl(), Disposable: e.state.Cluster.Provider != config.Existing,
 		Evidence: &evidence.Collector{Client: e.client, Secrets: e.secrets, Dir: evidenceDir, Emit: e.Emit},
@@ -135,12 +139,17 @@ func (e *environment) setUp(ctx context.Context, r round, target suite.Target, d
 	return target, err
 }
 
-func (e *environment) runSuites(ctx context.Context, rounds []round, target suite.Target, options TestOptions) (_ Outcome, err error) {
-	mask := target.Evidence.Secrets.Mask
+func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.Target, options TestOptions) (_ Outcome, err error) {
+	e, mask := o.environment, target.Evidence.Secrets.Mask
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	target.Evidence.WatchSecrets(watching)
-	components := restarts.Watch(watching, e.client)
+	if err := o.start(watching, rounds[0].project); err != nil {
+		return Outcome{}, err
+	}
+	if o.Resync {
+		options.Parallel = 1
+	}
 	if options.Resume != nil {
 		options.Parallel, options.Pause = 1, func(ctx context.Context, failed event.Result) {
 			e.Emit(event.Paused{Result: failed.Masked(mask), Kubeconfig: filepath.Join(e.dir, testsKubeconfig)})
@@ -156,6 +165,9 @@ func (e *environment) runSuites(ctx context.Context, rounds []round, target suit
 		if err == nil {
 			target, err = e.setUp(watching, rounds[i], target, options.Doomed)
 		}
+		if err == nil {
+			options.Resync, err = o.beginRound(ctx, rounds[i].project)
+		}
 		if err != nil {
 			break
 		}
@@ -163,9 +175,10 @@ func (e *environment) runSuites(ctx context.Context, rounds []round, target suit
 		options.Doomed = options.Doomed || options.FailFast != nil && *options.FailFast && event.AnyFailed(bySuite[i])
 	}
 	target.Evidence.SyncSecrets(ctx)
-	bySuite = append(bySuite, e.reportRestarts(components.Finish(ctx), options.FailOnRestart))
+	insight, failedChecks, checksErr := o.finish(ctx, rounds[0].project, options, target.Scratch)
+	bySuite, err = append(bySuite, failedChecks), cmp.Or(err, checksErr)
 
-	outcome := Outcome{Reports: map[spec.Report][]event.Result{}}
+	outcome := Outcome{Insight: insight, Reports: map[spec.Report][]event.Result{}}
 	for i, results := range bySuite {
 		// Masked again, since a Secret may have been made after its value was printed.
 		for j := range results {
@@ -181,21 +194,4 @@ func (e *environment) runSuites(ctx context.Context, rounds []round, target suit
 		}
 	}
 	return outcome, err
-}
-
-// reportRestarts warns of each, or returns them as one failed test.
-func (e *environment) reportRestarts(found []string, fail bool) []event.Result {
-	result := event.Result{Suite: "components", Name: "no component restarts", Verdict: event.Failed, Started: time.Now()}
-	for _, description := range found {
-		if fail {
-			result.Failures = append(result.Failures, event.Failure{Message: description})
-		} else {
-			e.Emit(event.Warning{Text: description})
-		}
-	}
-	if len(result.Failures) == 0 {
-		return nil
-	}
-	e.Emit(event.TestFinished{Result: result})
-	return []event.Result{result}
 }

@@ -35,6 +35,10 @@ func (r Result) Masked(mask func(string) string) Result {
 			r.Failures[i].Causes = append(r.Failures[i].Causes, mask(cause))
 		}
 	}
+	r.Operations = slices.Clone(r.Operations)
+	for i := range r.Operations {
+		r.Operations[i].Subject = mask(r.Operations[i].Subject)
+	}
 	if r.Class != "" {
 		r.Name = mask(r.Name) // Other tools put a test's parameters in its name.
 	}

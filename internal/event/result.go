@@ -31,6 +31,8 @@ type Result struct {
 	SkipReason string
 	// Failures holds the failure that ended the test, then any from its clean-up.
 	Failures []Failure
+	// Operations are known only for a Chainsaw test.
+	Operations []Operation
 	// Evidence is the folder in which the state at the first failure is saved.
 	Evidence string
 	// Output is what the test's scripts and commands wrote.

@@ -34,6 +34,10 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 	if s.platform.Architecture != native.Architecture {
 		key += "-" + s.platform.Architecture
 	}
+	if spec.Cover != "" {
+		key += "-cover"
+		base.Config.Env = append(base.Config.Env, "SEATRIAL_COVER="+spec.Cover)
+	}
 	binary := filepath.Join(s.dir, "go", key)
 	unlock, err := s.lock(ctx, "go-"+key, exclusive)
 	if err != nil {
@@ -54,31 +58,47 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 	return s.putImage(*base, programLayer(binary, entrypoint))
 }
 
-func (s *Store) compile(ctx context.Context, projectDir string, spec config.Image, binary string) error {
+func (s *Store) compile(ctx context.Context, projectDir string, spec config.Image, binary string) (err error) {
 	dir, target := locate(projectDir, spec.Go)
-	args := []string{"build", "-o", binary}
+	var flags []string
+	targets := []string{target}
+	if spec.Cover != "" {
+		var stub string
+		if flags, stub, err = instrument(ctx, projectDir, &spec, binary); err != nil {
+			return err
+		}
+		if stub != "" && strings.HasSuffix(target, ".go") {
+			targets = append(targets, strings.TrimSuffix(target, filepath.Base(target))+filepath.Base(stub))
+		}
+	}
 	if spec.LDFlags != "" {
-		args = append(args, "-ldflags="+spec.LDFlags)
+		flags = append(flags, "-ldflags="+spec.LDFlags)
 	}
+	_, err = runGo(ctx, dir, spec, s.platform.Architecture, "build", append(flags, "-o", binary), targets...)
+	return err
+}
+
+// runGo runs a command with an image's tags and variables, and returns its standard output.
+func runGo(ctx context.Context, dir string, spec config.Image, architecture, verb string, flags []string, targets ...string) (string, error) {
 	if len(spec.Tags) > 0 {
-		args = append(args, "-tags="+strings.Join(spec.Tags, ","))
+		flags = append(flags, "-tags="+strings.Join(spec.Tags, ","))
 	}
-	cmd := exec.Command("go", append(args, "--", target)...)
+	cmd := exec.Command("go", slices.Concat([]string{verb}, flags, []string{"--"}, targets)...)
 	if errors.Is(cmd.Err, exec.ErrNotFound) {
-		return errors.New("go is not on the PATH; install it from https://go.dev/dl")
+		return "", errors.New("go is not on the PATH; install it from https://go.dev/dl")
 	}
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+s.platform.Architecture)
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		cmd.Env = append(cmd.Env, name+"="+spec.Env[name])
 	}
-	var output bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &output, &output
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := process.Run(ctx, cmd)
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("go build %s failed in %s:\n%s", target, input.Display(dir), cmp.Or(withoutDownloads(output.String()), err.Error()))
+		return "", fmt.Errorf("go %s %s failed in %s:\n%s", verb, targets[0], input.Display(dir), cmp.Or(withoutDownloads(stderr.String()), err.Error()))
 	}
-	return err
+	return stdout.String(), err
 }
 
 func withoutDownloads(output string) string {

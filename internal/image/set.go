@@ -58,6 +58,14 @@ func (s Set) Match(ref string) (Image, bool) {
 	return anyTag, anyTag.ID != ""
 }
 
+// Running is Match for a pod on the cluster, which may name a build by its Ref.
+func (s Set) Running(ref string) (Image, bool) {
+	if i := slices.IndexFunc(s, func(image Image) bool { return image.Ref == ref }); i >= 0 {
+		return s[i], true
+	}
+	return s.Match(ref)
+}
+
 // Suggest returns advice on the image that a reference was probably meant for.
 func (s Set) Suggest(ref string) string {
 	repository := func(name string) string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
@@ -72,6 +73,22 @@ func (c Component) Describe() string {
 		return c.Builtin + " " + cmp.Or(c.Version, "on this machine") + ", unless the cluster has its own"
 	}
 	return count(len(c.Objects), "object")
+}
+
+// CustomResources returns those that the plan defines, other than cert-manager's.
+func (p Plan) CustomResources() (resources []schema.GroupVersionResource) {
+	for _, component := range p {
+		for _, object := range component.all() {
+			for _, version := range items(object.Object, "spec", "versions") {
+				name, _ := version["name"].(string)
+				resource := schema.GroupVersionResource{Group: object.text("spec", "group"), Version: name, Resource: object.text("spec", "names", "plural")}
+				if object.is(kindCRD) && component.Builtin == "" && version["storage"] == true && version["served"] == true && !slices.Contains(resources, resource) {
+					resources = append(resources, resource)
+				}
+			}
+		}
+	}
+	return resources
 }
 
 // LearnSecrets adds the values of the plan's Secrets to a set.

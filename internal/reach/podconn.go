@@ -30,6 +30,11 @@ type podConn struct {
 	outcome func() error
 }
 
+// DialPod connects once. If nothing listens, that shows in the first Read.
+func DialPod(client *kube.Client, endpoint Endpoint) (io.ReadWriteCloser, error) {
+	return dialPod(client, endpoint)
+}
+
 func dialPod(client *kube.Client, endpoint Endpoint) (*podConn, error) {
 	if endpoint.Pod.Name == "" {
 		return nil, fmt.Errorf("%s is not a pod, and only pods can be reached through the API server", endpoint.Address)

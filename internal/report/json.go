@@ -29,14 +29,15 @@ type jsonTest struct {
 	Class string `json:"class,omitempty"`
 	Name  string `json:"name"`
 	jsonPlace
-	Namespace  string        `json:"namespace,omitempty"`
-	Status     event.Verdict `json:"status"`
-	StartTime  time.Time     `json:"startTime"`
-	EndTime    time.Time     `json:"endTime"`
-	SkipReason string        `json:"skipReason,omitempty"`
-	Failures   []jsonFailure `json:"failures,omitempty"`
-	Evidence   string        `json:"evidence,omitempty"`
-	Output     string        `json:"output,omitempty"`
+	Namespace  string          `json:"namespace,omitempty"`
+	Status     event.Verdict   `json:"status"`
+	StartTime  time.Time       `json:"startTime"`
+	EndTime    time.Time       `json:"endTime"`
+	SkipReason string          `json:"skipReason,omitempty"`
+	Failures   []jsonFailure   `json:"failures,omitempty"`
+	Operations []jsonOperation `json:"operations,omitempty"`
+	Evidence   string          `json:"evidence,omitempty"`
+	Output     string          `json:"output,omitempty"`
 }
 
 type jsonFailure struct {
@@ -45,6 +46,15 @@ type jsonFailure struct {
 	Seconds float64  `json:"seconds"`
 	Message string   `json:"message"`
 	Causes  []string `json:"causes,omitempty"`
+}
+
+type jsonOperation struct {
+	Step    string `json:"step"`
+	Verb    string `json:"verb"`
+	Subject string `json:"subject,omitempty"`
+	jsonPlace
+	Seconds  float64 `json:"seconds"`
+	Reaction float64 `json:"reactionSeconds,omitempty"`
 }
 
 type jsonWarning struct {
@@ -65,6 +75,9 @@ func WriteJSON(path string, results []event.Result, warnings []event.Warning) er
 		}
 		for _, f := range r.Failures {
 			test.Failures = append(test.Failures, jsonFailure{f.Step, jsonPlace{f.File, f.Line}, f.Elapsed.Round(time.Millisecond).Seconds(), f.Message, f.Causes})
+		}
+		for _, o := range r.Operations {
+			test.Operations = append(test.Operations, jsonOperation{o.Step, o.Verb, o.Subject, jsonPlace{o.File, o.Line}, o.Elapsed.Round(time.Microsecond).Seconds(), o.Reaction.Round(time.Microsecond).Seconds()})
 		}
 		file.Tests = append(file.Tests, test)
 		file.Summary[r.Verdict]++

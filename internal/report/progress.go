@@ -38,6 +38,7 @@ type Terminal struct {
 	workspace     string
 	quiet, paused bool
 	warnings      []event.Warning
+	steps         []Span
 }
 
 // activity is an open step or test.
@@ -64,6 +65,13 @@ func (t *Terminal) Warnings() []event.Warning {
 	return slices.Clone(t.warnings)
 }
 
+// Steps returns those that have finished, by their start.
+func (t *Terminal) Steps() []Span {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.SortedStableFunc(slices.Values(t.steps), func(a, b Span) int { return a.Started.Compare(b.Started) })
+}
+
 // Emit is the event.Sink.
 func (t *Terminal) Emit(e event.Event) {
 	t.mu.Lock()
@@ -78,6 +86,7 @@ func (t *Terminal) Emit(e event.Event) {
 		}
 	case event.StepFinished:
 		t.end(e.Name)
+		t.steps = append(t.steps, Span{e, time.Now().Add(-e.Elapsed)})
 		if !t.quiet || e.Failed {
 			t.print(t.err, stepLine(t.err, e))
 		}

@@ -111,6 +111,8 @@ type Options struct {
 	Doomed bool
 	// Verbose emits what scripts write, even in tests that pass.
 	Verbose bool
+	// Resync, if set, is called after each step. With judge, it fails if the operator has missed an event.
+	Resync func(ctx context.Context, judge bool) error
 	// Pause is called after a failure, while all is still in place.
 	Pause func(ctx context.Context, failed event.Result)
 }

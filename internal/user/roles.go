@@ -15,6 +15,7 @@ import (
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
@@ -23,6 +24,11 @@ import (
 
 // accountsNamespace is the project's own, so that nobody else can get its accounts' tokens.
 func (m *Maker) accountsNamespace() string { return m.Owner + "-users" }
+
+// Account returns the name under which the cluster knows a project's user who has a token.
+func Account(owner, user string) string {
+	return serviceaccount.MakeUsername((&Maker{Owner: owner}).accountsNamespace(), accountName(user))
+}
 
 var notInAccountName = regexp.MustCompile(`[^a-z0-9]+`)
 

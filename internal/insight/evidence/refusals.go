@@ -66,8 +66,8 @@ func (c *Collector) refusals(ctx context.Context, s *snapshot) []string {
 	var causes []string
 	quoted := Forbidden(s.Message)
 	for r := range during {
-		// Tests have their users refused on purpose, so one that the failure quotes rules out the others.
-		if len(quoted) > 0 && !strings.HasPrefix(r.user, accountPrefix) || slices.Contains(quoted, r.String()) {
+		// Tests have their users refused on purpose, and a command's cases cannot be told apart.
+		if (len(quoted) > 0 || s.Namespace == "") && !strings.HasPrefix(r.user, accountPrefix) || slices.Contains(quoted, r.String()) {
 			continue
 		}
 		home, _, _ := strings.Cut(strings.TrimPrefix(r.user, accountPrefix), ":")

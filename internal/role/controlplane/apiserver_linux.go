@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/role/network"
+	"github.com/seatrial/seatrial/internal/role/witness"
 )
 
 const apiPort = "6443"
@@ -56,7 +58,7 @@ func apiServerOptions(outside net.Listener, usersFlags []string) (*options.Serve
 	return o, parseFlags("the API server", o.Flags(), append(ours, usersFlags...)...)
 }
 
-func runAPIServer(ctx context.Context, o *options.ServerRunOptions, refusals *os.File) error {
+func runAPIServer(ctx context.Context, o *options.ServerRunOptions, refusals *os.File, admin kubernetes.Interface) error {
 	completed, err := o.Complete(ctx)
 	if err != nil {
 		return err
@@ -68,11 +70,10 @@ func runAPIServer(ctx context.Context, o *options.ServerRunOptions, refusals *os
 	if completed.InformerName, err = cache.NewInformerName("kube-apiserver"); err != nil {
 		return err
 	}
-	draft, err := app.NewConfig(completed)
+	draft, err := serverConfig(completed, &witness.Witness{IsOwn: isClustersOwn, Client: admin})
 	if err != nil {
 		return err
 	}
-	// Every request passes through the aggregator's filters.
 	recordRefusals(&draft.Aggregator.GenericConfig.Config, refusals)
 	final, err := draft.Complete()
 	if err != nil {

@@ -47,7 +47,7 @@ func (refusalRecorder) EvaluatePolicyRule(request authorizer.Attributes) audit.R
 
 func (r refusalRecorder) ProcessEvents(events ...*auditinternal.Event) bool {
 	for _, event := range events {
-		if status := event.ResponseStatus; status != nil && (status.Code == http.StatusForbidden || strings.Contains(status.Message, "webhook")) {
+		if status := event.ResponseStatus; status != nil && (status.Code == http.StatusForbidden || strings.Contains(status.Message, ` webhook "`)) {
 			if info, err := r.file.Stat(); err == nil && info.Size() > longestRefusalLog {
 				_ = r.file.Truncate(0)
 			}

@@ -139,7 +139,7 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	if err := c.startEtcd(ctx); err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
-	c.run("the API server", func() error { return c.blameFlags(runAPIServer(ctx, apiServer, c.refusals)) })
+	c.run("the API server", func() error { return c.blameFlags(runAPIServer(ctx, apiServer, c.refusals, c.client.Typed)) })
 	if err := c.registerNodes(ctx, nodes); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package chainsaw
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/chainsaw/pkg/engine/templating"
@@ -39,7 +40,9 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 				return err
 			}
 			var outputs map[string]any
+			started := time.Now()
 			outputs, err = a.perform(ctx)
+			a.record(started, err)
 			for name, value := range outputs {
 				outer = outer.bind(name, value)
 			}

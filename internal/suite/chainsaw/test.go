@@ -26,6 +26,8 @@ type testRun struct {
 	scene *evidence.Scene
 	// written holds what the last operation wrote, as the cluster answered.
 	written []write
+	// changed is when the test last wrote, until it idles on purpose.
+	changed time.Time
 	// undo runs in reverse when the test is over.
 	undo []func(context.Context)
 	// held lists the objects whose deletion timed out.
@@ -41,6 +43,7 @@ func (u *suiteRun) newTestRun(c testCase, repeat int) *testRun {
 }
 
 func (r *testRun) run(ctx context.Context) {
+	defer r.checkResync(ctx, "clean-up", r.test.At, true)
 	defer r.cleanUp(ctx)
 	var s scope
 	ready := r.attempt(ctx, "set-up", r.test.At, func() (err error) {
@@ -94,6 +97,7 @@ func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
 		s, passed = r.runOperation(ctx, step.Name, i, step.Try[i], s)
 		goOn = passed || step.Try[i].ContinueOnError && ctx.Err() == nil
 	}
+	goOn = goOn && r.checkResync(ctx, step.Name, step.At, false)
 	if len(r.result.Failures) > 0 {
 		s = r.runAll(ctx, step.Name+" (catch)", slices.Concat(r.configuration.Catch, r.test.Catch, step.Catch), s)
 	}

@@ -64,6 +64,7 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 		default:
 			emit(event.TestStarted{Suite: whole.Suite, Name: whole.Name})
 			finished = s.runOnce(ctx, target, whole, repeat, emit)
+			finished = append(finished, checkResync(ctx, options, whole, finished)...)
 			investigate(ctx, target, options, whole, finished)
 			emit(event.TestReplaced{Suite: whole.Suite, Name: whole.Name})
 		}
@@ -152,6 +153,19 @@ func adopt(result *event.Result, whole event.Result, repeat int) {
 			failure.File, failure.Line = whole.File, whole.Line
 		}
 	}
+}
+
+// checkResync takes the whole command for one step. It returns a result only if that fails.
+func checkResync(ctx context.Context, options suite.Options, whole event.Result, cases []event.Result) []event.Result {
+	if options.Resync == nil {
+		return nil
+	}
+	whole.Name, whole.Verdict, whole.Started = "no missed event in "+whole.Name, event.Failed, time.Now()
+	if err := options.Resync(ctx, !event.AnyFailed(cases)); err != nil && ctx.Err() == nil {
+		whole.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: time.Since(whole.Started), Message: err.Error()}}
+		return []event.Result{whole}
+	}
+	return nil
 }
 
 // investigate looks once, when the command has ended, and tells of it with the

@@ -15,6 +15,7 @@ const (
 	ownPrefix         = "seatrial/"
 	holdFor           = ownPrefix + "hold-for"
 	currentGeneration = ownPrefix + "current-generation"
+	checkResync       = ownPrefix + "check-resync"
 )
 
 // Demands are what seatrial's annotations add to an assertion. Nil fields are unset.
@@ -23,6 +24,8 @@ type Demands struct {
 	HoldFor *time.Duration
 	// CurrentGeneration accepts only a status that describes the present spec.
 	CurrentGeneration *bool
+	// NoResync, on a test, keeps the operator from being restarted within it.
+	NoResync bool
 }
 
 // Over returns d with its gaps filled from outer, and failing that with zeros.
@@ -46,15 +49,22 @@ func readDemands(document input.Node) (Demands, error) {
 				l.fail(child(annotations, name).Mismatch(strconv.Quote(name), "a duration such as 30s or 5m"))
 			}
 		case name == currentGeneration:
-			text, _ := child(annotations, name).Text()
-			if demands.CurrentGeneration = new(text == "true"); text != "true" && text != "false" {
-				l.fail(child(annotations, name).Mismatch(strconv.Quote(name), `"true" or "false"`))
-			}
+			demands.CurrentGeneration = new(l.switchedOn(annotations, name))
+		case name == checkResync:
+			demands.NoResync = !l.switchedOn(annotations, name)
 		case strings.HasPrefix(name, ownPrefix) && name != diagnose.RevisionAnnotation:
-			l.fail(key.UnknownKey([]string{holdFor, currentGeneration}))
+			l.fail(key.UnknownKey([]string{holdFor, currentGeneration, checkResync}))
 		}
 	}
 	return demands, errors.Join(l.errs...)
+}
+
+func (l *loader) switchedOn(annotations input.Node, name string) bool {
+	text, _ := child(annotations, name).Text()
+	if text != "true" && text != "false" {
+		l.fail(child(annotations, name).Mismatch(strconv.Quote(name), `"true" or "false"`))
+	}
+	return text == "true"
 }
 
 // stripDemands leaves what the matcher is to compare.

@@ -78,6 +78,12 @@ func main() {
 		os.Exit(7)
 	case "control":
 		control()
+	case "tally":
+		tally(args[0])
+	case "spin":
+		spin()
+	case "call":
+		fmt.Println(callAPI(args[0], args[1], args[2]).Status)
 	case "operate":
 		operate()
 	case "webhook":

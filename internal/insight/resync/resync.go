@@ -1,0 +1,158 @@
+// Package resync finds events that an operator missed. A restart makes it look at
+// everything again, so whatever it changes then, it should have changed before.
+package resync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/insight/journal"
+	"github.com/seatrial/seatrial/internal/kube"
+)
+
+const (
+	// restlessLimit is how long a cluster may keep changing before it is taken as it is.
+	restlessLimit = 10 * time.Second
+	restartLimit  = 2 * time.Minute
+	lookEvery     = 50 * time.Millisecond
+)
+
+// Checker checks one run, one step at a time.
+type Checker struct {
+	Client   *kube.Client
+	Journal  *journal.Recorder
+	Settings config.Resync
+	// IsBuilt tells the images that were built from Go.
+	IsBuilt func(image string) bool
+	Emit    event.Sink
+	// Restarts counts those that were judged.
+	Restarts int
+
+	// seen is how many of the journal's writes came before the last restart's end.
+	seen, gaps int
+	// noise has the fields that change with every restart.
+	noise map[field]bool
+}
+
+// Begin finds the operators, and restarts them once to start from a clean slate.
+func (c *Checker) Begin(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, restlessLimit)
+	defer cancel()
+	// One that is ready may not have made its first request yet.
+	_ = kube.Poll(limited, func() (bool, error) {
+		found, err := c.operators(limited)
+		return len(found) >= max(1, len(c.Settings.Deployments)), err
+	})
+	found, err := c.operators(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range c.Settings.Deployments {
+		if !slices.ContainsFunc(found, func(o operator) bool { return o.String() == name }) {
+			return input.Errorf(c.Settings.At, "--check-resync: there is no Deployment %s whose pods read from the API server", name)
+		}
+	}
+	if len(found) == 0 {
+		return input.Errorf(c.Settings.At, `--check-resync found no operator: no Deployment with a "go" image reads from the API server; name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`)
+	}
+	c.Emit(event.Note{Text: fmt.Sprintf("restarting %v after each step, with one test at a time", found)})
+	return c.check(ctx, false, true)
+}
+
+// Check restarts the operators if anything that they read has changed. With judge,
+// it fails if they then change something.
+func (c *Checker) Check(ctx context.Context, judge bool) error { return c.check(ctx, judge, false) }
+
+func (c *Checker) check(ctx context.Context, judge, always bool) error {
+	operators, err := c.settle(ctx)
+	if err != nil {
+		return err
+	}
+	all, gaps := c.Journal.Writes()
+	earlier := all[c.seen:]
+	if !always && !slices.ContainsFunc(earlier, operators.isNews) {
+		return nil
+	}
+	first, err := c.restart(ctx, operators)
+	if err != nil {
+		return err
+	}
+	changed := c.lasting(first, operators)
+	if len(changed) > 0 && judge {
+		// Whatever a second restart changes too is no reaction to anything.
+		second, err := c.restart(ctx, operators)
+		if err != nil {
+			return err
+		}
+		for _, again := range c.lasting(second, operators) {
+			c.noise[again.field()] = true
+		}
+		changed = c.lasting(first, operators)
+	}
+	lost := gaps != c.gaps
+	if c.gaps = gaps; !judge {
+		return nil
+	}
+	if c.Restarts++; lost {
+		return errors.New("--check-resync cannot judge this step: the journal lost some of its writes")
+	}
+	if i := slices.IndexFunc(first, operators.isNews); len(changed) > 0 && i >= 0 && first[i].Time.Before(changed[0].write.Time) {
+		c.Emit(event.Warning{Text: fmt.Sprintf("--check-resync cannot judge a change to %s, since %s wrote %s meanwhile", changed[0].write.Object(), first[i].Writer(), first[i].Object())})
+		return nil
+	}
+	return describe(changed, earlier, operators)
+}
+
+// settle returns the operators once they are ready, and nothing that concerns them has happened for a while.
+func (c *Checker) settle(ctx context.Context) (found operators, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, restartLimit, fmt.Errorf("the operator was not ready and leading within %s", restartLimit))
+	defer cancel()
+	var atWork, active time.Time
+	looked := c.seen
+	err = kube.PollEvery(ctx, lookEvery, func() (_ bool, err error) {
+		if found, err = c.operators(ctx); err != nil {
+			return false, err
+		}
+		all, _ := c.Journal.Writes()
+		for _, write := range all[looked:] {
+			if found.isNews(write) || found.wrote(write) && write.Real() {
+				active = time.Now()
+			}
+		}
+		looked = len(all)
+		for _, o := range found {
+			if !o.ready {
+				atWork = time.Time{}
+				return false, nil
+			}
+			if o.grew.After(active) {
+				active = o.grew
+			}
+		}
+		atWork = cmp.Or(atWork, time.Now())
+		return min(time.Since(active), time.Since(atWork)) >= c.Settings.Quiet || time.Since(atWork) > restlessLimit+c.Settings.Quiet, nil
+	})
+	return found, err
+}
+
+// restart returns the writes from when the new pods were asked for until they had settled.
+func (c *Checker) restart(ctx context.Context, old operators) ([]journal.Write, error) {
+	before, _ := c.Journal.Writes()
+	c.seen = len(before)
+	if err := c.replacePods(ctx); err != nil {
+		return nil, fmt.Errorf("--check-resync cannot restart %v: %w", old, err)
+	}
+	if _, err := c.settle(ctx); err != nil {
+		return nil, fmt.Errorf("--check-resync restarted %v: %w", old, err)
+	}
+	after, _ := c.Journal.Writes()
+	c.seen = len(after)
+	return after[len(before):], nil
+}

@@ -1,0 +1,74 @@
+
+const ofVerdict = (verdict) => run.tests.filter((test) => test.verdict === verdict);
+const section = (title, ...content) => el("section", el("h2", title), ...content);
+
+function showTest(test, open) {
+  const label = { passed: "pass", failed: "fail", skipped: "skip" }[test.verdict];
+  const name = el("span", el(`span.verdict.${test.verdict}`, label), test.name, el("span.faint", ` ${test.suite}`));
+  const summary = el("summary.row", name, bar(test.at / run.ms, test.ms / run.ms, test.verdict), el("span.number", duration(test.ms)));
+  return lazy("details.test", summary, () => el("div",
+    el("p.faint", [test.place, test.namespace && `namespace ${test.namespace}`, test.skipReason].filter(Boolean).join(" · ")),
+    test.failures.map((failure) => el("pre.failure", failure)),
+    showTimeline(test),
+    test.output && lazy("details", el("summary", "Output"), () => el("pre", test.output)),
+  ), open);
+}
+
+function showOthers() {
+  const tests = [...ofVerdict("passed"), ...ofVerdict("skipped")], list = el("div");
+  const search = Object.assign(el("input"), { type: "search", placeholder: "Filter by name", ariaLabel: "Filter by name" });
+  search.oninput = () => {
+    const wanted = tests.filter((test) => `${test.name} ${test.suite}`.toLowerCase().includes(search.value.toLowerCase()));
+    list.replaceChildren(paged(wanted, (test) => showTest(test, false)));
+  };
+  search.oninput();
+  return tests.length > 0 && section("Tests", search, list);
+}
+
+function showSetUp() {
+  const firstTest = run.tests.reduce((first, test) => Math.min(first, test.at), Infinity);
+  // Steps between and after the suites would squeeze the others into a corner.
+  const before = run.setUp.filter((step) => step.at < firstTest), after = run.setUp.filter((step) => step.at >= firstTest);
+  const waterfall = (steps, end) => steps.map((step) =>
+    el("div.row", el("span", step.name, el("span.faint", ` ${step.detail}`)), bar(step.at / end, step.ms / end, step.failed ? "failed" : ""), el("span.number", duration(step.ms))));
+  return run.setUp.length > 0 && section("Set-up",
+    waterfall(before, Math.max(1, ...before.map((step) => step.at + step.ms))),
+    after.length > 0 && lazy("details", el("summary.faint", "Later steps"), () => el("div", waterfall(after, run.ms))));
+}
+
+function showCoverage(coverage) {
+  const row = (name, { Covered, All }) => {
+    const share = All ? Covered / All : 1;
+    return el("div.row", el("span", name, el("span.faint", ` ${Covered} of ${All}`)), bar(0, share, "passed"), el("span.number", `${(100 * share).toFixed(1)}%`));
+  };
+  return section("Coverage",
+    row(el("b", "All statements"), coverage.Total),
+    coverage.Since && row(el("b", `Changes since ${coverage.Since}`), coverage.Patch),
+    coverage.Uncovered && el("pre", `Changed and not covered:\n${coverage.Uncovered.join("\n")}`),
+    Object.entries(coverage.Packages).map(([name, share]) => row(name, share)));
+}
+
+function showRights({ who, denied, unused, minimal }) {
+  return el("div", el("h3", who),
+    denied && el("pre.failure", `Denied:\n${denied.join("\n")}`),
+    unused ? el("pre", `Granted and never used:\n${unused.join("\n")}`) : el("p.faint", "It used all that it was granted."),
+    minimal && lazy("details", el("summary", "Minimal roles"), () => el("pre", minimal)));
+}
+
+function showPage() {
+  const failed = ofVerdict("failed");
+  const counts = ["failed", "passed", "skipped"].map((verdict) => ofVerdict(verdict).length > 0 && el(`span.verdict.${verdict}`, `${ofVerdict(verdict).length} ${verdict}  `));
+  document.title = `${failed.length > 0 ? "Failed" : "Passed"}: ${run.project}`;
+  return el("main",
+    el("h1", run.project),
+    el("p", counts, el("span.faint", `in ${duration(run.ms)} · ${new Date(run.started).toLocaleString()}`)),
+    el("p.faint", run.reaction),
+    failed.length > 0 && section("Failures", paged(failed, (test) => showTest(test, failed.indexOf(test) < 3))),
+    run.warnings.length > 0 && section("Warnings", paged(run.warnings, (warning) => el("pre.skipped", warning))),
+    showSetUp(),
+    run.coverage && showCoverage(run.coverage),
+    run.rights.length > 0 && section("Permissions", run.rights.map(showRights)),
+    showOthers());
+}
+
+document.querySelector("main").replaceWith(showPage());

@@ -1,0 +1,45 @@
+package controlplane
+
+import (
+	"errors"
+
+	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/util/webhook"
+	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	upstream "k8s.io/kubernetes/pkg/controlplane"
+	serverparts "k8s.io/kubernetes/pkg/controlplane/apiserver"
+	"k8s.io/kubernetes/pkg/generated/openapi"
+
+	"github.com/seatrial/seatrial/internal/role/witness"
+)
+
+// serverConfig takes the steps of app.NewConfig, with the witness put in between:
+// each part keeps the authorizer and admission that it is given.
+func serverConfig(o options.CompletedOptions, observer *witness.Witness) (*app.Config, error) {
+	schemes := []*k8sruntime.Scheme{legacyscheme.Scheme, extensionsserver.Scheme, aggregatorscheme.Scheme}
+	generic, informers, storage, err := serverparts.BuildGenericConfig(o.CompletedOptions, schemes, upstream.DefaultAPIResourceConfigSource(), openapi.GetOpenAPIDefinitions, o.InformerName)
+	if err != nil {
+		return nil, err
+	}
+	generic.Authorization.Authorizer = observer.Authorizer(generic.Authorization.Authorizer)
+	builtIn, services, initializers, err := app.CreateKubeAPIServerConfig(o, generic, informers, storage)
+	if err != nil {
+		return nil, err
+	}
+	plane := builtIn.ControlPlane
+	plane.Generic.AdmissionControl = observer.Admission(plane.Generic.AdmissionControl)
+
+	credentials := webhook.NewDefaultAuthenticationInfoResolverWrapper(plane.ProxyTransport, plane.Generic.EgressSelector, plane.Generic.LoopbackClientConfig, plane.Generic.TracerProvider)
+	extensions, extensionsErr := serverparts.CreateAPIExtensionsConfig(*plane.Generic, plane.VersionedInformers, initializers, o.CompletedOptions, o.MasterCount, services, credentials)
+	aggregator, err := serverparts.CreateAggregatorConfig(*plane.Generic, o.CompletedOptions, plane.VersionedInformers, services, plane.ProxyTransport, plane.PeerProxy, initializers)
+	if err := errors.Join(extensionsErr, err); err != nil {
+		return nil, err
+	}
+	// Every request passes through the aggregator's filters.
+	observer.Filter(&aggregator.GenericConfig.Config)
+	return &app.Config{Options: o, KubeAPIs: builtIn, ApiExtensions: extensions, Aggregator: aggregator}, nil
+}

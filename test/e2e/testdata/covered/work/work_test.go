@@ -1,0 +1,6 @@
+package work
+
+func ExampleOnlyInUnitTests() {
+	OnlyInUnitTests()
+	// Output: unit
+}
