@@ -30,7 +30,7 @@ test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
-# What needs more than Go and make: a C compiler, root to switch users, pytest, micromamba, Chainsaw, Docker, sshd and containerd.
+# What needs more than Go and make: a C compiler, root to switch users, pytest, micromamba, Chromium, Chainsaw, Docker, sshd and containerd.
 test-all: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
@@ -39,7 +39,7 @@ test-all: build
 lint:
 	golangci-lint run ./...
 	for module in $(MODULES); do (cd $$module && golangci-lint run --config ../../.golangci.yml ./...) || exit; done
-	shellcheck .ci/run test/conformance/*.sh test/e2e/testdata/*.sh
+	shellcheck .ci/run test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	ruff check
 	ruff format --check

@@ -21,7 +21,7 @@ users:
       - rules:
           - {apiGroups: [""], resources: [namespaces], verbs: [get, list, create, delete]}
           - {apiGroups: [ray.io], resources: [rayclusters, rayjobs], verbs: [get, list, watch, create, patch, delete]}
-          - {apiGroups: [""], resources: [pods, services], verbs: [get, list, watch]}
+          - {apiGroups: [""], resources: [pods, pods/log, services], verbs: [get, list, watch]}
           - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
           - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, create, delete]}
 hosts:

@@ -61,6 +61,7 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 		}
 		return nil
 	})
+	flags.BoolVar(&f.Checks.NoRecord, "no-record", false, "record no writes, events or logs for the report, and look for no hot loop")
 	flags.BoolVar(&f.Checks.RBAC, "check-rbac", false, "report denied and unused rights, and write minimal-roles.yaml")
 	flags.BoolVar(&f.Checks.Resync, "check-resync", false, "restart the operator after each step, to find events that it missed")
 

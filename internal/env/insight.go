@@ -25,14 +25,15 @@ import (
 type Checks struct {
 	Cover        coverage.Options
 	RBAC, Resync bool
+	// NoRecord does without the timeline and the search for hot loops.
+	NoRecord bool
 }
 
 // validate comes before any cluster starts.
 func (c Checks) validate(ctx context.Context, p *project) error {
-	for flag, wanted := range map[string]bool{"--check-rbac": c.RBAC, "--check-resync": c.Resync && !c.RBAC} {
-		if wanted && p.Cluster.Provider != config.Embedded {
-			return input.Errorf(input.Position{}, "%s needs the API server's audit log, which seatrial does not have on the provider %s; use --provider embedded", flag, p.Cluster.Provider)
-		}
+	if (c.RBAC || c.Resync) && p.Cluster.Provider != config.Embedded {
+		flag := map[bool]string{true: "--check-rbac", false: "--check-resync"}[c.RBAC]
+		return input.Errorf(input.Position{}, "%s needs the API server's audit log, which seatrial does not have on the provider %s; use --provider embedded", flag, p.Cluster.Provider)
 	}
 	if c.Cover.Enabled {
 		return c.Cover.Validate(ctx, p.Config)
@@ -76,6 +77,11 @@ func (o *observer) instrument(ctx context.Context, rounds []round) {
 
 // start goes on until ctx ends.
 func (o *observer) start(ctx context.Context, p *project) (err error) {
+	o.restarts = restarts.Watch(ctx, o.client)
+	if o.NoRecord && !o.RBAC && !o.Resync {
+		o.journal, o.timeline = &journal.Recorder{}, &timeline.Gatherer{}
+		return nil
+	}
 	if o.embedded != nil {
 		if o.journal, err = journal.Record(ctx, o.client); err != nil && (o.RBAC || o.Resync) {
 			return input.Errorf(input.Position{}, "%v", err)
@@ -84,7 +90,7 @@ func (o *observer) start(ctx context.Context, p *project) (err error) {
 	if o.journal == nil {
 		o.journal = journal.Observe(ctx, o.client, p.plan.CustomResources())
 	}
-	o.timeline, o.restarts = timeline.Gather(ctx, o.client), restarts.Watch(ctx, o.client)
+	o.timeline = timeline.Gather(ctx, o.client)
 	return nil
 }
 

@@ -59,5 +59,5 @@ func ReactionTime(results []event.Result) string {
 		return ""
 	}
 	slices.Sort(all)
-	return fmt.Sprintf("reaction time: median %s of %d; slowest %s, in %s", duration(all[len(all)/2]), len(all), duration(longest), slowest)
+	return fmt.Sprintf("reaction time: median %s (n=%d); slowest %s, in %s", duration(all[len(all)/2]), len(all), duration(longest), slowest)
 }

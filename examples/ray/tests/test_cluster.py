@@ -12,7 +12,7 @@ from ray.job_submission import JobStatus, JobSubmissionClient
 
 
 @pytest.fixture(scope="module")
-def jobs(kube_as):
+def jobs(request, kube_as):
     """The client of a cluster with a head and a worker, which this file's tests share."""
     user = kube_as("sdk-user")
     namespace = user.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "ray-"}})
@@ -24,6 +24,9 @@ def jobs(kube_as):
         ready = user.wait(cluster, has_condition("RayClusterProvisioned"), timeout=300)
         assert ready["status"]["readyWorkerReplicas"] == 1
         yield JobSubmissionClient(f"http://{host}")
+        if request.session.testsfailed:
+            for pod in user.core.list_namespaced_pod(name).items:
+                print(pod.metadata.name, user.core.read_namespaced_pod_log(pod.metadata.name, name, tail_lines=40))
     finally:
         user.delete(namespace)
 

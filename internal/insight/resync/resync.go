@@ -35,7 +35,7 @@ type Checker struct {
 	// Restarts counts those that were judged.
 	Restarts int
 
-	// seen is how many of the journal's writes came before the last restart's end.
+	// seen is how many of the journal's writes have been looked at.
 	seen, gaps int
 	// noise has the fields that change with every restart.
 	noise map[field]bool
@@ -71,12 +71,10 @@ func (c *Checker) Begin(ctx context.Context) error {
 func (c *Checker) Check(ctx context.Context, judge bool) error { return c.check(ctx, judge, false) }
 
 func (c *Checker) check(ctx context.Context, judge, always bool) error {
-	operators, err := c.settle(ctx)
+	operators, earlier, err := c.settle(ctx)
 	if err != nil {
 		return err
 	}
-	all, gaps := c.Journal.Writes()
-	earlier := all[c.seen:]
 	if !always && !slices.ContainsFunc(earlier, operators.isNews) {
 		return nil
 	}
@@ -96,6 +94,7 @@ func (c *Checker) check(ctx context.Context, judge, always bool) error {
 		}
 		changed = c.lasting(first, operators)
 	}
+	_, gaps := c.Journal.Writes()
 	lost := gaps != c.gaps
 	if c.gaps = gaps; !judge {
 		return nil
@@ -111,22 +110,22 @@ func (c *Checker) check(ctx context.Context, judge, always bool) error {
 }
 
 // settle returns the operators once they are ready, and nothing that concerns them has happened for a while.
-func (c *Checker) settle(ctx context.Context) (found operators, err error) {
+// It also returns the writes since it last returned.
+func (c *Checker) settle(ctx context.Context) (found operators, writes []journal.Write, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, restartLimit, fmt.Errorf("the operator was not ready and leading within %s", restartLimit))
 	defer cancel()
 	var atWork, active time.Time
-	looked := c.seen
 	err = kube.PollEvery(ctx, lookEvery, func() (_ bool, err error) {
 		if found, err = c.operators(ctx); err != nil {
 			return false, err
 		}
 		all, _ := c.Journal.Writes()
-		for _, write := range all[looked:] {
+		for _, write := range all[c.seen:] {
 			if found.isNews(write) || found.wrote(write) && write.Real() {
 				active = time.Now()
 			}
 		}
-		looked = len(all)
+		writes, c.seen = append(writes, all[c.seen:]...), len(all)
 		for _, o := range found {
 			if !o.ready {
 				atWork = time.Time{}
@@ -139,20 +138,18 @@ func (c *Checker) settle(ctx context.Context) (found operators, err error) {
 		atWork = cmp.Or(atWork, time.Now())
 		return min(time.Since(active), time.Since(atWork)) >= c.Settings.Quiet || time.Since(atWork) > restlessLimit+c.Settings.Quiet, nil
 	})
-	return found, err
+	return found, writes, err
 }
 
-// restart returns the writes from when the new pods were asked for until they had settled.
+// restart returns the writes until the new pods have settled, less the old pods' last.
 func (c *Checker) restart(ctx context.Context, old operators) ([]journal.Write, error) {
-	before, _ := c.Journal.Writes()
-	c.seen = len(before)
-	if err := c.replacePods(ctx); err != nil {
+	replaced, err := c.replacePods(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("--check-resync cannot restart %v: %w", old, err)
 	}
-	if _, err := c.settle(ctx); err != nil {
+	_, writes, err := c.settle(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("--check-resync restarted %v: %w", old, err)
 	}
-	after, _ := c.Journal.Writes()
-	c.seen = len(after)
-	return after[len(before):], nil
+	return slices.DeleteFunc(writes, func(write journal.Write) bool { return slices.Contains(replaced, write.Pod) }), nil
 }

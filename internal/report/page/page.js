@@ -1,10 +1,11 @@
 
 const ofVerdict = (verdict) => run.tests.filter((test) => test.verdict === verdict);
+const suites = new Set(run.tests.map((test) => test.suite));
 const section = (title, ...content) => el("section", el("h2", title), ...content);
 
 function showTest(test, open) {
   const label = { passed: "pass", failed: "fail", skipped: "skip" }[test.verdict];
-  const name = el("span", el(`span.verdict.${test.verdict}`, label), test.name, el("span.faint", ` ${test.suite}`));
+  const name = el("span", el(`span.verdict.${test.verdict}`, label), test.name, suites.size > 1 && el("span.faint", ` ${test.suite}`));
   const summary = el("summary.row", name, bar(test.at / run.ms, test.ms / run.ms, test.verdict), el("span.number", duration(test.ms)));
   return lazy("details.test", summary, () => el("div",
     el("p.faint", [test.place, test.namespace && `namespace ${test.namespace}`, test.skipReason].filter(Boolean).join(" · ")),

@@ -19,7 +19,10 @@ function firstAtOrAfter(time) {
 }
 
 function momentsOf(test) {
-  const moments = test.operations.map(([at, ms, step, what, failed, reaction]) => ({ kind: "step", at, ms, who: step, what, failed, reaction }));
+  const moments = test.operations.map(([at, ms, step, what, failed, reaction], i) => {
+    const opensStep = step !== test.operations[i - 1]?.[2];
+    return { kind: "step", at, ms, who: opensStep && step, what, failed, reaction };
+  });
   for (const [at, kind, namespace, who, what, changes, alarming, routine] of run.happenings.slice(firstAtOrAfter(test.at), firstAtOrAfter(test.at + test.ms + 0.2))) {
     if (concerns(test, namespace, what)) moments.push({ kind, at, who, what, changes, alarming, routine });
   }

@@ -57,6 +57,8 @@ func (s Session) logIn(ctx context.Context, m *manager) (http.Header, error) {
 		}
 		if unreachable, ok := errors.AsType[*UnreachableError](err); ok {
 			unreachable.maybeDelivered = false // The call that needed this login was never sent.
+			// Worded as for any call, so that a status does not depend on whether there was a session.
+			return nil, err
 		}
 		return nil, fmt.Errorf("logging in: %w", err)
 	}

@@ -2,6 +2,9 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata:
   name: operator-killed
+  annotations:
+    # It leaves a call hanging on purpose, which any restart ends.
+    seatrial/check-resync: "false"
 spec:
   description: A new operator finishes what the last one was in the middle of, and changes nothing that is in order.
   concurrent: false

@@ -1,0 +1,136 @@
+//go:build machine
+
+package e2e
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/clustertest"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/report"
+)
+
+const pageTests = `
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: quiet}
+spec:
+  steps: [{try: [{create: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: of-the-other-test}}}}]}]
+---
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: wrong}
+spec:
+  steps:
+    - name: <img src=x onerror="document.title='run'">
+      try:
+        - create: {resource: {apiVersion: v1, kind: Secret, metadata: {name: pin}, stringData: {pin: "x9!z"}}}
+        - create:
+            resource:
+              apiVersion: v1
+              kind: ConfigMap
+              metadata: {name: one, labels: {counted: ""}}
+              data: {note: "</script><script>document.title='run'</script>{{script}}", copy: open-sesame}
+        - assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: tally, namespace: default}, data: {count: "1"}}}
+        - script: {content: "kubectl rollout restart deployment/tally -n default && kubectl rollout status deployment/tally -n default && false", timeout: 1m}
+`
+
+func TestMachinePageShowsARun(t *testing.T) {
+	project := sharedProject{binary: clustertest.Binary(t), dir: t.TempDir(), home: t.TempDir()}
+	for name, text := range map[string]string{
+		"seatrial.yaml": fmt.Sprintf("apiVersion: seatrial/v1\nimages: [{name: example.com/app, go: %q}]\ncomponents: [{name: tally, manifests: [%q]}]",
+			must(filepath.Abs("testdata/app")), must(filepath.Abs("testdata/tally.yaml"))),
+		"chainsaw-test.yaml": pageTests,
+	} {
+		if err := os.WriteFile(filepath.Join(project.dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if output, status := project.run(project.dir, "test", "--cover", "--check-rbac", "--artifacts=out"); status != 1 {
+		t.Fatalf("exit status %d:\n%s", status, output)
+	}
+	file := filepath.Join(project.dir, "out", "report.html")
+	for _, secret := range []string{"open-sesame", "x9!z", base64.StdEncoding.EncodeToString([]byte("x9!z"))} {
+		if bytes.Contains(must(os.ReadFile(file)), []byte(secret)) {
+			t.Errorf("the page has %q", secret)
+		}
+	}
+
+	b := openBrowser(t)
+	b.load(file)
+	for scheme, paper := range map[string]string{"light": "rgb(255, 255, 255)", "dark": "rgb(17, 22, 28)"} {
+		if b.look(scheme); b.evaluate(`getComputedStyle(document.body).backgroundColor`) != paper {
+			t.Errorf("the page is not %s", scheme)
+		}
+	}
+	if got := b.evaluate(`[...document.querySelectorAll("h2")].map((h) => h.textContent).join()`); got != "Failures,Set-up,Coverage,Permissions,Tests" {
+		t.Errorf("the sections are %s", got)
+	}
+	b.evaluate(`Promise.all([...document.querySelectorAll(".moment details")].map((d) => new Promise((done) => { d.addEventListener("toggle", () => done()); d.open = true })))`)
+	text := b.evaluate(`document.querySelector("details.test").innerText`)
+	for _, want := range []string{
+		`<img src=x onerror=`, `</script><script>document.title='run'</script>{{script}}`, `data.copy: "(secret)"`, "<b>counted</b> 1 (secret)",
+		"default/tally\nupdate ConfigMap default/tally\ndata.count: \"0\" → \"1\"", "ScalingReplicaSet", "after the write",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the failed test lacks %q:\n%s", want, text)
+		}
+	}
+	if strings.Contains(text, "of-the-other-test") {
+		t.Errorf("the failed test has another's write:\n%s", text)
+	}
+	if got := b.evaluate(`[document.title.split(":")[0], document.querySelectorAll("img, main script, .moment b").length, performance.getEntriesByType("resource").length].join()`); got != "Failed,0,0" {
+		t.Errorf("title, foreign elements and requests: %s", got)
+	}
+}
+
+// longPage has 1,000 tests with 50 writes each, of which the last but one failed.
+func longPage(t testing.TB) string {
+	run := report.Run{Project: "long", Started: time.Now(), Elapsed: 1000 * time.Second}
+	var happenings []event.Happening
+	for i := range 1000 {
+		name, started := fmt.Sprint("test-", i), run.Started.Add(time.Duration(i)*time.Second)
+		run.Results = append(run.Results, event.Result{Name: name, Namespace: name, Verdict: event.Passed, Started: started, Elapsed: time.Second})
+		for j := range 50 {
+			happenings = append(happenings, event.Happening{
+				Time: started.Add(time.Duration(j) * time.Millisecond), Kind: event.Wrote, Namespace: name, Who: "operator", What: "update Widget " + name,
+				Changes: []event.Change{{Path: "status.size", Before: fmt.Sprint(j), After: fmt.Sprint(j + 1)}},
+			})
+		}
+	}
+	run.Results[998].Verdict, run.Timeline = event.Failed, func() []event.Happening { return happenings }
+	file := filepath.Join(t.TempDir(), "report.html")
+	if err := report.WriteHTML(file, run); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestMachineLongPageBuildsOnlyWhatIsOpen(t *testing.T) {
+	b := openBrowser(t)
+	b.load(longPage(t))
+	const state = `[document.querySelector("details.test summary").textContent.match(/test-\d+?(?=1.0 s)/), ...["details.test", ".moment"].map((s) => document.querySelectorAll(s).length)].join()`
+	if got := b.evaluate(state); got != "test-998,301,50" {
+		t.Errorf("first test, tests and moments: %s", got)
+	}
+	b.evaluate(`const search = document.querySelector("[type=search]"); search.value = "TEST-777"; search.oninput();
+		const found = document.querySelector("section:last-child details"); new Promise((done) => { found.addEventListener("toggle", () => done()); found.open = true })`)
+	if got := b.evaluate(state); got != "test-998,2,100" {
+		t.Errorf("after a search: %s", got)
+	}
+}
+
+func BenchmarkLongPageLoads(b *testing.B) {
+	tab, file := openBrowser(b), longPage(b)
+	for b.Loop() {
+		tab.load(file)
+		tab.evaluate(`new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))`)
+	}
+}
