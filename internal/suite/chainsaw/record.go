@@ -1,7 +1,6 @@
 package chainsaw
 
 import (
-	"context"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/event"
@@ -40,18 +39,4 @@ func (a *action) record(started time.Time, err error) {
 		a.changed = now
 	}
 	a.result.Operations = append(a.result.Operations, operation)
-}
-
-// checkResync reports whether the test goes on. One that has failed or opted out
-// is not judged, but what it left must not be held against the next.
-func (r *testRun) checkResync(ctx context.Context, step string, at input.Position, last bool) bool {
-	judge := len(r.result.Failures) == 0 && !r.test.Demands.NoResync
-	if r.options.Resync == nil || !judge && !last {
-		return true
-	}
-	started := time.Now()
-	passed := r.attempt(ctx, step, at, func() error { return r.options.Resync(ctx, judge) })
-	r.changed = time.Time{}
-	r.result.Operations = append(r.result.Operations, event.Operation{Step: step, Verb: "check resync", Started: started, Elapsed: time.Since(started), Failed: !passed})
-	return passed
 }

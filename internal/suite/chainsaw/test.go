@@ -1,6 +1,7 @@
 package chainsaw
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,6 +29,8 @@ type testRun struct {
 	written []write
 	// changed is when the test last wrote, until it idles on purpose.
 	changed time.Time
+	// unchecked is the first step that has ended since the operator was last restarted.
+	unchecked *spec.Step
 	// undo runs in reverse when the test is over.
 	undo []func(context.Context)
 	// held lists the objects whose deletion timed out.
@@ -43,7 +46,7 @@ func (u *suiteRun) newTestRun(c testCase, repeat int) *testRun {
 }
 
 func (r *testRun) run(ctx context.Context) {
-	defer r.checkResync(ctx, "clean-up", r.test.At, true)
+	defer r.leaveResynced(ctx)
 	defer r.cleanUp(ctx)
 	var s scope
 	ready := r.attempt(ctx, "set-up", r.test.At, func() (err error) {
@@ -53,6 +56,7 @@ func (r *testRun) run(ctx context.Context) {
 	for i := 0; ready && i < len(r.test.Steps); i++ {
 		ready = r.runStep(ctx, r.test.Steps[i], s.bind("step", stepInfo{Id: i + 1}))
 	}
+	r.checkResync(ctx)
 	if s.settings.DelayBeforeCleanup != nil && !*s.settings.SkipDelete {
 		_ = pause(ctx, s.settings.DelayBeforeCleanup.Duration)
 	}
@@ -93,11 +97,17 @@ func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
 	r.undo = append(r.undo, func(ctx context.Context) { r.runAll(ctx, step.Name+" (cleanup)", step.Cleanup, s.asAdmin()) })
 	goOn := true
 	for i := 0; goOn && i < len(step.Try); i++ {
+		if op := step.Try[i]; !op.Verb.Checks() && op.Verb != spec.Wait && !r.checkResync(ctx) {
+			goOn = false
+			break
+		}
 		var passed bool
 		s, passed = r.runOperation(ctx, step.Name, i, step.Try[i], s)
 		goOn = passed || step.Try[i].ContinueOnError && ctx.Err() == nil
 	}
-	goOn = goOn && r.checkResync(ctx, step.Name, step.At, false)
+	if r.unchecked = cmp.Or(r.unchecked, &step); len(step.Finally) > 0 {
+		goOn = r.checkResync(ctx) && goOn
+	}
 	if len(r.result.Failures) > 0 {
 		s = r.runAll(ctx, step.Name+" (catch)", slices.Concat(r.configuration.Catch, r.test.Catch, step.Catch), s)
 	}
