@@ -94,7 +94,7 @@ func (w Write) Real() bool { return w.Verb != Update || slices.ContainsFunc(w.Ch
 type Activity struct {
 	// Reads are the resources that it got, listed or watched.
 	Reads []string `json:"reads,omitempty"`
-	// Leases are the NAMESPACE/NAME of those that it asked for.
+	// Leases are the NAMESPACE/NAME of those that it renewed.
 	Leases []string `json:"leases,omitempty"`
 	// Grew is when Reads last did.
 	Grew time.Time `json:"grew"`

@@ -38,31 +38,42 @@ func (c *Checker) replacePods(ctx context.Context) (replaced []string, err error
 			}
 		}
 	}
-	return replaced, kube.PollEvery(ctx, lookEvery, func() (bool, error) { return c.handOver(ctx, current, held) })
+	return replaced, c.handOver(ctx, current, held)
 }
 
-// handOver frees the old leader's leases at once, since a new pod that finds
-// one held waits seconds to ask again. It reports whether a new leader has them.
-func (c *Checker) handOver(ctx context.Context, old operators, held map[string]string) (done bool, err error) {
-	done = true
-	for name, leader := range held {
-		holder, err := c.holderOf(ctx, name)
-		if err == nil && holder == leader && leader != "" {
-			err = c.free(ctx, name, leader)
+// handOver frees the old leader's leases at once, since a new pod that finds one
+// held waits seconds to ask again. It goes on while the old could take them back.
+func (c *Checker) handOver(ctx context.Context, old operators, held map[string]string) error {
+	stopped := false
+	return kube.PollEvery(ctx, lookEvery, func() (done bool, err error) {
+		mayFree := !stopped
+		stopped = stopped || c.haveStopped(ctx, old)
+		done = stopped
+		for name, leader := range held {
+			holder, err := c.holderOf(ctx, name)
+			if err == nil && mayFree && holder == leader && leader != "" {
+				holder, err = "", c.free(ctx, name, leader)
+			}
+			if err != nil {
+				return false, err
+			}
+			done = done && (leader == "" || holder != "")
 		}
-		if err != nil {
-			return false, err
-		}
-		done = done && (leader == "" || holder != leader && holder != "")
-	}
+		return done, nil
+	})
+}
+
+// haveStopped does not wait for the objects, which outlast their containers by a while.
+func (c *Checker) haveStopped(ctx context.Context, old operators) bool {
 	for _, o := range old {
 		for _, pod := range o.pods {
 			current, err := c.Client.Typed.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
-			// The object outlasts its containers by a while.
-			done = done && (apierrors.IsNotFound(err) || err == nil && !slices.ContainsFunc(current.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil }))
+			if !apierrors.IsNotFound(err) && (err != nil || slices.ContainsFunc(current.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil })) {
+				return false
+			}
 		}
 	}
-	return done, nil
+	return true
 }
 
 func (c *Checker) holderOf(ctx context.Context, lease string) (string, error) {

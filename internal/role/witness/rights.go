@@ -97,7 +97,9 @@ func (r *rights) all() (usages []journal.Usage) {
 }
 
 func (r *rights) notePod(pod string, asked authorizer.Attributes) {
-	if pod == "" || !asked.IsResourceRequest() || !asked.IsReadOnly() {
+	resource := schema.GroupResource{Group: asked.GetAPIGroup(), Resource: asked.GetResource()}.String()
+	holdsLease := resource == leases && (asked.GetVerb() == "update" || asked.GetVerb() == "patch")
+	if pod == "" || !asked.IsResourceRequest() || !holdsLease && (resource == leases || !asked.IsReadOnly()) {
 		return
 	}
 	r.mu.Lock()
@@ -109,8 +111,8 @@ func (r *rights) notePod(pod string, asked authorizer.Attributes) {
 	if !known && len(r.pods) >= mostPods {
 		delete(r.pods, slices.MinFunc(slices.Collect(maps.Keys(r.pods)), func(a, b string) int { return r.pods[a].Grew.Compare(r.pods[b].Grew) }))
 	}
-	list, entry := &activity.Reads, schema.GroupResource{Group: asked.GetAPIGroup(), Resource: asked.GetResource()}.String()
-	if entry == leases && asked.GetVerb() == "get" {
+	list, entry := &activity.Reads, resource
+	if holdsLease {
 		list, entry = &activity.Leases, asked.GetNamespace()+"/"+asked.GetName()
 	}
 	if !slices.Contains(*list, entry) {

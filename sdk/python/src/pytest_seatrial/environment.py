@@ -93,6 +93,9 @@ def hold(folder: Path, flags: Sequence[str]) -> Iterator[dict[str, str]]:
         try:
             if line := process.stdout and process.stdout.readline():
                 yield json.loads(line)
+        except KeyboardInterrupt:
+            process.terminate()  # It may be minutes from reading its input.
+            raise
         finally:
             process.communicate()
         if process.returncode or not line:
