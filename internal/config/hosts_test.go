@@ -53,7 +53,7 @@ func TestMistakesInUsersHostsAndForwards(t *testing.T) {
 	for text, want := range map[string]string{
 		`users: [{groups: [a]}]`:                                                  `needs a "name"`,
 		`users: [{name: ../x}]`:                                                   `up to 64 letters`,
-		`users: [{name: "system:admin"}]`:                                         `Kubernetes' own`,
+		`users: [{name: "system:admin"}]`:                                         `up to 64 letters`,
 		`users: [{name: a}, {name: A}]`:                                           `already defined`,
 		`users: [{name: a, groups: ["system:masters"]}]`:                          `cluster-admin`,
 		`users: [{name: a, credential: password}]`:                                `certificate or token`,

@@ -11,8 +11,9 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-// A certificate's common name holds 64 characters, and the name is also a file's.
-var userName = regexp.MustCompile(`^[A-Za-z0-9][\w.@:+-]{0,63}$`)
+// A certificate's common name holds 64 characters, and the name is also that of
+// a file in KUBECONFIG, which a colon would split. That rules out "system:" too.
+var userName = regexp.MustCompile(`^[A-Za-z0-9][\w.@+-]{0,63}$`)
 
 // The kinds of credential.
 const (
@@ -83,9 +84,7 @@ func (l *loader) users(nodes []input.Node) []User {
 		case user.Name == "":
 			l.failf(user.At, `the user needs a "name"`)
 		case !userName.MatchString(user.Name):
-			l.failf(user.At, "a user's name must be up to 64 letters, digits and ._@:+-, not %q", user.Name)
-		case strings.HasPrefix(user.Name, "system:"):
-			l.failf(user.At, `names that start with "system:" are Kubernetes' own; choose another`)
+			l.failf(user.At, "a user's name must be up to 64 letters, digits and ._@+-, not %q", user.Name)
 		default:
 			// Some filesystems would give two spellings one kubeconfig.
 			l.claim(names, "user", strings.ToLower(user.Name), user.At)

@@ -29,6 +29,7 @@ func (r Runner) Within(ctx context.Context, dir string, access Access, use func(
 	if err != nil {
 		return err
 	}
+	access.As = cmp.Or(access.As, inheritedUser(project))
 	e, err := r.running(project)
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (r Runner) Kubeconfig(dir, as string) ([]byte, error) {
 		}
 		return nil, err
 	}
-	if as == "" {
+	if as = cmp.Or(as, inheritedUser(e.state.Project)); as == "" {
 		return []byte(e.state.Kubeconfig), nil
 	}
 	credential, err := e.credentialOf(as)
@@ -85,7 +86,7 @@ func (r Runner) Variables(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.commandEnv(usersKubeconfig, "")
+	return e.commandEnv(usersKubeconfig, inheritedUser(e.state.Project))
 }
 
 func (r Runner) mustBeUp(dir string) (*environment, error) {

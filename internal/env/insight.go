@@ -135,10 +135,12 @@ func (o *observer) finish(ctx context.Context, p *project, options TestOptions, 
 		o.Emit(event.Warning{Text: warning})
 	}
 	if ctx.Err() != nil {
-		return insight, failed, nil
+		return insight, failed, ctx.Err()
 	}
-	if o.resync != nil {
-		o.Emit(event.Note{Text: fmt.Sprintf("--check-resync judged %d restarts", o.resync.Restarts)})
+	if o.resync != nil && o.resync.Restarts == 0 {
+		o.Emit(event.Warning{Text: "--check-resync judged nothing: no step wrote what the operator reads"})
+	} else if o.resync != nil {
+		o.Emit(event.Note{Text: fmt.Sprintf("restarts that --check-resync judged: %d", o.resync.Restarts)})
 	}
 	var rbacErr, coverErr error
 	if o.RBAC {

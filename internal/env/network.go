@@ -2,6 +2,7 @@ package env
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -30,15 +31,36 @@ func (e *environment) route(ctx context.Context, p *project) error {
 	if slices.Equal(wanted, e.state.Forwards) && e.forwarding(ctx) {
 		return nil
 	}
-	e.state.Forwards, e.forwarder.Forwards = nil, wanted
+	if err := e.checkPorts(wanted); err != nil {
+		return err
+	}
+	e.forwarder.Forwards = wanted
 	if err := e.forwarder.Stop(ctx); err != nil || len(wanted) == 0 {
+		e.state.Forwards = nil
 		return err
 	}
-	if err := e.forwarder.Start(ctx, &e.state.Forwards); err != nil {
+	var opened []sidecar.Forward
+	if err := e.forwarder.Start(ctx, &opened); err != nil {
 		return err
 	}
+	e.state.Forwards = opened
 	for _, forward := range e.state.Forwards {
 		e.Emit(event.Note{Text: "forward " + forward.String()})
+	}
+	return nil
+}
+
+// checkPorts comes before the running forwards are stopped, so that a mistake costs none of them.
+func (e *environment) checkPorts(wanted []sidecar.Forward) error {
+	for _, forward := range wanted {
+		if forward.Local == 0 || slices.ContainsFunc(e.state.Forwards, func(held sidecar.Forward) bool { return held.Port == forward.Local }) {
+			continue
+		}
+		listener, err := reach.Listen(forward.Local)
+		if err != nil {
+			return fmt.Errorf(`the forward %q: %w; free the port, or remove "local" to get any`, forward.Name, err)
+		}
+		_ = listener.Close()
 	}
 	return nil
 }

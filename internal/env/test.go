@@ -168,6 +168,11 @@ func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.T
 		if err == nil {
 			options.Resync, err = o.beginRound(ctx, rounds[i].project)
 		}
+		if err != nil && ctx.Err() == nil {
+			// Without a case of its own, the reports would look green.
+			failure := event.Failure{Message: err.Error()}
+			bySuite[i] = []event.Result{{Suite: rounds[i].Name(), Name: "set-up of " + rounds[i].Name(), Verdict: event.Failed, Started: time.Now(), Failures: []event.Failure{failure}}}
+		}
 		if err != nil {
 			break
 		}

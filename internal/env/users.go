@@ -23,6 +23,14 @@ func (s State) userNames() []string {
 	return names
 }
 
+// inheritedUser keeps a command that runs as a user from becoming the administrator by calling seatrial.
+func inheritedUser(project string) string {
+	if os.Getenv("SEATRIAL_PROJECT") != project {
+		return ""
+	}
+	return os.Getenv("SEATRIAL_USER")
+}
+
 // credentialOf fails for a user that the environment lacks, or that the file has only since.
 func (e *environment) credentialOf(name string) (user.Credential, error) {
 	known := e.state.userNames()

@@ -65,7 +65,7 @@ func forward(parent *reexec.Link, client *kube.Client, settings sidecar.Settings
 			listener, err = reach.Listen(0)
 		}
 		if err != nil {
-			return fmt.Errorf(`%q: %w; free the port, or remove "local" to get any`, wanted.Name, err)
+			return fmt.Errorf("%q: %w", wanted.Name, err)
 		}
 		settings.Forwards[i].Port = listener.Addr().(*net.TCPAddr).Port
 		go reach.Forward(context.Background(), listener, client, wanted.To, func(err error) { log.Print(err) })

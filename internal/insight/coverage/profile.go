@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -34,9 +35,13 @@ func (o Options) Validate(ctx context.Context, project *config.Config) error {
 	if !slices.ContainsFunc(project.Images, func(spec config.Image) bool { return spec.Go != "" }) {
 		return input.Errorf(input.Position{File: project.File}, `--cover needs an image that is built from "go"`)
 	}
-	// A command of the project's may yet write one.
-	if _, err := merge(o.Merge, nil); err != nil && !slices.ContainsFunc(project.Tests, func(s config.Suite) bool { return s.Run != "" }) && len(project.Prepare) == 0 {
-		return err
+	for _, file := range o.Merge {
+		// A command of the project's may yet write it.
+		_, missing := os.Stat(file)
+		mayCome := len(project.Prepare) > 0 || slices.ContainsFunc(project.Tests, func(s config.Suite) bool { return s.Run != "" })
+		if _, err := merge([]string{file}, nil); err != nil && (missing == nil || !mayCome) {
+			return err
+		}
 	}
 	if o.Diff == "" {
 		return nil
@@ -103,6 +108,7 @@ func (c *Collector) foldersOf(ctx context.Context, project *config.Config, emit 
 // merge adds up the counts of each block, whatever the profiles' modes.
 func merge(files []string, folders map[string]string) ([]*cover.Profile, error) {
 	all := []string{"mode: atomic\n"}
+	blocks := map[string]string{}
 	for _, file := range files {
 		profiles, err := cover.ParseProfiles(file)
 		if err != nil {
@@ -115,14 +121,18 @@ func merge(files []string, folders map[string]string) ([]*cover.Profile, error) 
 					profile.FileName = name + "/" + filepath.Base(profile.FileName)
 				}
 			}
+			var shape strings.Builder
+			for _, block := range profile.Blocks {
+				block.Count = 0
+				fmt.Fprint(&shape, block)
+			}
+			if blocks[profile.FileName] = cmp.Or(blocks[profile.FileName], shape.String()); blocks[profile.FileName] != shape.String() {
+				return nil, input.Errorf(input.Position{File: file}, "this profile is of another version of %s; make it again", profile.FileName)
+			}
 		}
 		all = append(all, blocksOf(profiles))
 	}
-	merged, err := cover.ParseProfilesFromReader(strings.NewReader(strings.Join(all, "")))
-	if err != nil {
-		return nil, input.Errorf(input.Position{}, "cannot merge the profiles: %v; make them from the same source", err)
-	}
-	return merged, nil
+	return cover.ParseProfilesFromReader(strings.NewReader(strings.Join(all, "")))
 }
 
 func blocksOf(profiles []*cover.Profile) string {

@@ -41,6 +41,19 @@ def test_code_under_test_finds_the_cluster():
     assert [node.metadata.name for node in client.CoreV1Api().list_node().items] == ["node-1"]
 
 
+@pytest.mark.as_user("reader")
+def test_code_under_test_is_the_marked_user():
+    config.load_kube_config()
+    assert client.AuthenticationV1Api().create_self_subject_review({}).status.user_info.username == "reader"
+
+
+def test_apply_takes_lists_and_refuses_a_misspelt_field(apply):
+    item = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "one"}}
+    assert [each["kind"] for each in apply({"apiVersion": "v1", "kind": "List", "items": [item]})] == ["ConfigMap"]
+    with pytest.raises(client.ApiException, match="dataa"):
+        apply({**item, "metadata": {"name": "two"}, "dataa": {}})
+
+
 def test_names_and_forwards_reach_the_pod(forward):
     for host in ("web.example.test", "web.default.svc", forward("web"), forward("pod/default/web:8080")):
         with build_opener(ProxyHandler()).open(f"http://{host}") as response:

@@ -37,13 +37,14 @@ class Client:
 
     def create(self, new: Mapping[str, Any]) -> Object:
         """Create an object, and return it as stored."""
-        return _decode(self.dynamic.create(self._resource(new), body=dict(new), serialize=False))
+        return _decode(
+            self.dynamic.create(self._resource(new), body=dict(new), serialize=False, query_params=_strict())
+        )
 
     def apply(self, wanted: Mapping[str, Any]) -> Object:
         """Send an object by server-side apply, and return it as stored."""
-        return self._request(
-            self.dynamic.server_side_apply, wanted, body=dict(wanted), field_manager="pytest", force_conflicts=True
-        )
+        options = {"field_manager": "pytest", "force_conflicts": True, "query_params": _strict()}
+        return self._request(self.dynamic.server_side_apply, wanted, body=dict(wanted), **options)
 
     def delete(self, named: Mapping[str, Any]) -> None:
         """Ask for an object's deletion, unless it is gone."""
@@ -79,6 +80,7 @@ class Client:
             is_file = isinstance(source, Path) or (source.endswith((".yaml", ".yml", ".json")) and "\n" not in source)
             text = Path(source).read_bytes() if is_file else str(source)
             objects = [document for document in yaml.safe_load_all(text) if document is not None]
+        objects = [item for each in objects for item in _items_of(each)]
         if not objects or not all(
             isinstance(o, dict) and {"apiVersion", "kind", "metadata"} <= set(o) for o in objects
         ):
@@ -111,6 +113,16 @@ class Client:
         metadata = named["metadata"]
         place = {"name": metadata["name"], "namespace": metadata.get("namespace")}
         return _decode(send(self._resource(named), **place, serialize=False, **options))
+
+
+def _strict() -> list[tuple[str, str]]:
+    """Have a misspelt field refused, not dropped. The client appends to this list."""
+    return [("fieldValidation", "Strict")]
+
+
+def _items_of(document: Any) -> list[Any]:
+    is_list = isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document
+    return list(document["items"] or []) if is_list else [document]
 
 
 def _decode(response: Any) -> Object:

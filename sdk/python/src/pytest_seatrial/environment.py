@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 _FILE_NAMES = ("seatrial.yaml", "seatrial.yml", "seatrial.json")
+_FORWARD = "SEATRIAL_FORWARD_"
 
 
 class SeatrialError(Exception):
@@ -51,9 +52,13 @@ class Environment:
         The target is a name under `forward` in seatrial.yaml, a Service as
         NAMESPACE/NAME:PORT, or the same after deployment/ or pod/.
         """
-        if address := self.variables.get("SEATRIAL_FORWARD_" + target.upper().replace("-", "_")):
+        if address := self.variables.get(_FORWARD + target.upper().replace("-", "_")):
             yield address
             return
+        if "/" not in target:
+            known = [name.removeprefix(_FORWARD) for name in self.variables if name.startswith(_FORWARD)]
+            names = ", ".join(sorted(known)).lower().replace("_", "-") or "none"
+            raise SeatrialError(f'there is no forward "{target}"; name one of {names}, or NAMESPACE/NAME:PORT')
         proxy = urlsplit(self.variables["SEATRIAL_PROXY"])
         credential = base64.b64encode(f"{proxy.username}:{proxy.password}".encode()).decode()
         with closing(HTTPConnection(proxy.hostname or "", proxy.port, timeout=30)) as connection:

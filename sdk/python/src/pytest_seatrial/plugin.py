@@ -31,7 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "as_user(name): kube, apply and wait_for act as this user of seatrial.yaml")
+    config.addinivalue_line("markers", "as_user(name): the test acts as this user of seatrial.yaml")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -61,10 +61,31 @@ def seatrial(pytestconfig: pytest.Config) -> Iterator[Environment]:
                 joined = Environment(stack.enter_context(held))
         for name, value in joined.variables.items():
             patch.setenv(name, value)
-        # The client read $KUBECONFIG when it was imported, and would use the machine's own cluster.
-        for module in (kubernetes_config, kubernetes_config.kube_config):
-            patch.setattr(module, "KUBE_CONFIG_DEFAULT_LOCATION", str(joined.kubeconfig()), raising=False)
+        _use_kubeconfig(patch, joined.kubeconfig())
         yield joined
+
+
+def _use_kubeconfig(patch: pytest.MonkeyPatch, path: Path) -> None:
+    patch.setenv("KUBECONFIG", str(path))
+    # The client read the variable when it was imported, and would use the machine's own cluster.
+    for module in (kubernetes_config, kubernetes_config.kube_config):
+        patch.setattr(module, "KUBE_CONFIG_DEFAULT_LOCATION", str(path), raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _marked_user(request: pytest.FixtureRequest) -> Iterator[str | None]:
+    """Make the code under test, too, the user of an as_user marker."""
+    marker = request.node.get_closest_marker("as_user")
+    if not marker:
+        yield None
+        return
+    name = marker.args[0] if marker.args else marker.kwargs.get("name")
+    with pytest.MonkeyPatch.context() as patch:
+        with _as_failure():
+            if not name:
+                raise SeatrialError('name a user of seatrial.yaml, as in as_user("sdk-user")')
+            _use_kubeconfig(patch, request.getfixturevalue("seatrial").kubeconfig(name))
+        yield name
 
 
 def _named_folder(config: pytest.Config) -> Path | None:
@@ -97,10 +118,9 @@ def kube_as(seatrial: Environment, tmp_path_factory: pytest.TempPathFactory) -> 
 
 
 @pytest.fixture
-def kube(request: pytest.FixtureRequest, kube_as: Callable[[str | None], Client]) -> Client:
+def kube(_marked_user: str | None, kube_as: Callable[[str | None], Client]) -> Client:
     """The client of the test's as_user marker, or else the default user's."""
-    marker = request.node.get_closest_marker("as_user")
-    return kube_as(marker.args[0] if marker else None)
+    return kube_as(_marked_user)
 
 
 @pytest.fixture
