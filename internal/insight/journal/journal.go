@@ -98,6 +98,8 @@ type Activity struct {
 	Leases []string `json:"leases,omitempty"`
 	// Grew is when Reads last did.
 	Grew time.Time `json:"grew"`
+	// Last is the time of its last request, other than for a lease.
+	Last time.Time `json:"last"`
 }
 
 // Right is what a request, or a check within one, needed.

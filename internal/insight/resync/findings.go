@@ -33,14 +33,14 @@ func (d difference) field() field {
 	return field{d.write.Resource, d.Path}
 }
 
-// lasting returns the operators' net changes, in order, less times and known noise.
+// lasting returns the net changes by the operators' later pods, in order, less times and known noise.
 func (c *Checker) lasting(writes []journal.Write, all operators) []difference {
 	if c.noise == nil {
 		c.noise = map[field]bool{}
 	}
 	var found []difference
 	for _, write := range writes {
-		if !all.wrote(write) {
+		if !all.wrote(write) || all.hasPod(write.Pod) {
 			continue
 		}
 		at := func(path string) int {

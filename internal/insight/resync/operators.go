@@ -24,8 +24,8 @@ type operator struct {
 	reads, leases []string
 	// ready says that all replicas are, and that one of them has begun its work.
 	ready bool
-	// grew is when one of its pods last read something new.
-	grew time.Time
+	// grew is when one of its pods last read a new kind, and asked when one last made any request.
+	grew, asked time.Time
 }
 
 // owns also knows the pods of earlier restarts, and the ReplicaSet, by their names.
@@ -45,6 +45,13 @@ type operators []operator
 func (all operators) wrote(write journal.Write) bool {
 	namespace, pod, _ := strings.Cut(write.Pod, "/")
 	return slices.ContainsFunc(all, func(o operator) bool { return o.owns(namespace, pod) })
+}
+
+// hasPod is true only of those that the operators had when they were looked at.
+func (all operators) hasPod(name string) bool {
+	return slices.ContainsFunc(all, func(o operator) bool {
+		return slices.ContainsFunc(o.pods, func(pod corev1.Pod) bool { return pod.Namespace+"/"+pod.Name == name })
+	})
 }
 
 // isNews tells someone else's change to what an operator reads, apart from the restart itself.
@@ -102,9 +109,14 @@ func (o *operator) learn(activities map[string]journal.Activity, replicas int) {
 		if podutils.IsPodReady(&pod) {
 			ready++
 		}
-		if working = working || len(activity.Reads) > 0; activity.Grew.After(o.grew) {
-			o.grew = activity.Grew
-		}
+		working, o.grew, o.asked = working || len(activity.Reads) > 0, later(o.grew, activity.Grew), later(o.asked, activity.Last)
 	}
 	o.ready = ready >= replicas && working
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

@@ -16,29 +16,28 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// replacePods returns the old pods' names, once they have stopped and their leases are in new hands.
-func (c *Checker) replacePods(ctx context.Context) (replaced []string, err error) {
+// replacePods returns once the old pods have stopped and their leases are in new hands.
+func (c *Checker) replacePods(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, restartLimit, fmt.Errorf("that took longer than %s", restartLimit))
 	defer cancel()
 	current, err := c.operators(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	held := map[string]string{}
 	for _, o := range current {
 		for _, name := range o.leases {
 			if held[name], err = c.holderOf(ctx, name); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		for _, pod := range o.pods {
-			replaced = append(replaced, pod.Namespace+"/"+pod.Name)
 			if err := c.Client.Typed.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}); err != nil && !apierrors.IsNotFound(err) {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return replaced, c.handOver(ctx, current, held)
+	return c.handOver(ctx, current, held)
 }
 
 // handOver frees the old leader's leases at once, since a new pod that finds one

@@ -3,7 +3,6 @@
 package resync
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,10 +17,8 @@ import (
 )
 
 const (
-	// restlessLimit is how long a cluster may keep changing before it is taken as it is.
-	restlessLimit = 10 * time.Second
-	restartLimit  = 2 * time.Minute
-	lookEvery     = 50 * time.Millisecond
+	restartLimit = 2 * time.Minute
+	lookEvery    = 50 * time.Millisecond
 )
 
 // Checker checks one run, one step at a time.
@@ -102,54 +99,25 @@ func (c *Checker) check(ctx context.Context, judge, always bool) error {
 	if c.Restarts++; lost {
 		return errors.New("--check-resync cannot judge this step: the journal lost some of its writes")
 	}
-	if i := slices.IndexFunc(first, operators.isNews); len(changed) > 0 && i >= 0 && first[i].Time.Before(changed[0].write.Time) {
+	// An old pod that still changed something was not done.
+	disturbs := func(write journal.Write) bool {
+		return operators.isNews(write) || write.Real() && operators.hasPod(write.Pod)
+	}
+	if i := slices.IndexFunc(first, disturbs); len(changed) > 0 && i >= 0 && first[i].Time.Before(changed[0].write.Time) {
 		c.Emit(event.Warning{Text: fmt.Sprintf("--check-resync cannot judge a change to %s, since %s wrote %s meanwhile", changed[0].write.Object(), first[i].Writer(), first[i].Object())})
 		return nil
 	}
 	return describe(changed, earlier, operators)
 }
 
-// settle returns the operators once they are ready, and nothing that concerns them has happened for a while.
-// It also returns the writes since it last returned.
-func (c *Checker) settle(ctx context.Context) (found operators, writes []journal.Write, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, restartLimit, fmt.Errorf("the operator was not ready and leading within %s", restartLimit))
-	defer cancel()
-	var atWork, active time.Time
-	err = kube.PollEvery(ctx, lookEvery, func() (_ bool, err error) {
-		if found, err = c.operators(ctx); err != nil {
-			return false, err
-		}
-		all, _ := c.Journal.Writes()
-		for _, write := range all[c.seen:] {
-			if found.isNews(write) || found.wrote(write) && write.Real() {
-				active = time.Now()
-			}
-		}
-		writes, c.seen = append(writes, all[c.seen:]...), len(all)
-		for _, o := range found {
-			if !o.ready {
-				atWork = time.Time{}
-				return false, nil
-			}
-			if o.grew.After(active) {
-				active = o.grew
-			}
-		}
-		atWork = cmp.Or(atWork, time.Now())
-		return min(time.Since(active), time.Since(atWork)) >= c.Settings.Quiet || time.Since(atWork) > restlessLimit+c.Settings.Quiet, nil
-	})
-	return found, writes, err
-}
-
-// restart returns the writes until the new pods have settled, less the old pods' last.
+// restart returns the writes until the new pods have settled.
 func (c *Checker) restart(ctx context.Context, old operators) ([]journal.Write, error) {
-	replaced, err := c.replacePods(ctx)
-	if err != nil {
+	if err := c.replacePods(ctx); err != nil {
 		return nil, fmt.Errorf("--check-resync cannot restart %v: %w", old, err)
 	}
 	_, writes, err := c.settle(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("--check-resync restarted %v: %w", old, err)
 	}
-	return slices.DeleteFunc(writes, func(write journal.Write) bool { return slices.Contains(replaced, write.Pod) }), nil
+	return writes, nil
 }

@@ -99,7 +99,7 @@ func (r *rights) all() (usages []journal.Usage) {
 func (r *rights) notePod(pod string, asked authorizer.Attributes) {
 	resource := schema.GroupResource{Group: asked.GetAPIGroup(), Resource: asked.GetResource()}.String()
 	holdsLease := resource == leases && (asked.GetVerb() == "update" || asked.GetVerb() == "patch")
-	if pod == "" || !asked.IsResourceRequest() || !holdsLease && (resource == leases || !asked.IsReadOnly()) {
+	if pod == "" || !asked.IsResourceRequest() || resource == leases && !holdsLease {
 		return
 	}
 	r.mu.Lock()
@@ -111,14 +111,14 @@ func (r *rights) notePod(pod string, asked authorizer.Attributes) {
 	if !known && len(r.pods) >= mostPods {
 		delete(r.pods, slices.MinFunc(slices.Collect(maps.Keys(r.pods)), func(a, b string) int { return r.pods[a].Grew.Compare(r.pods[b].Grew) }))
 	}
-	list, entry := &activity.Reads, resource
-	if holdsLease {
-		list, entry = &activity.Leases, asked.GetNamespace()+"/"+asked.GetName()
+	list, entry := &activity.Leases, asked.GetNamespace()+"/"+asked.GetName()
+	if !holdsLease {
+		list, entry, activity.Last = &activity.Reads, resource, time.Now()
 	}
-	if !slices.Contains(*list, entry) {
+	if (holdsLease || asked.IsReadOnly()) && !slices.Contains(*list, entry) {
 		*list, activity.Grew = append(*list, entry), time.Now()
-		r.pods[pod] = activity
 	}
+	r.pods[pod] = activity
 }
 
 func (r *rights) activities() map[string]journal.Activity {
