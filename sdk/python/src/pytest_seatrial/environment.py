@@ -71,10 +71,10 @@ class Environment:
                 yield line
 
 
-def nearest_project(start: Path) -> Path:
-    """Return the nearest folder with a seatrial.yaml, or else start, which gets a bare cluster."""
+def nearest_project(start: Path, fallback: Path) -> Path:
+    """Return the nearest folder with a seatrial.yaml, or else the fallback, which gets a bare cluster."""
     found = (folder for folder in (start, *start.parents) if any((folder / name).exists() for name in _FILE_NAMES))
-    return next(found, start)
+    return next(found, fallback)
 
 
 def inherited(folder: Path | None) -> bool:

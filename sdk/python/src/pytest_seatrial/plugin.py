@@ -18,7 +18,7 @@ from pytest_seatrial.client import Client, Object
 from pytest_seatrial.environment import Environment, SeatrialError
 
 _SETTINGS = {
-    "dir": "the folder of seatrial.yaml; by default the nearest from pytest's root up",
+    "dir": "the folder of seatrial.yaml; by default the nearest from the first test's folder up",
     "as": "the user that the tests are by default, in place of the administrator",
     "args": "flags for seatrial, such as '--provider kind'",
 }
@@ -44,7 +44,7 @@ def pytest_runtest_makereport() -> Generator[None, pytest.TestReport, pytest.Tes
 
 
 @pytest.fixture(scope="session")
-def seatrial(pytestconfig: pytest.Config) -> Iterator[Environment]:
+def seatrial(request: pytest.FixtureRequest, pytestconfig: pytest.Config) -> Iterator[Environment]:
     """The environment. While it lasts, os.environ leads the code under test to it."""
     user, args = (
         pytestconfig.getoption(name) or pytestconfig.getini(name) for name in ("seatrial_as", "seatrial_args")
@@ -57,7 +57,10 @@ def seatrial(pytestconfig: pytest.Config) -> Iterator[Environment]:
                 joined = Environment(os.environ, user)
             else:
                 flags = shlex.split(args) + ([f"--as={user}"] if user else [])
-                held = environment.hold(folder or environment.nearest_project(pytestconfig.rootpath), flags)
+                held = environment.hold(
+                    folder or environment.nearest_project(request.session.items[0].path.parent, pytestconfig.rootpath),
+                    flags,
+                )
                 joined = Environment(stack.enter_context(held))
         for name, value in joined.variables.items():
             patch.setenv(name, value)
