@@ -53,7 +53,7 @@ func (a *app) test(ctx context.Context, runner env.Runner, dir string, flags tes
 	if folder != "" {
 		flags.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
 	} else {
-		folder, err = runner.Home.RunDir()
+		folder = runner.Home.RunDir()
 		flags.EvidenceDir = folder
 	}
 	if err != nil {

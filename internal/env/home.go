@@ -71,12 +71,14 @@ func (h Home) lock(ctx context.Context, project string, emit event.Sink) (unlock
 
 // RunDir names a folder for the evidence and reports of a run that has no
 // --artifacts, and removes all but the newest of earlier runs'.
-func (h Home) RunDir() (string, error) {
+func (h Home) RunDir() string {
 	const keptRuns = 10
-	parent := filepath.Join(h.Cache, "failures")
+	parent := h.runsDir()
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries[:max(0, len(entries)-keptRuns)] {
 		_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
 	}
-	return filepath.Join(parent, time.Now().UTC().Format("20060102-150405.000")), h.makeDir(parent)
+	return filepath.Join(parent, time.Now().UTC().Format("20060102-150405.000"))
 }
+
+func (h Home) runsDir() string { return filepath.Join(h.Cache, "failures") }

@@ -116,6 +116,10 @@ func (r Runner) planRounds(ctx context.Context, p *project, selection Selection)
 }
 
 func (e *environment) target(evidenceDir string) (target suite.Target, err error) {
+	// Made here so that it is private; what is saved in it may be anyone's to read.
+	if err := e.Home.makeDir(e.Home.runsDir()); err != nil {
+		return target, err
+	}
 	target = suite.Target{
 		Client: e.client, Kubectl: e.kubectl(), Disposable: e.state.Cluster.Provider != config.Existing,
 		Evidence: &evidence.Collector{Client: e.client, Secrets: e.secrets, Dir: evidenceDir, Emit: e.Emit},
