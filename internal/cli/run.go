@@ -81,8 +81,8 @@ func (a *app) holdCommand() *cobra.Command {
 variables that "run" would set, as one line of JSON, and then waits for the end
 of standard input. The Python and Go libraries are built on this.`,
 	}, func(ctx context.Context, runner env.Runner, dir string) error {
-		ctx, release := context.WithCancelCause(ctx)
-		defer release(nil)
+		ctx, release := context.WithCancel(ctx)
+		defer release()
 		return runner.Within(ctx, dir, access, func(variables []string) error {
 			line, _ := json.Marshal(changesTo(os.Environ(), variables))
 			if err := a.report.Verbatim(append(line, '\n')); err != nil {
@@ -90,7 +90,7 @@ of standard input. The Python and Go libraries are built on this.`,
 			}
 			go func() {
 				_, _ = io.Copy(io.Discard, os.Stdin)
-				release(nil)
+				release()
 			}()
 			<-ctx.Done()
 			return nil

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/input"
 )
 
 // addImpliedNamespaces has whichever component comes first in the namespace of a
@@ -17,14 +18,14 @@ func (p Plan) addImpliedNamespaces(users []config.User) {
 	namespaces := map[string]Object{}
 	for _, user := range users {
 		for _, role := range user.Roles {
-			if p.lacksNamespace(role.Namespace) && !slices.ContainsFunc(p, func(c Component) bool { return c.releases(namespaceRef(role.Namespace)) }) {
-				namespaces[role.Namespace] = Object{Unstructured: namespaceRef(role.Namespace).object().Unstructured, At: role.At}
+			if p.neverMakes(role.Namespace) {
+				namespaces[role.Namespace] = bareNamespace(role.Namespace, role.At)
 			}
 		}
 	}
 	for _, component := range slices.Backward(p) {
 		if component.chart != nil && p.lacksNamespace(component.Namespace) {
-			namespaces[component.Namespace] = Object{Unstructured: namespaceRef(component.Namespace).object().Unstructured, At: component.At}
+			namespaces[component.Namespace] = bareNamespace(component.Namespace, component.At)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
@@ -38,6 +39,15 @@ func (p Plan) addImpliedNamespaces(users []config.User) {
 
 func namespaceRef(name string) objectRef { return newRef("v1", kindNamespace, "", name) }
 
+func bareNamespace(name string, at input.Position) Object {
+	return Object{Unstructured: namespaceRef(name).object().Unstructured, At: at}
+}
+
+// neverMakes is lacksNamespace, where a chart's templates count too.
+func (p Plan) neverMakes(namespace string) bool {
+	return p.lacksNamespace(namespace) && !slices.ContainsFunc(p, func(c Component) bool { return c.releases(namespaceRef(namespace)) })
+}
+
 func (p Plan) lacksNamespace(name string) bool {
 	return !slices.Contains([]string{"", metav1.NamespaceDefault, metav1.NamespaceSystem}, name) &&
 		!slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.has(namespaceRef(name)) })
@@ -48,9 +58,8 @@ func (p Plan) lacksNamespace(name string) bool {
 func (p Plan) Then(name string, objects []Object) Plan {
 	last := Component{Component: config.Component{Name: name, Timeout: time.Minute}}
 	for _, object := range objects {
-		ref := namespaceRef(object.GetNamespace())
-		if p.lacksNamespace(ref.Name) && !last.has(ref) && !slices.ContainsFunc(p, func(c Component) bool { return c.releases(ref) }) {
-			last.Objects = append(last.Objects, Object{Unstructured: ref.object().Unstructured, At: object.At})
+		if name := object.GetNamespace(); p.neverMakes(name) && !last.has(namespaceRef(name)) {
+			last.Objects = append(last.Objects, bareNamespace(name, object.At))
 		}
 	}
 	if last.Objects = append(last.Objects, objects...); len(objects) == 0 {

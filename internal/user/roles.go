@@ -23,11 +23,11 @@ import (
 )
 
 // accountsNamespace is the project's own, so that nobody else can get its accounts' tokens.
-func (m *Maker) accountsNamespace() string { return m.Owner + "-users" }
+func accountsNamespace(owner string) string { return owner + "-users" }
 
 // Account returns the name under which the cluster knows a project's user who has a token.
 func Account(owner, user string) string {
-	return serviceaccount.MakeUsername((&Maker{Owner: owner}).accountsNamespace(), accountName(user))
+	return serviceaccount.MakeUsername(accountsNamespace(owner), accountName(user))
 }
 
 var notInAccountName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -52,7 +52,7 @@ func (m *Maker) Objects() (objects []install.Object, err error) {
 	for i, user := range m.Users {
 		subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: user.Name}
 		if m.Credentials[i].Token {
-			subject = rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: m.accountsNamespace(), Name: accountName(user.Name)}
+			subject = rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: accountsNamespace(m.Owner), Name: accountName(user.Name)}
 			add(user.At, corev1.SchemeGroupVersion.WithKind(subject.Kind), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: subject.Namespace, Name: subject.Name}})
 		}
 		for _, role := range user.Roles {

@@ -112,7 +112,7 @@ func (m *Maker) Complete(ctx context.Context) error {
 
 func (m *Maker) issueToken(ctx context.Context, credential *Credential) error {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(lifetime.Seconds()))}}
-	issued, err := m.Admin.Typed.CoreV1().ServiceAccounts(m.accountsNamespace()).CreateToken(ctx, accountName(credential.Name), request, metav1.CreateOptions{})
+	issued, err := m.Admin.Typed.CoreV1().ServiceAccounts(accountsNamespace(m.Owner)).CreateToken(ctx, accountName(credential.Name), request, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("cannot get a token for %s: %w", credential.Name, err)
 	}
