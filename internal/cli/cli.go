@@ -87,11 +87,20 @@ environment could not be set up, 130 interrupted.`,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.accepted = true },
 	}
-	root.AddCommand(
-		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.downCommand(), a.withProjectFlags(a.runCommand(), true),
-		a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false), a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
-		a.withProjectFlags(a.holdCommand(), true), a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(), a.doctorCommand(), a.cacheCommand(), a.versionCommand(),
-	)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Environments:", a.environmentCommands()},
+		{"The project:", a.projectCommands()},
+		{"This machine:", a.machineCommands()},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
 	return root
 }
 

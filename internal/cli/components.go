@@ -10,6 +10,13 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 )
 
+func (a *app) projectCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false),
+		a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
+	}
+}
+
 func (a *app) installCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "install [DIR]",

@@ -14,6 +14,14 @@ import (
 	"github.com/seatrial/seatrial/internal/version"
 )
 
+func (a *app) environmentCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.downCommand(),
+		a.withProjectFlags(a.runCommand(), true), a.withProjectFlags(a.holdCommand(), true),
+		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(),
+	}
+}
+
 func (a *app) upCommand() *cobra.Command {
 	var bare bool
 	command := a.onFolder(&cobra.Command{

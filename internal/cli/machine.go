@@ -9,6 +9,10 @@ import (
 	"github.com/seatrial/seatrial/internal/env"
 )
 
+func (a *app) machineCommands() []*cobra.Command {
+	return []*cobra.Command{a.doctorCommand(), a.cacheCommand(), a.versionCommand()}
+}
+
 func (a *app) doctorCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "doctor",

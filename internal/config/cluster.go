@@ -15,8 +15,10 @@ type Cluster struct {
 	Provider string `json:"provider"`
 	Nodes    int    `json:"nodes"`
 	// Settings is empty, or has an entry for each node.
-	Settings       []Node          `json:"settings,omitempty"`
-	NoEgress       bool            `json:"noEgress,omitempty"`
+	Settings []Node `json:"settings,omitempty"`
+	NoEgress bool   `json:"noEgress,omitempty"`
+	// StockWaits turns off every shortening of Kubernetes' waits.
+	StockWaits     bool            `json:"stockWaits,omitempty"`
 	FeatureGates   map[string]bool `json:"featureGates,omitempty"`
 	APIServerFlags []string        `json:"apiServerFlags,omitempty"`
 	// FlagFiles are the files that the flags name.
@@ -55,6 +57,7 @@ func (l *loader) cluster(node input.Node, config *Config) {
 		Nodes          input.Node      `json:"nodes"`
 		Capacity       input.Node      `json:"capacity"`
 		Egress         bool            `json:"egress"`
+		ShortenWaits   bool            `json:"shortenWaits"`
 		Mirrors        input.Node      `json:"mirrors"`
 		FeatureGates   map[string]bool `json:"featureGates"`
 		APIServerFlags input.Node      `json:"apiServerFlags"`
@@ -67,7 +70,7 @@ func (l *loader) cluster(node input.Node, config *Config) {
 		Registry       string          `json:"registry"`
 		SSH            *SSH            `json:"ssh"`
 		Architecture   string          `json:"architecture"`
-	}{Egress: true}
+	}{Egress: true, ShortenWaits: true}
 	config.ClusterAt = map[string]input.Position{}
 	for _, key := range []string{"provider", "version", "featureGates", "apiServerFlags", "config", "kubeconfig", "registry"} {
 		config.ClusterAt[key] = valueAt(node, key)
@@ -76,7 +79,7 @@ func (l *loader) cluster(node input.Node, config *Config) {
 		return
 	}
 	cluster := &config.Cluster
-	cluster.NoEgress, cluster.FeatureGates = !entry.Egress, entry.FeatureGates
+	cluster.NoEgress, cluster.StockWaits, cluster.FeatureGates = !entry.Egress, !entry.ShortenWaits, entry.FeatureGates
 	cluster.Image, cluster.Context, cluster.Create, cluster.Delete = entry.Image, entry.Context, entry.Create, entry.Delete
 	cluster.Kubeconfig, cluster.KindConfig = l.optionalPath(entry.Kubeconfig), l.optionalPath(entry.Config)
 	if version := textOf(node, "version"); version != "" {

@@ -24,7 +24,7 @@ var Providers = []string{Embedded, Kind, Existing, Commands}
 // others pass over them, so that one file serves all.
 var providerKeys = map[string][]string{
 	"nodes": {Embedded, Kind}, "capacity": {Embedded, Kind}, "featureGates": {Embedded, Kind},
-	"egress": {Embedded}, "apiServerFlags": {Embedded},
+	"egress": {Embedded}, "shortenWaits": {Embedded}, "apiServerFlags": {Embedded},
 	"image": {Kind}, "config": {Kind},
 	"kubeconfig": {Existing}, "context": {Existing},
 	"create": {Commands}, "delete": {Commands},
