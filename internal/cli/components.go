@@ -12,7 +12,7 @@ import (
 
 func (a *app) projectCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false),
+		a.initCommand(), a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false),
 		a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
 	}
 }

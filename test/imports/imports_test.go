@@ -65,7 +65,7 @@ func TestOnlyRolesLinkServerCode(t *testing.T) {
 }
 
 func TestThePipelineRunsOneWay(t *testing.T) {
-	order := []string{"config", "fetch", "image", "cluster", "install", "user", "suite", "env", "cli"}
+	order := []string{"config", "fetch", "image", "cluster", "install", "user", "suite", "scaffold", "env", "cli"}
 	stage := func(path string) int {
 		return slices.IndexFunc(order, func(name string) bool { return within(path, module+"internal/"+name) })
 	}

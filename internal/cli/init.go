@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/scaffold"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var from string
+	command := a.onFolder(&cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a seatrial.yaml and a first test for a Kubebuilder, Operator SDK or Helm repository",
+		Long: `Reads the repository's manifests or chart, programs and samples, and writes a
+commented seatrial.yaml and a first Chainsaw test. It replaces no file. If the
+kustomization does not build yet, it first runs the Makefile's generators.`,
+	}, func(ctx context.Context, runner env.Runner, dir string) error {
+		written, err := scaffold.Init(ctx, scaffold.Options{Dir: dir, From: from, Cache: runner.Home.Cache, Emit: runner.Emit})
+		if err != nil {
+			return err
+		}
+		for _, file := range written {
+			a.report.Table([][]string{{"wrote " + input.Display(file)}})
+		}
+		runner.Emit(event.Note{Text: "next, run `seatrial test` in that folder"})
+		return nil
+	})
+	command.Flags().StringVar(&from, "from", "", "install the operator from the kustomization, chart or manifests in `FOLDER`")
+	_ = command.MarkFlagDirname("from")
+	return command
+}

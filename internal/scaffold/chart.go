@@ -1,0 +1,117 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	plainKey      = regexp.MustCompile(`^[\w-]+$`)
+	monitorSwitch = regexp.MustCompile(`(?i)monitor|prometheus`)
+	crdSwitch     = regexp.MustCompile(`(?i)crd`)
+	// Charts in these folders are not the operator's own.
+	notForCharts = []string{"test", "tests", "e2e", "example", "examples", "samples", "docs", "hack"}
+)
+
+// charts returns those that can be installed. The one with the project's name
+// comes first, then operators, then the rest.
+func (r *repository) charts() (charts []string) {
+	const deepest = 4
+	r.walk(".", deepest, func(dir string) bool {
+		if slices.Contains(notForCharts, path.Base(dir)) {
+			return false
+		}
+		if r.isChart(dir) && r.fields(path.Join(dir, "Chart.yaml"))["type"] != "library" {
+			charts = append(charts, dir)
+		}
+		return !r.isChart(dir)
+	})
+	rank := func(dir string) int {
+		name := r.chartName(dir)
+		return slices.Index([]bool{
+			slices.Contains(r.names, name),
+			!strings.Contains(name, "crd") && (strings.Contains(name, "operator") || r.has(path.Join(dir, "crds"))),
+			!strings.Contains(name, "crd"),
+			true,
+		}, true)
+	}
+	slices.SortStableFunc(charts, func(a, b string) int { return rank(a) - rank(b) })
+	return charts
+}
+
+func (r *repository) chartName(dir string) string {
+	name, _ := r.fields(path.Join(dir, "Chart.yaml"))["name"].(string)
+	return label(name)
+}
+
+// readChart sets the values that it needs on a bare cluster. Their names only
+// suggest what they do, so each is kept for its effect on what is rendered.
+func (r *repository) readChart(ctx context.Context, dir string) (*component, error) {
+	name, values := r.chartName(dir), flatten("", r.fields(path.Join(dir, "values.yaml")))
+	c := &component{Name: name, Chart: dir, Namespace: name + "-system"}
+	if values["image.repository"] == "" && r.canBuild() {
+		c.Set = []setting{{"The chart names no image.", "image.repository", name}, {"", "image.tag", localTag}}
+	}
+	err := r.render(ctx, c)
+	// chart-testing keeps values here with which the chart installs.
+	if examples := r.yamlFiles(path.Join(dir, "ci")); err != nil && len(examples) > 0 {
+		if c.Values = examples[0]; r.render(ctx, c) == nil {
+			err = nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	set := func(count func(objects) int, settings ...setting) {
+		r.try(ctx, c, count, func(c *component) { c.Set = append(c.Set, settings...) })
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		switch prefix, isImage := strings.CutSuffix(key, "repository"); {
+		case values[key] == true && monitorSwitch.MatchString(key):
+			set(countMonitors, setting{whyNoMonitors, key, false})
+		case values[key] == false && crdSwitch.MatchString(key):
+			set(func(all objects) int { return max(0, 1-len(all.crds())) }, setting{"The cluster starts without the CRDs.", key, true})
+		case isImage:
+			set(r.countIrreplaceable, unpin(prefix, values, name)...)
+		}
+	}
+	return c, nil
+}
+
+// unpin returns the settings that give the image under a prefix a name and a tag, and no digest.
+func unpin(prefix string, values map[string]any, name string) []setting {
+	settings := []setting{{"A build stands only for an image with a name, and with no digest.", prefix + "tag", localTag}}
+	if repository, _ := values[prefix+"repository"].(string); !(container{Image: repository}).isReplaceable() {
+		settings = append(settings, setting{"", prefix + "repository", name})
+	}
+	for _, key := range []string{prefix + "digest", prefix + "sha", prefix + "sha256"} {
+		if cmp.Or(values[key], any("")) != "" {
+			settings = append(settings, setting{"", key, ""})
+		}
+	}
+	return settings
+}
+
+// flatten returns the single values by their dotted keys, with null as empty text.
+func flatten(prefix string, values map[string]any) map[string]any {
+	flat := map[string]any{}
+	for key, value := range values {
+		if !plainKey.MatchString(key) {
+			continue
+		}
+		switch value := value.(type) {
+		case map[string]any:
+			maps.Copy(flat, flatten(prefix+key+".", value))
+		case nil:
+			flat[prefix+key] = ""
+		case string, bool:
+			flat[prefix+key] = value
+		}
+	}
+	return flat
+}

@@ -1,0 +1,108 @@
+package scaffold
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/version"
+)
+
+// component is an item of "components", with what it renders.
+type component struct {
+	Name      string
+	Manifests []string
+
+	Kustomize string
+	Images    []types.Image
+	Patches   []patch
+
+	Chart, Namespace, Values string
+	Set                      []setting
+
+	objects objects
+}
+
+// patch changes every object of a kind.
+type patch struct{ Why, Kind, Text string }
+
+// setting is one of a chart's values: text or a boolean.
+type setting struct {
+	Why, Key string
+	Value    any
+}
+
+func objectsOf(components []*component) (all objects) {
+	for _, c := range components {
+		all = append(all, c.objects...)
+	}
+	return all
+}
+
+// render fills in the component's objects, as a run would make them.
+func (r *repository) render(ctx context.Context, c *component) error {
+	if c.Chart != "" {
+		return r.renderChart(ctx, c)
+	}
+	settings := config.Component{Name: c.Name, At: r.at(c.Kustomize), Overrides: config.Overrides{Images: c.Images}}
+	if c.Kustomize != "" {
+		settings.Kustomize = r.path(c.Kustomize)
+	}
+	for _, p := range c.Patches {
+		settings.Overrides.Patches = append(settings.Overrides.Patches, types.Patch{Patch: p.Text, Target: &types.Selector{ResId: resid.NewResIdKindOnly(p.Kind, "")}})
+	}
+	for _, name := range c.Manifests {
+		settings.Manifests = append(settings.Manifests, r.path(name))
+	}
+	plan, err := install.Render(ctx, &config.Config{Components: []config.Component{settings}}, r.fetcher)
+	if err != nil {
+		return err
+	}
+	c.objects = nil
+	for _, o := range plan[0].Objects {
+		c.objects = append(c.objects, object{Unstructured: o.Unstructured, at: o.At})
+	}
+	return nil
+}
+
+func (r *repository) renderChart(ctx context.Context, c *component) error {
+	settings := &config.Helm{Chart: r.path(c.Chart), Release: c.Name}
+	if c.Values != "" {
+		settings.Values = []config.Values{{File: r.path(c.Values)}}
+	}
+	for _, s := range c.Set {
+		_, isText := s.Value.(string)
+		settings.Set = append(settings.Set, config.Setting{Assignment: fmt.Sprint(s.Key, "=", s.Value), Text: isText})
+	}
+	chart, err := helm.Load(ctx, r.fetcher, config.Component{Name: c.Name, Namespace: c.Namespace, Helm: settings}, version.Kubernetes())
+	if err != nil {
+		return err
+	}
+	if chart.Preview == nil && len(chart.CRDs) == 0 {
+		return input.Errorf(r.at(c.Chart), "the chart renders nothing with its own values and no cluster")
+	}
+	c.objects = nil
+	for _, o := range slices.Concat(chart.CRDs, chart.Preview) {
+		c.objects = append(c.objects, object{Unstructured: o, at: r.at(c.Chart), fallback: c.Namespace})
+	}
+	return nil
+}
+
+// try keeps a change to the component if it still renders, and has less of what is counted.
+func (r *repository) try(ctx context.Context, c *component, count func(objects) int, change func(*component)) {
+	changed := *c
+	if change(&changed); count(c.objects) > 0 && r.render(ctx, &changed) == nil && count(changed.objects) < count(c.objects) {
+		*c = changed
+	}
+}
+
+func (r *repository) path(name string) config.Path {
+	return config.Path{Name: r.abs(name), At: r.at(name)}
+}

@@ -1,0 +1,42 @@
+package scaffold
+
+import (
+	"context"
+	"fmt"
+
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+const (
+	// Older scaffolds have this sidecar, from a registry that has closed.
+	rbacProxy = "kube-rbac-proxy"
+	// A patch with a target needs a name, which is ignored.
+	deleteObject  = "{apiVersion: %s, kind: %s, metadata: {name: any}, $patch: delete}"
+	deleteSidecar = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: any}, spec: {template: {spec: {containers: [{name: " + rbacProxy + ", $patch: delete}]}}}}"
+)
+
+// readKustomization adds the overrides that it needs on a bare cluster.
+func (r *repository) readKustomization(ctx context.Context, dir string) (*component, error) {
+	c := &component{Name: "operator", Kustomize: dir}
+	if err := r.render(ctx, c); err != nil {
+		return nil, err
+	}
+	for _, o := range c.objects.monitors() {
+		r.try(ctx, c, countMonitors, func(c *component) {
+			c.Patches = append(c.Patches, patch{whyNoMonitors, o.GetKind(), fmt.Sprintf(deleteObject, o.GetAPIVersion(), o.GetKind())})
+		})
+	}
+	r.try(ctx, c, func(all objects) int {
+		return count(all.containers(), func(c container) bool { return c.Name == rbacProxy })
+	}, func(c *component) {
+		c.Patches = append(c.Patches, patch{"This sidecar only guards the metrics, and its image would have to be pulled.", "Deployment", deleteSidecar})
+	})
+	for _, own := range r.ownContainers(c.objects) {
+		if !own.isReplaceable() {
+			r.try(ctx, c, r.countIrreplaceable, func(c *component) {
+				c.Images = append(c.Images, types.Image{Name: own.repository(), NewName: r.imageName(own), NewTag: localTag})
+			})
+		}
+	}
+	return c, nil
+}

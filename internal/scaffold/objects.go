@@ -1,0 +1,126 @@
+package scaffold
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/install/helm"
+)
+
+const (
+	crdGroup         = "apiextensions.k8s.io"
+	certManagerGroup = "cert-manager.io"
+	monitoringGroup  = "monitoring.coreos.com"
+	whyNoMonitors    = "The cluster has no Prometheus operator."
+)
+
+type object struct {
+	*unstructured.Unstructured
+	at input.Position
+	// fallback is the namespace that it is in if it names none, unless that is "default".
+	fallback string
+}
+
+type objects []object
+
+func (r *repository) readObjects(file string) (all objects, err error) {
+	found, err := input.ReadObjects(r.abs(file))
+	for _, o := range found {
+		all = append(all, object{Unstructured: o.Unstructured, at: o.Node.Position()})
+	}
+	return all, err
+}
+
+func (o object) group() string { return o.GroupVersionKind().Group }
+
+func (o object) namespace() string { return cmp.Or(o.GetNamespace(), o.fallback, "default") }
+
+func (o object) isBuiltIn() bool {
+	return scheme.Scheme.IsGroupRegistered(o.group()) || o.group() == crdGroup || o.group() == "apiregistration.k8s.io"
+}
+
+func (o object) sameAs(other object) bool {
+	return o.group() == other.group() && o.GetKind() == other.GetKind() && o.GetName() == other.GetName()
+}
+
+// lookUp returns the zero value for a field that is absent, or of another type.
+func lookUp[T any](fields any, path ...string) T {
+	for _, key := range path {
+		mapping, _ := fields.(map[string]any)
+		fields = mapping[key]
+	}
+	value, _ := fields.(T)
+	return value
+}
+
+func count[T any](items []T, counts func(T) bool) (n int) {
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}
+
+func (all objects) where(keep func(object) bool) objects {
+	return slices.DeleteFunc(slices.Clone(all), func(o object) bool { return !keep(o) })
+}
+
+func (all objects) crds() objects {
+	return all.where(func(o object) bool { return o.group() == crdGroup })
+}
+
+// crdOf returns the CRD of a resource's kind.
+func (all objects) crdOf(resource object) (object, bool) {
+	for _, crd := range all.crds() {
+		if lookUp[string](crd.Object, "spec", "group") == resource.group() && lookUp[string](crd.Object, "spec", "names", "kind") == resource.GetKind() {
+			return crd, true
+		}
+	}
+	return object{}, false
+}
+
+// running returns the workloads whose pods stay.
+func (all objects) running() objects {
+	return all.where(func(o object) bool {
+		return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, o.GetKind()) && o.isBuiltIn() &&
+			lookUp[any](o.Object, "spec", "replicas") != int64(0) && !helm.IsHook(o.Unstructured)
+	})
+}
+
+func (all objects) unknown() objects {
+	return all.where(func(o object) bool {
+		_, defined := all.crdOf(o)
+		return !defined && !o.isBuiltIn() && o.group() != certManagerGroup
+	})
+}
+
+func (all objects) monitors() objects {
+	return all.unknown().where(func(o object) bool { return o.group() == monitoringGroup })
+}
+
+func countMonitors(all objects) int { return len(all.monitors()) }
+
+func (all objects) needCertManager() bool {
+	var together install.Component
+	for _, o := range all {
+		together.Objects = append(together.Objects, install.Object{Unstructured: o.Unstructured})
+	}
+	return install.Plan{together}.RequireCertManager() != nil
+}
+
+func (r *repository) warnOfUnknownKinds(installed objects) {
+	for _, o := range installed.unknown() {
+		r.warn(o.at, "nothing defines the kind %s of %s; unless the operator does, add a component with its CRD", o.GetKind(), o.group())
+	}
+	for _, o := range installed.where(object.isBuiltIn) {
+		if o.GetAPIVersion() == crdGroup+"/v1beta1" || o.GetAPIVersion() == "admissionregistration.k8s.io/v1beta1" {
+			r.warn(o.at, "Kubernetes no longer serves a %s of %s; move it to v1", o.GetKind(), o.GetAPIVersion())
+		}
+	}
+}

@@ -1,0 +1,108 @@
+// Package scaffold reads an operator's repository, and writes a seatrial.yaml and
+// a first test for it.
+package scaffold
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/fetch"
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// Options say what to read.
+type Options struct {
+	Dir string
+	// From is the kustomization, chart or manifests to install, if they are not to be looked for.
+	From string
+	// Cache is seatrial's, for the dependencies of charts.
+	Cache string
+	Emit  event.Sink
+}
+
+// repository is the folder that is read. Its methods take and return paths
+// relative to it, with slashes, as seatrial.yaml has them.
+type repository struct {
+	dir     string
+	fetcher fetch.Fetcher
+	emit    event.Sink
+	// names are what the project is called, the best first.
+	names []string
+}
+
+// settings are what goes into seatrial.yaml.
+type settings struct {
+	Prepare     string
+	Images      []image
+	CertManager bool
+	Components  []*component
+	// Alternatives are the other things that could be installed.
+	Alternatives []string
+	Suites       []string
+}
+
+// Init returns the files that it wrote. It writes both or neither, and replaces none.
+func Init(ctx context.Context, options Options) ([]string, error) {
+	dir, err := config.Resolve(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &repository{dir: dir, emit: options.Emit, fetcher: fetch.Fetcher{Cache: options.Cache, Project: dir, Emit: options.Emit}}
+	r.names = r.projectNames()
+	testFile := path.Join(r.firstSuite(), "samples", "chainsaw-test.yaml")
+	if err := r.refuseToReplace(testFile); err != nil {
+		return nil, err
+	}
+	s, err := r.chooseComponents(ctx, options.From)
+	if err != nil {
+		return nil, err
+	}
+	installed := objectsOf(s.Components)
+	s.Images, s.CertManager, s.Suites = r.images(installed), installed.needCertManager(), r.suites()
+	r.warnOfUnknownKinds(installed)
+	test := r.firstTest(path.Dir(testFile), installed, r.samples(ctx, installed))
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return create([]file{{r.abs(config.FileName), "seatrial.yaml.tmpl", s}, {r.abs(testFile), "chainsaw-test.yaml.tmpl", test}})
+}
+
+func (r *repository) refuseToReplace(testFile string) error {
+	for _, name := range []string{config.FileName, "seatrial.yml", "seatrial.json", testFile} {
+		if _, err := os.Lstat(r.abs(name)); err == nil {
+			return alreadyThere(r.abs(name))
+		}
+	}
+	return nil
+}
+
+func (r *repository) abs(name string) string { return filepath.Join(r.dir, name) }
+
+func (r *repository) at(name string) input.Position { return input.Position{File: r.abs(name)} }
+
+func (r *repository) has(name string) bool {
+	_, err := os.Stat(r.abs(name))
+	return err == nil
+}
+
+// text returns nothing for a file that cannot be read.
+func (r *repository) text(name string) string {
+	if info, err := os.Stat(r.abs(name)); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := os.ReadFile(r.abs(name))
+	return string(input.AsUTF8(data))
+}
+
+func (r *repository) note(format string, args ...any) {
+	r.emit(event.Note{Text: fmt.Sprintf(format, args...)})
+}
+
+func (r *repository) warn(at input.Position, format string, args ...any) {
+	r.emit(event.Warning{File: at.File, Line: at.Line, Text: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,113 @@
+package scaffold
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+//go:embed *.tmpl
+var templates embed.FS
+
+var plainText = regexp.MustCompile(`^[\w./][\w./-]*( [\w./-]+)*$`)
+
+type file struct {
+	path, template string
+	data           any
+}
+
+// scalar writes a single value for any place in YAML, on one line, so also for a comment.
+func scalar(value any) string {
+	text, isText := value.(string)
+	if !isText {
+		return fmt.Sprint(value)
+	}
+	if written, _ := yaml.Marshal(text); plainText.MatchString(text) && string(written) == text+"\n" {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+// literal is scalar for seatrial.yaml, which fills in variables.
+func literal(value any) string {
+	if text, isText := value.(string); isText {
+		value = strings.ReplaceAll(text, "${", "$${")
+	}
+	return scalar(value)
+}
+
+func nested(indent int, value any) (string, error) {
+	text, err := yaml.Marshal(value)
+	var indented strings.Builder
+	for line := range strings.Lines(string(text)) {
+		if line != "\n" {
+			indented.WriteString(strings.Repeat(" ", indent))
+		}
+		indented.WriteString(line)
+	}
+	return strings.TrimSuffix(indented.String(), "\n"), err
+}
+
+func alreadyThere(path string) error {
+	return input.Errorf(input.Position{File: path}, "the file exists, and init replaces none; edit it, or move it away to start again")
+}
+
+// create writes new files. If one fails, it takes back the others and the folders that it made.
+func create(files []file) (written []string, err error) {
+	parsed, err := template.New("").Funcs(template.FuncMap{"scalar": scalar, "literal": literal, "nested": nested}).ParseFS(templates, "*.tmpl")
+	if err != nil {
+		return nil, err
+	}
+	var made []string
+	for _, f := range files {
+		var text bytes.Buffer
+		if err = parsed.ExecuteTemplate(&text, f.template, f.data); err == nil {
+			err = createFile(f.path, text.Bytes(), &made)
+		}
+		if err != nil {
+			for _, path := range slices.Backward(made) {
+				_ = os.Remove(path)
+			}
+			if errors.Is(err, fs.ErrExist) {
+				return nil, alreadyThere(f.path)
+			}
+			return nil, fmt.Errorf("cannot write %s: %w; nothing was written", input.Display(f.path), input.Cause(err))
+		}
+		written = append(written, f.path)
+	}
+	return written, nil
+}
+
+// createFile adds what it makes to a list, outermost first.
+func createFile(path string, data []byte, made *[]string) error {
+	start := len(*made)
+	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		*made = slices.Insert(*made, start, dir)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	*made = append(*made, path)
+	_, err = out.Write(data)
+	return errors.Join(err, out.Close())
+}
