@@ -47,8 +47,6 @@ func Main(args []string) int {
 	// A second signal kills us. The cluster and users' commands then end by themselves.
 	context.AfterFunc(ctx, stop)
 	silenceLibraries()
-	// Kubernetes' packages register flags there, which cobra would offer as ours.
-	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
 
 	a := &app{report: report.NewTerminal(os.Stdout, os.Stderr)}
 	root := a.rootCommand()
@@ -72,7 +70,12 @@ func Main(args []string) int {
 	return exitSetUp
 }
 
+// Commands returns the tree of commands and flags, to be described and not run.
+func Commands() *cobra.Command { return new(app).rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
+	// Kubernetes' packages register flags there, which cobra would offer as ours.
+	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
 	root := &cobra.Command{
 		Use:   "seatrial",
 		Short: "Take a Kubernetes operator from source to a tested, running system",
@@ -92,7 +95,7 @@ environment could not be set up, 130 interrupted.`,
 		commands []*cobra.Command
 	}{
 		{"Environments:", a.environmentCommands()},
-		{"The project:", a.projectCommands()},
+		{"The project:", append(a.projectCommands(), a.schemaCommand())},
 		{"This machine:", a.machineCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -51,26 +51,7 @@ var fixedFlags = []string{
 }
 
 func (l *loader) cluster(node input.Node, config *Config) {
-	entry := struct {
-		Provider       input.Node      `json:"provider"`
-		Version        input.Node      `json:"version"`
-		Nodes          input.Node      `json:"nodes"`
-		Capacity       input.Node      `json:"capacity"`
-		Egress         bool            `json:"egress"`
-		ShortenWaits   bool            `json:"shortenWaits"`
-		Mirrors        input.Node      `json:"mirrors"`
-		FeatureGates   map[string]bool `json:"featureGates"`
-		APIServerFlags input.Node      `json:"apiServerFlags"`
-		Kubeconfig     string          `json:"kubeconfig"`
-		Context        string          `json:"context"`
-		Image          string          `json:"image"`
-		Config         string          `json:"config"`
-		Create         string          `json:"create"`
-		Delete         string          `json:"delete"`
-		Registry       string          `json:"registry"`
-		SSH            *SSH            `json:"ssh"`
-		Architecture   string          `json:"architecture"`
-	}{Egress: true, ShortenWaits: true}
+	entry := defaultCluster
 	config.ClusterAt = map[string]input.Position{}
 	for _, key := range []string{"provider", "version", "featureGates", "apiServerFlags", "config", "kubeconfig", "registry"} {
 		config.ClusterAt[key] = valueAt(node, key)

@@ -4,14 +4,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/seatrial/seatrial/internal/input"
 )
-
-const defaultComponentTimeout = 2 * time.Minute
 
 var (
 	componentSources = []string{"manifests", "kustomize", "helm", "builtin", "run", "patch"}
@@ -39,22 +36,15 @@ func (l *loader) components(nodes []input.Node) []Component {
 }
 
 func (l *loader) component(node input.Node) declared {
-	entry := struct {
-		Component
-		Paths    input.Node `json:"manifests"`
-		Others   input.Node `json:"needs"`
-		Folder   string     `json:"kustomize"`
-		Changes  input.Node `json:"overrides"`
-		Chart    input.Node `json:"helm"`
-		Partial  input.Node `json:"patch"`
-		Later    input.Node `json:"wait"`
-		Disabled bool       `json:"disabled"`
-	}{Component: Component{Timeout: defaultComponentTimeout}}
+	entry := defaultComponent
 	if !l.decode(node, "a component", &entry) || entry.Disabled {
-		return declared{Component: entry.Component, disabled: entry.Disabled}
+		return declared{Component: Component{Name: entry.Name}, disabled: entry.Disabled}
 	}
-	component := declared{Component: entry.Component, needs: l.texts(entry.Others, `"needs"`)}
-	component.Wait = l.waits(entry.Later)
+	component := declared{needs: l.texts(entry.Needs, `"needs"`), Component: Component{
+		Name: entry.Name, Builtin: entry.Builtin, Version: entry.Version, Run: entry.Run, Undo: entry.Undo,
+		Namespace: entry.Namespace, Timeout: entry.Timeout,
+	}}
+	component.Wait = l.waits(entry.Wait)
 	l.componentSource(node, &component.Component)
 	if component.Name == "" {
 		l.failf(valueAt(node, "name"), `the component needs a "name"`)

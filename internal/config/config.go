@@ -52,51 +52,51 @@ type Command struct {
 
 // Image is an image to build. Exactly one of Go, Dir, Archive and Dockerfile is set.
 type Image struct {
-	Name string `json:"name"`
+	Name string
 	// Go is a folder, or an import path if it is not absolute.
-	Go         string `json:"go"`
-	Dir        string `json:"dir"`
-	Archive    string `json:"archive"`
-	Dockerfile string `json:"dockerfile"`
-	Path       string `json:"path"`
+	Go         string
+	Dir        string
+	Archive    string
+	Dockerfile string
+	Path       string
 
-	Base    string            `json:"base"`
-	LDFlags string            `json:"ldflags"`
-	Tags    Words             `json:"tags"`
-	Env     map[string]string `json:"-"`
+	Base    string
+	LDFlags string
+	Tags    Words
+	Env     map[string]string
 
 	// Cover, if set, builds a Go program for coverage, and is what its agent asks of a collector.
-	Cover string `json:"-"`
+	Cover string
 
-	Context string            `json:"context"`
-	Args    map[string]string `json:"-"`
+	Context string
+	Args    map[string]string
 	// At is where the source is named.
-	At input.Position `json:"-"`
+	At input.Position
 }
 
 // Component is something to install. It has one source: Builtin, Kustomize,
 // Manifests, Helm or Run. With Patch, its Manifests and Inline are partial objects.
 type Component struct {
-	Name    string `json:"name"`
-	Builtin string `json:"builtin"`
+	Name    string
+	Builtin string
 	// Version is the upstream release of a Builtin.
-	Version   string         `json:"version"`
-	Kustomize Path           `json:"-"`
-	Overrides Overrides      `json:"-"`
-	Manifests []Path         `json:"-"`
-	Helm      *Helm          `json:"-"`
-	Run       string         `json:"run"`
-	Undo      string         `json:"undo"`
-	Patch     bool           `json:"-"`
-	Inline    []input.Object `json:"-"`
+	Version   string
+	Kustomize Path
+	Overrides Overrides
+	Manifests []Path
+	Helm      *Helm
+	Run       string
+	Undo      string
+	Patch     bool
+	Inline    []input.Object
 
-	Needs []string `json:"-"`
-	Wait  []Wait   `json:"-"`
+	Needs []string
+	Wait  []Wait
 	// Namespace is for the objects that name none.
-	Namespace string        `json:"namespace"`
-	Timeout   time.Duration `json:"timeout"`
+	Namespace string
+	Timeout   time.Duration
 	// At is where the source is named.
-	At input.Position `json:"-"`
+	At input.Position
 }
 
 // Path is a file or folder that the user named. A component's may also be a URL,
@@ -110,26 +110,26 @@ type Path struct {
 
 // Suite is a set of tests. Exactly one of Chainsaw and Run is set.
 type Suite struct {
-	Name     string            `json:"name"`
-	Chainsaw string            `json:"chainsaw"`
-	Run      string            `json:"run"`
-	Env      map[string]string `json:"-"`
+	Name     string
+	Chainsaw string
+	Run      string
+	Env      map[string]string
 	// As is the user that the suite runs as, in place of the administrator.
-	As string `json:"as"`
+	As string
 	// Setup runs before the suite.
-	Setup []Command `json:"-"`
+	Setup []Command
 	// Profile is what the components are brought to before the suite runs.
-	Profile string `json:"profile"`
+	Profile string
 	// Config is a Chainsaw configuration file, and Values are files for $values.
-	Config Path   `json:"-"`
-	Values []Path `json:"-"`
+	Config Path
+	Values []Path
 	// NotTests are the components' files and folders, whose names may look like
 	// those of a test made of numbered files.
-	NotTests []string `json:"-"`
+	NotTests []string
 	// JUnit holds patterns for the reports that a Run command writes.
-	JUnit []Path `json:"-"`
+	JUnit []Path
 	// Timeout limits a Run command; zero means no limit.
-	Timeout time.Duration `json:"timeout"`
+	Timeout time.Duration
 	// At is where Chainsaw or Run is named.
-	At input.Position `json:"-"`
+	At input.Position
 }

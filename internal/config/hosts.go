@@ -131,10 +131,7 @@ func (l *loader) forwards(node input.Node) []Forward {
 			l.failf(key.Position(), "a forward's name must be lower-case letters, digits and dashes, not %q", name)
 		}
 		value, _ := node.Get(name)
-		entry := struct {
-			To    string `json:"to"`
-			Local int    `json:"local"`
-		}{To: textOf(node, name)}
+		entry := forwardEntry{To: textOf(node, name)}
 		if value.IsMapping() && !l.decode(value, "a forward", &entry) {
 			continue
 		}

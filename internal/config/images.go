@@ -34,16 +34,15 @@ func (l *loader) images(nodes []input.Node) []Image {
 	var images []Image
 	names := unique{}
 	for _, node := range nodes {
-		var entry struct {
-			Image
-			Variables input.Node `json:"env"`
-			Arguments input.Node `json:"args"`
-		}
+		var entry imageEntry
 		if !l.decode(node, "an image", &entry) {
 			continue
 		}
-		image := entry.Image
-		image.Env, image.Args = l.variables(entry.Variables, `"env"`), l.variables(entry.Arguments, `"args"`)
+		image := Image{
+			Name: entry.Name, Go: entry.Go, Dir: entry.Dir, Archive: entry.Archive, Dockerfile: entry.Dockerfile,
+			Path: entry.Path, Base: entry.Base, LDFlags: entry.LDFlags, Tags: entry.Tags, Context: entry.Context,
+			Env: l.variables(entry.Env, `"env"`), Args: l.variables(entry.Args, `"args"`),
+		}
 		l.imageName(node, image.Name, names)
 		l.imageSource(node, &image)
 		images = append(images, image)

@@ -39,7 +39,7 @@ func Load(dir string, options Options) (*Config, error) {
 	config := &Config{
 		Dir:     dir,
 		Cluster: Cluster{Provider: Embedded, Nodes: 1},
-		Resync:  Resync{Quiet: defaultQuiet},
+		Resync:  Resync{Quiet: defaultResync.Quiet},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
 	file, err := findFile(dir)
@@ -112,21 +112,7 @@ func readDocument(file string) (input.Node, error) {
 }
 
 func (l *loader) load(document input.Node, config *Config) {
-	var file struct {
-		APIVersion    string       `json:"apiVersion"`
-		Cluster       input.Node   `json:"cluster"`
-		Prepare       input.Node   `json:"prepare"`
-		Images        []input.Node `json:"images"`
-		Components    []input.Node `json:"components"`
-		Users         []input.Node `json:"users"`
-		Hosts         input.Node   `json:"hosts"`
-		Forward       input.Node   `json:"forward"`
-		Tests         []input.Node `json:"tests"`
-		FailOnRestart bool         `json:"failOnRestart"`
-		Resync        input.Node   `json:"resync"`
-		VarFiles      input.Node   `json:"varFiles"`
-		Profiles      input.Node   `json:"profiles"`
-	}
+	var file fileEntry
 	if l.decode(document, "the file", &file) {
 		l.apiVersion(document, file.APIVersion)
 	}

@@ -17,6 +17,8 @@ const (
 	mostPods = 250
 )
 
+var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
+
 // Node is how one node differs from the default.
 type Node struct {
 	Labels map[string]string `json:"labels,omitempty"`
@@ -27,9 +29,9 @@ type Node struct {
 
 // Taint is as in a Node's spec.
 type Taint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value"`
-	Effect string `json:"effect"`
+	Key    string `json:"key" doc:"The taint's key"`
+	Value  string `json:"value" doc:"The taint's value"`
+	Effect string `json:"effect" form:"effect" doc:"What it does to pods that do not tolerate it"`
 }
 
 // nodes reads a count, or a list with an item for each node.
@@ -48,11 +50,7 @@ func (l *loader) nodes(node input.Node, capacity map[string]string, cluster *Clu
 		items = make([]input.Node, cluster.Nodes)
 	}
 	for _, item := range items {
-		var entry struct {
-			Labels   input.Node   `json:"labels"`
-			Taints   []input.Node `json:"taints"`
-			Capacity input.Node   `json:"capacity"`
-		}
+		var entry nodeEntry
 		l.decode(item, "a node", &entry)
 		settings := Node{Labels: l.labels(entry.Labels), Capacity: maps.Clone(capacity)}
 		maps.Copy(settings.Capacity, l.capacity(entry.Capacity))
@@ -86,8 +84,8 @@ func (l *loader) taint(node input.Node) (taint Taint) {
 		return taint
 	}
 	l.checkLabel(node.Position(), "taint", taint.Key, taint.Value)
-	if effects := []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}; !slices.Contains(effects, taint.Effect) {
-		l.failf(valueAt(node, "effect"), "the taint has no known effect%s", input.SuggestOrList(taint.Effect, effects))
+	if !slices.Contains(taintEffects, taint.Effect) {
+		l.failf(valueAt(node, "effect"), "the taint has no known effect%s", input.SuggestOrList(taint.Effect, taintEffects))
 	}
 	return taint
 }

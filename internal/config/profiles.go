@@ -14,13 +14,15 @@ var sourceKeys = map[string][]string{
 	"tests":      {"chainsaw", "run"},
 }
 
+// profileKeys are the keys of the file that a profile may change.
+var profileKeys = []string{"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync"}
+
 // applyProfiles returns the file as the chosen profiles change it.
 func (l *loader) applyProfiles(document input.Node, chosen []string, config *Config) input.Node {
 	profiles, _ := document.Get("profiles")
 	if !profiles.IsNull() && !profiles.IsMapping() {
 		l.fail(profiles.Mismatch(`"profiles"`, "a mapping from names to changes"))
 	}
-	changeable := []string{"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync"}
 	for _, key := range profiles.Keys() {
 		name, _ := key.Text()
 		config.Profiles = append(config.Profiles, name)
@@ -29,8 +31,8 @@ func (l *loader) applyProfiles(document input.Node, chosen []string, config *Con
 			l.fail(profile.Mismatch("a profile", "a mapping"))
 		}
 		for _, key := range profile.Keys() {
-			if name, _ := key.Text(); !slices.Contains(changeable, name) {
-				l.fail(key.UnknownKey(changeable))
+			if name, _ := key.Text(); !slices.Contains(profileKeys, name) {
+				l.fail(key.UnknownKey(profileKeys))
 			}
 		}
 	}

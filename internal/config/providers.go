@@ -44,14 +44,12 @@ type Delivery struct {
 
 // SSH says how to log in to the nodes. What is empty is left to ssh's own configuration.
 type SSH struct {
-	// Hosts are by default the nodes' addresses.
-	Hosts      []string `json:"hosts"`
-	User       string   `json:"user"`
-	Port       int      `json:"port"`
-	Identity   string   `json:"identity"`
-	KnownHosts string   `json:"knownHosts"`
-	// Ctr is the shell command that stands for ctr on a node.
-	Ctr string `json:"ctr"`
+	Hosts      []string `json:"hosts" doc:"The nodes to log in to; by default each one's external address, or else its internal one"`
+	User       string   `json:"user" doc:"The user to log in as"`
+	Port       int      `json:"port" doc:"The port of the nodes' SSH server"`
+	Identity   string   `json:"identity" doc:"A private key's file"`
+	KnownHosts string   `json:"knownHosts" doc:"A file with the nodes' host keys"`
+	Ctr        string   `json:"ctr" doc:"The shell command that stands for <ctr> on a node, such as <sudo k3s ctr>"`
 }
 
 // chooseProvider returns the file without the keys that its provider does not

@@ -7,8 +7,6 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-const defaultQuiet = 500 * time.Millisecond
-
 // Resync tunes --check-resync.
 type Resync struct {
 	// Deployments are the operators, as NAMESPACE/NAME. With none, they are found.
@@ -20,10 +18,7 @@ type Resync struct {
 
 func (l *loader) resync(document input.Node) Resync {
 	node, found := document.Get("resync")
-	entry := struct {
-		Deployments input.Node    `json:"deployments"`
-		Quiet       time.Duration `json:"quiet"`
-	}{Quiet: defaultQuiet}
+	entry := defaultResync
 	resync := Resync{At: input.Position{File: document.File}}
 	if found && l.decode(node, `"resync"`, &entry) {
 		resync.At = valueAt(node, "deployments")

@@ -62,14 +62,13 @@ type Generator struct {
 
 // Wait selects objects that something other than seatrial creates.
 type Wait struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace"`
-	Name       string `json:"name"`
-	Selector   string `json:"selector"`
-	// Condition must be true. Without it, the objects must be ready.
-	Condition string         `json:"condition"`
-	At        input.Position `json:"-"`
+	APIVersion string         `json:"apiVersion" doc:"The objects' group and version, where the kind is not enough"`
+	Kind       string         `json:"kind" required:"true" doc:"The objects' kind"`
+	Namespace  string         `json:"namespace" doc:"The objects' namespace"`
+	Name       string         `json:"name" doc:"One object's name"`
+	Selector   string         `json:"selector" doc:"A label selector, such as <app=adaptor>"`
+	Condition  string         `json:"condition" doc:"A condition that must be true, in place of readiness"`
+	At         input.Position `json:"-"`
 }
 
 // IsLocal reports whether the path names a file or folder as it stands.
@@ -98,10 +97,7 @@ func (l *loader) manifests(node input.Node) []Path {
 			}
 			continue
 		}
-		var entry struct {
-			URL    string     `json:"url"`
-			SHA256 input.Node `json:"sha256"`
-		}
+		var entry manifestEntry
 		if !l.decode(item, "a manifest", &entry) {
 			continue
 		}
@@ -117,15 +113,7 @@ func (l *loader) manifests(node input.Node) []Path {
 }
 
 func (l *loader) helm(node input.Node, component *Component) {
-	var entry struct {
-		Chart     string     `json:"chart"`
-		Repo      string     `json:"repo"`
-		Version   input.Node `json:"version"`
-		Release   string     `json:"release"`
-		Namespace string     `json:"namespace"`
-		Values    input.Node `json:"values"`
-		Set       input.Node `json:"set"`
-	}
+	var entry helmEntry
 	if !l.decode(node, `"helm"`, &entry) {
 		return
 	}
@@ -193,12 +181,7 @@ func (l *loader) patches(node input.Node, component *Component) {
 }
 
 func (l *loader) overrides(node input.Node) Overrides {
-	var entry struct {
-		Images     []types.Image `json:"images"`
-		ConfigMaps []input.Node  `json:"configMapGenerator"`
-		Secrets    []input.Node  `json:"secretGenerator"`
-		Patches    []types.Patch `json:"patches"`
-	}
+	var entry overridesEntry
 	l.decode(node, `"overrides"`, &entry)
 	for i, patch := range entry.Patches {
 		if patch.Path != "" {
@@ -211,11 +194,7 @@ func (l *loader) overrides(node input.Node) Overrides {
 func (l *loader) generators(nodes []input.Node) []Generator {
 	var generators []Generator
 	for _, node := range nodes {
-		var entry struct {
-			Name     string     `json:"name"`
-			Literals input.Node `json:"literals"`
-			Files    input.Node `json:"files"`
-		}
+		var entry generatorEntry
 		if l.decode(node, "a generator", &entry) && entry.Name == "" {
 			l.failf(node.Position(), `the generator needs the "name" that it has in the kustomization`)
 		}

@@ -12,18 +12,11 @@ func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
 	var suites []Suite
 	names := unique{}
 	for _, node := range nodes {
-		var entry struct {
-			Suite
-			Variables  input.Node `json:"env"`
-			Commands   input.Node `json:"setup"`
-			ConfigFile string     `json:"config"`
-			ValueFiles input.Node `json:"values"`
-			Reports    input.Node `json:"junit"`
-		}
+		var entry suiteEntry
 		if !l.decode(node, "a suite", &entry) {
 			continue
 		}
-		suite := entry.Suite
+		suite := Suite{Name: entry.Name, Chainsaw: entry.Chainsaw, Run: entry.Run, As: entry.As, Profile: entry.Profile, Timeout: entry.Timeout}
 		if suite.Profile != "" && !slices.Contains(config.Profiles, suite.Profile) {
 			l.failf(valueAt(node, "profile"), "there is no profile %q%s", suite.Profile, input.SuggestOrList(suite.Profile, config.Profiles))
 		}
@@ -35,8 +28,8 @@ func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
 		if suite.Profile == "" {
 			l.fail(CheckUser(valueAt(node, "as"), suite.As, config.UserNames()))
 		}
-		suite.Setup = l.commands(entry.Commands, `"setup"`)
-		suite.Env = l.variables(entry.Variables, `"env"`)
+		suite.Setup = l.commands(entry.Setup, `"setup"`)
+		suite.Env = l.variables(entry.Env, `"env"`)
 		source := l.oneOf(node, "the suite", "chainsaw", "run")
 		suite.At = valueAt(node, source)
 		switch source {
@@ -44,14 +37,14 @@ func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
 			suite.Name = cmp.Or(suite.Name, folderName(suite.Chainsaw))
 			suite.Chainsaw = l.absolute(suite.Chainsaw)
 			l.onlyWith(node, "run", "timeout", "junit")
-			if entry.ConfigFile != "" {
-				suite.Config = Path{Name: l.absolute(entry.ConfigFile), At: valueAt(node, "config")}
+			if entry.Config != "" {
+				suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
 			}
-			suite.Values = l.paths(entry.ValueFiles, `"values"`)
+			suite.Values = l.paths(entry.Values, `"values"`)
 		case "run":
 			suite.Name = cmp.Or(suite.Name, suite.Run)
 			l.onlyWith(node, "chainsaw", "config", "values")
-			suite.JUnit = l.paths(entry.Reports, `"junit"`)
+			suite.JUnit = l.paths(entry.JUnit, `"junit"`)
 			if suite.Timeout < 0 {
 				l.failf(valueAt(node, "timeout"), `"timeout" must not be negative`)
 			}

@@ -71,12 +71,7 @@ func (l *loader) users(nodes []input.Node) []User {
 	var users []User
 	names := unique{}
 	for _, node := range nodes {
-		var entry struct {
-			Name       string       `json:"name"`
-			Groups     input.Node   `json:"groups"`
-			Credential string       `json:"credential"`
-			Roles      []input.Node `json:"roles"`
-		}
+		var entry userEntry
 		decoded := l.decode(node, "a user", &entry)
 		user := User{Name: textOf(node, "name"), Credential: entry.Credential, At: valueAt(node, "name")}
 		switch {
@@ -106,12 +101,7 @@ func (l *loader) users(nodes []input.Node) []User {
 }
 
 func (l *loader) role(node input.Node) Role {
-	var entry struct {
-		Namespace   string       `json:"namespace"`
-		ClusterRole string       `json:"clusterRole"`
-		Role        string       `json:"role"`
-		Rules       []input.Node `json:"rules"`
-	}
+	var entry roleEntry
 	if !l.decode(node, "a role", &entry) {
 		return Role{}
 	}
