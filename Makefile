@@ -17,7 +17,12 @@ CHAINSAW_DIR := $(CURDIR)/bin/peers
 export SEATRIAL_SHARED ?= $(CURDIR)/../shared
 FUZZTIME ?= 30s
 
-.PHONY: build demo test test-all lint fuzz clean conformance
+# What `make dist` builds, and where. Each further platform compiles Kubernetes once more.
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+DIST = dist
+
+.PHONY: build demo dist docs test test-all lint fuzz clean conformance
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -26,11 +31,30 @@ build:
 demo: build
 	bin/seatrial test examples/peerpods
 
+# The version is the one flag more than `build` has. Only the linker sees it, so the cache is shared.
+dist:
+	@mkdir -p '$(DIST)'
+	set -e; version='$(subst /,-,$(VERSION))'; stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=seatrial_$${version}_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch go build -o "$$stage/$$name/seatrial" \
+			-ldflags="$(LDFLAGS) -X github.com/seatrial/seatrial/internal/version.release=$$version" ./cmd/seatrial; \
+		cp LICENSE README.md "$$stage/$$name"; \
+		chmod -R go=u-w "$$stage/$$name"; \
+		tar -C "$$stage" -czf "$$stage/$$name.tar.gz" "$$name"; \
+		mv "$$stage/$$name.tar.gz" '$(DIST)'; \
+	done; \
+	cd '$(DIST)'; $$(command -v sha256sum || echo shasum -a 256) "seatrial_$${version}_"*.tar.gz >checksums.txt
+
+# The schema, and the tables of keys, commands and flags. `make test` fails when they are stale.
+docs:
+	$(TEST) -run Generated ./test/reference -update
+
 test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
-# What needs more than Go and make: a C compiler, root to switch users, pytest, micromamba, Chromium, Chainsaw, Docker, sshd and containerd.
+# What needs more than Go and make: a C compiler, git, root to switch users, pytest, micromamba, Chromium, Chainsaw, Docker, sshd and containerd.
 test-all: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
@@ -41,6 +65,7 @@ lint:
 	for module in $(MODULES); do (cd $$module && golangci-lint run --config ../../.golangci.yml ./...) || exit; done
 	shellcheck .ci/run test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
+	actionlint examples/github-workflow.yaml
 	ruff check
 	ruff format --check
 	mypy
@@ -52,7 +77,7 @@ fuzz:
 	done
 
 clean:
-	rm -rf bin
+	rm -rf bin dist
 
 # Outside CI: see docs/fidelity.md.
 conformance: build

@@ -42,8 +42,14 @@ func Stamp() error {
 	return base.SetDynamicVersion(text)
 }
 
+// release is set by `make dist`, to the version in the archive's name.
+var release string
+
 // Seatrial returns this program's version.
 func Seatrial() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
