@@ -125,7 +125,7 @@ func (e *environment) target(evidenceDir string) (target suite.Target, err error
 		Evidence: &evidence.Collector{Client: e.client, Secrets: e.secrets, Dir: evidenceDir, Emit: e.Emit},
 	}
 	if e.embedded != nil {
-		target.Evidence.RefusalLog = e.embedded.RefusalLog()
+		target.Evidence.RefusalLog, target.Prompt = e.embedded.RefusalLog(), !e.state.Cluster.StockWaits
 	}
 	target.Scratch, err = os.MkdirTemp(e.dir, "run-")
 	return target, err

@@ -32,8 +32,10 @@ type Installer struct {
 	Undo map[string]string
 	// ForceConflicts takes fields over from other managers.
 	ForceConflicts bool
-	Secrets        *secret.Set
-	Emit           event.Sink
+	// ShortenWaits hurries the pods that are replaced.
+	ShortenWaits bool
+	Secrets      *secret.Set
+	Emit         event.Sink
 
 	record *record
 }

@@ -106,12 +106,7 @@ func (r *rollout) Dependent(object *unstructured.Unstructured, all []*unstructur
 func (r *rollout) AwaitReady(ctx context.Context, sent []*unstructured.Unstructured) error {
 	objects := r.component.wrap(sent)
 	s := split(objects)
-	return r.runSteps(ctx, []step{
-		{r.awaitDefinition, s[definition]},
-		{r.awaitReady, slices.Concat(s[workload], s[support], s[extension])},
-		{r.awaitWebhooks, slices.Concat(s[extension], s[definition])},
-		{r.awaitReady, s[dependent]},
-	})
+	return r.runSteps(ctx, slices.Concat([]step{{r.awaitDefinition, s[definition]}}, r.proofsFor(s), []step{{r.awaitReady, s[dependent]}}))
 }
 
 // HookFailed has the hook diagnosed like any object that is not ready.

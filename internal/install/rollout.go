@@ -84,7 +84,7 @@ func count(n int, noun string) string {
 }
 
 func (r *rollout) stepsFor(s stages) []step {
-	return []step{
+	return slices.Concat([]step{
 		{r.apply, s[definition]},
 		{r.awaitDefinition, s[definition]},
 		{r.applyWithBuilds, s[support]},
@@ -95,10 +95,20 @@ func (r *rollout) stepsFor(s stages) []step {
 		// registered only when they are ready would hold up those that inject its CA.
 		{r.awaitPodsCreated, s[workload]},
 		{r.apply, s[extension]},
-		{r.awaitReady, slices.Concat(s[workload], s[support], s[extension])},
-		{r.awaitWebhooks, slices.Concat(s[extension], s[definition])},
+	}, r.proofsFor(s), []step{
 		{r.applyWithBuilds, s[dependent]},
 		{r.awaitReady, s[dependent]},
+	})
+}
+
+// proofsFor returns the steps from when the workloads are sent until they alone answer.
+func (r *rollout) proofsFor(s stages) []step {
+	return []step{
+		{r.deposeLeader, s[workload]},
+		{r.awaitReady, slices.Concat(s[workload], s[support], s[extension])},
+		{r.awaitOldPodsGone, s[workload]},
+		{r.awaitEndpoints, s[support]},
+		{r.awaitWebhooks, slices.Concat(s[extension], s[definition])},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // AwaitNamespace returns once a new namespace can run pods. Until it has its
@@ -15,7 +14,7 @@ func (c *Client) AwaitNamespace(ctx context.Context, namespace string) error {
 		{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), Namespace: namespace, Name: "default"},
 		{Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), Namespace: namespace, Name: "kube-root-ca.crt"},
 	} {
-		if err := c.Until(ctx, q, func(found []*unstructured.Unstructured) (bool, error) { return len(found) > 0, nil }); err != nil {
+		if err := c.AwaitExistence(ctx, q); err != nil {
 			return err
 		}
 	}

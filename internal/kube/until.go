@@ -67,6 +67,11 @@ func UntilTyped[T any](ctx context.Context, c *Client, q Query, done func([]T) (
 	})
 }
 
+// AwaitExistence returns once an object matches q.
+func (c *Client) AwaitExistence(ctx context.Context, q Query) error {
+	return c.Until(ctx, q, func(found []*unstructured.Unstructured) (bool, error) { return len(found) > 0, nil })
+}
+
 // follower keeps a copy of the objects that match a query.
 type follower struct {
 	client  dynamic.ResourceInterface

@@ -73,6 +73,8 @@ type Target struct {
 	Images image.Set
 	// Disposable says that seatrial made the cluster.
 	Disposable bool
+	// Prompt says that it empties a deleted namespace at once.
+	Prompt bool
 	// Scratch is a private folder that goes when the run ends.
 	Scratch  string
 	Evidence *evidence.Collector

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 
 	"github.com/spf13/pflag"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/tools/cache"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/role/network"
-	"github.com/seatrial/seatrial/internal/role/witness"
 )
 
 const apiPort = "6443"
@@ -58,7 +56,7 @@ func apiServerOptions(outside net.Listener, usersFlags []string) (*options.Serve
 	return o, parseFlags("the API server", o.Flags(), append(ours, usersFlags...)...)
 }
 
-func runAPIServer(ctx context.Context, o *options.ServerRunOptions, refusals *os.File, admin kubernetes.Interface) error {
+func (c *cluster) runAPIServer(ctx context.Context, o *options.ServerRunOptions) error {
 	completed, err := o.Complete(ctx)
 	if err != nil {
 		return err
@@ -70,20 +68,23 @@ func runAPIServer(ctx context.Context, o *options.ServerRunOptions, refusals *os
 	if completed.InformerName, err = cache.NewInformerName("kube-apiserver"); err != nil {
 		return err
 	}
-	draft, err := serverConfig(completed, &witness.Witness{IsOwn: isClustersOwn, Client: admin})
+	draft, err := c.serverConfig(completed)
 	if err != nil {
 		return err
 	}
-	recordRefusals(&draft.Aggregator.GenericConfig.Config, refusals)
+	recordRefusals(&draft.Aggregator.GenericConfig.Config, c.refusals)
 	final, err := draft.Complete()
 	if err != nil {
 		return err
 	}
-	server, err := app.CreateServerChain(final)
+	chain, err := app.CreateServerChain(final)
 	if err != nil {
 		return err
 	}
-	prepared, err := server.PrepareRun()
+	if err := serveOpenAPIOnDemand(chain.GenericAPIServer.NextDelegate().(*server.GenericAPIServer), draft.KubeAPIs.ControlPlane.Generic); err != nil {
+		return err
+	}
+	prepared, err := chain.PrepareRun()
 	if err != nil {
 		return err
 	}

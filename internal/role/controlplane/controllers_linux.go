@@ -7,6 +7,8 @@ import (
 	manageroptions "k8s.io/kubernetes/cmd/kube-controller-manager/app/options"
 	scheduler "k8s.io/kubernetes/cmd/kube-scheduler/app"
 	scheduleroptions "k8s.io/kubernetes/cmd/kube-scheduler/app/options"
+
+	"github.com/seatrial/seatrial/internal/role/prompt"
 )
 
 // commonFlags suit a component that is the only one of its kind and has an API
@@ -36,12 +38,15 @@ func controllerManagerOptions() (*manageroptions.KubeControllerManagerOptions, e
 	)...)
 }
 
-func runControllerManager(ctx context.Context, o *manageroptions.KubeControllerManagerOptions) error {
+func (c *cluster) runControllerManager(ctx context.Context, o *manageroptions.KubeControllerManagerOptions) error {
 	config, err := o.Config(ctx, manager.KnownControllers(), manager.ControllersDisabledByDefault(), manager.ControllerAliases())
 	if err != nil {
 		return err
 	}
-	return manager.Run(ctx, config.Complete())
+	if c.Cluster.StockWaits {
+		return manager.Run(ctx, config.Complete())
+	}
+	return prompt.RunControllers(ctx, config.Complete(), &c.census)
 }
 
 func schedulerOptions() (*scheduleroptions.Options, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/seatrial/seatrial/internal/role/machine"
 	"github.com/seatrial/seatrial/internal/role/network"
 	"github.com/seatrial/seatrial/internal/role/network/egress"
+	"github.com/seatrial/seatrial/internal/role/prompt"
 )
 
 const dataDir = "/var/lib/kubernetes"
@@ -67,6 +68,7 @@ type cluster struct {
 	keys     *keys
 	client   *kube.Client
 	refusals *os.File
+	census   prompt.Census
 }
 
 // run keeps a part of the cluster running; its end is the cluster's.
@@ -136,10 +138,17 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	if err := apiServer.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return err
 	}
-	if err := c.startEtcd(ctx); err != nil {
+	if err := c.startEtcd(); err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
-	c.run("the API server", func() error { return c.blameFlags(runAPIServer(ctx, apiServer, c.refusals, c.client.Typed)) })
+	c.run("the API server", func() error { return c.blameFlags(c.runAPIServer(ctx, apiServer)) })
+	defaults := make(chan error, 1)
+	go func() {
+		defer close(defaults)
+		if !c.Cluster.StockWaits {
+			defaults <- c.writeDefaults(ctx)
+		}
+	}()
 	if err := c.registerNodes(ctx, nodes); err != nil {
 		return err
 	}
@@ -148,12 +157,12 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	if err := c.awaitAPIServer(ctx); err != nil {
 		return err
 	}
-	c.run("the controller manager", func() error { return runControllerManager(ctx, manager) })
+	c.run("the controller manager", func() error { return c.runControllerManager(ctx, manager) })
 	if err := c.startServices(ctx, nodes); err != nil {
 		return err
 	}
 	if err := c.startAddons(ctx, nodes); err != nil {
 		return err
 	}
-	return c.awaitPodsAccepted(ctx)
+	return errors.Join(<-defaults, c.awaitPodsAccepted(ctx))
 }

@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"context"
 	"net/url"
 
 	"go.etcd.io/etcd/server/v3/embed"
@@ -10,7 +9,8 @@ import (
 // Only the control plane's own network namespace can reach this address.
 const etcdURL = "http://127.0.0.1:2379"
 
-func (c *cluster) startEtcd(ctx context.Context) error {
+// startEtcd returns once it listens. Its election runs while the API server is put together.
+func (c *cluster) startEtcd() error {
 	clients, err := url.Parse(etcdURL)
 	if err != nil {
 		return err
@@ -21,19 +21,14 @@ func (c *cluster) startEtcd(ctx context.Context) error {
 	config.ListenPeerUrls = nil
 	config.LogLevel = "error"
 	config.EnableGRPCGateway = false
-	// The data is in memory and dies with the cluster, and a lone member has
-	// no one to wait for in an election.
+	// The data is in memory and dies with the cluster.
 	config.UnsafeNoFsync = true
-	config.TickMs, config.ElectionMs = 2, 10
+	// A longer tick delays the election, and a shorter one keeps an idle cluster busy.
+	config.TickMs, config.ElectionMs = 25, 125
 	server, err := embed.StartEtcd(config)
 	if err != nil {
 		return err
 	}
 	c.run("etcd", func() error { return <-server.Err() })
-	select {
-	case <-server.Server.ReadyNotify():
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return nil
 }

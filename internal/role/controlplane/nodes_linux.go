@@ -34,7 +34,7 @@ func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
 	for index := range nodes {
 		nodes[index] = &nodeProcess{Settings: node.Settings{
 			Name: fmt.Sprintf("node-%d", index+1), Address: network.NodeIP(index), Pods: network.PodRange(index), SingleID: c.SingleID,
-			Shared: c.Shared.Inside(), FeatureGates: c.Cluster.FeatureGates,
+			Shared: c.Shared.Inside(), FeatureGates: c.Cluster.FeatureGates, StockWaits: c.Cluster.StockWaits,
 		}}
 		if len(c.Cluster.Settings) > 0 {
 			nodes[index].Node = c.Cluster.Settings[index]

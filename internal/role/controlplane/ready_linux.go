@@ -1,10 +1,12 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,9 +35,10 @@ func (c *cluster) awaitAPIServer(ctx context.Context) error {
 }
 
 // awaitPodsAccepted returns once a pod in the default namespace would be
-// admitted and scheduled.
+// admitted and scheduled, and could reach the API server.
 func (c *cluster) awaitPodsAccepted(ctx context.Context) error {
-	if err := c.client.AwaitNamespace(ctx, metav1.NamespaceDefault); err != nil {
+	api := kube.Query{Resource: discoveryv1.SchemeGroupVersion.WithResource("endpointslices"), Namespace: metav1.NamespaceDefault, Name: "kubernetes"}
+	if err := cmp.Or(c.client.AwaitNamespace(ctx, metav1.NamespaceDefault), c.client.AwaitExistence(ctx, api)); err != nil {
 		return err
 	}
 	nodes := kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("nodes")}

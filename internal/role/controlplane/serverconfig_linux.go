@@ -5,6 +5,7 @@ import (
 
 	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/util/webhook"
 	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
@@ -19,7 +20,8 @@ import (
 
 // serverConfig takes the steps of app.NewConfig, with the witness put in between:
 // each part keeps the authorizer and admission that it is given.
-func serverConfig(o options.CompletedOptions, observer *witness.Witness) (*app.Config, error) {
+func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) {
+	observer := &witness.Witness{IsOwn: isClustersOwn, Client: c.client.Typed}
 	schemes := []*k8sruntime.Scheme{legacyscheme.Scheme, extensionsserver.Scheme, aggregatorscheme.Scheme}
 	generic, informers, storage, err := serverparts.BuildGenericConfig(o.CompletedOptions, schemes, upstream.DefaultAPIResourceConfigSource(), openapi.GetOpenAPIDefinitions, o.InformerName)
 	if err != nil {
@@ -32,6 +34,10 @@ func serverConfig(o options.CompletedOptions, observer *witness.Witness) (*app.C
 	}
 	plane := builtIn.ControlPlane
 	plane.Generic.AdmissionControl = observer.Admission(plane.Generic.AdmissionControl)
+	if !c.Cluster.StockWaits {
+		plane.Generic.DisabledPostStartHooks.Insert(sleepyHooks...)
+		plane.Generic.AdmissionControl = admission.NewChainHandler(&c.census, plane.Generic.AdmissionControl)
+	}
 
 	credentials := webhook.NewDefaultAuthenticationInfoResolverWrapper(plane.ProxyTransport, plane.Generic.EgressSelector, plane.Generic.LoopbackClientConfig, plane.Generic.TracerProvider)
 	extensions, extensionsErr := serverparts.CreateAPIExtensionsConfig(*plane.Generic, plane.VersionedInformers, initializers, o.CompletedOptions, o.MasterCount, services, credentials)
@@ -39,6 +45,7 @@ func serverConfig(o options.CompletedOptions, observer *witness.Witness) (*app.C
 	if err := errors.Join(extensionsErr, err); err != nil {
 		return nil, err
 	}
+	plane.Generic.SkipOpenAPIInstallation = true
 	// Every request passes through the aggregator's filters.
 	observer.Filter(&aggregator.GenericConfig.Config)
 	return &app.Config{Options: o, KubeAPIs: builtIn, ApiExtensions: extensions, Aggregator: aggregator}, nil

@@ -22,12 +22,12 @@ import (
 
 const credentialsDir = "/etc/kubernetes"
 
-func runKubelet(ctx context.Context, settings Settings) error {
+func (n *node) runKubelet(ctx context.Context) error {
 	err := machine.WriteFiles(credentialsDir, map[string][]byte{
-		"kubelet.conf": settings.Credentials.Kubeconfig,
-		"ca.crt":       settings.Credentials.CA,
-		"kubelet.crt":  settings.Credentials.Certificate,
-		"kubelet.key":  settings.Credentials.Key,
+		"kubelet.conf": n.Credentials.Kubeconfig,
+		"ca.crt":       n.Credentials.CA,
+		"kubelet.crt":  n.Credentials.Certificate,
+		"kubelet.key":  n.Credentials.Key,
 	})
 	if err != nil {
 		return err
@@ -37,17 +37,17 @@ func runKubelet(ctx context.Context, settings Settings) error {
 		return err
 	}
 	capacity := corev1.ResourceList{}
-	for name, amount := range settings.Capacity {
+	for name, amount := range n.Capacity {
 		capacity[corev1.ResourceName(name)] = resource.MustParse(amount)
 	}
 	configuration.MaxPods = cmp.Or(int32(capacity.Pods().Value()), configuration.MaxPods)
 	// Some gates decide which dependencies there are.
-	maps.Copy(configuration.FeatureGates, settings.FeatureGates)
+	maps.Copy(configuration.FeatureGates, n.FeatureGates)
 	if err := feature.DefaultMutableFeatureGate.SetFromMap(configuration.FeatureGates); err != nil {
 		return err
 	}
 	server := &options.KubeletServer{KubeletFlags: *options.NewKubeletFlags(), KubeletConfiguration: *configuration}
-	server.HostnameOverride, server.NodeIP = settings.Name, settings.Address.String()
+	server.HostnameOverride, server.NodeIP = n.Name, n.Address.String()
 	// With one, `logs --previous` fails for as long as a crashed container waits to restart.
 	server.MaxPerPodContainerCount = 2
 	server.KubeConfig = credentialsDir + "/kubelet.conf"
@@ -61,6 +61,9 @@ func runKubelet(ctx context.Context, settings Settings) error {
 	dependencies.ContainerManager = newContainerManager(capacity)
 	dependencies.Mounter = newMounter()
 	dependencies.Subpather = subpath.New(dependencies.Mounter)
+	if !n.StockWaits {
+		n.usePromptPodSource(ctx, dependencies)
+	}
 	return app.Run(ctx, server, dependencies, feature.DefaultFeatureGate)
 }
 

@@ -33,6 +33,7 @@ type Settings struct {
 	SingleID     bool
 	Shared       machine.Shared
 	FeatureGates map[string]bool
+	StockWaits   bool
 	Credentials  Credentials
 }
 
@@ -60,30 +61,41 @@ func Main(controlPlane *reexec.Link) error {
 	}
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
-	events, err := newRecorder(settings)
+	n, err := connect(settings)
 	if err != nil {
 		return err
 	}
 	err = runtime.Serve(runtimeSocket, runtime.Options{
 		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
 		Images: imagefeed.Connect(machine.ImageSocket), LauncherEnv: root.Env,
-		LimitsMemory: settings.Shared.CgroupDir != "", Events: events,
+		LimitsMemory: settings.Shared.CgroupDir != "", Events: n.recorder("seatrial"), ProbedPort: n.probes.firstProbedPort,
 	}, fail)
 	if err != nil {
 		return fmt.Errorf("starting the container runtime: %w", err)
 	}
-	if err := runKubelet(ctx, settings); err != nil {
+	if err := n.runKubelet(ctx); err != nil {
 		return err
 	}
 	return context.Cause(ctx)
 }
 
-func newRecorder(settings Settings) (record.EventRecorder, error) {
+type node struct {
+	Settings
+	client *kube.Client
+	events record.EventBroadcaster
+	probes probes
+}
+
+func connect(settings Settings) (*node, error) {
 	client, err := kube.New(settings.Credentials.Kubeconfig)
 	if err != nil {
 		return nil, err
 	}
-	broadcaster := record.NewBroadcaster()
-	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
-	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "seatrial", Host: settings.Name}), nil
+	n := &node{Settings: settings, client: client, events: record.NewBroadcaster()}
+	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
+	return n, nil
+}
+
+func (n *node) recorder(component string) record.EventRecorderLogger {
+	return n.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component, Host: n.Name})
 }

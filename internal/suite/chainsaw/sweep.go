@@ -19,10 +19,13 @@ import (
 const explainLimit = 5 * time.Second
 
 // awaitNamespaceGone fails by name for whatever holds a deleted namespace.
-// Kubernetes idles for 5 s before it empties one, so on seatrial's own cluster
-// we do that ourselves, as far as the verdict or the name's next use needs it.
+// Kubernetes idles for 5 s before it empties one, so on a cluster that
+// seatrial made we do that ourselves, as far as the verdict or the name's next use needs it.
 func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, namespace *unstructured.Unstructured, reusable bool) error {
 	if r.target.Disposable && client == r.target.Client {
+		if r.target.Prompt && goesPromptly(ctx, client, namespace) {
+			return nil
+		}
 		finalizers, _, _ := unstructured.NestedStringSlice(namespace.Object, "spec", "finalizers")
 		whole := reusable || len(namespace.GetFinalizers()) > 0 || len(finalizers) > 1
 		emptied, err := r.sweep(ctx, client, namespace.GetName(), whole)
@@ -45,6 +48,24 @@ func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, n
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// goesPromptly gives up as soon as the namespace's first emptying has left something.
+func goesPromptly(ctx context.Context, client *kube.Client, namespace *unstructured.Unstructured) bool {
+	// A cluster from an earlier release is not prompt.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lingers := false
+	err := client.AwaitDeletion(ctx, kube.Stored{Unstructured: namespace, Resource: namespaces}, func(live *unstructured.Unstructured) bool {
+		remaining := kube.Condition(live, string(corev1.NamespaceContentRemaining)).Status
+		if lingers = len(live.GetFinalizers()) > 0 || remaining == metav1.ConditionTrue; remaining == metav1.ConditionFalse && !lingers {
+			// The condition does not count pods that are stopping.
+			pods, err := client.Typed.CoreV1().Pods(live.GetName()).List(ctx, metav1.ListOptions{Limit: 1})
+			lingers = err != nil || len(pods.Items) > 0
+		}
+		return lingers
+	})
+	return err == nil && !lingers
 }
 
 // sweep deletes what is in a namespace, and waits until all of it is gone or,

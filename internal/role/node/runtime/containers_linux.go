@@ -21,12 +21,15 @@ func (s *service) CreateContainer(ctx context.Context, request *cri.CreateContai
 	return &cri.CreateContainerResponse{ContainerId: c.id}, nil
 }
 
-func (s *service) StartContainer(_ context.Context, request *cri.StartContainerRequest) (*cri.StartContainerResponse, error) {
+func (s *service) StartContainer(ctx context.Context, request *cri.StartContainerRequest) (*cri.StartContainerResponse, error) {
 	c, err := s.containers.get(request.GetContainerId())
 	if err != nil {
 		return nil, err
 	}
-	return &cri.StartContainerResponse{}, s.start(c)
+	if err = s.start(c); err == nil {
+		s.awaitListening(ctx, c)
+	}
+	return &cri.StartContainerResponse{}, err
 }
 
 func (s *service) StopContainer(ctx context.Context, request *cri.StopContainerRequest) (*cri.StopContainerResponse, error) {

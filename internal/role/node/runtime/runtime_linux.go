@@ -43,6 +43,8 @@ type Options struct {
 	// LimitsMemory says that machine.CgroupDir is there.
 	LimitsMemory bool
 	Events       record.EventRecorder
+	// ProbedPort returns the port that a container is awaited to listen on as it starts, or 0.
+	ProbedPort func(podUID, container string) int
 }
 
 type service struct {
