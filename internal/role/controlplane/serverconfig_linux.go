@@ -15,6 +15,7 @@ import (
 	serverparts "k8s.io/kubernetes/pkg/controlplane/apiserver"
 	"k8s.io/kubernetes/pkg/generated/openapi"
 
+	"github.com/seatrial/seatrial/internal/role/prompt"
 	"github.com/seatrial/seatrial/internal/role/witness"
 )
 
@@ -36,7 +37,7 @@ func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) 
 	plane.Generic.AdmissionControl = observer.Admission(plane.Generic.AdmissionControl)
 	if !c.Cluster.StockWaits {
 		plane.Generic.DisabledPostStartHooks.Insert(sleepyHooks...)
-		plane.Generic.AdmissionControl = admission.NewChainHandler(&c.census, plane.Generic.AdmissionControl)
+		plane.Generic.AdmissionControl = admission.NewChainHandler(&c.census, prompt.Backdater{}, plane.Generic.AdmissionControl)
 	}
 
 	credentials := webhook.NewDefaultAuthenticationInfoResolverWrapper(plane.ProxyTransport, plane.Generic.EgressSelector, plane.Generic.LoopbackClientConfig, plane.Generic.TracerProvider)

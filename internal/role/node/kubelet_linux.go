@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/cmd/kubelet/app"
 	"k8s.io/kubernetes/cmd/kubelet/app/options"
@@ -41,6 +40,12 @@ func (n *node) runKubelet(ctx context.Context) error {
 		capacity[corev1.ResourceName(name)] = resource.MustParse(amount)
 	}
 	configuration.MaxPods = cmp.Or(int32(capacity.Pods().Value()), configuration.MaxPods)
+	if !n.StockWaits {
+		// The runtime announces each exit, instead of being asked once a second.
+		configuration.FeatureGates["EventedPLEG"] = true
+		// An extended resource becomes allocatable only at the next update.
+		configuration.NodeStatusUpdateFrequency.Duration = time.Second / 2
+	}
 	// Some gates decide which dependencies there are.
 	maps.Copy(configuration.FeatureGates, n.FeatureGates)
 	if err := feature.DefaultMutableFeatureGate.SetFromMap(configuration.FeatureGates); err != nil {
@@ -91,16 +96,12 @@ func kubeletConfiguration() (*config.KubeletConfiguration, error) {
 	c.ImageGCHighThresholdPercent = 100
 	c.OOMScoreAdj = 0
 
-	// The runtime announces each exit, instead of being asked once a second.
-	c.FeatureGates = map[string]bool{"EventedPLEG": true}
+	c.FeatureGates = map[string]bool{}
 	c.KubeAPIQPS, c.KubeAPIBurst, c.EventRecordQPS, c.RegistryPullQPS = 1000, 2000, 0, 0
 	c.SerializeImagePulls, c.MaxParallelImagePulls = false, nil
 	// While one pod "pulls" a built image, checking would hide it from another whose policy is Never.
 	// The image feed keeps private images to the pods that have their secret.
 	c.ImagePullCredentialsVerificationPolicy = string(config.NeverVerify)
-	// An extended resource becomes allocatable only at the next update.
-	c.NodeStatusUpdateFrequency = metav1.Duration{Duration: 2 * time.Second}
-
 	var openFiles syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &openFiles); err != nil {
 		return nil, err

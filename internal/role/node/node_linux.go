@@ -68,7 +68,7 @@ func Main(controlPlane *reexec.Link) error {
 	err = runtime.Serve(runtimeSocket, runtime.Options{
 		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
 		Images: imagefeed.Connect(machine.ImageSocket), LauncherEnv: root.Env,
-		LimitsMemory: settings.Shared.CgroupDir != "", Events: n.recorder("seatrial"), ProbedPort: n.probes.firstProbedPort,
+		LimitsMemory: settings.Shared.CgroupDir != "", Events: n.recorder("seatrial"), ProbedPort: n.probes.firstProbedPort, Relists: n.relister.requests,
 	}, fail)
 	if err != nil {
 		return fmt.Errorf("starting the container runtime: %w", err)
@@ -81,9 +81,10 @@ func Main(controlPlane *reexec.Link) error {
 
 type node struct {
 	Settings
-	client *kube.Client
-	events record.EventBroadcaster
-	probes probes
+	client   *kube.Client
+	events   record.EventBroadcaster
+	probes   probes
+	relister relister
 }
 
 func connect(settings Settings) (*node, error) {
@@ -91,7 +92,7 @@ func connect(settings Settings) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &node{Settings: settings, client: client, events: record.NewBroadcaster()}
+	n := &node{Settings: settings, client: client, events: record.NewBroadcaster(), relister: relister{requests: make(chan string)}}
 	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
 	return n, nil
 }

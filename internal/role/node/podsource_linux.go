@@ -29,7 +29,10 @@ func (n *node) usePromptPodSource(ctx context.Context, dependencies *kubelet.Dep
 			}), nil
 		}) == nil
 	}
-	updates := editing(dependencies.PodConfig.Channel(ctx, kubelettypes.ApiserverSource), n.probes.hasten)
+	updates := editing(dependencies.PodConfig.Channel(ctx, kubelettypes.ApiserverSource), func(pods []*corev1.Pod) []*corev1.Pod {
+		n.relister.see(pods)
+		return n.probes.hasten(pods)
+	})
 	podconfig.NewSourceApiserver(klog.FromContext(ctx), n.client.Typed, types.NodeName(n.Name), knowsItsNode, updates)
 }
 

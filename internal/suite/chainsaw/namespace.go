@@ -53,7 +53,7 @@ func (r *testRun) enterNamespace(ctx context.Context, s scope, wanted spec.Names
 	if held.users++; held.users == 1 {
 		limited, cancel := context.WithTimeoutCause(ctx, s.settings.Timeouts.Cleanup.Duration+s.settings.Timeouts.Apply.Duration, errTimedOut)
 		defer cancel()
-		held.created, err = makeNamespace(limited, client, object)
+		held.created, err = makeNamespace(limited, client, object, name == generated)
 	}
 	if *s.settings.SkipDelete {
 		held.created = nil
@@ -91,12 +91,14 @@ func buildNamespace(ctx context.Context, s scope, name string, wanted spec.Names
 }
 
 // makeNamespace returns nil for one that was there already.
-func makeNamespace(ctx context.Context, client *kube.Client, object *unstructured.Unstructured) (created *unstructured.Unstructured, err error) {
+func makeNamespace(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, isFresh bool) (created *unstructured.Unstructured, err error) {
 	exists := false
-	err = client.Until(ctx, kube.Query{Resource: namespaces, Name: object.GetName()}, func(found []*unstructured.Unstructured) (bool, error) {
-		exists = len(found) > 0
-		return !exists || found[0].GetDeletionTimestamp() == nil, nil
-	})
+	if !isFresh {
+		err = client.Until(ctx, kube.Query{Resource: namespaces, Name: object.GetName()}, func(found []*unstructured.Unstructured) (bool, error) {
+			exists = len(found) > 0
+			return !exists || found[0].GetDeletionTimestamp() == nil, nil
+		})
+	}
 	if exists && errors.Is(err, errTimedOut) {
 		return nil, errors.New("an earlier one of that name is still being deleted")
 	}

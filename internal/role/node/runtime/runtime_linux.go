@@ -45,6 +45,8 @@ type Options struct {
 	Events       record.EventRecorder
 	// ProbedPort returns the port that a container is awaited to listen on as it starts, or 0.
 	ProbedPort func(podUID, container string) int
+	// Relists has the UIDs of pods that the kubelet is to look at again.
+	Relists <-chan string
 }
 
 type service struct {
@@ -76,6 +78,7 @@ func Serve(socket string, options Options, failed func(error)) (err error) {
 	if err != nil {
 		return err
 	}
+	go s.requestRelists()
 	server := grpc.NewServer()
 	cri.RegisterRuntimeServiceServer(server, s)
 	cri.RegisterImageServiceServer(server, &imageService{feed: options.Images})
