@@ -15,7 +15,8 @@ import (
 // freeLeases gives up the leases of a deleted pod once its containers have stopped,
 // as a leader that tidies up would. A failure only leaves them to expire.
 func freeLeases(ctx context.Context, shared manager.ControllerContext) error {
-	client, err := shared.NewClient("lease-releaser")
+	const name = "lease-releaser"
+	client, err := shared.NewClient(name)
 	if err != nil {
 		return err
 	}
@@ -29,7 +30,7 @@ func freeLeases(ctx context.Context, shared manager.ControllerContext) error {
 			for _, stored := range leases.List() {
 				if lease := stored.(*coordinationv1.Lease).DeepCopy(); kube.Holds(pod, lease) {
 					lease.Spec.HolderIdentity = new("")
-					_, _ = client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{})
+					_, _ = client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{FieldManager: name})
 				}
 			}
 		},
