@@ -14,6 +14,9 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+
+	"github.com/seatrial/seatrial/internal/insight/journal"
+	"github.com/seatrial/seatrial/internal/insight/rbac"
 )
 
 const accountPrefix = "system:serviceaccount:"
@@ -26,6 +29,8 @@ type refusal struct {
 	user, verb, resource, group, namespace string
 	// reason is empty when the account lacks the right.
 	reason string
+	// remedy is set for a reason that comes down to a right.
+	remedy string
 }
 
 func parseRefusal(text string) (refusal, bool) {
@@ -63,6 +68,7 @@ func (c *Collector) refusals(ctx context.Context, s *snapshot) []string {
 			during[r] = true
 		}
 	}
+	c.findRightsWithin(ctx, during, s.since)
 	var causes []string
 	quoted := Forbidden(s.Message)
 	for r := range during {
@@ -76,6 +82,9 @@ func (c *Collector) refusals(ctx context.Context, s *snapshot) []string {
 		}
 	}
 	slices.Sort(causes)
+	if !slices.ContainsFunc(causes, func(cause string) bool { return strings.Contains(cause, blockedOwner) }) {
+		causes = append(causes, s.loggedBlockedOwners()...)
+	}
 	return append(quoted, causes...)
 }
 
@@ -129,8 +138,8 @@ func (r refusal) String() string {
 		where = "in " + r.namespace
 	}
 	if r.reason != "" {
-		return fmt.Sprintf("%s was refused when it tried to %s %s %s: %s", who, r.verb, r.resource, where, r.reason)
+		return strings.TrimSpace(withDetails(fmt.Sprintf("%s was refused when it tried to %s %s %s: %s", who, r.verb, r.resource, where, r.reason), []string{r.remedy}))
 	}
 	return withDetails(fmt.Sprintf("%s was forbidden to %s %s %s", who, r.verb, r.resource, where),
-		[]string{fmt.Sprintf("its role needs {apiGroups: [%q], resources: [%s], verbs: [%s]}", r.group, r.resource, r.verb)})
+		[]string{rbac.Remedy(journal.Right{Verb: r.verb, Group: r.group, Resource: r.resource})})
 }

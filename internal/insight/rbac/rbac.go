@@ -120,13 +120,19 @@ func describeDenials(denied []journal.Right, grants []grant) []string {
 		} else if len(namespaces) == 1 {
 			where = "in " + slices.Collect(maps.Keys(namespaces))[0]
 		}
-		line := fmt.Sprintf("%s %s %s; its role needs %s", right.Verb, right.Resource+right.URL, where, inline(asRule(right)))
-		if right.Verb == "escalate" || right.Verb == "bind" {
-			line += ", or all the rights that it tried to grant"
-		}
+		line := fmt.Sprintf("%s %s %s; %s", right.Verb, right.Resource+right.URL, where, Remedy(right))
 		lines = append(lines, line)
 	}
 	return slices.Sorted(slices.Values(lines))
+}
+
+// Remedy gives the rule for a right that was denied.
+func Remedy(right journal.Right) string {
+	remedy := "its role needs " + inline(asRule(right))
+	if right.Verb == "escalate" || right.Verb == "bind" {
+		remedy += ", or all the rights that it tried to grant"
+	}
+	return remedy
 }
 
 // inline writes a rule as a line of YAML.
