@@ -15,6 +15,11 @@ import (
 // restartLimit is how long a forward holds a connection while no pod takes it.
 const restartLimit = 30 * time.Second
 
+var (
+	errStranger = errors.New("refused a connection of another user of this machine")
+	errHungUp   = errors.New("refused a connection that was closed before its user could be told")
+)
+
 // Listen opens a port on loopback; with 0, any.
 func Listen(port int) (*net.TCPListener, error) {
 	return net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
@@ -27,8 +32,11 @@ func Forward(ctx context.Context, listener net.Listener, client *kube.Client, to
 	for local, err := listener.Accept(); err == nil; local, err = listener.Accept() {
 		go func() {
 			defer func() { _ = local.Close() }()
-			if isStrangers(local) {
-				failed(fmt.Errorf("%s: refused a connection of another user of this machine", to))
+			if err := checkPeer(local.LocalAddr().(*net.TCPAddr), local.RemoteAddr().(*net.TCPAddr)); err != nil {
+				// One that has hung up and sent nothing was only probing the port.
+				if !errors.Is(err, errHungUp) || hasSent(local) {
+					failed(fmt.Errorf("%s: %w", to, err))
+				}
 				return
 			}
 			remote, err := dial(ctx, client, restartLimit, to, "")
@@ -40,6 +48,11 @@ func Forward(ctx context.Context, listener net.Listener, client *kube.Client, to
 			}
 		}()
 	}
+}
+
+func hasSent(closed net.Conn) bool {
+	n, _ := closed.Read(make([]byte, 1))
+	return n > 0
 }
 
 // splice copies both ways until remote or ctx ends, and returns a refusal of remote's.

@@ -4,4 +4,4 @@ package reach
 
 import "net"
 
-func isStrangers(net.Conn) bool { return false }
+func checkPeer(_, _ *net.TCPAddr) error { return nil }

@@ -58,15 +58,20 @@ func basicAuth(user, password string) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
-// admits lets anyone through to the API server, as anyone can connect there
-// anyway. Kubernetes' Python client heeds neither NO_PROXY nor the credential.
+// admits lets our own user through to the API server without the credential.
+// Kubernetes' Python client heeds neither that nor NO_PROXY.
 func (p *Proxy) admits(r *http.Request) bool {
 	if server, err := url.Parse(p.names.Client.REST.Host); err == nil && r.Method == http.MethodConnect && r.URL.Host == net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "443")) {
-		if next, _ := p.outside.proxyFor(server); (next == nil || next.User == nil) && !p.names.Has(server.Hostname()) {
+		if next, _ := p.outside.proxyFor(server); (next == nil || next.User == nil) && !p.names.Has(server.Hostname()) && isOwn(r) {
 			return true
 		}
 	}
 	return subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), []byte(basicAuth(proxyUser, p.Password))) == 1
+}
+
+func isOwn(r *http.Request) bool {
+	theirs, err := net.ResolveTCPAddr("tcp4", r.RemoteAddr)
+	return err == nil && checkPeer(r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr), theirs) == nil
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
