@@ -2,21 +2,48 @@
 package atomicfile
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"github.com/seatrial/seatrial/internal/claim"
 )
 
-// Replace writes a private file so that readers see all of it or none.
-func Replace(path string, data []byte) error {
-	partial, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+const partialPrefix = ".partial-"
+
+// Replace writes a private file so that readers see all of it or none. A file
+// that is right already takes no room on the disk.
+func Replace(path string, data []byte) (err error) {
+	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
+		return nil
+	}
+	defer func() { err = ExplainFullDisk(err, path) }()
+	partial, err := claim.Await(context.Background(), func() (*os.File, error) { return os.CreateTemp(filepath.Dir(path), partialPrefix) })
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(partial.Name()) }()
-	_, err = partial.Write(data)
-	if err := errors.Join(err, partial.Close()); err != nil {
-		return err
+	if _, err = partial.Write(data); err == nil {
+		err = os.Rename(partial.Name(), path)
 	}
-	return os.Rename(partial.Name(), path)
+	if err != nil {
+		_ = os.Remove(partial.Name())
+	}
+	return errors.Join(err, partial.Close())
+}
+
+// Tidy removes what killed processes were writing in dir.
+func Tidy(dir string) { claim.Sweep(dir, partialPrefix, os.Remove) }
+
+// ExplainFullDisk says what to do if err is that the disk with path is full.
+func ExplainFullDisk(err error, path string) error {
+	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT} {
+		if errors.Is(err, full) {
+			return fmt.Errorf("%w: the disk that holds %s is full; free some, and try again", full, path)
+		}
+	}
+	return err
 }

@@ -50,6 +50,8 @@ func (r Runner) Within(ctx context.Context, dir string, access Access, use func(
 			return err
 		}
 		defer release()
+	} else {
+		defer func() { r.warn(e.loss()) }()
 	}
 	// An interrupted command may still need the proxy as it tidies up.
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
@@ -97,6 +99,10 @@ func (r Runner) mustBeUp(dir string) (*environment, error) {
 	e, err := r.running(project)
 	if e != nil || err != nil {
 		return e, err
+	}
+	dead, _ := r.saved(r.Home.keptDir(project))
+	if death := dead.death(); death != nil {
+		return nil, dead.withRemedy(death)
 	}
 	for parent := filepath.Dir(project); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
 		if above, _ := r.running(parent); above != nil {

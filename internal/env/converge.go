@@ -17,6 +17,10 @@ import (
 // converge makes the environment what the project describes. The images are
 // built while the cluster starts, and the first failure stops both.
 func (e *environment) converge(ctx context.Context, p *project) error {
+	return e.exclusively(ctx, func() error { return e.convergeLocked(ctx, p) })
+}
+
+func (e *environment) convergeLocked(ctx context.Context, p *project) error {
 	if err := e.admit(p); err != nil {
 		return err
 	}
@@ -34,17 +38,18 @@ func (e *environment) converge(ctx context.Context, p *project) error {
 			fail(err)
 		}
 	}()
+	awaitImages := func(waiter context.Context) (image.Set, error) {
+		select {
+		case <-delivered:
+			return images, context.Cause(ctx)
+		case <-waiter.Done():
+			return nil, context.Cause(waiter)
+		}
+	}
 	err := e.start(ctx, p)
 	if err == nil {
 		close(started)
-		err = e.install(ctx, p, func(waiter context.Context) (image.Set, error) {
-			select {
-			case <-delivered:
-				return images, context.Cause(ctx)
-			case <-waiter.Done():
-				return nil, context.Cause(waiter)
-			}
-		})
+		err = e.whileUp(ctx, func(alive context.Context) error { return e.install(alive, p, awaitImages) })
 	}
 	return e.secrets.MaskError(cmp.Or(context.Cause(ctx), err))
 }
@@ -70,7 +75,7 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 	}
 	installer.Images = images
 	users := &user.Maker{Admin: e.client, Owner: e.owner(), Users: p.Users, Emit: e.Emit, Credentials: e.state.Users}
-	if err := cmp.Or(e.route(ctx, p), e.state.save(e.dir)); err != nil {
+	if err := cmp.Or(e.route(ctx, p), e.save()); err != nil {
 		return err
 	}
 	if err := e.usersStep(ctx, p, "credentials for ", users.Identify); err != nil {
@@ -94,7 +99,7 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 	if err == nil {
 		e.state.Images, err = images(ctx) // tests may use images that no component does
 	}
-	return errors.Join(err, e.state.save(e.dir))
+	return errors.Join(err, e.save())
 }
 
 // usersStep shows no step where there are no users.
@@ -130,7 +135,7 @@ func (e *environment) installer(settings *config.Config) (*install.Installer, er
 	return installer, err
 }
 
-// uninstall reports whether anything was installed.
+// uninstall reports whether anything was installed. It saves nothing, so that it works on a full disk.
 func (e *environment) uninstall(ctx context.Context, settings *config.Config) (bool, error) {
 	installer, err := e.installer(settings)
 	if err != nil {
@@ -141,5 +146,5 @@ func (e *environment) uninstall(ctx context.Context, settings *config.Config) (b
 		return found, e.secrets.MaskError(cmp.Or(ctx.Err(), err))
 	}
 	e.state.Components, e.state.Users = nil, nil
-	return found, e.state.save(e.dir)
+	return found, nil
 }

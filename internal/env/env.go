@@ -37,7 +37,7 @@ func (r Runner) Up(ctx context.Context, dir string, components bool) error {
 	if err != nil {
 		return err
 	}
-	return r.keep(ctx, p, true, func(e *environment) error {
+	return r.keep(ctx, p, create, func(e *environment) error {
 		if components {
 			return e.converge(ctx, p)
 		}
@@ -57,43 +57,62 @@ func (r Runner) Install(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return r.keep(ctx, p, false, func(e *environment) error { return e.converge(ctx, p) })
+	return r.keep(ctx, p, attach, func(e *environment) error { return e.converge(ctx, p) })
 }
 
-// keep works on the project's environment and leaves it up. Unless mayCreate is
-// set, it makes one only where that takes no more than naming the cluster.
-func (r Runner) keep(ctx context.Context, p *project, mayCreate bool, work func(*environment) error) error {
+// ifDown is what keep does for a project whose environment is not up.
+type ifDown int
+
+const (
+	create ifDown = iota
+	// attach makes one only where that takes no more than naming the cluster.
+	attach
+	// attachBriefly is attach, and leaves none.
+	attachBriefly
+)
+
+// keep works on the project's environment, and leaves one that was up so.
+func (r Runner) keep(ctx context.Context, p *project, mode ifDown, work func(*environment) error) error {
+	r.tidy(ctx)
 	unlock, err := r.Home.lock(ctx, p.Dir, r.Emit)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	e, err := r.running(p.Dir)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case e != nil:
+	} else if e != nil {
 		return work(e)
-	case !mayCreate && p.Cluster.Provider != config.Existing:
-		return fmt.Errorf("no environment is up for %s; run `seatrial up`, or `seatrial up --no-install` for the cluster alone", p.Dir)
 	}
 	// An earlier one may have died, or been killed as it started.
 	dead, _ := r.saved(r.Home.keptDir(p.Dir))
-	if err := errors.Join(dead.stop(ctx), r.Home.makeDir(dead.dir)); err != nil {
+	death := dead.death()
+	if mode != create && p.Cluster.Provider != config.Existing {
+		return cmp.Or(dead.withRemedy(death), fmt.Errorf("no environment is up for %s; run `seatrial up`, or `seatrial up --no-install` for the cluster alone", p.Dir))
+	}
+	if death != nil {
+		r.warn(fmt.Errorf("%w; starting anew", death))
+	}
+	if err := errors.Join(dead.stop(ctx), r.Home.makeDir(dead.lastingDir)); err != nil {
 		return err
 	}
-	e = r.newEnvironment(dead.dir, p)
+	e = r.newEnvironment(dead.lastingDir, p)
 	err = work(e)
 	// Only the embedded cluster is quick enough to start again after an interrupt.
-	if e.client == nil || ctx.Err() != nil && e.embedded != nil {
+	if mode == attachBriefly || e.client == nil || ctx.Err() != nil && e.embedded != nil {
 		e.discard(ctx)
 		return cmp.Or(err, ctx.Err())
+	}
+	if e.lost {
+		return err
 	}
 	if err != nil {
 		r.Emit(event.Note{Text: "the environment stays up for `seatrial kubectl`; `seatrial down` ends it"})
 	}
 	if e.embedded != nil {
 		err = errors.Join(err, e.embedded.Keep())
+		e.forwarder.Keep()
 	}
 	return err
 }
@@ -106,7 +125,10 @@ func (r Runner) Uninstall(ctx context.Context, dir string) error {
 		if err == nil && !found {
 			r.Emit(event.Note{Text: "nothing of this project's is installed"})
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return e.save()
 	})
 }
 
@@ -132,17 +154,13 @@ func (r Runner) visit(ctx context.Context, dir string, work func(*environment, *
 	if err != nil {
 		return err
 	}
-	return r.keep(ctx, p, false, func(e *environment) error {
-		wasUp := e.client != nil
+	return r.keep(ctx, p, attachBriefly, func(e *environment) error {
 		err := e.admit(p)
 		if err == nil {
 			err = e.start(ctx, p)
 		}
 		if err == nil {
 			err = work(e, p)
-		}
-		if !wasUp {
-			e.client = nil
 		}
 		return err
 	})
@@ -157,7 +175,10 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	if !exists(r.Home.keptDir(project)) {
+	// Deferred, so that it comes after the cluster has let go of what it held.
+	defer r.tidy(ctx)
+	// With only the lock there, an `up` is about to make the folder.
+	if dir := r.Home.keptDir(project); !exists(dir) && !exists(dir+lockSuffix) {
 		r.Emit(event.Note{Text: "no environment is up for " + project})
 		return nil
 	}
@@ -166,8 +187,14 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 		return err
 	}
 	defer unlock()
-	// Of a state that cannot be read, an embedded cluster can still be stopped.
-	e, _ := r.saved(r.Home.keptDir(project))
+	e, err := r.saved(r.Home.keptDir(project))
+	if errors.Is(err, errNewer) {
+		return err
+	} else if err != nil && !exists(e.embedded.LogFile()) {
+		// Only an embedded cluster can be stopped without it.
+		r.warn(errors.New("the environment's state cannot be read, so a cluster of kind's or of a command's stays; its name is " + e.clusterName()))
+	}
+	r.warn(e.death())
 	if e.isUp() && e.connect() == nil && e.state.Cluster.Provider == config.Existing {
 		if err := e.leave(ctx); err != nil {
 			return err

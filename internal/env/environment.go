@@ -31,9 +31,11 @@ const reachLimit = 15 * time.Second
 // environment is a cluster with a project's images and components.
 type environment struct {
 	Runner
-	dir      string
-	state    State
-	provider cluster.Provider
+	// dir is the path for variables. lastingDir is the same folder by a path that
+	// holds after this process.
+	dir, lastingDir string
+	state           State
+	provider        cluster.Provider
 	// embedded is the provider again, if it is that one.
 	embedded *embedded.Cluster
 	// certManager is not used by the embedded cluster.
@@ -44,20 +46,22 @@ type environment struct {
 	// client is nil until the cluster runs.
 	client   *kube.Client
 	answered bool
+	// unlocked is set once other commands may change it, and lost once its end was reported.
+	unlocked, lost bool
 }
 
 // environmentIn returns the environment that has a folder, whether or not it is up.
 func (r Runner) environmentIn(dir string, state State) *environment {
-	e := &environment{Runner: r, dir: dir, state: state, images: image.OpenStore(r.Home.Cache), secrets: &secret.Set{}}
+	e := &environment{Runner: r, dir: r.Home.listable(dir), lastingDir: dir, state: state, images: image.OpenStore(r.Home.Cache), secrets: &secret.Set{}}
 	e.Emit = r.Emit.Masking(e.secrets.Mask)
 	e.learnVariables(state.Variables)
 	switch settings := state.Cluster; settings.Provider {
 	case config.Kind:
-		e.provider = kind.Cluster{Name: e.clusterName(), Settings: settings, Dir: dir}
+		e.provider = kind.Cluster{Name: e.clusterName(), Settings: settings, Dir: e.dir}
 	case config.Existing:
 		e.provider = existing.Cluster{Settings: settings}
 	case config.Commands:
-		e.provider = scripted.Cluster{Settings: settings, Name: e.clusterName(), Project: state.Project, Dir: dir, Variables: assignments(state.Variables), Emit: e.Emit}
+		e.provider = scripted.Cluster{Settings: settings, Name: e.clusterName(), Project: state.Project, Dir: e.dir, Variables: assignments(state.Variables), Emit: e.Emit}
 	default:
 		e.embedded = embedded.In(dir, r.Home.Cache, settings)
 		e.provider = e.embedded
@@ -71,7 +75,10 @@ func (r Runner) newEnvironment(dir string, p *project) *environment {
 }
 
 // clusterName differs for each environment, also between two homes.
-func (e *environment) clusterName() string { return "seatrial-" + shortHash(e.dir)[:10] }
+func (e *environment) clusterName() string { return "seatrial-" + shortHash(e.lastingDir)[:10] }
+
+// kept is false for a throwaway one.
+func (e *environment) kept() bool { return e.lastingDir == e.Home.keptDir(e.state.Project) }
 
 // saved returns what is left in a folder, even of a start that was cut short.
 func (r Runner) saved(dir string) (*environment, error) {
@@ -81,6 +88,8 @@ func (r Runner) saved(dir string) (*environment, error) {
 	}
 	return r.environmentIn(dir, state), err
 }
+
+func (e *environment) save() error { return e.state.save(e.lastingDir) }
 
 // running returns the environment of a project's folder, or nil if it is not up.
 func (r Runner) running(project string) (*environment, error) {
@@ -97,7 +106,7 @@ func (e *environment) isUp() bool {
 }
 
 func (e *environment) connect() (err error) {
-	beside := sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.dir, Kept: e.dir == e.Home.keptDir(e.state.Project)}
+	beside := sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.lastingDir, Kept: e.kept() && (e.embedded == nil || !e.embedded.Tied())}
 	e.certManager, e.forwarder = &sidecar.Process{Kind: sidecar.CertManager, Settings: beside}, &sidecar.Process{Kind: sidecar.Forwarder, Settings: beside}
 	connect := kube.NewRemote
 	if e.embedded != nil {
@@ -118,7 +127,7 @@ func (e *environment) start(ctx context.Context, p *project) error {
 	}
 	return e.Emit.Step(step, func() (string, error) {
 		// Saved first, so that `down` can delete a cluster whose creation was killed.
-		if err := e.state.save(e.dir); err != nil {
+		if err := e.save(); err != nil {
 			return "", err
 		}
 		kubeconfig, err := e.provider.Create(ctx)
@@ -129,6 +138,9 @@ func (e *environment) start(ctx context.Context, p *project) error {
 		if err = e.connect(); err == nil {
 			err = e.askVersion(ctx)
 		}
+		if err == nil {
+			err = e.save()
+		}
 		if err != nil {
 			e.client = nil
 			return "", err
@@ -136,17 +148,17 @@ func (e *environment) start(ctx context.Context, p *project) error {
 		if wanted := p.Cluster.Version; !isVersion(e.state.Kubernetes, wanted) {
 			e.Emit(event.Warning{Text: fmt.Sprintf(`the cluster runs Kubernetes %s, not the "version" %s`, e.state.Kubernetes, wanted)})
 		}
-		return e.state.DescribeCluster(), e.state.save(e.dir)
+		return e.state.DescribeCluster(), nil
 	})
 }
 
 // reach checks a cluster that was up before, and says which it is unless it is ours.
 func (e *environment) reach(ctx context.Context) error {
-	if e.embedded != nil || e.answered {
+	if e.answered {
 		return nil
 	}
 	if err := e.askVersion(ctx); err != nil {
-		return fmt.Errorf("%w; if it is gone, run `seatrial down`", err)
+		return cmp.Or(e.loss(), fmt.Errorf("%w; if it is gone, run `seatrial down`", err))
 	}
 	if e.state.Cluster.Provider == config.Existing {
 		e.Emit(event.Note{Text: "the target is " + e.state.DescribeCluster()})
@@ -195,12 +207,10 @@ func (e *environment) stop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return os.RemoveAll(e.dir)
+	return os.RemoveAll(e.lastingDir)
 }
 
 // discard stops an environment whose failure to stop must not hide the command's result.
 func (e *environment) discard(ctx context.Context) {
-	if err := e.stop(context.WithoutCancel(ctx)); err != nil {
-		e.Emit(event.Warning{Text: err.Error()})
-	}
+	e.warn(e.stop(context.WithoutCancel(ctx)))
 }

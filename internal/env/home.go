@@ -1,24 +1,39 @@
 package env
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/atomicfile"
 )
 
 // Home is where seatrial keeps what outlasts a command.
-type Home struct{ State, Cache string }
+type Home struct {
+	State, Cache string
+	// stateAlias leads to State, if that has a colon, for as long as this process lives.
+	stateAlias string
+}
 
 // FindHome returns SEATRIAL_HOME's folders, or else the XDG ones.
 func FindHome() (Home, error) {
+	h, err := locateHome()
+	if err == nil {
+		err = h.keepPrivate()
+	}
+	if err == nil && strings.ContainsRune(h.State, filepath.ListSeparator) {
+		h.stateAlias, err = h.aliasState()
+	}
+	return h, err
+}
+
+func locateHome() (Home, error) {
 	if dir := os.Getenv("SEATRIAL_HOME"); dir != "" {
 		dir, err := filepath.Abs(dir)
 		return Home{State: filepath.Join(dir, "state"), Cache: filepath.Join(dir, "cache")}, err
@@ -39,34 +54,39 @@ func xdgDir(variable, fallback string) (string, error) {
 	return filepath.Join(home, fallback, "seatrial"), err
 }
 
+// aliasState leaves its descriptor open, also for the kubectl that this process may become.
+func (h Home) aliasState() (string, error) {
+	if err := h.makeDir(h.State); err != nil {
+		return "", err
+	}
+	fd, err := syscall.Open(h.State, syscall.O_RDONLY, 0)
+	if alias := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fd); err == nil && exists(alias) {
+		return alias, nil
+	}
+	return "", fmt.Errorf("%s has a colon, so it cannot be named in PATH or KUBECONFIG; set SEATRIAL_HOME to another folder", h.State)
+}
+
+// listable returns a path to a folder of the state that PATH and KUBECONFIG can hold.
+func (h Home) listable(dir string) string {
+	return cmp.Or(h.stateAlias, h.State) + strings.TrimPrefix(dir, h.State)
+}
+
+func (h Home) environmentsDir() string { return filepath.Join(h.State, "environments") }
+
+func (h Home) throwawayDir() string { return filepath.Join(h.State, "throwaway") }
+
 // keptDir is the folder of the environment that belongs to a project's folder.
 func (h Home) keptDir(project string) string {
-	return filepath.Join(h.State, "environments", shortHash(project))
+	return filepath.Join(h.environmentsDir(), shortHash(project))
 }
 
 func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 func (h Home) makeDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("%w; set SEATRIAL_HOME to a folder that you may write to", err)
+		return atomicfile.ExplainFullDisk(fmt.Errorf("%w; set SEATRIAL_HOME to a folder that you may write to", err), dir)
 	}
 	return nil
-}
-
-// lock keeps other commands from changing a project's environment.
-func (h Home) lock(ctx context.Context, project string, emit event.Sink) (unlock func(), err error) {
-	dir := h.keptDir(project)
-	if err := h.makeDir(filepath.Dir(dir)); err != nil {
-		return nil, err
-	}
-	lock := flock.New(dir + ".lock")
-	if locked, err := lock.TryLock(); !locked && err == nil {
-		emit(event.Note{Text: "waiting for another seatrial command on this folder's environment"})
-	}
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil
 }
 
 // RunDir names a folder for the evidence and reports of a run that has no

@@ -2,6 +2,7 @@ package env
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -37,7 +38,11 @@ func (r Runner) loadSettings(dir string, asItIs bool) (*project, error) {
 		return nil, err
 	}
 	options := r.Options
-	if e, _ := r.saved(r.Home.keptDir(dir)); e.isUp() {
+	e, err := r.saved(r.Home.keptDir(dir))
+	if errors.Is(err, errNewer) {
+		return nil, err
+	}
+	if e.isUp() {
 		if options = options.Over(e.state.Options); asItIs && options.Profiles == nil {
 			options.Profiles = e.state.Options.Profiles
 		}

@@ -2,6 +2,7 @@ package env
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,18 +48,23 @@ type ComponentState struct {
 	Ready bool   `json:"ready"`
 }
 
+var errNewer = errors.New("was written by a newer seatrial")
+
+// readState returns nothing of a state that it cannot read whole.
 func readState(dir string) (State, error) {
-	var state State
 	path := filepath.Join(dir, stateFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return state, err
+		return State{}, err
 	}
+	// A field of another type does not keep the format from being read.
+	var head struct{ Format int }
+	if json.Unmarshal(data, &head) == nil && head.Format > stateFormat {
+		return State{}, fmt.Errorf("%s %w (format %d, and this one knows %d); use that one, also for `seatrial down`", path, errNewer, head.Format, stateFormat)
+	}
+	var state State
 	if err := json.Unmarshal(data, &state); err != nil {
-		return state, fmt.Errorf("%s is damaged (%w); run `seatrial down` and start again", path, err)
-	}
-	if state.Format > stateFormat {
-		return state, fmt.Errorf("%s was written by a newer seatrial; use that one, or run `seatrial down`", path)
+		return State{}, fmt.Errorf("%s is damaged (%w); run `seatrial down` and start again", path, err)
 	}
 	return state, nil
 }
@@ -69,5 +75,6 @@ func (s State) save(dir string) error {
 	if err != nil {
 		return err
 	}
+	atomicfile.Tidy(dir)
 	return atomicfile.Replace(filepath.Join(dir, stateFile), data)
 }

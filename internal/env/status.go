@@ -38,6 +38,8 @@ func (r Runner) Status(dir string) (Status, error) {
 	}
 	if e != nil {
 		status.State, status.Server = &e.state, e.client.REST.Host
+	} else if dead, err := r.saved(r.Home.keptDir(project)); err == nil {
+		r.warn(dead.withRemedy(dead.death()))
 	}
 	for _, other := range r.keptEnvironments() {
 		if other.state.Project != project {
@@ -50,7 +52,7 @@ func (r Runner) Status(dir string) (Status, error) {
 // keptEnvironments returns those of all folders that are up.
 func (r Runner) keptEnvironments() []*environment {
 	var up []*environment
-	parent := filepath.Dir(r.Home.keptDir(""))
+	parent := r.Home.environmentsDir()
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if e, err := r.saved(filepath.Join(parent, entry.Name())); err == nil && e.isUp() {

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/seatrial/seatrial/internal/atomicfile"
+	"github.com/seatrial/seatrial/internal/claim"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 )
@@ -18,8 +17,8 @@ const ownerLock = "owner.lock"
 
 // acquire returns an environment that is as the project describes.
 func (r Runner) acquire(ctx context.Context, p *project) (e *environment, release func(), err error) {
-	if e, err = r.update(ctx, p); e != nil || err != nil {
-		return e, func() {}, err
+	if e, release, err = r.update(ctx, p); e != nil || err != nil {
+		return e, release, err
 	}
 	if e, release, err = r.throwaway(ctx, p); err != nil {
 		return nil, nil, err
@@ -59,63 +58,82 @@ func (e *environment) borrow(ctx context.Context, p *project, release func()) (f
 }
 
 // update returns nil when the project's environment is not up.
-func (r Runner) update(ctx context.Context, p *project) (*environment, error) {
+func (r Runner) update(ctx context.Context, p *project) (_ *environment, release func(), err error) {
 	if !exists(r.Home.keptDir(p.Dir)) {
-		return nil, nil
+		return nil, nil, nil
 	}
+	r.tidy(ctx)
 	unlock, err := r.Home.lock(ctx, p.Dir, r.Emit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer unlock()
 	e, err := r.running(p.Dir)
-	if e == nil || err != nil {
-		return nil, err
+	if err != nil {
+		return nil, nil, err
+	} else if e == nil {
+		r.passOver(ctx, p)
+		return nil, nil, nil
 	}
 	r.Emit(event.Note{Text: "using the environment that is up"})
-	return e, e.converge(ctx, p)
+	mark, err := e.use()
+	if err == nil {
+		err = e.converge(ctx, p)
+	}
+	if e.unlocked = true; err != nil {
+		_ = mark.Close()
+		return nil, nil, err
+	}
+	return e, func() {
+		r.warn(e.loss())
+		_ = mark.Close()
+	}, nil
+}
+
+// passOver deals with the folder of an environment that is not up. One that
+// died stays, for the sake of its log.
+func (r Runner) passOver(ctx context.Context, p *project) {
+	dead, _ := r.saved(r.Home.keptDir(p.Dir))
+	if death := dead.death(); death != nil {
+		r.warn(dead.withRemedy(death))
+	} else if dead.embedded != nil {
+		dead.discard(ctx)
+	}
 }
 
 // throwaway returns an environment for one command, which has not started.
 func (r Runner) throwaway(ctx context.Context, p *project) (e *environment, discard func(), err error) {
-	parent := filepath.Join(r.Home.State, "throwaway")
-	if err := r.Home.makeDir(parent); err != nil {
+	r.tidy(ctx)
+	if err := r.Home.makeDir(r.Home.throwawayDir()); err != nil {
 		return nil, nil, err
 	}
-	r.removeAbandoned(ctx, parent)
-	dir, err := os.MkdirTemp(parent, "")
+	owner, err := r.Home.claimThrowaway(ctx, func() (*os.File, error) {
+		dir, err := os.MkdirTemp(r.Home.throwawayDir(), "")
+		if err != nil {
+			return nil, err
+		}
+		return claim.File(filepath.Join(dir, ownerLock))()
+	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, atomicfile.ExplainFullDisk(err, r.Home.State)
 	}
-	owner := flock.New(filepath.Join(dir, ownerLock))
-	if err := owner.Lock(); err != nil {
-		return nil, nil, err
-	}
-	e = r.newEnvironment(dir, p)
+	e = r.newEnvironment(filepath.Dir(owner.Name()), p)
 	return e, func() {
+		if e.client != nil {
+			r.warn(e.loss())
+		}
 		e.discard(ctx)
-		_ = owner.Unlock()
+		_ = owner.Close()
 	}, nil
 }
 
-// removeAbandoned deletes the environments of commands that were killed outright.
-// Unlike an embedded cluster, kind's or a cloud's does not end with its command.
-func (r Runner) removeAbandoned(ctx context.Context, parent string) {
-	// A younger folder with no state may be about to be locked.
-	const unclaimedAfter = time.Minute
-	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
-		e, _ := r.saved(filepath.Join(parent, entry.Name()))
-		if info, err := entry.Info(); err != nil || e.state.Project == "" && time.Since(info.ModTime()) < unclaimedAfter {
-			continue
-		}
-		owner := flock.New(filepath.Join(e.dir, ownerLock))
-		if free, _ := owner.TryLock(); free && (e.embedded == nil || !e.embedded.Running()) {
-			if provider := e.state.Cluster.Provider; provider == config.Kind || provider == config.Commands {
-				r.Emit(event.Note{Text: "an earlier run in " + e.state.Project + " left the cluster " + e.clusterName()})
-			}
-			e.discard(ctx)
-		}
-		_ = owner.Unlock()
+// claimThrowaway serves one command at a time, so that none sees a folder that
+// another has made and not yet claimed.
+func (h Home) claimThrowaway(ctx context.Context, open func() (*os.File, error)) (*os.File, error) {
+	turn, err := claim.Await(ctx, claim.Existing(h.throwawayDir()))
+	if err != nil {
+		return nil, err
 	}
+	defer func() { _ = turn.Close() }()
+	return claim.Try(open)
 }

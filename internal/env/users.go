@@ -58,15 +58,18 @@ func (e *environment) identity(as string) ([]string, error) {
 		handed, dir = []user.Credential{own}, filepath.Join(e.dir, "as", as)
 		variables = []string{"KUBECONFIG=" + filepath.Join(dir, as)}
 	}
-	if err := writeKubeconfigs(dir, handed); err != nil {
+	if err := e.writeKubeconfigs(dir, handed); err != nil {
 		return nil, fmt.Errorf("writing the users' kubeconfigs: %w", err)
 	}
 	return append(variables, "SEATRIAL_USER="+as, "SEATRIAL_USERS="+dir), nil
 }
 
-// writeKubeconfigs leaves alone what is right, since another command may be reading it.
-func writeKubeconfigs(dir string, credentials []user.Credential) error {
-	errs := []error{os.MkdirAll(dir, 0o700)}
+func (e *environment) writeKubeconfigs(dir string, credentials []user.Credential) error {
+	if err := e.makeFolder(dir); err != nil {
+		return err
+	}
+	atomicfile.Tidy(dir)
+	var errs []error
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		// A hidden file is one that another command is writing.
@@ -75,10 +78,7 @@ func writeKubeconfigs(dir string, credentials []user.Credential) error {
 		}
 	}
 	for _, credential := range credentials {
-		path := filepath.Join(dir, credential.Name)
-		if current, _ := os.ReadFile(path); string(current) != credential.Kubeconfig {
-			errs = append(errs, atomicfile.Replace(path, []byte(credential.Kubeconfig)))
-		}
+		errs = append(errs, atomicfile.Replace(filepath.Join(dir, credential.Name), []byte(credential.Kubeconfig)))
 	}
 	return errors.Join(errs...)
 }

@@ -1,8 +1,10 @@
 package env
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -61,7 +63,7 @@ func (e *environment) commandEnv(kubeconfig, as string) ([]string, error) {
 	}
 	self, err := os.Executable()
 	if err == nil {
-		err = replaceLink(e.kubectl(), self)
+		err = e.replaceLink(e.kubectl(), self)
 	}
 	if err == nil && (fresh || !exists(kubeconfig)) {
 		err = atomicfile.Replace(kubeconfig, []byte(e.state.Kubeconfig))
@@ -79,10 +81,31 @@ func (e *environment) commandEnv(kubeconfig, as string) ([]string, error) {
 
 func (e *environment) kubectl() string { return filepath.Join(e.dir, "bin", "kubectl") }
 
-func replaceLink(path, target string) error {
+func (e *environment) replaceLink(path, target string) error {
+	if err := e.makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Symlink(target, path); !errors.Is(err, fs.ErrExist) {
+		return atomicfile.ExplainFullDisk(err, path)
+	}
 	if current, _ := os.Readlink(path); current == target {
 		return nil
 	}
-	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Symlink(target, partial), os.Rename(partial, path))
+	partial := path + "." + rand.Text()
+	if err := os.Symlink(target, partial); err != nil {
+		return atomicfile.ExplainFullDisk(err, path)
+	}
+	return os.Rename(partial, path)
+}
+
+// makeFolder makes one beneath the environment's, and never brings that back after `down`.
+func (e *environment) makeFolder(dir string) error {
+	root, err := os.OpenRoot(e.dir)
+	if err == nil {
+		err = errors.Join(root.MkdirAll("."+strings.TrimPrefix(dir, e.dir), 0o700), root.Close())
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return errTakenDown
+	}
+	return atomicfile.ExplainFullDisk(err, dir)
 }

@@ -3,6 +3,11 @@ package image
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -53,7 +58,26 @@ func (s *Store) build(ctx context.Context, project *config.Config, earlier Set, 
 		return id, false, err
 	}
 	waiting("go build, which takes minutes if its cache is cold")
-	return s.buildGo(ctx, project.Dir, spec, base)
+	if spec.Env, err = s.withGoWorkFolder(spec.Env); err != nil {
+		return id, false, err
+	}
+	id, cached, err = s.buildGo(ctx, project.Dir, spec, base)
+	if text := fmt.Sprint(err); strings.Contains(text, errDiskFull.Error()) && strings.Contains(text, s.dir) {
+		err = s.explainDisk(syscall.ENOSPC)
+	}
+	return id, cached, err
+}
+
+const goWorkFolder = "go-work"
+
+// withGoWorkFolder has `go build` work in the store. There Tidy finds what it
+// leaves when it is killed, and the program gets to its place by a rename: half a
+// copy would pass for up to date.
+func (s *Store) withGoWorkFolder(variables map[string]string) (map[string]string, error) {
+	dir := filepath.Join(s.dir, goWorkFolder)
+	all := map[string]string{"GOTMPDIR": dir}
+	maps.Copy(all, variables)
+	return all, s.explainDisk(os.MkdirAll(dir, 0o700))
 }
 
 // base returns the image that a Go program goes on: ours if none is named.

@@ -17,6 +17,11 @@ import (
 // Before letting go, they write the image into their lease: a file that counts
 // for as long as its process keeps it locked.
 
+const (
+	storeLock   = "store"
+	leasePrefix = "lease-"
+)
+
 type lockKind bool
 
 const (
@@ -56,7 +61,7 @@ func (s *Store) Hold(ctx context.Context, images Set) error {
 
 // holding runs add, and holds the image that it returns.
 func (s *Store) holding(ctx context.Context, add func() (v1.Hash, bool, error)) (id v1.Hash, cached bool, err error) {
-	unlock, err := s.lock(ctx, "store", shared)
+	unlock, err := s.lock(ctx, storeLock, shared)
 	if err != nil {
 		return id, false, err
 	}
@@ -75,7 +80,7 @@ func (s *Store) addToLease(id v1.Hash) (err error) {
 	}
 	if s.lease == nil {
 		s.leased() // to clear away those that have ended
-		if s.lease, err = os.CreateTemp(filepath.Join(s.dir, "locks"), "lease-"); err != nil {
+		if s.lease, err = os.CreateTemp(filepath.Join(s.dir, "locks"), leasePrefix); err != nil {
 			return err
 		}
 		if err := syscall.Flock(int(s.lease.Fd()), syscall.LOCK_EX); err != nil {
@@ -94,7 +99,7 @@ func (s *Store) leased() (ids []string) {
 		path := filepath.Join(s.dir, "locks", entry.Name())
 		// An empty lease may be about to be locked.
 		data, _ := os.ReadFile(path)
-		if !strings.HasPrefix(entry.Name(), "lease-") || len(data) == 0 {
+		if !strings.HasPrefix(entry.Name(), leasePrefix) || len(data) == 0 {
 			continue
 		}
 		lock := flock.New(path)

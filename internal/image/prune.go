@@ -34,7 +34,7 @@ type Pruned struct {
 // Prune removes all that no running environment or command uses. Unpacked images
 // go to removeUnpacked, since their files may belong to a cluster's users.
 func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) error) (Pruned, error) {
-	unlock, err := s.lock(ctx, "store", exclusive)
+	unlock, err := s.lock(ctx, storeLock, exclusive)
 	if err != nil {
 		return Pruned{}, err
 	}
@@ -52,17 +52,16 @@ func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) e
 		}
 	}
 	unused := func(dir, pattern string) (paths []string) {
-		names, _ := fs.Glob(os.DirFS(dir), pattern)
-		for _, name := range names {
-			if stem, _, _ := strings.Cut(filepath.Base(name), "."); !keep[stem] {
-				paths = append(paths, filepath.Join(dir, name))
-				result.Bytes += diskUse(paths[len(paths)-1])
+		for _, path := range matching(dir, pattern) {
+			if stem, _, _ := strings.Cut(filepath.Base(path), "."); !keep[stem] {
+				paths = append(paths, path)
+				result.Bytes += diskUse(path)
 			}
 		}
 		return paths
 	}
 	var errs []error
-	for _, pattern := range []string{"blobs/*/*", "go/*", "partial-*", "locks/layer-*", "locks/go-*"} {
+	for _, pattern := range []string{"blobs/*/*", "go/*", goWorkFolder + "/*", "partial-*", "locks/layer-*", "locks/go-*"} {
 		for _, path := range unused(s.dir, pattern) {
 			errs = append(errs, os.RemoveAll(path))
 		}

@@ -29,9 +29,12 @@ type Store struct {
 	held  map[v1.Hash]bool
 }
 
+// Dir is the store's folder in a cache.
+func Dir(cache string) string { return filepath.Join(cache, "images", "v1") }
+
 // OpenStore returns the store in seatrial's cache folder.
 func OpenStore(cache string) *Store {
-	return &Store{cache: cache, dir: filepath.Join(cache, "images", "v1"), held: map[v1.Hash]bool{}, platform: native}
+	return &Store{cache: cache, dir: Dir(cache), held: map[v1.Hash]bool{}, platform: native}
 }
 
 // BuildFor makes later builds and pulls be for nodes of an architecture.

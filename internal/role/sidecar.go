@@ -32,20 +32,24 @@ func runSidecar(parent *reexec.Link, kind sidecar.Kind, work func(*reexec.Link, 
 	if err != nil {
 		return err
 	}
-	listener, err := control.WithSocketPath(settings.Dir, kind.Socket(), func(path string) (net.Listener, error) {
-		_ = os.Remove(path)
-		return net.Listen("unix", path)
-	})
+	socket := filepath.Join(settings.Dir, kind.Socket())
+	_ = os.Remove(socket)
+	listener, err := control.Listen(settings.Dir, kind.Socket())
+	if err != nil {
+		return err
+	}
+	own, err := os.Stat(socket)
 	if err != nil {
 		return err
 	}
 	go exitOnRequest(listener)
 	go func() {
-		if _ = parent.Receive(nil); !settings.Kept {
+		if parent.Receive(nil) != nil && !settings.Kept {
 			os.Exit(0)
 		}
 		for range time.Tick(folderCheck) {
-			if _, err := os.Stat(filepath.Join(settings.Dir, kind.Socket())); err != nil {
+			// A later environment of the same project has the same path.
+			if current, err := os.Stat(socket); err != nil || !os.SameFile(own, current) {
 				os.Exit(0)
 			}
 		}

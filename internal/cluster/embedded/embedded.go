@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
+	"github.com/seatrial/seatrial/internal/claim"
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/reexec"
@@ -49,8 +51,8 @@ func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("the embedded cluster needs Linux, and this is %s; use --provider kind", runtime.GOOS)
 	}
-	if err := c.spawn(); err != nil {
-		return nil, fmt.Errorf("starting the cluster's supervisor: %w", err)
+	if err := c.spawn(ctx); err != nil {
+		return nil, fmt.Errorf("starting the cluster's supervisor: %w", atomicfile.ExplainFullDisk(err, c.dir))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("the cluster did not start within %s", startLimit))
 	defer cancel()
@@ -71,8 +73,15 @@ func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	}
 }
 
-func (c *Cluster) spawn() error {
-	log, err := os.OpenFile(c.LogFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+// spawn hands on two claims, by which any command can tell that the processes
+// are gone: the folder's to the supervisor, and the log's to it and its children.
+func (c *Cluster) spawn(ctx context.Context) error {
+	folder, err := claim.Await(ctx, claim.Existing(c.dir))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	log, err := claim.Await(ctx, func() (*os.File, error) { return os.OpenFile(c.LogFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600) })
 	if err != nil {
 		return err
 	}
@@ -81,12 +90,15 @@ func (c *Cluster) spawn() error {
 	cmd.Env, cmd.Stdout, cmd.Stderr = os.Environ(), log, log
 	// In a session of its own, it hears neither Ctrl-C nor the terminal closing.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if c.lifeline, err = reexec.Start(cmd); err != nil {
+	if c.lifeline, err = reexec.Start(cmd, folder); err != nil {
 		return err
 	}
 	go func() { _ = cmd.Wait() }()
 	return nil
 }
+
+// Tied reports whether the cluster would die with this process.
+func (c *Cluster) Tied() bool { return c.lifeline != nil }
 
 // Keep lets the cluster outlive this process.
 func (c *Cluster) Keep() error {

@@ -5,23 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"strings"
-	"time"
+	"syscall"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/image"
 )
 
-const stopLimit = 30 * time.Second
-
 // Running reports whether the cluster's supervisor is alive.
 func (c *Cluster) Running() bool {
-	conn, err := c.dial(context.Background(), "", "")
+	conn, err := control.Dial(context.Background(), c.dir, control.Socket)
 	if err == nil {
 		_ = conn.Close()
 	}
@@ -49,21 +45,6 @@ func (c *Cluster) StopCertManager(ctx context.Context) error {
 	return c.ask(ctx, control.StopCertManager, nil)
 }
 
-// Delete returns once the cluster's processes and folder are gone.
-func (c *Cluster) Delete() error {
-	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
-	defer cancel()
-	// The answer breaks off as the supervisor exits, so only silence is a failure.
-	if _ = c.ask(ctx, control.Stop, nil); ctx.Err() != nil {
-		return fmt.Errorf("the cluster did not stop within %s; its log is %s", stopLimit, c.LogFile())
-	}
-	if c.lifeline != nil {
-		c.lifeline.Close()
-		c.lifeline = nil
-	}
-	return os.RemoveAll(c.dir)
-}
-
 func (c *Cluster) ask(ctx context.Context, route string, argument any) error {
 	body, err := json.Marshal(argument)
 	if err != nil {
@@ -89,8 +70,11 @@ func (c *Cluster) ask(ctx context.Context, route string, argument any) error {
 	return err
 }
 
+// dial wakes a supervisor that a signal has stopped, which would never answer.
 func (c *Cluster) dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	return control.WithSocketPath(c.dir, control.Socket, func(path string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", path)
-	})
+	conn, err := control.Dial(ctx, c.dir, control.Socket)
+	if err == nil {
+		control.Signal(conn, syscall.SIGCONT)
+	}
+	return conn, err
 }

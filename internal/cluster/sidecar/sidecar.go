@@ -5,6 +5,7 @@ package sidecar
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -39,7 +40,7 @@ func (k Kind) Log() string { return k.name + ".log" }
 type Settings struct {
 	Kubeconfig []byte
 	Dir        string
-	// Kept lets the process outlive its parent, until Dir is gone.
+	// Kept lets the process outlive its parent, until Dir is gone. So does a second message.
 	Kept     bool
 	Forwards []Forward
 }
@@ -64,7 +65,12 @@ type Process struct {
 }
 
 func (p *Process) dial(ctx context.Context) (net.Conn, error) {
-	return control.WithSocketPath(p.Dir, p.Kind.Socket(), func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+	conn, err := control.Dial(ctx, p.Dir, p.Kind.Socket())
+	if err == nil {
+		// One that a signal has stopped would neither work nor exit.
+		control.Signal(conn, syscall.SIGCONT)
+	}
+	return conn, err
 }
 
 // Running reports whether the process is there, whoever started it.
@@ -99,6 +105,13 @@ func (p *Process) Start(ctx context.Context, answer any) error {
 	return nil
 }
 
+// Keep lets a process that Start made outlive this one.
+func (p *Process) Keep() {
+	if p.lifeline != nil {
+		_ = p.lifeline.Send(nil) // It may have been stopped since.
+	}
+}
+
 // Stop returns once the process has exited, if there is one.
 func (p *Process) Stop(ctx context.Context) error {
 	conn, err := p.dial(ctx)
@@ -107,7 +120,9 @@ func (p *Process) Stop(ctx context.Context) error {
 	}
 	_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
 	_, _ = conn.Write([]byte{0})
-	_, _ = io.Copy(io.Discard, conn)
+	if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
+		control.Signal(conn, syscall.SIGKILL)
+	}
 	return conn.Close()
 }
 

@@ -1,12 +1,11 @@
 package cgroup
 
 import (
+	"context"
 	"errors"
 	"os"
-	"path/filepath"
-	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/seatrial/seatrial/internal/claim"
 )
 
 const claimPrefix = "seatrial-"
@@ -23,15 +22,14 @@ func NewClaim(uid, gid int) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	removeAbandoned(parent)
-	dir, err := os.MkdirTemp(string(parent), claimPrefix)
+	RemoveAbandoned(parent)
+	lock, err := claim.Await(context.Background(), func() (*os.File, error) { return makeGroup(parent) })
 	if err != nil {
 		return nil, err
 	}
-	c := &Claim{Group: Group(dir)}
-	if c.lock, err = lock(dir); err == nil {
-		err = errors.Join(os.Chmod(dir, 0o755), os.Chown(dir, uid, gid), os.Chown(c.file(procsFile), uid, gid))
-	}
+	dir := lock.Name()
+	c := &Claim{Group: Group(dir), lock: lock}
+	err = errors.Join(os.Chmod(dir, 0o755), os.Chown(dir, uid, gid), os.Chown(c.file(procsFile), uid, gid))
 	if err == nil && c.Unified() {
 		err = c.write("cgroup.subtree_control", "+memory")
 	}
@@ -58,25 +56,20 @@ func (c *Claim) Release() {
 	_ = c.lock.Close()
 }
 
-func lock(dir string) (*os.File, error) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
+func makeGroup(parent Group) (*os.File, error) {
+	for {
+		dir, err := os.MkdirTemp(string(parent), claimPrefix)
+		if err != nil {
+			return nil, err
+		}
+		// Until it is claimed, another cluster may take it for abandoned.
+		if folder, err := os.Open(dir); !errors.Is(err, os.ErrNotExist) {
+			return folder, err
+		}
 	}
-	return folder, unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 }
 
-func removeAbandoned(parent Group) {
-	dirs, _ := filepath.Glob(parent.file(claimPrefix + "*"))
-	for _, dir := range dirs {
-		// A young one may be about to be locked.
-		if info, err := os.Stat(dir); err != nil || time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		folder, err := lock(dir)
-		if err == nil {
-			_ = Group(dir).Remove()
-		}
-		_ = folder.Close()
-	}
+// RemoveAbandoned removes the groups beneath parent whose supervisors were killed.
+func RemoveAbandoned(parent Group) {
+	claim.Sweep(string(parent), claimPrefix, func(dir string) error { return Group(dir).Remove() })
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/host/cgroup"
 	"github.com/seatrial/seatrial/internal/host/userns"
@@ -46,6 +47,7 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 		return nil, err
 	}
 	if s.cgroup, err = cgroup.NewClaim(ids.Root()); err == nil {
+		_ = os.Symlink(string(s.cgroup.Group), filepath.Join(s.Dir, control.Cgroup)) // The next cluster also removes it.
 		err = s.cgroup.Adopt(plane.process.Pid)
 	}
 	if err == nil {
@@ -67,7 +69,7 @@ func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (settings controlp
 	settings = controlplane.Settings{Cluster: s.Cluster, SingleID: ids.IsSingle(), FlagFiles: map[string][]byte{}}
 	settings.Shared.ImageSocket = filepath.Join(s.Dir, imageSocket)
 	if settings.Shared.LayersDir, err = s.layersDir(ids); err != nil {
-		return settings, fmt.Errorf("making the cache of unpacked images: %w", err)
+		return settings, fmt.Errorf("making the cache of unpacked images: %w", atomicfile.ExplainFullDisk(err, s.Cache))
 	}
 	for _, path := range s.Cluster.FlagFiles {
 		if settings.FlagFiles[path], err = os.ReadFile(path); err != nil {
@@ -80,7 +82,7 @@ func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (settings controlp
 func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
 	executable, err := s.executableFor(ids)
 	if err != nil {
-		return nil, fmt.Errorf("copying this program for the cluster's users: %w", err)
+		return nil, fmt.Errorf("copying this program for the cluster's users: %w", atomicfile.ExplainFullDisk(err, s.Dir))
 	}
 	listener, err := loopbackListener()
 	if err != nil {

@@ -4,32 +4,33 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
 	"github.com/seatrial/seatrial/internal/image"
 )
 
 const imageSocket = "images.sock"
 
-func (s *supervisor) serve() error {
+// serve takes no new connection once ctx has ended, so that no command takes a
+// cluster that is stopping for one that is up.
+func (s *supervisor) serve(ctx context.Context) error {
 	// Nodes may run under another id. The folder keeps other users out.
-	if err := s.listen(imageSocket, 0o666, s.feed.Handler()); err != nil {
+	if err := s.listen(ctx, imageSocket, 0o666, s.feed.Handler()); err != nil {
 		return err
 	}
-	return s.listen(control.Socket, 0o600, s.requests())
+	return s.listen(ctx, control.Socket, 0o600, s.requests())
 }
 
-func (s *supervisor) listen(name string, mode os.FileMode, handler http.Handler) error {
-	listener, err := control.WithSocketPath(s.Dir, name, func(path string) (net.Listener, error) {
-		return net.Listen("unix", path)
-	})
+func (s *supervisor) listen(ctx context.Context, name string, mode os.FileMode, handler http.Handler) error {
+	listener, err := control.Listen(s.Dir, name)
 	if err != nil {
-		return fmt.Errorf("cannot make a socket in %s; set SEATRIAL_HOME to a folder on a local disk: %w", s.Dir, err)
+		return atomicfile.ExplainFullDisk(fmt.Errorf("cannot make a socket in %s; set SEATRIAL_HOME to a folder on a local disk: %w", s.Dir, err), s.Dir)
 	}
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go func() { s.end(http.Serve(listener, handler)) }()
 	return os.Chmod(filepath.Join(s.Dir, name), mode)
 }

@@ -22,6 +22,9 @@ import (
 // errStopped is the one end of a cluster that is not a failure.
 var errStopped = errors.New("stopped")
 
+// folderClaim must stay open until the process exits, after its last words in the log.
+var folderClaim *os.File //nolint:unused // Being reachable is what keeps it open.
+
 type supervisor struct {
 	control.Settings
 	end      context.CancelCauseFunc
@@ -38,6 +41,7 @@ type supervisor struct {
 // Main runs a cluster until it is stopped or fails. After a failure its folder
 // stays, for the sake of the log.
 func Main(commandLine *reexec.Link) error {
+	folderClaim = reexec.Inherited(0)
 	reexec.CloseStrayFiles()
 	ctx, end := context.WithCancelCause(context.Background())
 	defer end(nil)
@@ -66,7 +70,7 @@ func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 	s.store = image.OpenStore(s.Cache)
 	s.feed = imagefeed.New(s.store)
 	defer s.releaseCgroup()
-	if err := s.serve(); err != nil {
+	if err := s.serve(ctx); err != nil {
 		return err
 	}
 	plane, err := s.startControlPlane()

@@ -3,7 +3,9 @@
 package control
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -17,6 +19,8 @@ const (
 	Log    = "cluster.log"
 	// Refusals has an audit.k8s.io/v1 Event on each line.
 	Refusals = "refusals.log"
+	// Cgroup is a symbolic link to the cluster's, if it has one.
+	Cgroup = "cgroup"
 )
 
 // The ConfigMap in kube-system that has config.Hosts as JSON, for the cluster's DNS.
@@ -27,6 +31,7 @@ const (
 
 // Settings is the first message to a supervisor. After Ready, a second message
 // of any kind lets the cluster outlive the sender; until then it dies with it.
+// It also inherits a claim on Dir, which it holds until it exits.
 type Settings struct {
 	// Dir is the cluster's own folder, which goes when the cluster is stopped.
 	Dir     string
@@ -56,9 +61,26 @@ const (
 	Stop = "POST /stop"
 )
 
-// WithSocketPath calls use with a path to the socket in dir that is short
+// Listen opens the socket in dir. Closing it leaves the file, whose path may have been a passing one.
+func Listen(dir, name string) (net.Listener, error) {
+	return withSocketPath(dir, name, func(path string) (net.Listener, error) {
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		if err != nil {
+			return nil, err
+		}
+		listener.SetUnlinkOnClose(false)
+		return listener, nil
+	})
+}
+
+// Dial connects to the socket in dir.
+func Dial(ctx context.Context, dir, name string) (net.Conn, error) {
+	return withSocketPath(dir, name, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+}
+
+// withSocketPath calls use with a path to the socket in dir that is short
 // enough for bind and connect.
-func WithSocketPath[T any](dir, name string, use func(path string) (T, error)) (result T, err error) {
+func withSocketPath[T any](dir, name string, use func(path string) (T, error)) (result T, err error) {
 	const longest = 100
 	if path := filepath.Join(dir, name); len(path) <= longest {
 		return use(path)

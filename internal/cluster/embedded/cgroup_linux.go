@@ -1,0 +1,16 @@
+package embedded
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/host/cgroup"
+)
+
+// removeCgroup does what a supervisor that was killed could not.
+func (c *Cluster) removeCgroup() {
+	if group, err := os.Readlink(filepath.Join(c.dir, control.Cgroup)); err == nil {
+		cgroup.RemoveAbandoned(cgroup.Group(filepath.Dir(group)))
+	}
+}

@@ -1,0 +1,81 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/claim"
+	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/reexec"
+)
+
+// stopLimit is how long a supervisor may take to stop, and then to die.
+const stopLimit = 20 * time.Second
+
+// Delete returns once the cluster's processes and folder are gone.
+func (c *Cluster) Delete() error { return c.deleteWithin(stopLimit) }
+
+func (c *Cluster) deleteWithin(limit time.Duration) error {
+	if c.lifeline != nil {
+		c.lifeline.Close()
+		c.lifeline = nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	// The answer breaks off as the supervisor exits, so only silence is a failure.
+	if _ = c.ask(ctx, control.Stop, nil); ctx.Err() != nil {
+		if conn, err := c.dial(context.Background(), "", ""); err == nil {
+			control.Signal(conn, syscall.SIGKILL)
+			_ = conn.Close()
+		}
+	}
+	if !released(c.dir, limit) {
+		return fmt.Errorf("the cluster did not stop within %s; kill its process seatrial:supervisor, and try again; its log is %s", limit, c.LogFile())
+	}
+	// The children of a supervisor that was killed end a moment after it.
+	released(c.LogFile(), limit)
+	c.removeCgroup()
+	return os.RemoveAll(c.dir)
+}
+
+// released waits for the processes that claim path to exit.
+func released(path string, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	file, err := claim.Await(ctx, claim.Existing(path))
+	_ = file.Close()
+	return !errors.Is(err, context.DeadlineExceeded)
+}
+
+// Wait returns when the supervisor has exited, or ctx has ended.
+func (c *Cluster) Wait(ctx context.Context) {
+	if conn, err := c.dial(ctx, "", ""); err == nil {
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+		_, _ = io.Copy(io.Discard, conn)
+		_ = conn.Close()
+	}
+}
+
+// Failure says why a cluster that is not running has ended. It is nil for one
+// that was stopped.
+func (c *Cluster) Failure() error {
+	released(c.dir, stopLimit)
+	log, err := os.ReadFile(c.LogFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	reason := "its supervisor was killed, or the machine has restarted"
+	for line := range strings.Lines(string(log)) {
+		if lastWords, found := strings.CutPrefix(line, reexec.Supervisor+": "); found {
+			reason = strings.TrimSpace(lastWords)
+		}
+	}
+	return fmt.Errorf("the cluster has died (%s)", reason)
+}

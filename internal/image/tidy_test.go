@@ -1,0 +1,44 @@
+package image
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/claim"
+)
+
+func TestTidySparesWhatIsBeingMade(t *testing.T) {
+	store := OpenStore(filepath.Join(t.TempDir(), "[cache]"))
+	unpacked := filepath.Join(UnpackedDir(store.cache), "0-0", "name")
+	halves := []string{store.dir + "/blobs/sha256/partial-1", store.dir + "/names/partial-2", store.dir + "/partial-3", store.dir + "/go-work/go-build4", unpacked + ".partial"}
+	wholes := []string{store.dir + "/blobs/sha256/abc", unpacked}
+	for _, path := range append(wholes, halves...) {
+		if err := os.MkdirAll(path, 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	remainingAfterTidy := func(paths []string) (count int) {
+		store.Tidy(func(paths []string) error { return os.RemoveAll(paths[0]) })
+		for _, path := range paths {
+			if _, err := os.Stat(path); err == nil {
+				count++
+			}
+		}
+		return count
+	}
+	unlock, addErr := store.lock(t.Context(), storeLock, shared)
+	unpacking, unpackErr := claim.Try(claim.File(unpacked + ".lock"))
+	if err := errors.Join(addErr, unpackErr); err != nil {
+		t.Fatal(err)
+	}
+	if count := remainingAfterTidy(halves); count != len(halves) {
+		t.Errorf("only %d of those in the making remain", count)
+	}
+	unlock()
+	_ = unpacking.Close()
+	if abandoned, whole := remainingAfterTidy(halves), remainingAfterTidy(wholes); abandoned != 0 || whole != len(wholes) {
+		t.Errorf("%d abandoned and %d whole ones remain", abandoned, whole)
+	}
+}
