@@ -1,7 +1,6 @@
 package env
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -68,7 +67,10 @@ func (h Home) aliasState() (string, error) {
 
 // listable returns a path to a folder of the state that PATH and KUBECONFIG can hold.
 func (h Home) listable(dir string) string {
-	return cmp.Or(h.stateAlias, h.State) + strings.TrimPrefix(dir, h.State)
+	if h.stateAlias == "" {
+		return dir
+	}
+	return strings.Replace(dir, h.State, h.stateAlias, 1)
 }
 
 func (h Home) environmentsDir() string { return filepath.Join(h.State, "environments") }
