@@ -17,6 +17,10 @@ func (a *app) doctorCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "doctor",
 		Short: "Check what this machine lets seatrial do, and print remedies",
+		Long: `Starts a cluster, and checks the kernel, user namespaces, limits, disk, memory and
+tools. Each row is "ok" or "off", and one that is off says what to do. Exits 3 if
+the embedded cluster does not start, and else 0.`,
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}, func(ctx context.Context, runner env.Runner, _ string) error {
 		abilities, err := runner.Doctor(ctx)
 		var rows [][]string
@@ -40,7 +44,7 @@ func (a *app) cacheCommand() *cobra.Command {
 		a.report.Table([][]string{{"freed", fmt.Sprintf("%.1f MB", float64(pruned.Bytes)/1e6)}, {"images in use", fmt.Sprint(pruned.Kept)}})
 		return nil
 	})
-	prune.Args = cobra.NoArgs
+	prune.Args, prune.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
 	cache := &cobra.Command{
 		Use:   "cache",
 		Short: "Manage the images that all environments share",

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
+	"runtime"
+	"slices"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
@@ -16,30 +17,35 @@ import (
 // Doctor checks the machine by starting a cluster on it, and returns what else
 // it has and lacks.
 func (r Runner) Doctor(ctx context.Context) ([]host.Ability, error) {
-	tools := []host.Ability{
-		{Name: "go", Detail: `images from "go" cannot be built; install Go`},
-		{Name: "docker or podman", Detail: `images from "dockerfile" cannot be built; install either`},
+	builder := host.Ability{Name: "docker or podman", Detail: `images from "dockerfile" cannot be built; install either`}
+	if program, err := image.Builder(ctx); err == nil {
+		builder.Available, builder.Detail = true, program
 	}
-	if path, err := exec.LookPath("go"); err == nil {
-		tools[0].Available, tools[0].Detail = true, path
+	// These come first, so that the cluster's own use of the machine does not count.
+	abilities := slices.Concat(host.Abilities(), []host.Ability{
+		host.Folder("state folder", r.Home.State), host.Folder("cache folder", r.Home.Cache), host.Disk(r.Home.Cache, r.Home.State),
+		host.Go(ctx), builder, host.KindEngine(ctx),
+	})
+	cluster := host.Ability{Name: "embedded cluster", Detail: "it does not start"}
+	kubernetes, err := r.tryCluster(ctx)
+	if err == nil {
+		cluster.Available, cluster.Detail = true, "it starts, with Kubernetes "+kubernetes
+	} else if runtime.GOOS != "linux" {
+		cluster.Detail = `it needs Linux; pass --provider kind, or set "provider: kind" under "cluster"`
 	}
-	if builder, err := image.Builder(ctx); err == nil {
-		tools[1].Available, tools[1].Detail = true, builder
-	}
-	abilities := append(host.Abilities(), tools...)
+	return append([]host.Ability{cluster}, abilities...), err
+}
 
+func (r Runner) tryCluster(ctx context.Context) (kubernetes string, err error) {
 	r.Emit = event.Discard
 	bare := &project{Config: &config.Config{Cluster: config.Cluster{Provider: config.Embedded, Nodes: 1}}}
 	e, discard, err := r.throwaway(ctx, bare)
 	if err != nil {
-		return abilities, err
+		return "", err
 	}
 	defer discard()
-	cluster := host.Ability{Name: "embedded cluster", Detail: "it does not start"}
-	if err = e.start(ctx, bare); err == nil {
-		cluster.Available, cluster.Detail = true, "it starts, with Kubernetes "+e.state.Kubernetes
-	}
-	return append([]host.Ability{cluster}, abilities...), err
+	err = e.start(ctx, bare)
+	return e.state.Kubernetes, err
 }
 
 // PruneCache removes the images that no running environment uses, and all downloads.

@@ -13,11 +13,22 @@ import (
 	"github.com/seatrial/seatrial/internal/reexec"
 )
 
-// Abilities returns what an embedded cluster can do without, and whether it must.
+// Abilities returns what an embedded cluster needs or can do without, and whether it is there.
 func Abilities() []Ability {
 	ids := Ability{Name: "user ids", Available: true, Detail: "pods have a range of ids, so programs can switch users"}
-	if userns.Available().IsSingle() {
-		ids.Available, ids.Detail = false, "pods have one id, so images that switch users, such as nginx and PostgreSQL, fail; "+userns.RangeRemedy
+	const oneID = "pods have one id, so images that switch users, such as nginx and PostgreSQL, fail; "
+	mapping := userns.Available()
+	if mapping.IsSingle() {
+		ids.Available, ids.Detail = false, oneID+userns.RangeRemedy
+	}
+	features, err := tryFeatures(mapping)
+	if _, refused := errors.AsType[*userns.HelperError](err); refused {
+		ids.Available, ids.Detail = false, oneID+err.Error()+"; newuidmap and newgidmap must be setuid root, and no_new_privs must be off"
+		features, err = tryFeatures(userns.Single())
+	}
+	namespaces := Ability{Name: "user namespaces", Available: true, Detail: "they can be made, and may mount /proc and /sys"}
+	if err != nil {
+		namespaces.Available, namespaces.Detail = false, err.Error()
 	}
 	limits := Ability{Name: "memory limits", Available: true}
 	if group, err := cgroup.Delegated(); err != nil {
@@ -26,7 +37,7 @@ func Abilities() []Ability {
 	} else {
 		limits.Detail = "enforced, beneath " + string(group)
 	}
-	return []Ability{ids, limits}
+	return slices.Concat([]Ability{kernel(), namespaces}, features, []Ability{ids, limits, inotify(), openFiles(), memory()})
 }
 
 // RemoveAll removes folders that a cluster wrote. What is read-only or belongs

@@ -4,11 +4,15 @@ package host
 
 import (
 	"errors"
+	"fmt"
 	"os"
 )
 
-// Abilities is empty where there is no embedded cluster.
-func Abilities() []Ability { return nil }
+// Abilities has little to check where there is no embedded cluster.
+func Abilities() []Ability { return []Ability{openFiles()} }
+
+// ExplainWatchLimit adds the remedy to an error from watching files, which takes a descriptor for each.
+func ExplainWatchLimit(err error) error { return fmt.Errorf("%w; %s", err, openFilesRemedy) }
 
 // RemoveAll removes folders.
 func RemoveAll(paths []string) (err error) {
