@@ -16,9 +16,9 @@ import (
 
 func (a *app) environmentCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.downCommand(),
+		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.withCompletions(a.downCommand()),
 		a.withProjectFlags(a.runCommand(), true), a.withProjectFlags(a.holdCommand(), true),
-		a.kubeconfigCommand(), a.kubectlCommand(), a.statusCommand(),
+		a.withCompletions(a.kubeconfigCommand()), a.kubectlCommand(), a.withCompletions(a.statusCommand()), a.withCompletions(a.logsCommand()),
 	}
 }
 

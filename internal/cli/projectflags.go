@@ -31,7 +31,7 @@ func (a *app) withProjectFlags(command *cobra.Command, installs bool) *cobra.Com
 	if installs {
 		flags.BoolVar(&f.forceConflicts, "force-conflicts", false, "take over the fields that other managers have set")
 	}
-	return command
+	return a.withCompletions(command)
 }
 
 func (f *projectFlags) options() (options config.Options, err error) {

@@ -23,6 +23,14 @@ func (a *app) testCommand() *cobra.Command {
 	command := a.onFolder(&cobra.Command{
 		Use:   "test [DIR]",
 		Short: "Run the tests, on the folder's environment if it is up, else on a throwaway one",
+		Long: `Runs the tests of DIR. An environment that is up is first brought up to date.
+Otherwise one is started, which ends with the command.
+
+With --watch it goes on: each save rebuilds what changed, rolls the pods and runs
+the tests again, until Ctrl-C.`,
+		Example: `  seatrial test --artifacts out
+  seatrial test --watch --suite webhook
+  seatrial test examples/peerpods --provider kind`,
 	}, func(ctx context.Context, runner env.Runner, dir string) error {
 		if flags.noColour {
 			a.report.NoColour()
@@ -30,30 +38,34 @@ func (a *app) testCommand() *cobra.Command {
 		if flags.quiet {
 			a.report.Quiet()
 		}
+		if flags.watch {
+			return a.watch(ctx, runner, dir, flags)
+		}
 		if err := flags.complete(); err != nil {
 			return err
 		}
 		if flags.list {
 			return a.listTests(runner, dir, flags.Selection)
 		}
-		return a.test(ctx, runner, dir, flags)
+		return a.test(runner.Home, dir, flags, func(options env.TestOptions) (env.Outcome, error) { return runner.Test(ctx, dir, options) })
 	})
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 1 {
 			return errors.New("DIR is one project's folder; name several folders of tests with --test-dir")
 		}
-		return nil
+		return flags.checkWatch(a.project.varFiles)
 	}
 	flags.register(command.Flags())
 	return command
 }
 
-func (a *app) test(ctx context.Context, runner env.Runner, dir string, flags testFlags) (err error) {
+// test reports on one run.
+func (a *app) test(home env.Home, dir string, flags testFlags, runTests func(env.TestOptions) (env.Outcome, error)) (err error) {
 	folder := flags.artifacts
 	if folder != "" {
 		flags.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
 	} else {
-		folder = runner.Home.RunDir()
+		folder = home.RunDir()
 		flags.EvidenceDir = folder
 	}
 	if err != nil {
@@ -63,7 +75,7 @@ func (a *app) test(ctx context.Context, runner env.Runner, dir string, flags tes
 		flags.Resume = enterKey(os.Stdin)
 	}
 	start := time.Now()
-	outcome, err := runner.Test(ctx, dir, flags.TestOptions)
+	outcome, err := runTests(flags.TestOptions)
 	if len(outcome.Results) == 0 {
 		return err
 	}

@@ -24,6 +24,8 @@ type testFlags struct {
 	artifacts                    string
 	list, pause, quiet, noColour bool
 	valueFiles, selectors        []string
+	watch                        bool
+	unwatched                    []string
 }
 
 func (f *testFlags) register(flags *pflag.FlagSet) {
@@ -31,6 +33,8 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 	file := &f.Chainsaw.Overrides
 
 	flags.BoolVar(&f.list, "list", false, "validate and list the tests, with no cluster")
+	flags.BoolVarP(&f.watch, "watch", "w", false, "rebuild, roll and run the tests again on each save, until Ctrl-C")
+	flags.StringArrayVar(&f.unwatched, "watch-ignore", nil, "do not watch the files and folders that match `PATTERN`, such as docs or '*.md'; may be repeated")
 	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show what scripts write, also in tests that pass")
 	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")

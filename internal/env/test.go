@@ -43,18 +43,23 @@ func (r Runner) Test(ctx context.Context, dir string, options TestOptions) (Outc
 	if err != nil {
 		return Outcome{}, err
 	}
+	return r.test(ctx, p, options, map[string]bool{}, r.acquire)
+}
+
+// test leaves out the `prepare` commands that are in prepared.
+func (r Runner) test(ctx context.Context, p *project, options TestOptions, prepared map[string]bool, acquire func(context.Context, *project) (*environment, func(), error)) (Outcome, error) {
 	watcher := &observer{Checks: options.Checks, began: time.Now()}
 	if err := options.Checks.validate(ctx, p); err != nil {
 		return Outcome{}, err
 	}
-	rounds, err := r.planRounds(ctx, p, options.Selection)
+	rounds, err := r.planRounds(ctx, p, options.Selection, prepared)
 	if err != nil {
 		return Outcome{}, err
 	}
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	watcher.instrument(watching, rounds)
-	e, release, err := r.acquire(ctx, rounds[0].project)
+	e, release, err := acquire(ctx, rounds[0].project)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -79,8 +84,7 @@ type round struct {
 }
 
 // planRounds renders each profile that a selected suite names, before any cluster starts.
-func (r Runner) planRounds(ctx context.Context, p *project, selection Selection) ([]round, error) {
-	prepared := map[string]bool{}
+func (r Runner) planRounds(ctx context.Context, p *project, selection Selection, prepared map[string]bool) ([]round, error) {
 	if err := p.prepare(ctx, r.Emit, prepared); err != nil {
 		return nil, err
 	}

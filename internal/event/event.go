@@ -58,6 +58,18 @@ type Paused struct {
 	Kubeconfig string
 }
 
+// LogLine is one line of a log that the user asked for. Source is set when there are several.
+type LogLine struct{ Source, Line string }
+
+// Watching says that a watched run is over, and that a save starts the next.
+type Watching struct{}
+
+// Changed opens the run that a save has started.
+type Changed struct{ Files string }
+
+func (LogLine) isEvent()      {}
+func (Watching) isEvent()     {}
+func (Changed) isEvent()      {}
 func (Paused) isEvent()       {}
 func (TestReplaced) isEvent() {}
 func (StepStarted) isEvent()  {}

@@ -10,6 +10,9 @@ func (emit Sink) Masking(mask func(string) string) Sink {
 		case Output:
 			typed.Line = mask(typed.Line)
 			e = typed
+		case LogLine:
+			typed.Line = mask(typed.Line)
+			e = typed
 		case Warning:
 			typed.Text = mask(typed.Text)
 			e = typed

@@ -58,14 +58,14 @@ func (t *Terminal) NoColour() { t.out.colour, t.err.colour = false, false }
 // Quiet leaves out notes, and the steps and tests that did not fail.
 func (t *Terminal) Quiet() { t.quiet = true }
 
-// Warnings returns those that were emitted.
+// Warnings returns those that were emitted in this run.
 func (t *Terminal) Warnings() []event.Warning {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.warnings)
 }
 
-// Steps returns those that have finished, by their start.
+// Steps returns those that have finished in this run, by their start.
 func (t *Terminal) Steps() []Span {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -114,6 +114,16 @@ func (t *Terminal) Emit(e event.Event) {
 		t.annotate("warning", e.File, e.Line, "", e.Text)
 	case event.Output:
 		t.print(t.err, t.err.paint(faint, "     "+shorten(e.Source, 24)+" | ")+plain(e.Line))
+	case event.LogLine:
+		if e.Source != "" {
+			e.Source = t.out.paint(faint, e.Source+" | ")
+		}
+		t.print(t.out, e.Source+plain(e.Line))
+	case event.Watching:
+		t.print(t.err, "waiting for changes; Ctrl-C ends the watch")
+	case event.Changed:
+		t.open, t.warnings, t.steps = nil, nil, nil
+		t.print(t.err, "\n"+t.err.paint(yellow, "changed: ")+plain(e.Files))
 	}
 }
 

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+)
+
+// withCompletions is for a command that takes [DIR], once it has all its flags.
+func (a *app) withCompletions(command *cobra.Command) *cobra.Command {
+	if command.ValidArgsFunction == nil {
+		command.ValidArgsFunction = completeFolder
+	}
+	fixed := func(values []string) cobra.CompletionFunc {
+		return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return startingWith(typed, values), cobra.ShellCompDirectiveNoFileComp
+		}
+	}
+	ofProject := func(pick func(env.Names) []string) cobra.CompletionFunc {
+		return func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return fixed(pick(a.names(folder(args))))(command, args, typed)
+		}
+	}
+	values := map[string]cobra.CompletionFunc{
+		"provider":                    fixed(config.Providers),
+		"profile":                     ofProject(func(names env.Names) []string { return names.Profiles }),
+		"suite":                       ofProject(func(names env.Names) []string { return names.Suites }),
+		"as":                          ofProject(func(names env.Names) []string { return names.Users }),
+		"deletion-propagation-policy": fixed(spec.Propagations),
+		"default-compiler":            fixed(spec.Compilers),
+		"report-format":               fixed(spec.ReportFormats),
+	}
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		// These fail only for a flag that is missing or has its completion.
+		switch placeholder, _ := pflag.UnquoteUsage(flag); {
+		case values[flag.Name] != nil:
+			_ = command.RegisterFlagCompletionFunc(flag.Name, values[flag.Name])
+		case placeholder == "FOLDER":
+			_ = command.MarkFlagDirname(flag.Name)
+		case placeholder != "FILE" && flag.NoOptDefVal == "":
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.NoFileCompletions)
+		}
+	})
+	return command
+}
+
+func completeFolder(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	switch {
+	case strings.Contains(command.Use, " -- ") && (len(args) > 0 || slices.Contains(os.Args, "--")):
+		// cobra has parsed a dash of its own by now, so it cannot say whether the user typed one.
+		return nil, cobra.ShellCompDirectiveDefault
+	case len(args) == 0:
+		return nil, cobra.ShellCompDirectiveFilterDirs
+	}
+	return nil, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeLogs offers folders where no component fits, since a shell cannot be asked for both.
+func (a *app) completeLogs(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 1 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	components := startingWith(typed, a.names(folder(args)).Logs)
+	if len(components)+len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveFilterDirs
+	}
+	return components, cobra.ShellCompDirectiveNoFileComp
+}
+
+// names goes on without the flags that cannot be used, as on a line that is half typed.
+func (a *app) names(dir string) env.Names {
+	// A shell passes the word as it was typed.
+	if rest, atHome := strings.CutPrefix(dir, "~/"); atHome {
+		dir = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	runner, _ := a.runner()
+	return runner.Names(dir)
+}
+
+func startingWith(typed string, values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !strings.HasPrefix(value, typed) })
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/insight/logs"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	options := logs.Options{Tail: -1}
+	command := &cobra.Command{
+		Use:   "logs [DIR] [COMPONENT]",
+		Short: "Print or follow the logs of a component, or of all",
+		Long: `Prints the logs of a component's pods on the folder's environment, which must be
+up, or with no COMPONENT those of all components' pods. The name "cluster" gives
+the cluster's own log. Secrets' values are masked, and a pod that cannot start
+says why.
+
+A single argument is a COMPONENT if the current folder has one of that name; write
+./NAME for a folder.`,
+		Example: `  seatrial logs operator -f
+  seatrial logs operator --previous
+  seatrial logs examples/peerpods cluster --since 1m`,
+		Args: func(command *cobra.Command, args []string) error {
+			if options.Follow && options.Previous {
+				return errors.New("--previous reads containers that have ended, so there is nothing to --follow")
+			}
+			return cobra.MaximumNArgs(2)(command, args)
+		},
+		ValidArgsFunction: a.completeLogs,
+		RunE: func(command *cobra.Command, args []string) error {
+			runner, err := a.runner()
+			if err != nil {
+				return err
+			}
+			dir, component := folder(args), ""
+			if len(args) == 2 {
+				component = args[1]
+			} else if len(args) == 1 && isComponent(runner, args[0]) {
+				dir, component = ".", args[0]
+			}
+			return runner.Logs(command.Context(), dir, component, options)
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVarP(&options.Follow, "follow", "f", false, "go on, through restarts and new pods, until Ctrl-C or the environment goes down")
+	flags.BoolVarP(&options.Previous, "previous", "p", false, "print what each container wrote before its last restart")
+	flags.Func("tail", "start with the last `N` lines of each log (default all)", setCount(&options.Tail, -1))
+	flags.Func("since", "leave out the lines that are older than `TIME`, such as 30s or 5m", func(text string) (err error) {
+		if options.Since, err = time.ParseDuration(text); err != nil || options.Since <= 0 {
+			return errors.New("it must be a positive duration, such as 30s or 5m")
+		}
+		return nil
+	})
+	return command
+}
+
+// isComponent takes a word that is neither for a misspelt component, if the current folder is a project.
+func isComponent(runner env.Runner, word string) bool {
+	known := runner.Names(".").Logs
+	info, err := os.Stat(word)
+	isFolder := err == nil && info.IsDir() || strings.ContainsRune(word, filepath.Separator)
+	return slices.Contains(known, word) || len(known) > 0 && !isFolder
+}

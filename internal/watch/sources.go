@@ -1,0 +1,130 @@
+package watch
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// indexFiles make a folder a kustomization or a chart.
+var indexFiles = append(konfig.RecognizedKustomizationFileNames(), "Chart.yaml")
+
+// ScopeOf returns a project's folder, what its settings name, and what that leads
+// to. A file that cannot be read leads nowhere; the run reports it.
+func ScopeOf(project config.Outline) Scope {
+	s := Scope{Roots: append(project.Paths(), project.Dir)}
+	for _, image := range project.Images {
+		switch {
+		case image.Dir != "":
+			s.Whole = append(s.Whole, image.Dir)
+		case filepath.IsAbs(image.Go):
+			s.addModule(image.Go)
+		case image.Go != "":
+			s.addModule(project.Dir)
+		}
+	}
+	// Suites may be Go tests.
+	if holds(project.Dir, "go.mod") {
+		s.addModule(project.Dir)
+	}
+	visited := map[string]bool{}
+	for _, component := range project.Components {
+		if component.Kustomize.IsLocal() {
+			s.addParts(component.Kustomize.Name, visited)
+		}
+		if component.Helm != nil && component.Helm.Chart.IsLocal() {
+			s.addParts(component.Helm.Chart.Name, visited)
+		}
+	}
+	return s
+}
+
+// addModule adds a package's module, with the folders that its go.mod and go.work bring in.
+func (s *Scope) addModule(dir string) {
+	if path, data := findAbove(dir, "go.mod"); path != "" {
+		s.Roots = append(s.Roots, filepath.Dir(path))
+		if module, err := modfile.Parse(path, data, nil); err == nil {
+			s.addReplacements(path, module.Replace)
+		}
+	}
+	path, data := findAbove(dir, "go.work")
+	if chosen := os.Getenv("GOWORK"); chosen != "" {
+		path = chosen
+		data, _ = os.ReadFile(chosen)
+	}
+	if !filepath.IsAbs(path) {
+		return
+	}
+	s.Roots = append(s.Roots, path)
+	if workspace, err := modfile.ParseWork(path, data, nil); err == nil {
+		s.addReplacements(path, workspace.Replace)
+		for _, use := range workspace.Use {
+			s.Roots = append(s.Roots, beside(path, use.Path))
+		}
+	}
+}
+
+func (s *Scope) addReplacements(file string, replacements []*modfile.Replace) {
+	for _, replacement := range replacements {
+		if modfile.IsDirectoryPath(replacement.New.Path) {
+			s.Roots = append(s.Roots, beside(file, replacement.New.Path))
+		}
+	}
+}
+
+// addParts adds the folders that a kustomization or a chart is made of.
+func (s *Scope) addParts(dir string, visited map[string]bool) {
+	if dir = resolve(dir); visited[dir] {
+		return
+	}
+	visited[dir], s.Roots = true, append(s.Roots, dir)
+	for _, name := range indexFiles {
+		documents, _ := input.ReadYAML(filepath.Join(dir, name))
+		for _, document := range documents {
+			for _, part := range partsOf(document) {
+				if path := beside(document.File, part); holds(path, indexFiles...) {
+					s.addParts(path, visited)
+				}
+			}
+		}
+	}
+}
+
+func partsOf(document input.Node) (parts []string) {
+	for _, key := range []string{"resources", "bases", "components", "generators", "transformers", "dependencies"} {
+		list, _ := document.Get(key)
+		for _, item := range list.Items() {
+			if repository, found := item.Get("repository"); found {
+				item = repository
+			}
+			if text, isText := item.Text(); isText {
+				parts = append(parts, strings.TrimPrefix(text, "file://"))
+			}
+		}
+	}
+	return parts
+}
+
+func findAbove(dir, name string) (path string, data []byte) {
+	for ; ; dir = filepath.Dir(dir) {
+		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name), data
+		}
+		if dir == filepath.Dir(dir) {
+			return "", nil
+		}
+	}
+}
+
+func beside(file, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}

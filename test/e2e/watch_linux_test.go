@@ -1,0 +1,199 @@
+package e2e
+
+import (
+	"bufio"
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/clustertest"
+)
+
+// watchPatience only bounds a wait that would never end.
+const watchPatience = 10 * time.Minute
+
+// `prepare` and the suite write something new each time. The suite says what the
+// pod runs, and then waits at the gate if there is one.
+const watchedSettings = `apiVersion: seatrial/v1
+prepare: ['echo $$ >prepared.yaml']
+images: [{name: example.com/greeter, go: .}]
+components: [{name: greeter, manifests: [pod.yaml]}]
+tests:
+  - name: greets
+    run: echo $$ >result.txt; until kubectl logs greeter | grep says; do :; done; test ! -p ../gate || read -r _ <../gate
+`
+
+const greeter = `package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"example.com/words"
+)
+
+func main() {
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM)
+	fmt.Println("says", words.Greeting)
+	<-stop
+}
+`
+
+type watchedProject struct {
+	*testing.T
+	root  string
+	cmd   *exec.Cmd
+	lines *bufio.Scanner
+}
+
+func newWatchedProject(t *testing.T) *watchedProject {
+	p := &watchedProject{T: t, root: t.TempDir()}
+	p.save("project/seatrial.yaml", watchedSettings)
+	p.save("project/pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: greeter}, spec: {containers: [{name: main, image: example.com/greeter}]}}")
+	p.save("project/go.mod", "module example.com/greeter\ngo 1.26\nrequire example.com/words v0.0.0\nreplace example.com/words => ../words\n")
+	p.save("project/main.go", greeter)
+	p.save("words/go.mod", "module example.com/words\ngo 1.26\n")
+	p.greet(`"hello"`)
+	return p
+}
+
+// save works as an editor does, by renaming.
+func (p *watchedProject) save(name, text string) {
+	path := filepath.Join(p.root, name)
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path+"~", []byte(text), 0o600), os.Rename(path+"~", path)); err != nil {
+		p.Fatal(err)
+	}
+}
+
+func (p *watchedProject) greet(value string) {
+	p.save("words/words.go", "package words\n\nconst Greeting = "+value+"\n")
+}
+
+// command keeps seatrial's own files in the project, where they must not count.
+func (p *watchedProject) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(clustertest.Binary(p.T), args...)
+	cmd.Dir = filepath.Join(p.root, "project")
+	cmd.Env = append(os.Environ(), "SEATRIAL_HOME="+filepath.Join(cmd.Dir, "home"))
+	return cmd
+}
+
+func (p *watchedProject) start() {
+	p.cmd = p.command("test", "--watch", "--verbose", "--artifacts", "out")
+	output, _ := p.cmd.StdoutPipe()
+	p.cmd.Stderr, p.lines = p.cmd.Stdout, bufio.NewScanner(output)
+	if err := p.cmd.Start(); err != nil {
+		p.Fatal(err)
+	}
+	hang := time.AfterFunc(watchPatience, func() { _ = p.cmd.Process.Kill() })
+	p.Cleanup(func() { _, _ = hang.Stop(), p.cmd.Process.Kill() })
+}
+
+// expect reads up to each text in turn. No run or cluster may start but where a text says so.
+func (p *watchedProject) expect(texts ...string) {
+	p.Helper()
+	for len(texts) > 0 {
+		if !p.lines.Scan() {
+			p.Fatalf("seatrial ended before it said %q", texts[0])
+		}
+		line := p.lines.Text()
+		if p.Log(line); strings.Contains(line, texts[0]) {
+			texts = texts[1:]
+		} else if strings.HasPrefix(line, "changed: ") || strings.HasPrefix(line, "waiting for changes") || strings.HasPrefix(line, "ok   start cluster") {
+			p.Fatalf("want %q first", texts[0])
+		}
+	}
+}
+
+// end returns the exit status, once all that ran beneath seatrial has ended too.
+func (p *watchedProject) end(signal syscall.Signal) int {
+	tree := descendants(p.T, p.cmd.Process.Pid)
+	_ = p.cmd.Process.Signal(signal)
+	for p.lines.Scan() {
+		p.Log(p.lines.Text())
+	}
+	_ = p.cmd.Wait()
+	for _, process := range tree {
+		if !process.exits() {
+			p.Errorf("%s is still running", process.name)
+		}
+	}
+	if left, _ := filepath.Glob(p.root + "/project/home/state/throwaway/*/state.json"); len(left) > 0 {
+		p.Errorf("%v is left", left)
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+func TestWatchRerunsOnSave(t *testing.T) {
+	t.Parallel()
+	const idle = "waiting for changes"
+	p := newWatchedProject(t)
+	p.save("project/seatrial.yaml", watchedSettings+"imges: []\n")
+	p.start()
+	p.expect(`"imges"`, idle)
+
+	p.save("project/seatrial.yaml", watchedSettings)
+	p.expect("changed: seatrial.yaml", "start cluster", "says hello", "1 passed", "own output: result.txt", idle)
+
+	p.greet("undefined")
+	p.expect("words/words.go", "undefined: undefined", idle)
+	if _, err := os.Stat(filepath.Join(p.root, "project/out/junit.xml")); err == nil {
+		t.Error("the report of the run before stands in for one that failed")
+	}
+
+	gate := filepath.Join(p.root, "gate")
+	if err := syscall.Mkfifo(gate, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p.greet(`"again"`)
+	p.expect("words/words.go", "says again")
+	held, err := os.OpenFile(gate, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.greet(`"meanwhile"`)
+	if err := cmp.Or(os.Remove(gate), held.Close()); err != nil {
+		t.Fatal(err)
+	}
+	// With nothing to read at the gate, that run fails.
+	p.expect("1 failed", "words/words.go", "says meanwhile", "1 passed", idle)
+	if report, _ := os.ReadFile(filepath.Join(p.root, "project/out/junit.xml")); strings.Count(string(report), "<testcase") != 1 || strings.Contains(string(report), "<failure") {
+		t.Errorf("the report is not of the last run alone:\n%s", report)
+	}
+
+	if status := p.end(syscall.SIGINT); status != 130 {
+		t.Errorf("exit status %d, want 130", status)
+	}
+}
+
+func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
+	t.Parallel()
+	p := newWatchedProject(t)
+	p.save("project/seatrial.yaml", "apiVersion: seatrial/v1\ntests: [{run: kubectl get configmap mark}]\n")
+	run := func(args ...string) {
+		if output, err := p.command(args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %v\n%s", args, err, output)
+		}
+	}
+	t.Cleanup(func() { run("down") })
+	run("up")
+	run("kubectl", "create", "configmap", "mark")
+	p.start()
+	p.expect("using the environment that is up", "1 passed", "waiting for changes")
+	p.end(syscall.SIGINT)
+	run("kubectl", "get", "configmap", "mark")
+
+	p.start()
+	p.expect("1 passed", "waiting for changes")
+	run("down")
+	p.save("project/new/folder/file", "text")
+	p.expect("changed: new/folder/file", "start cluster", "1 failed", "waiting for changes")
+	p.end(syscall.SIGKILL)
+}
