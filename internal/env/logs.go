@@ -113,7 +113,7 @@ func (e *environment) onceDown(ctx context.Context, act func()) {
 			return
 		case <-time.After(time.Second):
 		}
-		if now, _ := e.saved(e.dir); !now.isUp() || !now.state.Started.Equal(e.state.Started) {
+		if now, _ := e.saved(e.lastingDir); !now.isUp() || !now.state.Started.Equal(e.state.Started) {
 			act()
 			return
 		}

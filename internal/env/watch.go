@@ -92,8 +92,8 @@ func (s *Session) Test(ctx context.Context, r Runner, options TestOptions) (Outc
 }
 
 func (s *Session) acquire(ctx context.Context, r Runner, p *project) (e *environment, release func(), err error) {
-	if e, err = r.update(ctx, p); e != nil || err != nil {
-		return e, func() {}, err
+	if e, release, err = r.update(ctx, p); e != nil || err != nil {
+		return e, release, err
 	}
 	switch {
 	case s.own == nil:
