@@ -213,4 +213,5 @@ func (e *environment) stop(ctx context.Context) error {
 // discard stops an environment whose failure to stop must not hide the command's result.
 func (e *environment) discard(ctx context.Context) {
 	e.warn(e.stop(context.WithoutCancel(ctx)))
+	e.Home.tidyCache() // A build or a node may have been cut short.
 }

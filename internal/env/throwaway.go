@@ -82,6 +82,7 @@ func (r Runner) update(ctx context.Context, p *project) (_ *environment, release
 	}
 	if e.unlocked = true; err != nil {
 		_ = mark.Close()
+		r.Home.tidyCache()
 		return nil, nil, err
 	}
 	return e, func() {

@@ -29,8 +29,12 @@ func (r Runner) tidy(ctx context.Context) {
 			}
 		}
 	}
-	atomicfile.Tidy(fetch.Dir(r.Home.Cache))
-	image.OpenStore(r.Home.Cache).Tidy(host.RemoveAll)
+	r.Home.tidyCache()
+}
+
+func (h Home) tidyCache() {
+	atomicfile.Tidy(fetch.Dir(h.Cache))
+	image.OpenStore(h.Cache).Tidy(host.RemoveAll)
 }
 
 // removeAbandoned deletes throwaway environments. Unlike an embedded cluster,

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -111,10 +110,7 @@ func (s *site) endure(plan []moment) {
 		s.Logf("%s of %s, %v after %d lines", m.blow, step.command, m.delay, m.lines)
 		status := s.strike(s.start(step.command, project), m)
 		if m.blow == interrupt && !step.leavesUp && status != -1 {
-			// These go without a next command.
-			if left := slices.Concat(s.glob("state/*/*"), s.glob("tmp/[^.]*")); len(left) > 0 {
-				s.Errorf("%v is left", left)
-			}
+			s.nothingIsLeft() // even without a next command
 		}
 		if step.command == "test" && step.leavesUp && m.blow == killAll {
 			s.run("up", project)

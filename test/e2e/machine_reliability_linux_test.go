@@ -26,7 +26,7 @@ fill; try up; try down; rm DISK/filler*; try up
 fill; try test; try status; try down; rm DISK/filler*; echo "left:$(find DISK -type f)."; try test`, "DISK", ".local"),
 			want: []string{
 				"state.json is full; free some, and try again up=3", "is full; free some, and try again test=3 left:.",
-				"environments is full; free some, and try again up=3", "up=0 ", "state up for", "down=0 left:.", "test=0",
+				"seatrial is full; free some, and try again up=3", "up=0 ", "state up for", "down=0 left:.", "test=0",
 			},
 		},
 		"artifacts": {
