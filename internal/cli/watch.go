@@ -40,7 +40,7 @@ func (f *testFlags) checkWatch(varFiles []string) error {
 
 func (a *app) watch(ctx context.Context, runner env.Runner, dir string, flags testFlags) error {
 	return runner.Watch(ctx, dir, flags.scope(a.project.varFiles), func(session *env.Session) {
-		err := a.testAgain(ctx, session, dir, flags)
+		err := a.testAgain(ctx, session, runner, dir, flags)
 		if _, said := errors.AsType[exitStatus](err); err != nil && !said && ctx.Err() == nil {
 			a.report.Error(err)
 		}
@@ -48,9 +48,8 @@ func (a *app) watch(ctx context.Context, runner env.Runner, dir string, flags te
 }
 
 // testAgain reads the files that flags name afresh, into its own copy of them.
-func (a *app) testAgain(ctx context.Context, session *env.Session, dir string, flags testFlags) error {
-	runner, err := a.runner()
-	if err == nil {
+func (a *app) testAgain(ctx context.Context, session *env.Session, runner env.Runner, dir string, flags testFlags) (err error) {
+	if runner.Options, err = a.project.options(); err == nil {
 		err = flags.complete()
 	}
 	if err != nil {

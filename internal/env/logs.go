@@ -56,7 +56,7 @@ func (r Runner) Logs(ctx context.Context, dir, name string, options logs.Options
 	}
 	if err = e.logs(ctx, name, options); errors.Is(context.Cause(ctx), errWentDown) {
 		r.Emit(event.Note{Text: errWentDown.Error()})
-		return nil
+		return e.withRemedy(e.death())
 	}
 	return e.secrets.MaskError(err)
 }

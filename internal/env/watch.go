@@ -11,6 +11,8 @@ import (
 	"github.com/seatrial/seatrial/internal/watch"
 )
 
+const waitingLine = "waiting for changes; Ctrl-C ends the watch"
+
 // Session is a series of runs on one environment.
 type Session struct {
 	dir   string
@@ -45,8 +47,8 @@ func (r Runner) Watch(ctx context.Context, dir string, scope watch.Scope, run fu
 			r.Emit(event.Note{Text: "taken for the run's own output: " + someOf(outputs) + "; save again if that is wrong"})
 		}
 		if len(saves) == 0 {
-			r.Emit(event.Watching{})
-			if saves, err = s.files.Await(ctx); err != nil {
+			r.Emit(event.Watching{Text: waitingLine})
+			if saves, err = s.files.Await(ctx, waitingLine+"\n"); err != nil {
 				return err
 			}
 		}

@@ -62,7 +62,7 @@ type Paused struct {
 type LogLine struct{ Source, Line string }
 
 // Watching says that a watched run is over, and that a save starts the next.
-type Watching struct{}
+type Watching struct{ Text string }
 
 // Changed opens the run that a save has started.
 type Changed struct{ Files string }

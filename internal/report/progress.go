@@ -120,7 +120,7 @@ func (t *Terminal) Emit(e event.Event) {
 		}
 		t.print(t.out, e.Source+plain(e.Line))
 	case event.Watching:
-		t.print(t.err, "waiting for changes; Ctrl-C ends the watch")
+		t.print(t.err, e.Text)
 	case event.Changed:
 		t.open, t.warnings, t.steps = nil, nil, nil
 		t.print(t.err, "\n"+t.err.paint(yellow, "changed: ")+plain(e.Files))

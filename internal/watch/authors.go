@@ -103,7 +103,7 @@ func (a *authors) duringRun(path string, isNew bool) (maybeSave, news bool) {
 }
 
 // betweenRuns reports whether a change after a run is a save. It is not for a
-// log that goes on growing, such as a copy of our own output.
+// log that goes on growing.
 func (a *authors) betweenRuns(path string, grew bool) bool {
 	file := a.of(path)
 	if length := file.changed.upTo(a.run); length > 0 && !isSource(path) {

@@ -138,3 +138,14 @@ func sumOf(path string, info fs.FileInfo) (sum [sha256.Size]byte, err error) {
 	_, err = io.Copy(hash, content)
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
+
+func endsIn(path, text string) bool {
+	content, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = content.Close() }()
+	_, err = content.Seek(-int64(len(text)), io.SeekEnd)
+	end, _ := io.ReadAll(io.LimitReader(content, int64(len(text))))
+	return err == nil && string(end) == text
+}

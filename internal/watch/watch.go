@@ -112,21 +112,22 @@ func (w *Watcher) End() (saves, outputs []string) {
 	return saves, outputs
 }
 
-// Await returns the next files that are saved.
-func (w *Watcher) Await(ctx context.Context) ([]string, error) {
+// Await returns the next files that are saved. One that ends in lastPrinted is a
+// copy of our own output, as from tee.
+func (w *Watcher) Await(ctx context.Context, lastPrinted string) ([]string, error) {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-w.looked:
-			if saves, err := w.saves(); len(saves) > 0 || err != nil {
+			if saves, err := w.saves(lastPrinted); len(saves) > 0 || err != nil {
 				return saves, err
 			}
 		}
 	}
 }
 
-func (w *Watcher) saves() (saves []string, err error) {
+func (w *Watcher) saves(lastPrinted string) (saves []string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	changed := w.base.changesTo(w.latest)
@@ -137,7 +138,9 @@ func (w *Watcher) saves() (saves []string, err error) {
 	}
 	for _, path := range changed {
 		before, after := w.base[path].info, w.latest[path].info
-		if w.authors.betweenRuns(path, before != nil && after != nil && os.SameFile(before, after) && after.Size() > before.Size()) {
+		if after != nil && endsIn(path, lastPrinted) {
+			w.authors.of(path).output = true
+		} else if w.authors.betweenRuns(path, before != nil && after != nil && os.SameFile(before, after) && after.Size() > before.Size()) {
 			saves = append(saves, path)
 		}
 	}

@@ -77,7 +77,7 @@ func (f *folder) expect(want string) {
 	ctx, cancel := context.WithTimeout(f.Context(), patience)
 	defer cancel()
 	for missing := strings.Fields(want); len(missing) > 0; {
-		saves, err := f.Await(ctx)
+		saves, err := f.Await(ctx, "waiting\n")
 		if err != nil {
 			f.Fatalf("no save of %v: %v", missing, err)
 		}
@@ -222,12 +222,12 @@ func TestASourceTakenForOutputCanBeSavedAgain(t *testing.T) {
 	}
 }
 
-func TestACopyOfOurOutputDoesNotLoop(t *testing.T) {
-	f := watchFolder(t, "put tee.txt")
-	for f.run(":", "put tee.txt") != "" {
+func TestLogsDoNotLoop(t *testing.T) {
+	f := watchFolder(t, "put growing.txt tee.txt")
+	for f.run(":", "put growing.txt") != "" {
 		t.Log("another run")
 	}
-	f.sh("put tee.txt main.go")
+	f.sh("echo waiting >>tee.txt; put growing.txt main.go")
 	f.expect("main.go")
 }
 

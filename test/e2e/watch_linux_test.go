@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/seatrial/seatrial/internal/clustertest"
 )
 
@@ -195,5 +197,13 @@ func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
 	run("down")
 	p.save("project/new/folder/file", "text")
 	p.expect("changed: new/folder/file", "start cluster", "1 failed", "waiting for changes")
+
+	for _, process := range descendants(t, p.cmd.Process.Pid) {
+		if process.name == "seatrial:supervisor" && (unix.PidfdSendSignal(process.fd, syscall.SIGKILL, nil, 0) != nil || !process.exits()) {
+			t.Fatal("cannot kill the cluster")
+		}
+	}
+	p.save("project/new/folder/file", "other text")
+	p.expect("changed: new/folder/file", "the cluster has stopped", "start cluster", "1 failed", "waiting for changes")
 	p.end(syscall.SIGKILL)
 }
