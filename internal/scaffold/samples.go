@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/input"
 )
@@ -14,10 +15,8 @@ var sampleFolders = []string{"config/samples", "deploy/crds", "samples", "exampl
 // samples returns the custom resources of the first folder that has any, and what comes with them.
 func (r *repository) samples(ctx context.Context, installed objects) objects {
 	for _, dir := range sampleFolders {
-		var found objects
-		if listed := (&component{Name: "samples", Kustomize: dir}); r.isKustomization(dir) && r.render(ctx, listed) == nil {
-			found = listed.objects
-		} else {
+		found := r.listedSamples(ctx, dir)
+		if len(found.where(installed.serve)) == 0 {
 			found = r.oneOfEachKind(dir, installed)
 		}
 		if len(found.where(installed.serve)) > 0 {
@@ -30,15 +29,33 @@ func (r *repository) samples(ctx context.Context, installed objects) objects {
 	return nil
 }
 
+// listedSamples returns those of the folder's kustomization, if it has one.
+func (r *repository) listedSamples(ctx context.Context, dir string) (found objects) {
+	if listed := (&component{Name: "samples", Kustomize: dir}); r.isKustomization(dir) && r.render(ctx, listed) == nil {
+		return listed.objects
+	}
+	// It does not render if a file is gone, or if the samples of a kind's versions share a name.
+	for _, name := range lookUp[[]any](r.fields(path.Join(dir, "kustomization.yaml")), "resources") {
+		found = append(found, r.readSamples(path.Join(dir, lookUp[string](name)))...)
+	}
+	return found
+}
+
+func (r *repository) readSamples(file string) objects {
+	found, err := r.readObjects(file)
+	// Other folders also hold files that are not meant to be objects.
+	if err != nil && strings.Contains(file, "samples/") {
+		r.warn(input.Position{}, "a sample is left out: %v", input.Split(err)[0])
+	}
+	return found
+}
+
 // oneOfEachKind is for files that no kustomization lists. They are often
 // alternatives, which may not work side by side.
 func (r *repository) oneOfEachKind(root string, installed objects) (found objects) {
 	r.walk(root, 2, func(dir string) bool {
 		for _, file := range r.yamlFiles(dir) {
-			inFile, err := r.readObjects(file)
-			if err != nil && path.Base(root) == "samples" {
-				r.warn(input.Position{}, "a sample is left out: %v", input.Split(err)[0])
-			}
+			inFile := r.readSamples(file)
 			if slices.ContainsFunc(inFile, func(o object) bool {
 				return installed.serve(o) && !slices.ContainsFunc(found, func(earlier object) bool {
 					return earlier.GroupVersionKind().GroupKind() == o.GroupVersionKind().GroupKind()
@@ -55,7 +72,7 @@ func (r *repository) oneOfEachKind(root string, installed objects) (found object
 func (r *repository) usable(found, installed objects) (samples objects) {
 	for _, o := range found {
 		switch {
-		// Samples of a kind's versions share their name, and so are one object.
+		// Versions of one object, and what a component installs, are applied once.
 		case o.GetName() == "", slices.ContainsFunc(samples, o.sameAs), slices.ContainsFunc(installed, o.sameAs):
 		case !o.isBuiltIn() && !installed.serve(o):
 			r.warn(o.at, "this sample is left out: no component serves the kind %s of %s", o.GetKind(), o.GetAPIVersion())

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"text/template"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/seatrial/seatrial/internal/input"
 )
@@ -22,7 +22,10 @@ import (
 //go:embed *.tmpl
 var templates embed.FS
 
-var plainText = regexp.MustCompile(`^[\w./][\w./-]*( [\w./-]+)*$`)
+var (
+	plainText = regexp.MustCompile(`^[\w./][\w./-]*( [\w./-]+)*$`)
+	awkward   = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]`)
+)
 
 type file struct {
 	path, template string
@@ -49,16 +52,42 @@ func literal(value any) string {
 	return scalar(value)
 }
 
+// nested writes a value as a block at some depth.
 func nested(indent int, value any) (string, error) {
-	text, err := yaml.Marshal(value)
-	var indented strings.Builder
-	for line := range strings.Lines(string(text)) {
+	var text, indented strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(quoteAwkward(value)), encoder.Close())
+	for line := range strings.Lines(text.String()) {
 		if line != "\n" {
 			indented.WriteString(strings.Repeat(" ", indent))
 		}
 		indented.WriteString(line)
 	}
 	return strings.TrimSuffix(indented.String(), "\n"), err
+}
+
+// quoteAwkward puts quotes on the texts that the encoder would get wrong as a block of lines.
+func quoteAwkward(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		quoted := map[string]any{}
+		for key, item := range value {
+			quoted[key] = quoteAwkward(item)
+		}
+		return quoted
+	case []any:
+		quoted := make([]any, len(value))
+		for i, item := range value {
+			quoted[i] = quoteAwkward(item)
+		}
+		return quoted
+	case string:
+		if awkward.MatchString(value) {
+			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
+		}
+	}
+	return value
 }
 
 func alreadyThere(path string) error {

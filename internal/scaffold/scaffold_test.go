@@ -1,0 +1,107 @@
+package scaffold
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/fetch"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+)
+
+var comments = regexp.MustCompile(`(?m)^ *(#.*)?\n| # .*$`)
+
+// TestLayouts runs Init on each repository of testdata. Its file "want" has what
+// is said, and then the files without their comments.
+func TestLayouts(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txtar")
+	if len(files) == 0 {
+		t.Fatal("there are no layouts")
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			archive, err := txtar.ParseFile(file)
+			dir := filepath.Join(t.TempDir(), "it's [my] ${repo}")
+			if err := errors.Join(err, txtar.Write(archive, dir)); err != nil {
+				t.Fatal(err)
+			}
+			t.Chdir(dir)
+			var got strings.Builder
+			written, err := Init(t.Context(), Options{Dir: ".", Cache: t.TempDir(), Emit: func(e event.Event) {
+				switch e := e.(type) {
+				case event.Note:
+					fmt.Fprintln(&got, e.Text)
+				case event.Warning:
+					fmt.Fprintln(&got, "warning:", input.Errorf(input.Position{File: e.File, Line: e.Line}, "%s", e.Text))
+				}
+			}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, file := range written {
+				fmt.Fprintf(&got, "== %s\n%s", input.Display(file), comments.ReplaceAllString(read(t, file), ""))
+			}
+			if diff := cmp.Diff(read(t, "want"), got.String()); diff != "" {
+				t.Errorf("(-want +got)\n%s\nin all:\n%s", diff, &got)
+			}
+			checkLoads(t)
+		})
+	}
+}
+
+// checkLoads does with the files all that a run does before it has a cluster.
+func checkLoads(t *testing.T) {
+	project, err := config.Load(".", config.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := install.Render(t.Context(), project, fetch.Fetcher{Cache: t.TempDir(), Emit: event.Discard})
+	if err := errors.Join(err, project.CheckPaths(), plan.RequireCertManager()); err != nil {
+		t.Fatal(err)
+	}
+	for _, suite := range project.Tests {
+		tests, err := spec.Load(suite, spec.Defaults())
+		for _, test := range tests {
+			err = errors.Join(err, errors.Join(test.Mistakes...))
+		}
+		if err != nil || len(tests) == 0 {
+			t.Errorf("the suite %s has %d tests: %v", suite.Name, len(tests), err)
+		}
+	}
+}
+
+func read(t *testing.T, file string) string {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestMakeTargets(t *testing.T) {
+	for _, c := range []struct{ makefile, kustomized, otherwise string }{
+		{"manifests: controller-gen\ngenerate:\n\t$(CONTROLLER_GEN) object\n", "make manifests generate", "make manifests generate"},
+		{"manifests:\r\n\thack/crds.sh\r\ngenerate:\r\n\tmockgen\r\ncontroller-gen:\r\n", "make manifests", ""},
+		{"manifests := a b\ngenerate ::= controller-gen\n.PHONY: manifests\nall-manifests:\n", "", ""},
+	} {
+		r := &repository{dir: t.TempDir()}
+		if err := os.WriteFile(r.abs("Makefile"), []byte(c.makefile), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := []string{r.generateCommand(true), r.generateCommand(false)}, []string{c.kustomized, c.otherwise}; !slices.Equal(got, want) {
+			t.Errorf("%q gives %q, want %q", c.makefile, got, want)
+		}
+	}
+}
