@@ -30,7 +30,7 @@ type firstTest struct {
 	Workloads []workload
 }
 
-// sample is applied from its File if that needs no change.
+// sample has a File, or an Object that had to be changed.
 type sample struct {
 	File     string
 	Object   map[string]any
@@ -73,6 +73,7 @@ func (r *repository) firstTest(dir string, installed, samples objects) (test fir
 			test.Namespace = watched
 		}
 	}
+	var adapted objects
 	for _, o := range samples {
 		o.Unstructured = o.DeepCopy()
 		crd, isCustom := installed.crdOf(o)
@@ -88,23 +89,32 @@ func (r *repository) firstTest(dir string, installed, samples objects) (test fir
 			o.Object["spec"] = map[string]any{}
 		}
 		test.Alone = test.Alone || clusterWide || o.GetNamespace() != ""
-		encoded, _ := o.MarshalJSON()
-		test.Samples = append(test.Samples, sample{r.fileOf(o, dir), o.Object, templated.Match(encoded)})
-		if isCustom {
+		if adapted = append(adapted, o); isCustom {
 			test.Expected = append(test.Expected, r.expect(o, installed.versionOf(o)))
 		}
+	}
+	for len(adapted) > 0 {
+		next, taken := r.firstSample(adapted, dir)
+		test.Samples, adapted = append(test.Samples, next), adapted[taken:]
 	}
 	return test
 }
 
-// fileOf returns the path from dir to a file that holds just this object, if its own does.
-func (r *repository) fileOf(o object, dir string) string {
-	written, _ := input.ReadObjects(o.at.File)
-	file, err := filepath.Rel(r.abs(dir), o.at.File)
-	if err != nil || len(written) != 1 || !reflect.DeepEqual(written[0].Object, o.Object) || globbed.MatchString(file) {
-		return ""
+// firstSample takes the objects of a whole file if they are still as it has them, and otherwise one.
+func (r *repository) firstSample(all objects, dir string) (first sample, taken int) {
+	first, taken = sample{Object: all[0].Object}, 1
+	written, _ := input.ReadObjects(all[0].at.File)
+	file, _ := filepath.Rel(r.abs(dir), all[0].at.File)
+	if len(written) > 0 && !globbed.MatchString(file) && slices.EqualFunc(written, all[:min(len(written), len(all))], func(a input.Object, b object) bool {
+		return reflect.DeepEqual(a.Object, b.Object)
+	}) {
+		first, taken = sample{File: file}, len(written)
 	}
-	return file
+	first.Verbatim = slices.ContainsFunc(all[:taken], func(o object) bool {
+		encoded, _ := o.MarshalJSON()
+		return templated.Match(encoded)
+	})
+	return first, taken
 }
 
 func (r *repository) expect(o object, version any) expectation {

@@ -109,6 +109,9 @@ func (r *repository) ownContainers(all objects) []container {
 }
 
 func (r *repository) images(installed objects) (images []image) {
+	if r.has(watchesFile) {
+		r.note("%s makes this a Helm or Ansible operator, so its Dockerfile's base image is pulled, and so is what its samples run", watchesFile)
+	}
 	own, seen := r.ownContainers(installed), map[string]bool{}
 	for _, c := range slices.Concat(own, installed.containers()) {
 		if seen[c.repository()] {

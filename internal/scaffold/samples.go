@@ -51,21 +51,27 @@ func (r *repository) readSamples(file string) objects {
 }
 
 // oneOfEachKind is for files that no kustomization lists. They are often
-// alternatives, which may not work side by side.
+// alternatives, of which the shortest is likely to need the least.
 func (r *repository) oneOfEachKind(root string, installed objects) (found objects) {
+	var files []string
+	size := map[string]int{}
 	r.walk(root, 2, func(dir string) bool {
 		for _, file := range r.yamlFiles(dir) {
-			inFile := r.readSamples(file)
-			if slices.ContainsFunc(inFile, func(o object) bool {
-				return installed.serve(o) && !slices.ContainsFunc(found, func(earlier object) bool {
-					return earlier.GroupVersionKind().GroupKind() == o.GroupVersionKind().GroupKind()
-				})
-			}) {
-				found = append(found, inFile...)
-			}
+			files, size[file] = append(files, file), len(r.text(file))
 		}
 		return !r.isChart(dir)
 	})
+	slices.SortStableFunc(files, func(a, b string) int { return size[a] - size[b] })
+	isNew := func(o object) bool {
+		return installed.serve(o) && !slices.ContainsFunc(found, func(earlier object) bool {
+			return earlier.GroupVersionKind().GroupKind() == o.GroupVersionKind().GroupKind()
+		})
+	}
+	for _, file := range files {
+		if inFile := r.readSamples(file); slices.ContainsFunc(inFile, isNew) {
+			found = append(found, inFile...)
+		}
+	}
 	return found
 }
 
