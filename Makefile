@@ -22,7 +22,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build demo dist docs test test-all lint fuzz clean conformance
+.PHONY: build bench demo dist docs test test-all lint fuzz clean conformance
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -63,12 +63,17 @@ test-all: build
 lint:
 	golangci-lint run ./...
 	for module in $(MODULES); do (cd $$module && golangci-lint run --config ../../.golangci.yml ./...) || exit; done
-	shellcheck .ci/run test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
+	shellcheck .ci/run test/bench/run.sh test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	actionlint examples/github-workflow.yaml
 	ruff check
 	ruff format --check
 	mypy
+
+# Against envtest, kind and Chainsaw: see docs/performance.md. BENCH='-only start -runs 9' picks a part.
+bench: build
+	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
+	test/bench/run.sh $(BENCH)
 
 # `make test` runs only the seeds.
 fuzz:

@@ -12,7 +12,7 @@ import (
 
 func (a *app) projectCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.initCommand(), a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false),
+		a.withCompletions(a.initCommand()), a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false),
 		a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
 	}
 }

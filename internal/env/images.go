@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func (e *environment) provideImages(ctx context.Context, p *project, started <-c
 			return nil, err
 		}
 	}
-	images, err := e.images.BuildAll(ctx, p.Config, e.Emit)
+	images, err := e.build(ctx, p)
 	if err == nil {
 		err = awaitCluster()
 	}
@@ -51,6 +52,23 @@ func (e *environment) provideImages(ctx context.Context, p *project, started <-c
 		p.delivered(e.client, images)
 	}
 	return images, err
+}
+
+// build is some images, and the settings that they are from.
+type build struct {
+	from   []config.Image
+	images image.Set
+}
+
+func (e *environment) build(ctx context.Context, p *project) (image.Set, error) {
+	if p.last.images == nil || !reflect.DeepEqual(p.last.from, p.Images) {
+		images, err := e.images.BuildAll(ctx, p.Config, e.Emit)
+		if err != nil {
+			return nil, err
+		}
+		*p.last = build{p.Images, images}
+	}
+	return slices.Clone(p.last.images), nil
 }
 
 // buildForNodes sets the architecture to build for, and returns the nodes.

@@ -26,6 +26,8 @@ type project struct {
 	options config.Options
 	// plan is nil until it is rendered.
 	plan install.Plan
+	// last is shared with the project's profiles, so that a run builds the same images once.
+	last *build
 	// delivered, if set, is told of the images before any pod runs them.
 	delivered func(*kube.Client, image.Set)
 }
@@ -58,7 +60,7 @@ func load(dir string, options config.Options) (*project, error) {
 	if wanted := settings.Cluster.Version; settings.Cluster.Provider == config.Embedded && !isVersion(version.Kubernetes(), wanted) {
 		return nil, input.Errorf(settings.ClusterAt["version"], `the embedded cluster is Kubernetes %s; for %s, use "provider: kind" or --provider kind`, version.Kubernetes(), wanted)
 	}
-	return &project{Config: settings, options: options}, nil
+	return &project{Config: settings, options: options, last: &build{}}, nil
 }
 
 // withProfile returns the project as one more profile changes it. Its options
@@ -70,7 +72,7 @@ func (p *project) withProfile(name string) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if varied.options = p.options; !varied.Cluster.Equal(p.Cluster) {
+	if varied.options, varied.last = p.options, p.last; !varied.Cluster.Equal(p.Cluster) {
 		return nil, input.Errorf(input.Position{File: p.File}, `the profile %q changes "cluster", so a suite cannot name it; pass it with --profile`, name)
 	}
 	return varied, nil

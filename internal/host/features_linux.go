@@ -11,16 +11,12 @@ import (
 	"github.com/seatrial/seatrial/internal/reexec"
 )
 
-// ProbeRole tries the kernel's features in the namespaces that it is started in,
-// and answers with an Ability for each.
-const ProbeRole = "probe"
-
 // tryFeatures fails if there are no such namespaces to be had.
 func tryFeatures(ids userns.Mapping) (features []Ability, err error) {
 	if os.Geteuid() == 0 {
 		ids = userns.Single() // The range of root's clusters leaves root itself out.
 	}
-	cmd := reexec.Command(reexec.Self, ProbeRole)
+	cmd := reexec.Command(reexec.Self, reexec.Probe)
 	cmd.Stdout, cmd.Stderr = nil, nil
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID,

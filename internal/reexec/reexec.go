@@ -23,6 +23,8 @@ const (
 	Sidecar = "cert-manager-sidecar"
 	// Forwarder holds the local ports of an environment's forwards.
 	Forwarder = "forwarder"
+	// Probe tries the kernel's features in namespaces of its own.
+	Probe = "probe"
 	// Remover deletes the paths that it is sent.
 	Remover = "remover"
 )

@@ -7,6 +7,7 @@ import (
 	"github.com/seatrial/seatrial/internal/reexec"
 	"github.com/seatrial/seatrial/internal/role/controlplane"
 	"github.com/seatrial/seatrial/internal/role/node"
+	"github.com/seatrial/seatrial/internal/role/probe"
 	"github.com/seatrial/seatrial/internal/role/supervisor"
 )
 
@@ -14,6 +15,7 @@ var clusterRoles = map[string]func(*reexec.Link) error{
 	reexec.Supervisor:   supervisor.Main,
 	reexec.ControlPlane: controlplane.Main,
 	reexec.Node:         node.Main,
+	reexec.Probe:        probe.Main,
 	reexec.Remover:      removeAll,
 }
 
