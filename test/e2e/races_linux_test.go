@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,28 +64,30 @@ func TestCommandsRaceOnOneEnvironment(t *testing.T) {
 	s.run("run", project, "--", "kubectl", "delete", "configmap", "go")
 
 	t.Log("down does not wait for test, which fails and says why")
-	s.project(project, strings.Replace(heldProject, "kubectl wait --for=create configmap/go --timeout=2m", "cat ../gate; kubectl get nodes", 1))
-	if err := syscall.Mkfifo(s.dir+"/gate", 0o600); err != nil {
-		t.Fatal(err)
-	}
+	s.project(project, "apiVersion: seatrial/v1\ntests: [{name: held, run: 'exec <../gate; echo started; cat; kubectl get nodes'}]\n")
+	gate := s.gate()
 	first = s.start("test", project).await("held | started")
 	s.noteCgroups()
 	s.run("down", project)
-	go s.write("gate", "")
+	_ = gate.Close()
 	if output, status := first.finish(); status == 0 || !strings.Contains(output, "the environment was taken down") {
 		t.Errorf("test exited with %d, or did not say why", status)
 	}
 	s.nothingIsLeft()
 
 	t.Log("down waits for up")
-	s.project(project, "apiVersion: seatrial/v1\ncomponents: [{name: slow, run: 'echo installing; cat ../second-gate'}]\n")
-	if err := syscall.Mkfifo(s.dir+"/second-gate", 0o600); err != nil {
-		t.Fatal(err)
-	}
+	s.project(project, "apiVersion: seatrial/v1\ncomponents: [{name: slow, run: 'exec <../gate; echo installing; cat'}]\n")
+	gate = s.gate()
 	first = s.start("up", project).await("| installing")
 	second = s.start("down", project).await("waiting for another seatrial command")
-	s.write("second-gate", "")
+	_ = gate.Close()
 	first.ends(0)
 	second.ends(0, "stop cluster")
 	s.nothingIsLeft()
+}
+
+// gate is a pipe whose readers wait until it is closed.
+func (s *site) gate() *os.File {
+	_ = syscall.Mkfifo(s.dir+"/gate", 0o600) // It may be there already.
+	return must(os.OpenFile(s.dir+"/gate", os.O_RDWR, 0))
 }
