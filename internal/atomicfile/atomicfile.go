@@ -35,6 +35,17 @@ func Replace(path string, data []byte) (err error) {
 	return errors.Join(err, partial.Close())
 }
 
+// Publish writes a file of the user's in place, and leaves no part of it on a full disk.
+func Publish(path string, data []byte) error {
+	err := os.WriteFile(path, data, 0o666)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			_ = os.Remove(path)
+		}
+	}
+	return ExplainFullDisk(err, path)
+}
+
 // Tidy removes what killed processes were writing in dir.
 func Tidy(dir string) { claim.Sweep(dir, partialPrefix, os.Remove) }
 

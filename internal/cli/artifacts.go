@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
@@ -89,7 +90,7 @@ func (a *app) writeInsight(dir string, run report.Run) error {
 	}
 	err := cmp.Or(os.MkdirAll(dir, 0o777), report.WriteHTML(filepath.Join(dir, htmlFile), run))
 	for name, text := range files {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+		err = cmp.Or(err, atomicfile.Publish(filepath.Join(dir, name), []byte(text)))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)

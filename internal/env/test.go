@@ -71,7 +71,11 @@ func (r Runner) test(ctx context.Context, p *project, options TestOptions, prepa
 	defer func() { _ = os.RemoveAll(target.Scratch) }()
 	options.FailOnRestart = options.FailOnRestart || p.FailOnRestart
 	watcher.environment = e
-	outcome, err := watcher.runSuites(ctx, rounds, target, options)
+	var outcome Outcome
+	err = e.whileUp(ctx, func(alive context.Context) (err error) {
+		outcome, err = watcher.runSuites(alive, rounds, target, options)
+		return err
+	})
 	return outcome, cmp.Or(ctx.Err(), err)
 }
 

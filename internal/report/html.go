@@ -5,10 +5,10 @@ import (
 	"embed"
 	"encoding/base64"
 	"encoding/json"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 )
@@ -50,7 +50,7 @@ func WriteHTML(path string, run Run) error {
 	script := read("elements.js", "timeline.js", "page.js")
 	sum := sha256.Sum256([]byte(script))
 	page := strings.NewReplacer("{{hash}}", base64.StdEncoding.EncodeToString(sum[:]), "{{style}}", read("page.css"), "{{data}}", string(data), "{{script}}", script)
-	return os.WriteFile(path, []byte(page.Replace(read("page.html"))), 0o666)
+	return atomicfile.Publish(path, []byte(page.Replace(read("page.html"))))
 }
 
 type fields = map[string]any

@@ -2,9 +2,9 @@ package report
 
 import (
 	"encoding/json"
-	"os"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 )
@@ -89,5 +89,5 @@ func WriteJSON(path string, results []event.Result, warnings []event.Warning) er
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(encoded, '\n'), 0o666)
+	return atomicfile.Publish(path, append(encoded, '\n'))
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/event"
 )
 
@@ -78,7 +78,7 @@ func WriteJUnit(path string, results []event.Result, warnings []event.Warning) e
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(xml.Header+string(encoded)+"\n"), 0o666)
+	return atomicfile.Publish(path, []byte(xml.Header+string(encoded)+"\n"))
 }
 
 func (s *junitSuite) add(result event.Result) {

@@ -30,8 +30,8 @@ fill; try test; try status; try down; rm DISK/filler*; echo "left:$(find DISK -t
 			},
 		},
 		"artifacts": {
-			script: strings.ReplaceAll(prelude+`try up; cat /dev/zero >DISK/filler; try test --artifacts out; rm DISK/filler; try test --artifacts out; tail -1 out/junit.xml`, "DISK", "out"),
-			want:   []string{"cannot write the report", "no space left on device", "test=3", "test=0 </testsuites>"},
+			script: strings.ReplaceAll(prelude+`try up; cat /dev/zero >DISK/filler; try test --artifacts out; rm DISK/filler; echo "left:$(ls out)."; try test --artifacts out; tail -1 out/junit.xml`, "DISK", "out"),
+			want:   []string{"cannot write the report", "junit.xml is full", "test=3 left:.", "test=0 </testsuites>"},
 		},
 	})
 }

@@ -64,20 +64,16 @@ func TestCommandsRaceOnOneEnvironment(t *testing.T) {
 	s.run("run", project, "--", "kubectl", "delete", "configmap", "go")
 
 	t.Log("down does not wait for test, which fails and says why")
-	s.project(project, "apiVersion: seatrial/v1\ntests: [{name: held, run: 'exec <../gate; echo started; cat; kubectl get nodes'}]\n")
-	gate := s.gate()
+	s.project(project, "apiVersion: seatrial/v1\ntests: [{name: held, run: 'echo started; tail -f /dev/null'}]\n")
 	first = s.start("test", project).await("held | started")
 	s.noteCgroups()
 	s.run("down", project)
-	_ = gate.Close()
-	if output, status := first.finish(); status == 0 || !strings.Contains(output, "the environment was taken down") {
-		t.Errorf("test exited with %d, or did not say why", status)
-	}
+	first.ends(3, "error: the environment was taken down")
 	s.nothingIsLeft()
 
 	t.Log("down waits for up")
 	s.project(project, "apiVersion: seatrial/v1\ncomponents: [{name: slow, run: 'exec <../gate; echo installing; cat'}]\n")
-	gate = s.gate()
+	gate := s.gate()
 	first = s.start("up", project).await("| installing")
 	second = s.start("down", project).await("waiting for another seatrial command")
 	_ = gate.Close()
