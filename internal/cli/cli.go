@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,6 +48,8 @@ func Main(args []string) int {
 	// A second signal kills us. The cluster and users' commands then end by themselves.
 	context.AfterFunc(ctx, stop)
 	silenceLibraries()
+	// The heap starts small, so the default would collect many times a second.
+	debug.SetGCPercent(200)
 
 	a := &app{report: report.NewTerminal(os.Stdout, os.Stderr)}
 	root := a.rootCommand()

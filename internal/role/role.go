@@ -16,6 +16,7 @@ import (
 // Main plays a role and returns the exit status. A failure goes to the parent,
 // and to standard error, which is the cluster's log.
 func Main(name string) int {
+	go restWhenIdle()
 	parent, err := reexec.Parent()
 	if err == nil {
 		if err = play(name, parent); err != nil {

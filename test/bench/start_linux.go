@@ -35,6 +35,8 @@ func (b *bench) startEnvtest(context.Context) (float64, error) {
 	ctrllog.SetLogger(logr.Discard())
 	peer := &envtest.Environment{UseExistingCluster: new(false)}
 	peer.ControlPlane.GetAPIServer().Path = filepath.Join(b.envtest, "kube-apiserver")
+	// It is only advertised. Without one, the server needs a default route.
+	peer.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "192.0.2.1")
 	peer.ControlPlane.Etcd = &envtest.Etcd{Path: filepath.Join(b.envtest, "etcd")}
 	seconds, err := timed(func() error {
 		_, err := peer.Start()

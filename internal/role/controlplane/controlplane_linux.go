@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime/debug"
 
 	"k8s.io/client-go/rest"
 
@@ -83,8 +82,6 @@ func (c *cluster) run(name string, part func() error) {
 }
 
 func (c *cluster) start(ctx context.Context) (*Ready, error) {
-	// Nearly all that start-up allocates stays in use, so collecting is wasted.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
 
 	outside, err := net.FileListener(reexec.Inherited(0))

@@ -6,8 +6,8 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 )
 
-// Only the control plane's own network namespace can reach this address.
-const etcdURL = "http://127.0.0.1:2379"
+// Only the control plane's own root filesystem has this socket.
+const etcdURL = "unix://" + dataDir + "/etcd.sock"
 
 // startEtcd returns once it listens. Its election runs while the API server is put together.
 func (c *cluster) startEtcd() error {
@@ -24,7 +24,7 @@ func (c *cluster) startEtcd() error {
 	// The data is in memory and dies with the cluster.
 	config.UnsafeNoFsync = true
 	// A longer tick delays the election, and a shorter one keeps an idle cluster busy.
-	config.TickMs, config.ElectionMs = 25, 125
+	config.TickMs, config.ElectionMs = 50, 250
 	server, err := embed.StartEtcd(config)
 	if err != nil {
 		return err

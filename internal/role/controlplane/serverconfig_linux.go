@@ -29,6 +29,7 @@ func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) 
 		return nil, err
 	}
 	generic.Authorization.Authorizer = observer.Authorizer(generic.Authorization.Authorizer)
+	generic.Authentication.Authenticator = &knownCertificates{Request: generic.Authentication.Authenticator}
 	builtIn, services, initializers, err := app.CreateKubeAPIServerConfig(o, generic, informers, storage)
 	if err != nil {
 		return nil, err
@@ -45,6 +46,10 @@ func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) 
 	aggregator, err := serverparts.CreateAggregatorConfig(*plane.Generic, o.CompletedOptions, plane.VersionedInformers, services, plane.ProxyTransport, plane.PeerProxy, initializers)
 	if err := errors.Join(extensionsErr, err); err != nil {
 		return nil, err
+	}
+	if !c.Cluster.StockWaits {
+		plane.Generic.RESTOptionsGetter = prompt.DirectLists{RESTOptionsGetter: plane.Generic.RESTOptionsGetter}
+		extensions.ExtraConfig.CRDRESTOptionsGetter = prompt.DirectLists{RESTOptionsGetter: extensions.ExtraConfig.CRDRESTOptionsGetter}
 	}
 	plane.Generic.SkipOpenAPIInstallation = true
 	// Every request passes through the aggregator's filters.
