@@ -3,6 +3,8 @@ package image
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,15 +19,30 @@ import (
 
 const defaultPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// BuildAll builds a project's images and holds them. They go one at a time, since
-// one build already takes every core, and a later one may be based on an earlier.
+// headStart is enough for a Go image with little or nothing new.
+const headStart = 10 * time.Second
+
+// outcome is a build's.
+type outcome struct {
+	id     v1.Hash
+	cached bool
+	err    error
+}
+
+// BuildAll builds a project's images and holds them. They go one at a time, since a
+// long build takes every core, and a later one may be based on an earlier.
 func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event.Sink) (Set, error) {
+	early, stop := s.tryEarly(ctx, project)
+	defer stop()
 	var built Set
-	for _, spec := range project.Images {
+	for i, spec := range project.Images {
 		step := "image " + spec.Name
 		err := emit.Step(step, func() (string, error) {
-			waiting := func(what string) { emit(event.StepWaiting{Name: step, For: what}) }
-			id, cached, err := s.holding(ctx, func() (v1.Hash, bool, error) { return s.build(ctx, project, built, spec, waiting) })
+			result, tried := <-early[i]
+			if !tried || result.err != nil {
+				result = s.buildAndHold(ctx, project, built, spec, func(what string) { emit(event.StepWaiting{Name: step, For: what}) })
+			}
+			id, cached, err := result.id, result.cached, result.err
 			if err != nil {
 				return "", fmt.Errorf("cannot build the image %s: %w", spec.Name, err)
 			}
@@ -40,6 +57,29 @@ func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event
 		}
 	}
 	return built, nil
+}
+
+// tryEarly gives the later Go images a head start beside the first. Most runs change
+// few of them, and a link uses one core. Each channel is closed after its outcome, if any.
+func (s *Store) tryEarly(ctx context.Context, project *config.Config) (outcomes []chan outcome, stop func()) {
+	ctx, cancel := context.WithTimeout(ctx, headStart)
+	var tries sync.WaitGroup
+	for i, spec := range project.Images {
+		result := make(chan outcome, 1)
+		outcomes = append(outcomes, result)
+		tries.Go(func() {
+			defer close(result)
+			if i > 0 && spec.Go != "" && spec.Base == "" {
+				result <- s.buildAndHold(ctx, project, nil, spec, func(string) {})
+			}
+		})
+	}
+	return outcomes, func() { cancel(); tries.Wait() }
+}
+
+func (s *Store) buildAndHold(ctx context.Context, project *config.Config, earlier Set, spec config.Image, waiting func(string)) (result outcome) {
+	result.id, result.cached, result.err = s.holding(ctx, func() (v1.Hash, bool, error) { return s.build(ctx, project, earlier, spec, waiting) })
+	return result
 }
 
 func (s *Store) build(ctx context.Context, project *config.Config, earlier Set, spec config.Image, waiting func(string)) (id v1.Hash, cached bool, err error) {

@@ -63,7 +63,7 @@ func (n *node) runKubelet(ctx context.Context) error {
 	}
 	// Upstream's need cgroups or the mount program.
 	dependencies.CAdvisorInterface = newHardware(capacity)
-	dependencies.ContainerManager = newContainerManager(capacity)
+	dependencies.ContainerManager = newContainerManager(capacity, !n.StockWaits)
 	dependencies.Mounter = newMounter()
 	dependencies.Subpather = subpath.New(dependencies.Mounter)
 	if !n.StockWaits {

@@ -14,10 +14,11 @@ import (
 type containerManager struct {
 	cm.ContainerManager
 	capacity corev1.ResourceList
+	prompt   bool
 }
 
-func newContainerManager(capacity corev1.ResourceList) cm.ContainerManager {
-	return containerManager{cm.NewStubContainerManager(), capacity}
+func newContainerManager(capacity corev1.ResourceList, prompt bool) cm.ContainerManager {
+	return containerManager{cm.NewStubContainerManager(), capacity, prompt}
 }
 
 // GetDevicePluginResourceCapacity gives the extended resources of seatrial.yaml.
@@ -44,11 +45,22 @@ func (m containerManager) GetCapacity(logger klog.Logger, _ bool) corev1.Resourc
 }
 
 func (m containerManager) NewPodContainerManager() cm.PodContainerManager {
-	return podManager{m.ContainerManager.NewPodContainerManager()}
+	return podManager{m.ContainerManager.NewPodContainerManager(), m.prompt}
 }
 
 // podManager lets a pod be resized, which has no limits to change here.
-type podManager struct{ cm.PodContainerManager }
+type podManager struct {
+	cm.PodContainerManager
+	prompt bool
+}
+
+// Exists is the kubelet's last call to us before it looks at a pod's volumes.
+func (m podManager) Exists(pod *corev1.Pod) bool {
+	if m.prompt && len(pod.Status.ContainerStatuses) == 0 {
+		awaitVolumes(pod)
+	}
+	return true
+}
 
 func (podManager) GetPodCgroupConfig(*corev1.Pod, corev1.ResourceName) (*cm.ResourceConfig, error) {
 	var unlimited int64 = -1

@@ -2,6 +2,8 @@ package controller
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,20 +44,36 @@ func (r *reconciler) keepWith(ctx context.Context, config *v1alpha1.PeerPodConfi
 	carry func(live, next *unstructured.Unstructured) error,
 ) (*unstructured.Unstructured, error) {
 	var live *unstructured.Unstructured
+	kindAndName := desired.GetKind() + "/" + desired.GetName()
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		live = identityOf(desired)
+		next := desired.DeepCopy()
 		_, err := controllerutil.CreateOrUpdate(ctx, r.client, live, func() error {
-			next := desired.DeepCopy()
 			err := carry(live, next)
+			if last, _ := r.written.Load(kindAndName); last == fingerprint(config, live, next) {
+				return err
+			}
 			overwrite(live, next)
 			if live.GetNamespace() != metav1.NamespaceNone {
 				live.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(config, v1alpha1.GroupVersion.WithKind("PeerPodConfig"))})
 			}
 			return err
 		})
+		if err == nil {
+			r.written.Store(kindAndName, fingerprint(config, live, next))
+		}
 		return err
 	})
 	return live, wrap(err, "writing %s", describe(desired))
+}
+
+// fingerprint stays the same while a write would change nothing. Comparing the two
+// objects cannot tell that, since only the live one has the server's defaults.
+func fingerprint(config *v1alpha1.PeerPodConfig, live, next *unstructured.Unstructured) [sha256.Size]byte {
+	content := maps.Clone(live.Object)
+	content["status"], content["metadata"] = nil, []any{live.GetUID(), live.GetLabels(), live.GetAnnotations(), live.GetOwnerReferences()}
+	encoded, _ := json.Marshal([]any{config.UID, content, next.Object}) // both came from JSON
+	return sha256.Sum256(encoded)
 }
 
 // overwrite gives live the content of next. Others' labels and annotations stay, as do a ServiceAccount's Secrets.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -36,6 +37,8 @@ type reconciler struct {
 	watchCertManager func() error
 	// orphanedIn is the namespace of a vanished config whose withdrawal is not complete.
 	orphanedIn string
+	// written has the fingerprint of each object as it was last written.
+	written sync.Map
 }
 
 // Reconcile takes all configs together, because they compete for the same nodes and cluster-scoped objects.
