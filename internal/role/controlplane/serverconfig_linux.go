@@ -28,6 +28,9 @@ func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) 
 	if err != nil {
 		return nil, err
 	}
+	if !c.Cluster.StockWaits {
+		generic.Authorization.Authorizer = prompt.PatientWithNodes{Authorizer: generic.Authorization.Authorizer}
+	}
 	generic.Authorization.Authorizer = observer.Authorizer(generic.Authorization.Authorizer)
 	generic.Authentication.Authenticator = &knownCertificates{Request: generic.Authentication.Authenticator}
 	builtIn, services, initializers, err := app.CreateKubeAPIServerConfig(o, generic, informers, storage)
@@ -48,8 +51,8 @@ func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) 
 		return nil, err
 	}
 	if !c.Cluster.StockWaits {
-		plane.Generic.RESTOptionsGetter = prompt.DirectLists{RESTOptionsGetter: plane.Generic.RESTOptionsGetter}
-		extensions.ExtraConfig.CRDRESTOptionsGetter = prompt.DirectLists{RESTOptionsGetter: extensions.ExtraConfig.CRDRESTOptionsGetter}
+		plane.Generic.RESTOptionsGetter = prompt.Storage{RESTOptionsGetter: plane.Generic.RESTOptionsGetter}
+		extensions.ExtraConfig.CRDRESTOptionsGetter = prompt.Storage{RESTOptionsGetter: extensions.ExtraConfig.CRDRESTOptionsGetter}
 	}
 	plane.Generic.SkipOpenAPIInstallation = true
 	// Every request passes through the aggregator's filters.

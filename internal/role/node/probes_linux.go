@@ -1,6 +1,8 @@
 package node
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,8 +43,11 @@ func (p *probes) hasten(pods []*corev1.Pod) []*corev1.Pod {
 		if !found {
 			known.kubeletAge = time.Since(p.began)
 		}
-		known.Pod = withPromptProbes(pod, known.kubeletAge)
-		p.pods[pod.UID], hastened[i] = known, known.Pod
+		known.Pod = withSecondTry(withPromptProbes(pod, known.kubeletAge))
+		// The kubelet writes to the pods that it gets, while the next update reads these.
+		own := *known.Pod
+		own.Annotations = maps.Clone(own.Annotations)
+		p.pods[pod.UID], hastened[i] = known, &own
 	}
 	return hastened
 }
@@ -67,6 +72,18 @@ func withPromptProbes(pod *corev1.Pod, kubeletAge time.Duration) *corev1.Pod {
 		}
 	}
 	return hastened
+}
+
+// withSecondTry changes a field that the kubelet does not use, so that it works on a
+// pod that has started once more. That sets off a probe, and the one that the start set
+// off may have run before the kubelet had noted the start.
+func withSecondTry(pod *corev1.Pod) *corev1.Pod {
+	if !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil && !s.Ready }) {
+		return pod
+	}
+	changed := *pod
+	changed.Spec.SchedulerName += "-unready"
+	return &changed
 }
 
 // firstProbedPort returns the port that the kubelet will try as soon as a container has started, or 0.
