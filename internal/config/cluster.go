@@ -63,7 +63,7 @@ func (l *loader) cluster(node input.Node, config *Config) {
 	cluster.NoEgress, cluster.StockWaits, cluster.FeatureGates = !entry.Egress, !entry.ShortenWaits, entry.FeatureGates
 	cluster.Image, cluster.Context, cluster.Create, cluster.Delete = entry.Image, entry.Context, entry.Create, entry.Delete
 	cluster.Kubeconfig, cluster.KindConfig = l.optionalPath(entry.Kubeconfig), l.optionalPath(entry.Config)
-	if version := textOf(node, "version"); version != "" {
+	if version := l.optionalText(entry.Version, `"version"`); version != "" {
 		if cluster.Version = "v" + strings.TrimPrefix(version, "v"); !kubernetesVersion.MatchString(cluster.Version) {
 			l.fail(entry.Version.Mismatch(`"version"`, "a version of Kubernetes, such as v1.34.3"))
 		}

@@ -38,7 +38,7 @@ func Load(dir string, options Options) (*Config, error) {
 	}
 	config := &Config{
 		Dir:     dir,
-		Cluster: Cluster{Provider: Embedded, Nodes: 1},
+		Cluster: Cluster{Provider: defaultProvider(), Nodes: 1},
 		Resync:  Resync{Quiet: defaultResync.Quiet},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}

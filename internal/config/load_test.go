@@ -83,6 +83,8 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		header + "cluster: {nodes: two}":                     `:2:18: "nodes" must be a whole number`,
 		header + "cluster: {nodes: 0}":                       `:2:18: "nodes" must be from 1 to 32`,
 		header + "cluster: {provider: embedde}":              `did you mean "embedded"?`,
+		header + "cluster: {provider: [kind]}":               `:2:21: "provider" must be text`,
+		header + "cluster: {version: {v: 1}}":                `:2:20: "version" must be text`,
 		header + "images: [{name: a}]":                       `:2:10: the image needs one of go, dir`,
 		header + "images: [{name: A b, go: .}]":              `is not an image name`,
 		header + "images: [{name: a, go: ., dir: .}]":        `has both "go" and "dir"`,

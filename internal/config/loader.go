@@ -93,6 +93,15 @@ type text struct {
 	at    input.Position
 }
 
+// optionalText reads a value that may be absent, as it is written.
+func (l *loader) optionalText(node input.Node, subject string) string {
+	value, _ := node.Text()
+	if node.IsList() || node.IsMapping() {
+		l.fail(node.Mismatch(subject, "text"))
+	}
+	return value
+}
+
 // texts reads a list of texts, or a single one.
 func (l *loader) texts(node input.Node, subject string) []text {
 	items := node.Items()

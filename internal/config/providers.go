@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -19,6 +20,14 @@ const (
 
 // Providers lists them.
 var Providers = []string{Embedded, Kind, Existing, Commands}
+
+// defaultProvider is the embedded cluster wherever that can run.
+func defaultProvider() string {
+	if runtime.GOOS == "linux" {
+		return Embedded
+	}
+	return Kind
+}
 
 // providerKeys are the keys of "cluster" that only some providers read. The
 // others pass over them, so that one file serves all.
@@ -59,10 +68,10 @@ func (l *loader) chooseProvider(document input.Node, options Options, config *Co
 	written, _ := node.Get("provider")
 	provider, at := options.provider(), input.Position{}
 	if provider == "" && !written.IsNull() {
-		provider, _ = l.substitute(written, "", config.Variables).Text()
+		provider = l.optionalText(l.substitute(written, "", config.Variables), `"provider"`)
 		at = written.Position()
 	}
-	if provider = cmp.Or(provider, Embedded); !slices.Contains(Providers, provider) {
+	if provider = cmp.Or(provider, defaultProvider()); !slices.Contains(Providers, provider) {
 		l.failf(at, "unknown provider %q%s", provider, input.SuggestOrList(provider, Providers))
 	}
 	config.Cluster.Provider = provider

@@ -77,7 +77,7 @@ type fileEntry struct {
 }
 
 type clusterEntry struct {
-	Provider       input.Node      `json:"provider" form:"provider" doc:"What makes the cluster; by default <embedded>"`
+	Provider       input.Node      `json:"provider" form:"provider" doc:"What makes the cluster; by default <embedded> on Linux, and <kind> elsewhere"`
 	Version        input.Node      `json:"version" form:"scalar" doc:"Kubernetes' version, such as <v1.34.3>. It picks kind's node image; the embedded cluster refuses any but its own"`
 	Nodes          input.Node      `json:"nodes" form:"nodes" doc:"A count up to 32, or a list with an item for each node; by default 1. Embedded ones are named <node-1> and so on"`
 	Capacity       input.Node      `json:"capacity" form:"variables" doc:"What each node reports, in place of the machine's: <cpu>, <memory>, <ephemeral-storage>, <pods> (110; at most 250) and extended resources. On kind only the last count"`

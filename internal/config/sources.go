@@ -120,7 +120,7 @@ func (l *loader) helm(node input.Node, component *Component) {
 	if entry.Chart == "" {
 		l.failf(node.Position(), `"helm" needs a "chart": a folder, an archive, an oci:// address, or a name with "repo"`)
 	}
-	helm := &Helm{Chart: l.source(text{entry.Chart, valueAt(node, "chart")}), Repo: entry.Repo, Version: textOf(node, "version"), Release: cmp.Or(entry.Release, component.Name)}
+	helm := &Helm{Chart: l.source(text{entry.Chart, valueAt(node, "chart")}), Repo: entry.Repo, Version: l.optionalText(entry.Version, `"version"`), Release: cmp.Or(entry.Release, component.Name)}
 	if entry.Repo != "" {
 		helm.Chart.Name = entry.Chart
 	} else if parts := chartInRepository.FindStringSubmatch(entry.Chart); parts != nil {

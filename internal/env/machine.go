@@ -31,7 +31,7 @@ func (r Runner) Doctor(ctx context.Context) ([]host.Ability, error) {
 	if err == nil {
 		cluster.Available, cluster.Detail = true, "it starts, with Kubernetes "+kubernetes
 	} else if runtime.GOOS != "linux" {
-		cluster.Detail = `it needs Linux; pass --provider kind, or set "provider: kind" under "cluster"`
+		cluster.Detail = "it needs Linux, so the default here is kind"
 	}
 	return append([]host.Ability{cluster}, abilities...), err
 }

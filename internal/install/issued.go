@@ -10,7 +10,7 @@ import (
 var certificateRequests = schema.GroupVersionResource{Group: certManagerGroup, Version: "v1", Resource: "certificaterequests"}
 
 // issuedFor returns what cert-manager made for the Certificates among refs. It
-// leaves their Secrets behind, and the garbage collector learns of a new kind late.
+// leaves their Secrets behind, and a stock garbage collector learns of a new kind late.
 func (i *Installer) issuedFor(ctx context.Context, refs []objectRef) []objectRef {
 	var issued []objectRef
 	for _, ref := range refs {

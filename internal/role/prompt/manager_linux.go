@@ -15,6 +15,7 @@ import (
 	manager "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	managerconfig "k8s.io/kubernetes/cmd/kube-controller-manager/app/config"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
+	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
 	accountcontroller "k8s.io/kubernetes/pkg/controller/serviceaccount"
 	"k8s.io/kubernetes/pkg/serviceaccount"
 )
@@ -34,6 +35,7 @@ func RunControllers(ctx context.Context, config *managerconfig.CompletedConfig, 
 	descriptors := manager.NewControllerDescriptors()
 	delete(descriptors, names.GarbageCollectorController)
 	delete(descriptors, names.ServiceAccountTokenController)
+	delete(descriptors, names.RootCACertificatePublisherController)
 	stock, err := manager.BuildControllers(ctx, shared, descriptors, nil, healthz.NewMutableHealthzHandler())
 	if err != nil {
 		return err
@@ -43,15 +45,16 @@ func RunControllers(ctx context.Context, config *managerconfig.CompletedConfig, 
 		return err
 	}
 	tokens, tokensErr := tokenController(ctx, shared)
+	publisher, publisherErr := caPublisher(shared)
 	garbage, garbageErr := garbageCollector(ctx, shared, served)
 	namespaces, namespacesErr := namespaceEmptier(shared, served, census)
-	if err := errors.Join(tokensErr, garbageErr, namespacesErr, freeLeases(ctx, shared)); err != nil {
+	if err := errors.Join(tokensErr, publisherErr, garbageErr, namespacesErr, freeLeases(ctx, shared)); err != nil {
 		return err
 	}
 	shared.InformerFactory.Start(ctx.Done())
 	shared.ObjectOrMetadataInformerFactory.Start(ctx.Done())
 	close(shared.InformersStarted)
-	for _, run := range []loop{tokens, garbage, namespaces} {
+	for _, run := range []loop{tokens, publisher, garbage, namespaces} {
 		go run(ctx)
 	}
 	manager.RunControllers(ctx, shared, stock, manager.ControllerStartJitter, config.ControllerShutdownTimeout)
@@ -71,4 +74,18 @@ func tokenController(ctx context.Context, shared manager.ControllerContext) (loo
 	options := accountcontroller.TokensControllerOptions{TokenGenerator: signer, RootCA: ca}
 	controller, err := accountcontroller.NewTokensController(klog.FromContext(ctx), core.ServiceAccounts(), core.Secrets(), client, options)
 	return func(ctx context.Context) { controller.Run(ctx, int(settings.ConcurrentSATokenSyncs)) }, err
+}
+
+// caPublisher is upstream's with more than its one worker. It tries to restore the CA of
+// a namespace that was emptied, and admission sleeps for 50 ms before it refuses that.
+func caPublisher(shared manager.ControllerContext) (loop, error) {
+	const workers = 8
+	core := shared.InformerFactory.Core().V1()
+	ca, caErr := os.ReadFile(shared.ComponentConfig.SAController.RootCAFile)
+	client, err := shared.NewClient("root-ca-cert-publisher")
+	if err := errors.Join(caErr, err); err != nil {
+		return nil, err
+	}
+	publisher, err := rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), client, ca)
+	return func(ctx context.Context) { publisher.Run(ctx, workers) }, err
 }
