@@ -107,6 +107,7 @@ environment could not be set up, 130 interrupted.`,
 			root.AddCommand(command)
 		}
 	}
+	refuseUnknownShells(root)
 	return root
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,4 +88,12 @@ func (a *app) names(dir string) env.Names {
 
 func startingWith(typed string, values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !strings.HasPrefix(value, typed) })
+}
+
+// refuseUnknownShells keeps cobra from printing its help, which a shell would then run.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Args = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
+	completion.Run = func(*cobra.Command, []string) {}
 }

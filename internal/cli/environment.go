@@ -78,7 +78,7 @@ func statusRows(status env.Status) [][]string {
 			rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})
 		}
 		for _, component := range state.Components {
-			outcome := map[bool]string{true: "installed", false: "not installed; run `seatrial up` again"}[component.Ready]
+			outcome := map[bool]string{true: "installed", false: "not installed as the project says: its last install failed or did not end"}[component.Ready]
 			rows = append(rows, []string{"component", component.Name + ", " + outcome})
 		}
 		for _, credential := range state.Users {

@@ -75,6 +75,10 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 	}
 	installer.Images = images
 	users := &user.Maker{Admin: e.client, Owner: e.owner(), Users: p.Users, Emit: e.Emit, Credentials: e.state.Users}
+	// So that they do not pass for installed if this command is killed.
+	for i := range e.state.Components {
+		e.state.Components[i].Ready = false
+	}
 	if err := cmp.Or(e.route(ctx, p), e.save()); err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func KindEngine(ctx context.Context) Ability {
 	if slices.Contains(engines[1:], "podman") {
 		remedy += ", or set KIND_EXPERIMENTAL_PROVIDER=podman"
 	}
-	return Ability{Name: name, Detail: fmt.Sprintf("%s, since %s does not answer: %v; %s", lacking, engine, err, remedy)}
+	return Ability{Name: name, Detail: fmt.Sprintf("%s, since %s does not answer (%v); %s", lacking, engine, err, remedy)}
 }
 
 // ask returns a command's output, or its first complaint.

@@ -72,7 +72,7 @@ func (r *repository) sources(from string) (sources []string, err error) {
 	}
 	if len(sources) == 0 {
 		return nil, input.Errorf(input.Position{File: r.dir}, "this is no Kubebuilder, Operator SDK or Helm repository: it has no %s/kustomization.yaml, %s/operator.yaml or Chart.yaml\n"+
-			"run init in the repository's top folder, name a folder of manifests with --from, or %s", defaultKustomization, oldManifests, byHand)
+			"run init in the repository's top folder, name a kustomization, chart or folder of manifests with --from, or %s", defaultKustomization, oldManifests, byHand)
 	}
 	return sources, nil
 }

@@ -124,3 +124,19 @@ func (r *repository) warnOfUnknownKinds(installed objects) {
 		}
 	}
 }
+
+// warnOfMissingNamespaces leaves out a chart's own, which is created.
+func (r *repository) warnOfMissingNamespaces(installed objects) {
+	known := []string{"", "default", "kube-system", "kube-public"}
+	for _, o := range installed {
+		if known = append(known, o.fallback); o.GetKind() == "Namespace" {
+			known = append(known, o.GetName())
+		}
+	}
+	for _, o := range installed {
+		if name := o.GetNamespace(); !slices.Contains(known, name) {
+			r.warn(o.at, "nothing creates the namespace %s; add a Namespace to the manifests", name)
+			known = append(known, name)
+		}
+	}
+}

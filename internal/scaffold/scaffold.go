@@ -65,6 +65,7 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 	installed := objectsOf(s.Components)
 	s.Images, s.CertManager, s.Suites = r.images(installed), installed.needCertManager(), r.suites()
 	r.warnOfUnknownKinds(installed)
+	r.warnOfMissingNamespaces(installed)
 	test := r.firstTest(path.Dir(testFile), installed, r.samples(ctx, installed))
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
