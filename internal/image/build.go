@@ -3,13 +3,13 @@ package image
 import (
 	"context"
 	"fmt"
-	"sync"
-	"time"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
