@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/seatrial/seatrial/internal/claim"
@@ -38,7 +39,7 @@ func Replace(path string, data []byte) (err error) {
 // Publish writes a file of the user's in place, and leaves no part of it on a full disk.
 func Publish(path string, data []byte) error {
 	err := os.WriteFile(path, data, 0o666)
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if IsFullDisk(err) {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			_ = os.Remove(path)
 		}
@@ -49,9 +50,16 @@ func Publish(path string, data []byte) error {
 // Tidy removes what killed processes were writing in dir.
 func Tidy(dir string) { claim.Sweep(dir, partialPrefix, os.Remove) }
 
+var fullDisk = []error{syscall.ENOSPC, syscall.EDQUOT}
+
+// IsFullDisk also counts a quota that is used up.
+func IsFullDisk(err error) bool {
+	return slices.ContainsFunc(fullDisk, func(full error) bool { return errors.Is(err, full) })
+}
+
 // ExplainFullDisk says what to do if err is that the disk with path is full.
 func ExplainFullDisk(err error, path string) error {
-	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT} {
+	for _, full := range fullDisk {
 		if errors.Is(err, full) {
 			return fmt.Errorf("%w: the disk that holds %s is full; free some, and try again", full, path)
 		}

@@ -13,9 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/seatrial/seatrial/internal/atomicfile"
 )
 
 // Store holds images' configurations and uncompressed layers. Any number of
@@ -153,7 +154,7 @@ func (s *Store) replace(path string, write content) (err error) {
 var errDiskFull = errors.New("no space left on device")
 
 func (s *Store) explainDisk(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if atomicfile.IsFullDisk(err) {
 		return fmt.Errorf("%w: the disk that holds %s is full; free some, or run `seatrial cache prune`", errDiskFull, s.cache)
 	}
 	return err

@@ -2,9 +2,10 @@ package node
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/kubelet"
@@ -23,10 +24,8 @@ func (n *node) usePromptPodSource(ctx context.Context, dependencies *kubelet.Dep
 	// The kubelet admits pods by its copy of the Node, which it has once it reports on it.
 	knowsItsNode := func() bool {
 		own := kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("nodes"), Name: n.Name}
-		return kube.UntilTyped(ctx, n.client, own, func(found []corev1.Node) (bool, error) {
-			return len(found) > 0 && slices.ContainsFunc(found[0].Status.Conditions, func(c corev1.NodeCondition) bool {
-				return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-			}), nil
+		return n.client.Until(ctx, own, func(found []*unstructured.Unstructured) (bool, error) {
+			return len(found) > 0 && kube.Condition(found[0], "Ready").Status == metav1.ConditionTrue, nil
 		}) == nil
 	}
 	updates := editing(dependencies.PodConfig.Channel(ctx, kubelettypes.ApiserverSource), func(pods []*corev1.Pod) []*corev1.Pod {

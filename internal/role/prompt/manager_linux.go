@@ -1,4 +1,4 @@
-// Package prompt runs Kubernetes' controllers without the waits that serve only a
+// Package prompt spares the API server and the controllers the waits that serve only a
 // cluster with several API servers or unreliable nodes. docs/fidelity.md lists them.
 package prompt
 

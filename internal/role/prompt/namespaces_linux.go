@@ -37,9 +37,12 @@ func namespaceEmptier(shared manager.ControllerContext, served *kinds, census *C
 	}
 	empty := func(ctx context.Context, namespace string) error {
 		held, complete := census.of(namespace)
+		if !complete {
+			return errArriving
+		}
 		lists, err := served.preferred(false)
-		if !complete || err != nil {
-			return errors.Join(err, errArriving)
+		if err != nil {
+			return err
 		}
 		lists = served.narrow(lists, held)
 		discover := func() ([]*metav1.APIResourceList, error) { return lists, nil }

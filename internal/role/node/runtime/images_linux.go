@@ -7,13 +7,13 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/role/imagefeed"
 	"github.com/seatrial/seatrial/internal/role/machine"
@@ -63,7 +63,7 @@ func (s *imageService) PullImage(ctx context.Context, request *cri.PullImageRequ
 
 func unpackImage(ctx context.Context, feed *imagefeed.Client, name string, found *imagefeed.Image) (string, error) {
 	root, err := unpack.Root(machine.LayersDir, found.Layers, found.BaseLayers, func(id v1.Hash) (io.ReadCloser, error) { return feed.Layer(ctx, id) })
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if atomicfile.IsFullDisk(err) {
 		return "", fmt.Errorf("cannot unpack %s: no space left on device: the disk that holds seatrial's cache is full; free some, or run `seatrial cache prune`", name)
 	}
 	if err != nil {
