@@ -33,6 +33,14 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// untilInterrupted is for a command that Ctrl-C is meant to end.
+func untilInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return exitStatus(exitInterrupted)
+	}
+	return err
+}
+
 // app is what the commands share.
 type app struct {
 	report *report.Terminal

@@ -70,8 +70,12 @@ func statusRows(status env.Status) [][]string {
 	rows := [][]string{{"folder", status.Project}}
 	switch state := status.State; {
 	case state != nil:
+		age := "up for " + time.Since(state.Started).Round(time.Second).String()
+		if status.Watched {
+			age += ", until `seatrial test --watch` ends"
+		}
 		rows = append(rows,
-			[]string{"state", "up for " + time.Since(state.Started).Round(time.Second).String()},
+			[]string{"state", age},
 			[]string{"cluster", state.DescribeCluster()},
 			[]string{"server", status.Server})
 		for _, image := range state.Images {

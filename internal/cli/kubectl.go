@@ -30,26 +30,34 @@ func (a *app) kubectlCommand() *cobra.Command {
 		Use:                "kubectl [ARG...]",
 		Short:              "Run the built-in kubectl on the current folder's environment",
 		DisableFlagParsing: true,
-		RunE: func(_ *cobra.Command, args []string) error {
-			runner, err := a.runner()
-			if err != nil {
-				return err
-			}
-			variables, err := runner.Variables(".")
-			if err != nil && needsNoCluster(args) {
-				variables, err = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERC=off"), nil
-			}
-			if err != nil {
-				return err
-			}
-			self, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			// kubectl reads its variables as the process starts.
-			return syscall.Exec(self, append([]string{KubectlName}, args...), withoutRepeats(variables))
+		RunE:               func(_ *cobra.Command, args []string) error { return a.becomeKubectl(args, needsNoCluster(args)) },
+		ValidArgsFunction: func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			// kubectl takes the same request. Past its first word it asks the cluster, so there must be one.
+			_ = a.becomeKubectl(slices.Concat(os.Args[1:2], args, []string{typed}), len(args) == 0)
+			return nil, cobra.ShellCompDirectiveDefault
 		},
 	}
+}
+
+// becomeKubectl returns only if it fails.
+func (a *app) becomeKubectl(args []string, evenIfDown bool) error {
+	runner, err := a.runner()
+	if err != nil {
+		return err
+	}
+	variables, err := runner.Variables(".")
+	if err != nil && evenIfDown {
+		variables, err = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERC=off"), nil
+	}
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// kubectl reads its variables as the process starts.
+	return syscall.Exec(self, append([]string{KubectlName}, args...), withoutRepeats(variables))
 }
 
 func needsNoCluster(args []string) bool {

@@ -47,7 +47,8 @@ A single argument is a COMPONENT if the current folder has one of that name; wri
 			} else if len(args) == 1 && isComponent(runner, args[0]) {
 				dir, component = ".", args[0]
 			}
-			return runner.Logs(command.Context(), dir, component, options)
+			ctx := command.Context()
+			return untilInterrupted(ctx, runner.Logs(ctx, dir, component, options))
 		},
 	}
 	flags := command.Flags()

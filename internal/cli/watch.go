@@ -39,12 +39,13 @@ func (f *testFlags) checkWatch(varFiles []string) error {
 }
 
 func (a *app) watch(ctx context.Context, runner env.Runner, dir string, flags testFlags) error {
-	return runner.Watch(ctx, dir, flags.scope(a.project.varFiles), func(session *env.Session) {
+	err := runner.Watch(ctx, dir, flags.scope(a.project.varFiles), func(session *env.Session) {
 		err := a.testAgain(ctx, session, runner, dir, flags)
 		if _, said := errors.AsType[exitStatus](err); err != nil && !said && ctx.Err() == nil {
 			a.report.Error(err)
 		}
 	})
+	return untilInterrupted(ctx, err)
 }
 
 // testAgain reads the files that flags name afresh, into its own copy of them.

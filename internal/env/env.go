@@ -179,7 +179,11 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 	defer r.tidy(ctx)
 	// With only the lock there, an `up` is about to make the folder.
 	if dir := r.Home.keptDir(project); !exists(dir) && !exists(dir+lockSuffix) {
-		r.Emit(event.Note{Text: "no environment is up for " + project})
+		text := "no environment is up for " + project
+		if watched, _ := r.inView(project); watched != nil {
+			text = "the environment belongs to `seatrial test --watch`; Ctrl-C there ends it"
+		}
+		r.Emit(event.Note{Text: text})
 		return nil
 	}
 	unlock, err := r.Home.lock(ctx, project, r.Emit)
@@ -224,8 +228,13 @@ func (r Runner) Plan(ctx context.Context, dir string) (install.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = p.render(ctx, r, nil)
-	return p.plan, err
+	if err := p.render(ctx, r, nil); err != nil {
+		return nil, err
+	}
+	for _, unused := range p.plan.UnusedImages(p.Images) {
+		r.Emit(event.Note{Text: "no manifest names the image " + unused + "; unless only tests or commands use it, check its spelling"})
+	}
+	return p.plan, nil
 }
 
 func exists(path string) bool {

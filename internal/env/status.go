@@ -16,6 +16,8 @@ type Status struct {
 	// State and Server are set when it is up.
 	State  *State
 	Server string
+	// Watched is set when it is a watch's own.
+	Watched bool
 	// Log is an embedded cluster's, when it is up or has stopped by itself.
 	Log string
 	// Others are the other folders whose environments are up.
@@ -29,17 +31,18 @@ func (r Runner) Status(dir string) (Status, error) {
 		return Status{}, err
 	}
 	status := Status{Project: project}
-	if log := filepath.Join(r.Home.keptDir(project), control.Log); exists(log) {
-		status.Log = log
-	}
-	e, err := r.running(project)
+	e, err := r.inView(project)
 	if err != nil {
 		return status, err
 	}
+	stateDir := r.Home.keptDir(project)
 	if e != nil {
-		status.State, status.Server = &e.state, e.client.REST.Host
-	} else if dead, err := r.saved(r.Home.keptDir(project)); err == nil {
+		status.State, status.Server, status.Watched, stateDir = &e.state, e.client.REST.Host, !e.kept(), e.lastingDir
+	} else if dead, err := r.saved(stateDir); err == nil {
 		r.warn(dead.withRemedy(dead.death()))
+	}
+	if log := filepath.Join(stateDir, control.Log); exists(log) {
+		status.Log = log
 	}
 	for _, other := range r.keptEnvironments() {
 		if other.state.Project != project {

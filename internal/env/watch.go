@@ -2,16 +2,25 @@ package env
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/atomicfile"
+	"github.com/seatrial/seatrial/internal/claim"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/watch"
 )
 
-const waitingLine = "waiting for changes; Ctrl-C ends the watch"
+const (
+	waitingLine = "waiting for changes; Ctrl-C ends the watch"
+	// watchMark is in the folder of a watch's own environment.
+	watchMark = "watched"
+)
 
 // Session is a series of runs on one environment.
 type Session struct {
@@ -110,7 +119,8 @@ func (s *Session) acquire(ctx context.Context, r Runner, p *project) (e *environ
 		if s.own, s.release, err = r.throwaway(ctx, p); err != nil {
 			return nil, nil, err
 		}
-		if p.Cluster.Provider == config.Existing {
+		err = atomicfile.Replace(filepath.Join(s.own.lastingDir, watchMark), nil)
+		if err == nil && p.Cluster.Provider == config.Existing {
 			s.release, err = s.own.borrow(ctx, p, s.release)
 		}
 		if err != nil {
@@ -130,4 +140,26 @@ func (s *Session) dropOwn() {
 		s.release()
 		s.own = nil
 	}
+}
+
+// inView is running, for a command that only looks: it also finds a watch's own environment.
+func (r Runner) inView(project string) (*environment, error) {
+	if e, err := r.running(project); e != nil || err != nil {
+		return e, err
+	}
+	entries, _ := os.ReadDir(r.Home.throwawayDir())
+	for _, entry := range entries {
+		dir := filepath.Join(r.Home.throwawayDir(), entry.Name())
+		e, err := r.saved(dir)
+		if err != nil || e.state.Project != project || !exists(filepath.Join(dir, watchMark)) || !e.isUp() {
+			continue
+		}
+		// A killed watch leaves its folder behind.
+		owner, err := claim.Try(claim.Existing(filepath.Join(dir, ownerLock)))
+		if errors.Is(err, claim.ErrHeld) {
+			return e, e.connect()
+		}
+		_ = owner.Close()
+	}
+	return nil, nil
 }

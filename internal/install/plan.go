@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -89,6 +90,25 @@ func (p Plan) CustomResources() (resources []schema.GroupVersionResource) {
 		}
 	}
 	return resources
+}
+
+// UnusedImages returns the names of those that would replace nothing in the plan's objects.
+func (p Plan) UnusedImages(images []config.Image) (unused []string) {
+	var builds image.Set
+	for _, settings := range images {
+		builds, unused = append(builds, image.Image{Name: settings.Name, ID: settings.Name}), append(unused, settings.Name)
+	}
+	for _, component := range p {
+		if component.chart != nil && component.released == nil {
+			return nil // only a cluster can say what the chart holds
+		}
+		for _, object := range component.all() {
+			builds.Rewrite(object.DeepCopy().Object, func(_ string, build image.Image) {
+				unused = slices.DeleteFunc(unused, func(name string) bool { return name == build.Name })
+			})
+		}
+	}
+	return unused
 }
 
 // LearnSecrets adds the values of the plan's Secrets to a set.

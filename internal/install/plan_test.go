@@ -131,3 +131,15 @@ func TestReadiness(t *testing.T) {
 		}
 	}
 }
+
+func TestUnusedImagesAreNamed(t *testing.T) {
+	plan := Plan{{Objects: parse(t, `{apiVersion: v1, kind: Pod, spec: {containers: [
+		{image: "example.com/operator:v1", env: [{name: AGENT, value: example.com/agent}]}]}}`)}}
+	var images []config.Image
+	for _, name := range []string{"operator", "operator:v2", "opertor", "agent"} {
+		images = append(images, config.Image{Name: "example.com/" + name})
+	}
+	if got, want := plan.UnusedImages(images), []string{"example.com/operator:v2", "example.com/opertor"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

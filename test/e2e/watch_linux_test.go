@@ -87,6 +87,14 @@ func (p *watchedProject) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
+// says runs another command, and wants a text in its output.
+func (p *watchedProject) says(want string, args ...string) {
+	p.Helper()
+	if output, err := p.command(args...).CombinedOutput(); err != nil || !strings.Contains(string(output), want) {
+		p.Fatalf("%v: %v; want %q in:\n%s", args, err, want, output)
+	}
+}
+
 func (p *watchedProject) start() {
 	p.cmd = p.command("test", "--watch", "--verbose", "--artifacts", "out")
 	output, _ := p.cmd.StdoutPipe()
@@ -119,7 +127,9 @@ func (p *watchedProject) end(signal syscall.Signal) int {
 	tree := descendants(p.T, p.cmd.Process.Pid)
 	_ = p.cmd.Process.Signal(signal)
 	for p.lines.Scan() {
-		p.Log(p.lines.Text())
+		if p.Log(p.lines.Text()); strings.HasPrefix(p.lines.Text(), "error") {
+			p.Error("the way to end a watch is no error")
+		}
 	}
 	_ = p.cmd.Wait()
 	for _, process := range tree {
@@ -143,6 +153,12 @@ func TestWatchRerunsOnSave(t *testing.T) {
 
 	p.save("project/seatrial.yaml", watchedSettings)
 	p.expect("changed: seatrial.yaml", "start cluster", "says hello", "1 passed", "own output: result.txt", idle)
+
+	// Other commands can look into its environment, and leave it to the watch.
+	p.says("until `seatrial test --watch` ends", "status")
+	p.says("Ctrl-C there", "down")
+	p.says("says hello", "logs", "greeter")
+	p.says("greeter\n", "__complete", "kubectl", "get", "pods", "gr")
 
 	p.greet("undefined")
 	p.expect("words/words.go", "undefined: undefined", idle)
@@ -179,11 +195,7 @@ func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
 	t.Parallel()
 	p := newWatchedProject(t)
 	p.save("project/seatrial.yaml", "apiVersion: seatrial/v1\ntests: [{run: kubectl get configmap mark}]\n")
-	run := func(args ...string) {
-		if output, err := p.command(args...).CombinedOutput(); err != nil {
-			t.Fatalf("%v: %v\n%s", args, err, output)
-		}
-	}
+	run := func(args ...string) { p.says("", args...) }
 	t.Cleanup(func() { run("down") })
 	run("up")
 	run("kubectl", "create", "configmap", "mark")
