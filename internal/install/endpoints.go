@@ -3,7 +3,6 @@ package install
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubectl/pkg/util/podutils"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/kube"
@@ -53,8 +53,7 @@ func leadTo(lists []discoveryv1.EndpointSlice, pods []corev1.Pod) bool {
 		}
 	}
 	for _, pod := range pods {
-		ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
-		if ready && pod.DeletionTimestamp == nil && !serving[pod.UID] {
+		if podutils.IsPodReady(&pod) && pod.DeletionTimestamp == nil && !serving[pod.UID] {
 			return false
 		}
 		delete(serving, pod.UID)

@@ -59,7 +59,7 @@ func run() (err error) {
 		measure func(context.Context) ([]row, error)
 	}{
 		{"start", b.start}, {"peerpods", b.peerpods}, {"small", b.smallTests}, {"stock", b.smallTestsWithStockWaits},
-		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale},
+		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale}, {"record", b.recording},
 	} {
 		if !chosen.MatchString(comparison.name) {
 			continue

@@ -96,3 +96,18 @@ func (b *bench) scale(ctx context.Context) ([]row, error) {
 	return append(rows, ratio("of time", all[1], all[0], 11),
 		memory[0].row("runner's peak for 100", "MB"), memory[1].row("for 1000", "MB"), ratio("of memory", memory[1], memory[0], 2)), nil
 }
+
+// recording shows what the timeline costs.
+func (b *bench) recording(ctx context.Context) ([]row, error) {
+	dir, err := b.smallProject("", 100)
+	if err != nil {
+		return nil, err
+	}
+	all, rows, err := b.inTurn(ctx,
+		b.onFreshCluster(dir, timing("seatrial test", dir, "100 passed", b.seatrial, "test", "--parallel=4")),
+		b.onFreshCluster(dir, timing("with --no-record", dir, "100 passed", b.seatrial, "test", "--parallel=4", "--no-record")))
+	if err != nil {
+		return nil, err
+	}
+	return append(rows, ratio("of time", all[0], all[1], 1.1)), nil
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubectl/pkg/util/podutils"
 
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -20,18 +21,13 @@ const RevisionAnnotation = "seatrial/revision"
 // Trouble says in one sentence what is wrong with a pod, or nothing. It also
 // names the container whose log would tell more.
 func Trouble(pod *corev1.Pod, events []corev1.Event) (sentence, container string) {
-	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded {
+	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || podutils.IsPodReady(pod) {
 		return "", ""
 	}
-	ready := false
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			return "cannot be scheduled: " + condition.Message, ""
 		}
-		ready = ready || condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-	}
-	if ready {
-		return "", ""
 	}
 	for _, status := range statuses(pod) {
 		waiting, ended := status.State.Waiting, cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
