@@ -28,7 +28,7 @@ func Try(open func() (*os.File, error)) (*os.File, error) {
 			return nil, err
 		}
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil && isAtItsPath(file) {
+		if err == nil && Holds(file) {
 			return file, nil
 		}
 		_ = file.Close()
@@ -40,7 +40,8 @@ func Try(open func() (*os.File, error)) (*os.File, error) {
 	}
 }
 
-func isAtItsPath(file *os.File) bool {
+// Holds reports whether a claim still counts: no one has removed or replaced its file.
+func Holds(file *os.File) bool {
 	held, heldErr := file.Stat()
 	named, namedErr := os.Stat(file.Name())
 	return heldErr == nil && namedErr == nil && os.SameFile(held, named)

@@ -27,7 +27,11 @@ kustomization does not build yet, it first runs the Makefile's generators.`,
 		for _, file := range written {
 			a.report.Table([][]string{{"wrote " + input.Display(file)}})
 		}
-		runner.Emit(event.Note{Text: "next, run `seatrial test` in that folder"})
+		next := "next, run `seatrial test`"
+		if dir != "." {
+			next += " in that folder"
+		}
+		runner.Emit(event.Note{Text: next})
 		return nil
 	})
 	command.Flags().StringVar(&from, "from", "", "install the operator from the kustomization, chart or manifests in `FOLDER`")

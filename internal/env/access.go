@@ -96,7 +96,7 @@ func (r Runner) mustBeUp(dir string) (*environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := r.inView(project)
+	e, err := r.running(project)
 	if e != nil || err != nil {
 		return e, err
 	}
@@ -105,7 +105,7 @@ func (r Runner) mustBeUp(dir string) (*environment, error) {
 		return nil, dead.withRemedy(death)
 	}
 	for parent := filepath.Dir(project); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
-		if above, _ := r.inView(parent); above != nil {
+		if above, _ := r.running(parent); above != nil {
 			return nil, fmt.Errorf("no environment is up for %s, but one is for %s; run this there", project, parent)
 		}
 	}

@@ -92,6 +92,8 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 	ready, err := installer.Install(ctx, p.plan.Then("users' roles", roles))
 	if err == nil {
 		err = e.usersStep(ctx, p, "rights of ", users.Complete)
+	} else if ctx.Err() == nil {
+		p.noteUnusedImages(e.Emit)
 	}
 	if err == nil {
 		e.state.Users = users.Credentials

@@ -38,7 +38,7 @@ func (r Runner) Up(ctx context.Context, dir string, components bool) error {
 		return err
 	}
 	return r.keep(ctx, p, create, func(e *environment) error {
-		if components {
+		if e.makeLast(); components {
 			return e.converge(ctx, p)
 		}
 		if err := e.admit(p); err != nil {
@@ -65,6 +65,8 @@ type ifDown int
 
 const (
 	create ifDown = iota
+	// createTied leaves it to the caller to end the one that it makes.
+	createTied
 	// attach makes one only where that takes no more than naming the cluster.
 	attach
 	// attachBriefly is attach, and leaves none.
@@ -88,7 +90,7 @@ func (r Runner) keep(ctx context.Context, p *project, mode ifDown, work func(*en
 	// An earlier one may have died, or been killed as it started.
 	dead, _ := r.saved(r.Home.keptDir(p.Dir))
 	death := dead.death()
-	if mode != create && p.Cluster.Provider != config.Existing {
+	if (mode == attach || mode == attachBriefly) && p.Cluster.Provider != config.Existing {
 		return cmp.Or(dead.withRemedy(death), fmt.Errorf("no environment is up for %s; run `seatrial up`, or `seatrial up --no-install` for the cluster alone", p.Dir))
 	}
 	if death != nil {
@@ -104,17 +106,13 @@ func (r Runner) keep(ctx context.Context, p *project, mode ifDown, work func(*en
 		e.discard(ctx)
 		return cmp.Or(err, ctx.Err())
 	}
-	if e.lost {
+	if e.lost || mode == createTied {
 		return err
 	}
 	if err != nil {
 		r.Emit(event.Note{Text: "the environment stays up for `seatrial kubectl`; `seatrial down` ends it"})
 	}
-	if e.embedded != nil {
-		err = errors.Join(err, e.embedded.Keep())
-		e.forwarder.Keep()
-	}
-	return err
+	return errors.Join(err, e.untie())
 }
 
 // Uninstall removes the project's components from its environment, or from the
@@ -179,11 +177,7 @@ func (r Runner) Down(ctx context.Context, dir string) error {
 	defer r.tidy(ctx)
 	// With only the lock there, an `up` is about to make the folder.
 	if dir := r.Home.keptDir(project); !exists(dir) && !exists(dir+lockSuffix) {
-		text := "no environment is up for " + project
-		if watched, _ := r.inView(project); watched != nil {
-			text = "the environment belongs to `seatrial test --watch`; Ctrl-C there ends it"
-		}
-		r.Emit(event.Note{Text: text})
+		r.Emit(event.Note{Text: "no environment is up for " + project})
 		return nil
 	}
 	unlock, err := r.Home.lock(ctx, project, r.Emit)
@@ -231,9 +225,7 @@ func (r Runner) Plan(ctx context.Context, dir string) (install.Plan, error) {
 	if err := p.render(ctx, r, nil); err != nil {
 		return nil, err
 	}
-	for _, unused := range p.plan.UnusedImages(p.Images) {
-		r.Emit(event.Note{Text: "no manifest names the image " + unused + "; unless only tests or commands use it, check its spelling"})
-	}
+	p.noteUnusedImages(r.Emit)
 	return p.plan, nil
 }
 

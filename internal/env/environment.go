@@ -190,6 +190,15 @@ func isVersion(actual, wanted string) bool {
 	return wanted == "" || found && (rest == "" || strings.ContainsAny(rest[:1], ".-+"))
 }
 
+// untie lets what this process has started outlive it.
+func (e *environment) untie() error {
+	if e.embedded == nil {
+		return nil
+	}
+	e.forwarder.Keep()
+	return e.embedded.Keep()
+}
+
 // stop removes the environment. If its cluster cannot be deleted, its folder
 // stays for another try.
 func (e *environment) stop(ctx context.Context) error {

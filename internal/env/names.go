@@ -20,10 +20,7 @@ func (r Runner) Names(dir string) Names {
 	for _, suite := range project.Tests {
 		names.Suites = append(names.Suites, suite.Name)
 	}
-	e, _ := r.inView(dir)
-	if e == nil {
-		e, _ = r.saved(r.Home.keptDir(dir))
-	}
+	e, _ := r.saved(r.Home.keptDir(dir))
 	names.Logs = e.state.componentNames()
 	for _, component := range project.Components {
 		names.Logs = append(names.Logs, component.Name)

@@ -87,6 +87,12 @@ func (p *project) render(ctx context.Context, r Runner, done map[string]bool) (e
 	return secretVariables(&secret.Set{}, p.Variables).MaskError(err)
 }
 
+func (p *project) noteUnusedImages(emit event.Sink) {
+	for _, name := range p.plan.UnusedImages(p.Images) {
+		emit(event.Note{Text: "no manifest names the image " + name + "; unless only tests or commands use it, check its spelling"})
+	}
+}
+
 // blame gives its place to a setting that only the cluster could find wrong.
 func (p *project) blame(err error) error {
 	for _, key := range []string{"featureGates", "apiServerFlags"} {

@@ -16,7 +16,7 @@ type Status struct {
 	// State and Server are set when it is up.
 	State  *State
 	Server string
-	// Watched is set when it is a watch's own.
+	// Watched is set when it ends with a watch.
 	Watched bool
 	// Log is an embedded cluster's, when it is up or has stopped by itself.
 	Log string
@@ -31,18 +31,17 @@ func (r Runner) Status(dir string) (Status, error) {
 		return Status{}, err
 	}
 	status := Status{Project: project}
-	e, err := r.inView(project)
+	if log := filepath.Join(r.Home.keptDir(project), control.Log); exists(log) {
+		status.Log = log
+	}
+	e, err := r.running(project)
 	if err != nil {
 		return status, err
 	}
-	stateDir := r.Home.keptDir(project)
 	if e != nil {
-		status.State, status.Server, status.Watched, stateDir = &e.state, e.client.REST.Host, !e.kept(), e.lastingDir
-	} else if dead, err := r.saved(stateDir); err == nil {
+		status.State, status.Server, status.Watched = &e.state, e.client.REST.Host, e.isOnLoan()
+	} else if dead, err := r.saved(r.Home.keptDir(project)); err == nil {
 		r.warn(dead.withRemedy(dead.death()))
-	}
-	if log := filepath.Join(stateDir, control.Log); exists(log) {
-		status.Log = log
 	}
 	for _, other := range r.keptEnvironments() {
 		if other.state.Project != project {

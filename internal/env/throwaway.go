@@ -12,7 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/event"
 )
 
-// ownerLock is held for as long as the command that made a throwaway environment lives.
+// ownerLock is held for as long as the command that made a throwaway environment, or a loan, lives.
 const ownerLock = "owner.lock"
 
 // acquire returns an environment that is as the project describes.

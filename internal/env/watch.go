@@ -2,13 +2,9 @@ package env
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/claim"
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
@@ -16,19 +12,14 @@ import (
 	"github.com/seatrial/seatrial/internal/watch"
 )
 
-const (
-	waitingLine = "waiting for changes; Ctrl-C ends the watch"
-	// watchMark is in the folder of a watch's own environment.
-	watchMark = "watched"
-)
+const waitingLine = "waiting for changes; Ctrl-C ends the watch"
 
 // Session is a series of runs on one environment.
 type Session struct {
 	dir   string
 	files *watch.Watcher
-	// own is the environment that it has started, if the folder's is not up.
-	own     *environment
-	release func()
+	// own is the folder's environment, if the watch has started it.
+	own *loan
 }
 
 // Watch calls run at first and after each save, until ctx ends. It watches the
@@ -43,7 +34,7 @@ func (r Runner) Watch(ctx context.Context, dir string, scope watch.Scope, run fu
 		return err
 	}
 	defer s.files.Close()
-	defer s.dropOwn()
+	defer s.dropOwn(ctx)
 	for {
 		if err := s.files.Begin(r.scopeOf(dir, scope)); err != nil {
 			return err
@@ -102,64 +93,33 @@ func (s *Session) Test(ctx context.Context, r Runner, options TestOptions) (Outc
 	})
 }
 
-func (s *Session) acquire(ctx context.Context, r Runner, p *project) (e *environment, release func(), err error) {
-	if e, release, err = r.update(ctx, p); e != nil || err != nil {
-		return e, release, err
-	}
+func (s *Session) acquire(ctx context.Context, r Runner, p *project) (_ *environment, release func(), err error) {
 	switch {
 	case s.own == nil:
+	case !claim.Holds(s.own.owner):
+		s.dropOwn(ctx)
 	case !s.own.isUp():
 		r.Emit(event.Note{Text: "the cluster has stopped; starting another"})
-		s.dropOwn()
+		s.dropOwn(ctx)
 	case !s.own.state.Cluster.Equal(p.Cluster):
 		r.Emit(event.Note{Text: `"cluster" has changed; starting another`})
-		s.dropOwn()
-	}
-	if s.own == nil {
-		if s.own, s.release, err = r.throwaway(ctx, p); err != nil {
-			return nil, nil, err
-		}
-		err = atomicfile.Replace(filepath.Join(s.own.lastingDir, watchMark), nil)
-		if err == nil && p.Cluster.Provider == config.Existing {
-			s.release, err = s.own.borrow(ctx, p, s.release)
-		}
-		if err != nil {
-			s.dropOwn()
-			return nil, nil, err
-		}
+		s.dropOwn(ctx)
+	default:
+		return s.own.environment, func() {}, s.own.converge(ctx, p)
 	}
 	// A cluster that runs outlasts a failed build or install.
-	if err = s.own.converge(ctx, p); s.own.client == nil {
-		s.dropOwn()
+	if s.own, err = r.lend(ctx, p); err != nil {
+		return nil, nil, err
 	}
-	return s.own, func() {}, err
+	if s.own == nil {
+		return r.acquire(ctx, p)
+	}
+	return s.own.environment, func() {}, nil
 }
 
-func (s *Session) dropOwn() {
+func (s *Session) dropOwn(ctx context.Context) {
 	if s.own != nil {
-		s.release()
+		s.own.end(context.WithoutCancel(ctx))
 		s.own = nil
 	}
-}
-
-// inView is running, for a command that only looks: it also finds a watch's own environment.
-func (r Runner) inView(project string) (*environment, error) {
-	if e, err := r.running(project); e != nil || err != nil {
-		return e, err
-	}
-	entries, _ := os.ReadDir(r.Home.throwawayDir())
-	for _, entry := range entries {
-		dir := filepath.Join(r.Home.throwawayDir(), entry.Name())
-		e, err := r.saved(dir)
-		if err != nil || e.state.Project != project || !exists(filepath.Join(dir, watchMark)) || !e.isUp() {
-			continue
-		}
-		// A killed watch leaves its folder behind.
-		owner, err := claim.Try(claim.Existing(filepath.Join(dir, ownerLock)))
-		if errors.Is(err, claim.ErrHeld) {
-			return e, e.connect()
-		}
-		_ = owner.Close()
-	}
-	return nil, nil
 }

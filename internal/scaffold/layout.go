@@ -54,10 +54,13 @@ func (r *repository) chooseComponents(ctx context.Context, from string) (setting
 // sources returns the folders that the operator may be installed from, the likeliest first.
 func (r *repository) sources(from string) (sources []string, err error) {
 	if from != "" {
-		if from, err = config.Resolve(from); err != nil {
+		named, err := config.Resolve(from)
+		if err != nil && r.has(from) {
+			return nil, input.Errorf(input.Position{}, "--from starts from the current folder; did you mean %q?", input.Display(r.abs(from)))
+		} else if err != nil {
 			return nil, err
 		}
-		from, err = filepath.Rel(r.dir, from)
+		from, err = filepath.Rel(r.dir, named)
 		return []string{from}, err
 	}
 	if r.isKustomization(defaultKustomization) {

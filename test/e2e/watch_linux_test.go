@@ -122,9 +122,8 @@ func (p *watchedProject) expect(texts ...string) {
 	}
 }
 
-// end returns the exit status, once all that ran beneath seatrial has ended too.
-func (p *watchedProject) end(signal syscall.Signal) int {
-	tree := descendants(p.T, p.cmd.Process.Pid)
+// stop sends a signal, and waits for seatrial alone.
+func (p *watchedProject) stop(signal syscall.Signal) {
 	_ = p.cmd.Process.Signal(signal)
 	for p.lines.Scan() {
 		if p.Log(p.lines.Text()); strings.HasPrefix(p.lines.Text(), "error") {
@@ -132,13 +131,23 @@ func (p *watchedProject) end(signal syscall.Signal) int {
 		}
 	}
 	_ = p.cmd.Wait()
+}
+
+func (p *watchedProject) wantNoEnvironment() {
+	p.Helper()
+	if left, _ := filepath.Glob(p.root + "/project/home/state/*/*"); len(left) > 0 {
+		p.Errorf("%v is left", left)
+	}
+}
+
+// end returns the exit status, once all that ran beneath seatrial has ended too.
+func (p *watchedProject) end(signal syscall.Signal) int {
+	tree := descendants(p.T, p.cmd.Process.Pid)
+	p.stop(signal)
 	for _, process := range tree {
 		if !process.exits() {
 			p.Errorf("%s is still running", process.name)
 		}
-	}
-	if left, _ := filepath.Glob(p.root + "/project/home/state/throwaway/*/state.json"); len(left) > 0 {
-		p.Errorf("%v is left", left)
 	}
 	return p.cmd.ProcessState.ExitCode()
 }
@@ -154,10 +163,10 @@ func TestWatchRerunsOnSave(t *testing.T) {
 	p.save("project/seatrial.yaml", watchedSettings)
 	p.expect("changed: seatrial.yaml", "start cluster", "says hello", "1 passed", "own output: result.txt", idle)
 
-	// Other commands can look into its environment, and leave it to the watch.
+	// To other commands, it is the folder's environment.
 	p.says("until `seatrial test --watch` ends", "status")
-	p.says("Ctrl-C there", "down")
 	p.says("says hello", "logs", "greeter")
+	p.says("says hello", "run", "--", "kubectl", "logs", "greeter")
 	p.says("greeter\n", "__complete", "kubectl", "get", "pods", "gr")
 
 	p.greet("undefined")
@@ -189,6 +198,7 @@ func TestWatchRerunsOnSave(t *testing.T) {
 	if status := p.end(syscall.SIGINT); status != 130 {
 		t.Errorf("exit status %d, want 130", status)
 	}
+	p.wantNoEnvironment()
 }
 
 func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
@@ -197,8 +207,12 @@ func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
 	p.save("project/seatrial.yaml", "apiVersion: seatrial/v1\ntests: [{run: kubectl get configmap mark}]\n")
 	run := func(args ...string) { p.says("", args...) }
 	t.Cleanup(func() { run("down") })
-	run("up")
+	p.start()
+	p.expect("start cluster", "1 failed", "waiting for changes")
 	run("kubectl", "create", "configmap", "mark")
+	p.says("now it stays up", "up")
+	p.stop(syscall.SIGINT)
+
 	p.start()
 	p.expect("using the environment that is up", "1 passed", "waiting for changes")
 	p.end(syscall.SIGINT)
@@ -206,16 +220,25 @@ func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
 
 	p.start()
 	p.expect("1 passed", "waiting for changes")
-	run("down")
-	p.save("project/new/folder/file", "text")
-	p.expect("changed: new/folder/file", "start cluster", "1 failed", "waiting for changes")
+	// The second time, it takes down the one that the watch has started.
+	for _, text := range []string{"first", "second"} {
+		run("down")
+		p.save("project/new/folder/file", text)
+		p.expect("changed: new/folder/file", "start cluster", "1 failed", "waiting for changes")
+	}
+	p.save("project/seatrial.yaml", "apiVersion: seatrial/v1\ncluster: {nodes: 2}\ntests: [{run: kubectl get configmap mark}]\n")
+	p.expect("changed: seatrial.yaml", `"cluster" has changed`, "2 nodes", "1 failed", "waiting for changes")
 
 	for _, process := range descendants(t, p.cmd.Process.Pid) {
 		if process.name == "seatrial:supervisor" && (unix.PidfdSendSignal(process.fd, syscall.SIGKILL, nil, 0) != nil || !process.exits()) {
 			t.Fatal("cannot kill the cluster")
 		}
 	}
+	p.says("this is the log that it left", "logs", "cluster")
 	p.save("project/new/folder/file", "other text")
 	p.expect("changed: new/folder/file", "the cluster has stopped", "start cluster", "1 failed", "waiting for changes")
 	p.end(syscall.SIGKILL)
+	// Any command that tidies will do, also in another folder.
+	run("down", t.TempDir())
+	p.wantNoEnvironment()
 }
