@@ -19,7 +19,7 @@ func TestAFileThatItsHoldersRemoveHasOneHolderAtATime(t *testing.T) {
 				if err != nil {
 					continue
 				}
-				if holders.Add(1) != 1 || !isAtItsPath(file) {
+				if holders.Add(1) != 1 || !Holds(file) {
 					t.Error("two hold the claim")
 				}
 				holders.Add(-1)
