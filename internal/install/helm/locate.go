@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
+	"net"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -23,14 +25,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-const (
-	ociScheme = "oci://"
-	// deepestDependency stops charts that depend on each other.
-	deepestDependency = 10
-)
+const ociScheme = "oci://"
 
 // reference is a chart's address or, with a repository, its name there.
 type reference struct{ repository, chart, version string }
@@ -45,45 +44,7 @@ func (c *Chart) open(ctx context.Context) (*chart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.openLocal(ctx, source.Name, 0)
-}
-
-// openLocal adds, in memory, the dependencies that are not in the chart's folder charts.
-func (c *Chart) openLocal(ctx context.Context, path string, depth int) (*chart.Chart, error) {
-	loaded, err := loader.Load(path)
-	if err != nil || depth > deepestDependency {
-		return nil, input.Errorf(c.settings.Chart.At, "cannot load the chart %s: %v", input.Display(path), cmp.Or(err, errors.New("its dependencies form a cycle")))
-	}
-	for _, wanted := range loaded.Metadata.Dependencies {
-		if slices.ContainsFunc(loaded.Dependencies(), func(present *chart.Chart) bool { return present.Name() == wanted.Name }) {
-			continue
-		}
-		var dependency *chart.Chart
-		switch folder, isLocal := strings.CutPrefix(wanted.Repository, "file://"); {
-		case isLocal && filepath.IsAbs(folder):
-			dependency, err = c.openLocal(ctx, folder, depth+1)
-		case isLocal:
-			dependency, err = c.openLocal(ctx, filepath.Join(path, folder), depth+1)
-		case input.IsURL(wanted.Repository):
-			dependency, err = c.download(ctx, reference{wanted.Repository, wanted.Name, lockedVersion(loaded, wanted)})
-		default:
-			err = input.Errorf(c.settings.Chart.At, "the chart's dependency %s has no repository's URL; give it one, or run `helm dependency build`", wanted.Name)
-		}
-		if err != nil {
-			return nil, err
-		}
-		loaded.AddDependency(dependency)
-	}
-	return loaded, nil
-}
-
-func lockedVersion(parent *chart.Chart, wanted *chart.Dependency) string {
-	for i := 0; parent.Lock != nil && i < len(parent.Lock.Dependencies); i++ {
-		if locked := parent.Lock.Dependencies[i]; locked.Name == wanted.Name && locked.Repository == wanted.Repository && satisfies(locked.Version, wanted.Version) {
-			return locked.Version
-		}
-	}
-	return wanted.Version
+	return c.openLocal(ctx, source.Name)
 }
 
 func satisfies(version, constraint string) bool {
@@ -128,8 +89,7 @@ func (c *Chart) fromRepository(ctx context.Context, ref reference) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	indexAt := base.JoinPath("index.yaml")
-	data, shown, err := c.fetcher.URL(ctx, config.Path{Name: indexAt.String(), At: at})
+	data, shown, err := c.fetcher.URL(ctx, config.Path{Name: base.JoinPath("index.yaml").String(), At: at})
 	if err != nil {
 		return nil, err
 	}
@@ -141,21 +101,59 @@ func (c *Chart) fromRepository(ctx context.Context, ref reference) ([]byte, erro
 	if !known {
 		return nil, input.Errorf(at, "%s has no chart %q%s", shown, ref.chart, input.Suggest(ref.chart, slices.Collect(maps.Keys(index.Entries))))
 	}
-	index.Entries = map[string]repo.ChartVersions{ref.chart: slices.DeleteFunc(versions, func(v *repo.ChartVersion) bool { return v == nil || v.Metadata == nil || len(v.URLs) == 0 })}
+	versions = slices.DeleteFunc(versions, func(v *repo.ChartVersion) bool { return v == nil || v.Metadata == nil || len(v.URLs) == 0 })
+	index.Entries = map[string]repo.ChartVersions{ref.chart: versions}
 	index.SortEntries()
 	entry, err := index.Get(ref.chart, ref.version)
 	if err != nil {
 		return nil, input.Errorf(at, "%s has no version %s of the chart %s", shown, ref.version, ref.chart)
 	}
 	if strings.HasPrefix(entry.URLs[0], ociScheme) {
-		return c.fromRegistry(ctx, reference{chart: entry.URLs[0]}, true)
+		return c.fromRegistry(ctx, reference{chart: entry.URLs[0], version: entry.Version}, true)
 	}
-	address, err := indexAt.Parse(entry.URLs[0])
+	address, err := archiveAddress(base, entry.URLs[0])
 	if err != nil || address.Scheme == "file" && base.Scheme != "file" {
 		return nil, input.Errorf(at, "%s has a bad address for the chart %s", shown, ref.chart)
 	}
-	data, _, err = c.fetcher.URL(ctx, config.Path{Name: address.String(), SHA256: strings.TrimPrefix(entry.Digest, "sha256:"), At: at})
-	return data, err
+	return c.indexedArchive(ctx, address, strings.TrimPrefix(entry.Digest, "sha256:"))
+}
+
+// archiveAddress resolves an address in an index as Helm does. The repository's login is sent only to its own server.
+func archiveAddress(repository *url.URL, listed string) (*url.URL, error) {
+	resolved, err := repo.ResolveReferenceURL(repository.String(), listed)
+	if err != nil {
+		return nil, err
+	}
+	address, err := url.Parse(resolved)
+	if err != nil {
+		return nil, err
+	}
+	if address.User == nil && server(address) == server(repository) {
+		address.User = repository.User
+	}
+	return address, nil
+}
+
+func server(address *url.URL) string {
+	defaultPorts := map[string]string{"http": "80", "https": "443"}
+	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), cmp.Or(address.Port(), defaultPorts[address.Scheme]))
+}
+
+// indexedArchive uses the index's digest only to recognise a cached copy. Like Helm, it
+// accepts an archive that was packaged again after the index was written.
+func (c *Chart) indexedArchive(ctx context.Context, address *url.URL, digest string) ([]byte, error) {
+	matches := func(data []byte) bool { return strings.EqualFold(digest, fmt.Sprintf("%x", sha256.Sum256(data))) }
+	if kept, isKept := c.fetcher.Kept(address.String()); isKept && matches(kept) {
+		return kept, nil
+	}
+	data, shown, err := c.fetcher.URL(ctx, config.Path{Name: address.String(), At: c.settings.Chart.At})
+	if err != nil {
+		return nil, err
+	}
+	if digest != "" && !matches(data) {
+		c.fetcher.Emit(event.Warning{Text: shown + " does not have the digest that its repository's index lists; it is used anyway, as Helm does"})
+	}
+	return data, nil
 }
 
 func (c *Chart) fromRegistry(ctx context.Context, ref reference, exact bool) ([]byte, error) {
@@ -183,16 +181,25 @@ func (c *Chart) fromRegistry(ctx context.Context, ref reference, exact bool) ([]
 	return data, nil
 }
 
+// newestTag considers only whole versions, as Helm does. A tag such as 20240101 or 2 is not one.
 func newestTag(repository name.Repository, constraint string, options []remote.Option) (string, error) {
 	tags, err := remote.List(repository, options...)
+	if err != nil {
+		return "", err
+	}
+	// Helm takes a version such as 1.2 for a tag before it takes it for a range.
+	if slices.Contains(tags, constraint) {
+		return constraint, nil
+	}
 	var newest *semver.Version
 	for _, tag := range tags {
-		if tag = strings.ReplaceAll(tag, "_", "+"); satisfies(tag, constraint) && (newest == nil || semver.MustParse(tag).GreaterThan(newest)) {
-			newest = semver.MustParse(tag)
+		version, err := semver.StrictNewVersion(strings.ReplaceAll(tag, "_", "+"))
+		if err == nil && satisfies(version.String(), constraint) && (newest == nil || version.GreaterThan(newest)) {
+			newest = version
 		}
 	}
 	if newest == nil {
-		return "", cmp.Or(err, fmt.Errorf("it has no version %s", constraint))
+		return "", fmt.Errorf(`it has no tag that is a version in the range %q; name a tag with "version"`, cmp.Or(constraint, "*"))
 	}
 	return newest.Original(), nil
 }
