@@ -10,6 +10,12 @@ import (
 	"github.com/seatrial/seatrial/internal/input"
 )
 
+// The values of a component's LoadRestrictor.
+const (
+	LoadAnywhere = "none"
+	LoadRootOnly = "rootOnly"
+)
+
 var (
 	componentSources = []string{"manifests", "kustomize", "helm", "builtin", "run", "patch"}
 	release          = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[\w.]+)?$`)
@@ -42,7 +48,7 @@ func (l *loader) component(node input.Node) declared {
 	}
 	component := declared{needs: l.texts(entry.Needs, `"needs"`), Component: Component{
 		Name: entry.Name, Builtin: entry.Builtin, Version: entry.Version, Run: entry.Run, Undo: entry.Undo,
-		Namespace: entry.Namespace, Timeout: entry.Timeout,
+		Namespace: entry.Namespace, Timeout: entry.Timeout, SkipReady: !entry.Ready,
 	}}
 	component.Wait = l.waits(entry.Wait)
 	l.componentSource(node, &component.Component)
@@ -66,6 +72,9 @@ func (l *loader) componentSource(node input.Node, component *Component) {
 			l.onlyWith(node, owner, key)
 		}
 	}
+	if source != "kustomize" && source != "" {
+		l.onlyWith(node, "kustomize", "loadRestrictor")
+	}
 	switch value, _ := node.Get(source); source {
 	case "builtin":
 		if component.Builtin != CertManager {
@@ -83,12 +92,28 @@ func (l *loader) componentSource(node input.Node, component *Component) {
 		}
 		changes, _ := node.Get("overrides")
 		component.Overrides = l.overrides(changes)
+		component.LoadRestrictor = l.loadRestrictor(node)
 	case "manifests":
 		component.Manifests = l.manifests(value)
 	case "helm":
 		l.helm(value, component)
 	case "patch":
 		l.patches(value, component)
+	}
+}
+
+// loadRestrictor also takes the spellings of kustomize's own flag.
+func (l *loader) loadRestrictor(node input.Node) string {
+	switch written := textOf(node, "loadRestrictor"); written {
+	case "":
+		return ""
+	case LoadAnywhere, "LoadRestrictionsNone":
+		return LoadAnywhere
+	case LoadRootOnly, "LoadRestrictionsRootOnly":
+		return LoadRootOnly
+	default:
+		l.failf(valueAt(node, "loadRestrictor"), `"loadRestrictor" must be %s or %s, not %q`, LoadAnywhere, LoadRootOnly, written)
+		return ""
 	}
 }
 

@@ -31,6 +31,7 @@ type Config struct {
 	Variables map[string]string
 	Prepare   []Command
 	Images    []Image
+	Stubs     Stubs
 	// Components are in an order in which they can be installed.
 	Components []Component
 	Users      []User
@@ -50,7 +51,8 @@ type Command struct {
 	At     input.Position
 }
 
-// Image is an image to build. Exactly one of Go, Dir, Archive and Dockerfile is set.
+// Image is an image to build. At most one of Go, Dir, Archive and Dockerfile is set;
+// with none of them, it is Base with Contents.
 type Image struct {
 	Name string
 	// Go is a folder, or an import path if it is not absolute.
@@ -60,10 +62,11 @@ type Image struct {
 	Dockerfile string
 	Path       string
 
-	Base    string
-	LDFlags string
-	Tags    Words
-	Env     map[string]string
+	Base     string
+	LDFlags  string
+	Tags     Words
+	Env      map[string]string
+	Contents Contents
 
 	// Cover, if set, builds a Go program for coverage, and is what its agent asks of a collector.
 	Cover string
@@ -83,15 +86,19 @@ type Component struct {
 	Version   string
 	Kustomize Path
 	Overrides Overrides
-	Manifests []Path
-	Helm      *Helm
-	Run       string
-	Undo      string
-	Patch     bool
-	Inline    []input.Object
+	// LoadRestrictor is LoadAnywhere, LoadRootOnly, or empty if the file does not say.
+	LoadRestrictor string
+	Manifests      []Path
+	Helm           *Helm
+	Run            string
+	Undo           string
+	Patch          bool
+	Inline         []input.Object
 
 	Needs []string
 	Wait  []Wait
+	// SkipReady applies the objects and does not wait for them.
+	SkipReady bool
 	// Namespace is for the objects that name none.
 	Namespace string
 	Timeout   time.Duration

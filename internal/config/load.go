@@ -118,7 +118,7 @@ func (l *loader) load(document input.Node, config *Config) {
 	}
 	l.cluster(file.Cluster, config)
 	config.Prepare = l.commands(file.Prepare, `"prepare"`)
-	config.Images = l.images(file.Images)
+	config.Images, config.Stubs = l.images(file.Images)
 	config.Components = l.components(file.Components)
 	config.Users, config.Forwards = l.users(file.Users), l.forwards(file.Forward)
 	l.hosts(file.Hosts, config)

@@ -12,6 +12,8 @@ type Options struct {
 	Context    string `json:"context,omitempty"`
 	KindImage  string `json:"kindImage,omitempty"`
 	Registry   string `json:"registry,omitempty"`
+	// StubImages is as an image named "*" that is a stub.
+	StubImages bool `json:"stubImages,omitempty"`
 	// Profiles are applied in order.
 	Profiles []string `json:"profiles,omitempty"`
 	// Variables are those of --var and --var-file.
@@ -25,6 +27,7 @@ func (o Options) Over(earlier Options) Options {
 		o.Provider, o.Kubeconfig, o.Context = cmp.Or(o.Provider, earlier.Provider), earlier.Kubeconfig, earlier.Context
 	}
 	o.KindImage, o.Registry = cmp.Or(o.KindImage, earlier.KindImage), cmp.Or(o.Registry, earlier.Registry)
+	o.StubImages = o.StubImages || earlier.StubImages
 	variables := map[string]string{}
 	maps.Copy(variables, earlier.Variables)
 	maps.Copy(variables, o.Variables)

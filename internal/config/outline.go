@@ -37,6 +37,9 @@ func (o Outline) Paths() []string {
 	names := append([]string{o.File, o.Cluster.KindConfig}, o.Cluster.FlagFiles...)
 	for _, image := range o.Images {
 		names = append(names, cmp.Or(image.Go, image.Dir, image.Archive, image.Dockerfile), image.Context)
+		for _, file := range image.Contents.Files {
+			names = append(names, file.Source.Name)
+		}
 	}
 	paths := slices.Clone(o.varFiles)
 	for _, component := range o.Components {

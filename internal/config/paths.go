@@ -22,6 +22,9 @@ func (c *Config) CheckPaths() error {
 		if folder := cmp.Or(image.Dir, image.Context); folder != "" {
 			errs = append(errs, c.checkPath(Path{Name: folder, At: image.At}, true))
 		}
+		for _, file := range image.Contents.Files {
+			errs = append(errs, c.checkPath(file.Source, false))
+		}
 	}
 	for _, file := range c.Cluster.FlagFiles {
 		errs = append(errs, c.checkPath(Path{Name: file, At: c.ClusterAt["apiServerFlags"]}, false))

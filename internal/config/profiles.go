@@ -77,9 +77,22 @@ func overlayEntries(entries, changes []input.Node, sources []string) []input.Nod
 		if at := slices.IndexFunc(sources, func(key string) bool { return has(change, key) }); at >= 0 && !has(entries[i], sources[at]) {
 			entries[i] = entries[i].Without(sources...)
 		}
-		entries[i] = overlay(entries[i], change, false)
+		entries[i] = overlay(beneathStubChange(entries[i], change), change, false)
 	}
 	return entries
+}
+
+// beneathStubChange lets a profile turn a built image into a stub, and a stub into a built image.
+func beneathStubChange(entry, change input.Node) input.Node {
+	stub, isSet := change.Get("stub")
+	if !isSet && len(change.Without("name").Keys()) > 0 {
+		return entry.Without("stub")
+	}
+	var isStub bool
+	if isSet && stub.DecodeAs(`"stub"`, &isStub) == nil && isStub {
+		return change
+	}
+	return entry
 }
 
 func textOf(node input.Node, key string) string {

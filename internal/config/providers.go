@@ -115,6 +115,7 @@ func (l *loader) applyOptions(options Options, config *Config) {
 			l.failf(at, `the provider "command" needs "create" and "delete" under "cluster"`)
 		}
 	}
+	l.completeStubs(options, config)
 	if options.Registry != "" {
 		config.Delivery.Registry, config.Delivery.SSH = options.Registry, nil
 	}

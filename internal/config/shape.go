@@ -23,13 +23,17 @@ var forms = map[string][]any{
 	"words":     {"", []string{}},
 	"variables": {map[string]scalar{}, []string{}},
 	"settings":  {map[string]scalar{}, scalar(""), []scalar{}},
+	"command":   {[]scalar{}},
+	"files":     {map[string]form{"": "texts"}},
+	"links":     {map[string]scalar{}},
 	"documents": {scalar(""), map[string]any{}, []any{}},
 
-	"apiVersion": {choice{APIVersion}},
-	"provider":   {choice(Providers)},
-	"builtin":    {choice{CertManager}},
-	"credential": {choice{Certificate, Token}},
-	"effect":     {choice(taintEffects)},
+	"apiVersion":     {choice{APIVersion}},
+	"provider":       {choice(Providers)},
+	"builtin":        {choice{CertManager}},
+	"credential":     {choice{Certificate, Token}},
+	"loadRestrictor": {choice{LoadAnywhere, LoadRootOnly, "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}},
+	"effect":         {choice(taintEffects)},
 
 	"cluster":   {defaultCluster},
 	"nodes":     {0, []nodeEntry{}},
@@ -56,7 +60,7 @@ var forms = map[string][]any{
 
 var (
 	defaultCluster   = clusterEntry{Egress: true, ShortenWaits: true}
-	defaultComponent = componentEntry{Timeout: 2 * time.Minute}
+	defaultComponent = componentEntry{Ready: true, Timeout: 2 * time.Minute}
 	defaultResync    = resyncEntry{Quiet: 500 * time.Millisecond}
 )
 
@@ -64,7 +68,7 @@ type fileEntry struct {
 	APIVersion    string       `json:"apiVersion" form:"apiVersion" required:"true" doc:"The file's format"`
 	Cluster       input.Node   `json:"cluster" form:"cluster" doc:"The cluster to use; by default an embedded one with one node"`
 	Prepare       input.Node   `json:"prepare" form:"texts" doc:"Shell commands that run in order, in the file's folder, before anything is built or rendered. They may write the files that other keys name. One that fails exits 3"`
-	Images        []input.Node `json:"images" form:"image" doc:"Images to build. Each has one of <go>, <dir>, <archive> and <dockerfile>"`
+	Images        []input.Node `json:"images" form:"image" doc:"Images to build or to stub. Each has one of <go>, <base>, <dir>, <archive>, <dockerfile> and <stub>; <go> may also have a <base>"`
 	Components    []input.Node `json:"components" form:"component" doc:"What to install. Each has one of <manifests>, <kustomize>, <helm>, <run>, <patch> and <builtin>"`
 	Users         []input.Node `json:"users" form:"user" doc:"Users with limited rights, as whom tests can act"`
 	Hosts         input.Node   `json:"hosts" form:"hosts" doc:"Host names for tests: a mapping from a name or <*.pattern> to <node> or a Service's <NAMESPACE/NAME>, or a list of names for <node>. <false> leaves commands' proxy variables alone"`
@@ -104,36 +108,46 @@ type nodeEntry struct {
 }
 
 type imageEntry struct {
-	Name       string     `json:"name" required:"true" doc:"The name as the manifests spell it. With no tag it stands for every tag; with a tag, for that one alone"`
-	Go         string     `json:"go" doc:"A main package: a folder, a file or an import path"`
-	Dir        string     `json:"dir" doc:"A folder that is the root filesystem"`
-	Archive    string     `json:"archive" doc:"A Docker or OCI archive"`
-	Dockerfile string     `json:"dockerfile" doc:"A Dockerfile, for docker or podman to build"`
-	Path       string     `json:"path" doc:"For <go> and <dir>: the entrypoint. For <go>, also where the binary goes; by default </> and the name that <go build> gives it"`
-	Base       string     `json:"base" doc:"For <go>: the image beneath the binary"`
-	LDFlags    string     `json:"ldflags" doc:"For <go>: the linker's flags"`
-	Tags       Words      `json:"tags" form:"words" doc:"For <go>: build tags"`
-	Env        input.Node `json:"env" form:"variables" doc:"For <go>: variables of the build, not of the container"`
-	Context    string     `json:"context" doc:"For <dockerfile>: the folder to build in; by default the Dockerfile's"`
-	Args       input.Node `json:"args" form:"variables" doc:"For <dockerfile>: build arguments"`
+	Name         string     `json:"name" required:"true" doc:"The name as the manifests spell it. With no tag it stands for every tag; with a tag, for that one alone. For <stub>, <*> is every image that has no entry"`
+	Go           string     `json:"go" doc:"A main package: a folder, a file or an import path"`
+	Base         string     `json:"base" doc:"The image beneath <go> and <files>, or <scratch> for none. With no <go>, the image is this one with the changes that the other keys make"`
+	Dir          string     `json:"dir" doc:"A folder that is the root filesystem"`
+	Archive      string     `json:"archive" doc:"A Docker or OCI archive"`
+	Dockerfile   string     `json:"dockerfile" doc:"A Dockerfile, for docker or podman to build"`
+	Stub         bool       `json:"stub" doc:"Whether its containers run nothing and pass their probes, with no pull; only on the embedded cluster. <false> exempts the image from <*> and <--stub-images>"`
+	Path         string     `json:"path" doc:"For <go> and <dir>: the entrypoint. For <go>, also where the binary goes; by default </> and the name that <go build> gives it"`
+	LDFlags      string     `json:"ldflags" doc:"For <go>: the linker's flags"`
+	Tags         Words      `json:"tags" form:"words" doc:"For <go>: build tags"`
+	Env          input.Node `json:"env" form:"variables" doc:"For <go>: variables of the build, not of the container"`
+	Files        input.Node `json:"files" form:"files" doc:"For <go> and <base>: for a path in the image, the file or folder of the project that goes there, or a list of them"`
+	Links        input.Node `json:"links" form:"links" doc:"For <go> and <base>: for a path in the image, the target of a symbolic link to make there"`
+	Command      input.Node `json:"command" form:"command" doc:"For <go> and <base>: the entrypoint, as a list; a Dockerfile's <ENTRYPOINT>. For <go>, by default the binary"`
+	Cmd          input.Node `json:"cmd" form:"command" doc:"For <go> and <base>: default arguments, as a list; a Dockerfile's <CMD>"`
+	User         input.Node `json:"user" form:"scalar" doc:"For <go> and <base>: the user to run as, such as <65532> or <app:app>"`
+	WorkingDir   string     `json:"workingDir" doc:"For <go> and <base>: the folder to start in"`
+	ContainerEnv input.Node `json:"containerEnv" form:"variables" doc:"For <go> and <base>: variables of the container, as a Dockerfile's <ENV>"`
+	Context      string     `json:"context" doc:"For <dockerfile>: the folder to build in; by default the Dockerfile's"`
+	Args         input.Node `json:"args" form:"variables" doc:"For <dockerfile>: build arguments"`
 }
 
 type componentEntry struct {
-	Name      string        `json:"name" required:"true" doc:"The name that <needs>, profiles and the output use"`
-	Manifests input.Node    `json:"manifests" form:"manifests" doc:"Files, folders (without their subfolders) and URLs of YAML or JSON"`
-	Kustomize string        `json:"kustomize" doc:"A folder with a kustomization"`
-	Overrides input.Node    `json:"overrides" form:"overrides" doc:"For <kustomize>: changes to the kustomization as it is read"`
-	Helm      input.Node    `json:"helm" form:"helm" doc:"A chart, installed as a release"`
-	Run       string        `json:"run" doc:"A shell command that installs something"`
-	Undo      string        `json:"undo" doc:"For <run>: a shell command that takes it back"`
-	Patch     input.Node    `json:"patch" form:"documents" doc:"Partial objects, in place or in files, to merge into what someone else installed"`
-	Builtin   string        `json:"builtin" form:"builtin" doc:"A component that seatrial holds"`
-	Version   string        `json:"version" doc:"For <builtin>: an upstream release to install in its place, such as <v1.19.1>"`
-	Needs     input.Node    `json:"needs" form:"texts" doc:"Components to install first, beyond those that are inferred"`
-	Namespace string        `json:"namespace" doc:"The namespace of the objects that name none; by default <default>"`
-	Wait      input.Node    `json:"wait" form:"wait" doc:"Objects that something else creates, and that must be ready too. Each has a <name> or a <selector>"`
-	Timeout   time.Duration `json:"timeout" doc:"How long it may take to become ready"`
-	Disabled  bool          `json:"disabled" doc:"Whether to leave it out; useful in a profile"`
+	Name           string        `json:"name" required:"true" doc:"The name that <needs>, profiles and the output use"`
+	Manifests      input.Node    `json:"manifests" form:"manifests" doc:"Files, folders (without their subfolders) and URLs of YAML or JSON"`
+	Kustomize      string        `json:"kustomize" doc:"A folder with a kustomization"`
+	Overrides      input.Node    `json:"overrides" form:"overrides" doc:"For <kustomize>: changes to the kustomization as it is read"`
+	LoadRestrictor string        `json:"loadRestrictor" form:"loadRestrictor" doc:"For <kustomize>: <none> lets a kustomization read files above its folder; by default <rootOnly>"`
+	Helm           input.Node    `json:"helm" form:"helm" doc:"A chart, installed as a release"`
+	Run            string        `json:"run" doc:"A shell command that installs something"`
+	Undo           string        `json:"undo" doc:"For <run>: a shell command that takes it back"`
+	Patch          input.Node    `json:"patch" form:"documents" doc:"Partial objects, in place or in files, to merge into what someone else installed"`
+	Builtin        string        `json:"builtin" form:"builtin" doc:"A component that seatrial holds"`
+	Version        string        `json:"version" doc:"For <builtin>: an upstream release to install in its place, such as <v1.19.1>"`
+	Needs          input.Node    `json:"needs" form:"texts" doc:"Components to install first, beyond those that are inferred"`
+	Namespace      string        `json:"namespace" doc:"The namespace of the objects that name none; by default <default>"`
+	Wait           input.Node    `json:"wait" form:"wait" doc:"Objects that something else creates, and that must be ready too. Each has a <name> or a <selector>"`
+	Ready          bool          `json:"ready" doc:"Whether to wait until its objects are ready; <false> only applies them"`
+	Timeout        time.Duration `json:"timeout" doc:"How long it may take to become ready"`
+	Disabled       bool          `json:"disabled" doc:"Whether to leave it out; useful in a profile"`
 }
 
 type manifestEntry struct {

@@ -41,6 +41,16 @@ images:
   - {name: b, dir: .}
   - {name: c, archive: c.tar}
   - {name: d, dockerfile: Dockerfile, context: ., args: [A=b]}
+  - name: e
+    base: a
+    files: {/a: b, /c/: [d, e]}
+    links: {/f: a}
+    command: [sleep, 1]
+    cmd: [2]
+    user: 65532
+    workingDir: /a
+    containerEnv: {A: 1}
+  - {name: "*", stub: true}
 ---
 apiVersion: seatrial/v1
 components:
@@ -59,6 +69,8 @@ apiVersion: seatrial/v1
 components:
   - name: a
     kustomize: .
+    loadRestrictor: none
+    ready: false
     overrides:
       images: [{name: a, newName: b, newTag: c, tagSuffix: d, digest: e}]
       configMapGenerator: [{name: a, literals: {b: 1}, files: c}]
