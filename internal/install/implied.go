@@ -49,8 +49,11 @@ func (p Plan) neverMakes(namespace string) bool {
 }
 
 func (p Plan) lacksNamespace(name string) bool {
-	return !slices.Contains([]string{"", metav1.NamespaceDefault, metav1.NamespaceSystem}, name) &&
-		!slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.has(namespaceRef(name)) })
+	return !isStandardNamespace(name) && !slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.has(namespaceRef(name)) })
+}
+
+func isStandardNamespace(name string) bool {
+	return name == "" || name == metav1.NamespaceDefault || name == metav1.NamespaceSystem
 }
 
 // Then returns the plan with one more component after all the others. It has the

@@ -38,6 +38,8 @@ type Installer struct {
 	Emit         event.Sink
 
 	record *record
+	// plan is the one that is being installed.
+	plan Plan
 }
 
 // Installed reports whether the cluster has anything of the project's.
@@ -50,6 +52,7 @@ func (i *Installer) Installed(ctx context.Context) (bool, error) {
 // ready, and then prunes what has left the plan. What is already as planned
 // stays untouched. It returns the names of the components that are ready.
 func (i *Installer) Install(ctx context.Context, plan Plan) (ready []string, err error) {
+	i.plan = plan
 	if i.record, err = readRecord(ctx, i.Client, i.Owner); err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -99,8 +98,8 @@ func (p Plan) UnusedImages(images []config.Image) (unused []string) {
 		builds, unused = append(builds, image.Image{Name: settings.Name, ID: settings.Name}), append(unused, settings.Name)
 	}
 	for _, component := range p {
-		if component.chart != nil && component.released == nil {
-			return nil // only a cluster can say what the chart holds
+		if component.isUnknown() {
+			return nil
 		}
 		for _, object := range component.all() {
 			builds.Rewrite(object.DeepCopy().Object, func(_ string, build image.Image) {
@@ -128,7 +127,7 @@ func (p Plan) runsCertManager() bool { return slices.ContainsFunc(p, Component.r
 // can bring it. It is for a cluster that starts bare.
 func (p Plan) RequireCertManager() error {
 	if slices.ContainsFunc(p, func(c Component) bool {
-		return slices.Contains(c.offers(), groupKey(certManagerGroup)) || c.Run != "" || c.chart != nil && c.released == nil
+		return slices.Contains(c.offers(), groupKey(certManagerGroup)) || c.Run != "" || c.isUnknown()
 	}) {
 		return nil
 	}
@@ -141,11 +140,18 @@ func (p Plan) RequireCertManager() error {
 	return nil
 }
 
-func (o Object) needsCertManager() bool {
-	for key := range o.GetAnnotations() {
-		if strings.HasPrefix(key, certManagerGroup+"/inject-ca-from") {
-			return true
+func (o Object) needsCertManager() bool { return o.group() == certManagerGroup || o.asksForInjection() }
+
+// isUnknown reports whether only a cluster can say what a chart holds.
+func (c Component) isUnknown() bool { return c.chart != nil && c.released == nil }
+
+// all returns the objects that the components will have, as far as they are known.
+func (p Plan) all() []Object {
+	var objects []Object
+	for _, component := range p {
+		if !component.Patch {
+			objects = append(objects, component.all()...)
 		}
 	}
-	return o.group() == certManagerGroup
+	return objects
 }

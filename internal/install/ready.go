@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -82,13 +84,23 @@ func (r *rollout) reportsReady(ctx context.Context, object Object, resource sche
 		return false
 	}
 	for _, version := range items(crd.Object, "spec", "versions") {
-		for _, column := range items(version, "additionalPrinterColumns") {
-			if path, _ := column["jsonPath"].(string); strings.Contains(path, ".conditions[") && strings.Contains(path, "Ready") {
-				return true
-			}
+		if version["name"] == resource.Version {
+			return HasReadyColumn(version)
 		}
 	}
 	return false
+}
+
+// readyColumn matches the path to the object's own condition whose type is exactly Ready.
+var readyColumn = regexp.MustCompile(`^\.status\.conditions\[\s*\?\(\s*@\.type\s*==\s*("Ready"|'Ready')\s*\)\s*\]`)
+
+// HasReadyColumn reports whether an entry of a CRD's spec.versions has a printer
+// column for the condition Ready, which its controller can then be expected to set.
+func HasReadyColumn(version map[string]any) bool {
+	return slices.ContainsFunc(items(version, "additionalPrinterColumns"), func(column map[string]any) bool {
+		path, _ := column["jsonPath"].(string)
+		return readyColumn.MatchString(path)
+	})
 }
 
 func (r *rollout) awaitReady(ctx context.Context, object Object) error {

@@ -52,10 +52,15 @@ func (r *rollout) run(ctx context.Context) (string, error) {
 			return "the cluster's own is used", err
 		}
 	}
+	namespaces, err := r.missingNamespaces(ctx)
+	if err != nil {
+		return "", err
+	}
+	objects = append(objects, namespaces...)
 	if err := r.claim(ctx, objects); err != nil {
 		return "", err
 	}
-	err := cmp.Or(r.runSteps(ctx, r.stepsFor(split(objects))), r.identify(ctx))
+	err = cmp.Or(r.runSteps(ctx, r.stepsFor(split(objects))), r.identify(ctx))
 	switch {
 	case err != nil:
 	case r.component.chart != nil:
@@ -156,4 +161,12 @@ func mountedCertificates(s stages) []Object {
 
 func (r *rollout) waitingFor(format string, args ...any) {
 	r.Emit(event.StepWaiting{Name: r.step, For: fmt.Sprintf(format, args...)})
+}
+
+// warn gives each warning once, however often an object is checked.
+func (r *rollout) warn(object Object, format string, args ...any) {
+	text := fmt.Sprintf("%s: %s", object, fmt.Sprintf(format, args...))
+	if _, repeated := r.warned.LoadOrStore(text, true); !repeated {
+		r.Emit(event.Warning{Text: text})
+	}
 }

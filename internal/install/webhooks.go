@@ -20,6 +20,8 @@ type webhook struct {
 	name   string
 	client admissionv1.WebhookClientConfig
 	rules  []admissionv1.Rule
+	// ignoresFailure is set if requests pass while the webhook does not answer.
+	ignoresFailure bool
 }
 
 // intercepts reports whether an object or its pods may go through the webhook.
@@ -27,7 +29,7 @@ type webhook struct {
 func (w webhook) intercepts(object Object) bool {
 	covers := func(group, resource string) bool {
 		return slices.ContainsFunc(w.rules, func(rule admissionv1.Rule) bool {
-			return (slices.Contains(rule.APIGroups, group) || slices.Contains(rule.APIGroups, "*")) &&
+			return listsOrAll(rule.APIGroups, group) &&
 				(resource == "" || slices.ContainsFunc(rule.Resources, func(r string) bool { return r == resource || r == "*" || r == "*/*" }))
 		})
 	}
@@ -52,11 +54,12 @@ func webhooksOf(object Object) []webhook {
 		add(webhook{name: "conversion", rules: []admissionv1.Rule{{APIGroups: []string{object.text("spec", "group")}}}}, object.Object, "spec", "conversion", "webhook", "clientConfig")
 	case object.is(kindMutating, kindValidating):
 		for _, fields := range items(object.Object, "webhooks") {
-			hook := webhook{name: fmt.Sprint(fields["name"])}
+			hook := webhook{name: fmt.Sprint(fields["name"]), ignoresFailure: fields["failurePolicy"] == string(admissionv1.Ignore)}
 			for _, rule := range items(fields, "rules") {
 				groups, _, _ := unstructured.NestedStringSlice(rule, "apiGroups")
+				versions, _, _ := unstructured.NestedStringSlice(rule, "apiVersions")
 				resources, _, _ := unstructured.NestedStringSlice(rule, "resources")
-				hook.rules = append(hook.rules, admissionv1.Rule{APIGroups: groups, Resources: resources})
+				hook.rules = append(hook.rules, admissionv1.Rule{APIGroups: groups, APIVersions: versions, Resources: resources})
 			}
 			add(hook, fields, "clientConfig")
 		}
@@ -64,8 +67,8 @@ func webhooksOf(object Object) []webhook {
 	return hooks
 }
 
-// awaitWebhooks returns once each of an object's webhooks has its CA bundle and
-// has answered the API server.
+// awaitWebhooks returns once each of an object's webhooks that can be called has
+// its CA bundle and has answered the API server.
 func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 	// A CRD often comes ahead of the component that converts it.
 	if hooks := webhooksOf(object); len(hooks) == 0 || object.is(kindCRD) && !r.serves(hooks[0]) {
@@ -75,19 +78,33 @@ func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 	if err != nil {
 		return err
 	}
-	if err := r.await(ctx, object, hasBundles); err != nil {
+	var resources resourceSet
+	if !object.is(kindCRD) {
+		if resources, err = r.expectedResources(ctx); err != nil {
+			return fmt.Errorf("listing the resources that %s may intercept: %w", object, err)
+		}
+	}
+	err = r.await(ctx, object, func(live *unstructured.Unstructured) verdict {
+		stored := Object{Unstructured: live}
+		return r.plan.judgeBundles(stored, r.callable(stored, resources))
+	})
+	if err != nil {
 		return err
 	}
 	p := &probe{client: r.Client, mutating: object.is(kindMutating)}
 	defer p.remove(ctx)
 	state := "the cluster did not answer"
 	err = kube.Poll(ctx, func() (bool, error) {
-		// A placeholder for the bundle may be replaced meanwhile.
+		// The bundle may be replaced meanwhile.
 		live, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
 		if err != nil {
 			return false, err
 		}
-		if hooks := webhooksOf(Object{Unstructured: live}); !reflect.DeepEqual(hooks, p.hooks) {
+		hooks := r.callable(Object{Unstructured: live}, resources)
+		if len(hooks) == 0 {
+			return true, nil
+		}
+		if !reflect.DeepEqual(hooks, p.hooks) {
 			if err := p.register(ctx, hooks); err != nil {
 				return false, err
 			}
@@ -105,21 +122,20 @@ func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 	return nil
 }
 
+// callable returns the webhooks of a live object that a request can reach, and warns of the others.
+func (r *rollout) callable(live Object, resources resourceSet) []webhook {
+	var hooks []webhook
+	for _, hook := range webhooksOf(live) {
+		if reason := whyNeverCalled(live, hook, resources); reason != "" {
+			r.warn(live, "the webhook %s is not checked, since nothing can call it: %s", hook.name, reason)
+			continue
+		}
+		hooks = append(hooks, hook)
+	}
+	return hooks
+}
+
 func (r *rollout) serves(hook webhook) bool {
 	service := hook.client.Service
 	return service != nil && slices.Contains(r.component.offers(), serviceKey(service.Namespace, service.Name))
-}
-
-func hasBundles(live *unstructured.Unstructured) verdict {
-	object := Object{Unstructured: live}
-	for _, hook := range webhooksOf(object) {
-		if hook.client.Service != nil && len(hook.client.CABundle) == 0 {
-			state := "the webhook " + hook.name + " has no CA bundle"
-			if source := live.GetAnnotations()[certManagerGroup+"/inject-ca-from"]; source != "" {
-				state += "; it is to come from the Certificate " + source + ", which must exist and be Ready"
-			}
-			return verdict{state: state}
-		}
-	}
-	return verdict{ready: true}
 }
