@@ -36,7 +36,7 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.watch, "watch", "w", false, "rebuild, roll and run the tests again on each save, until Ctrl-C")
 	flags.StringArrayVar(&f.unwatched, "watch-ignore", nil, "do not watch the files and folders that match `PATTERN`, such as docs or '*.md'; may be repeated")
 	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
-	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show what scripts write, also in tests that pass")
+	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show what scripts write, also in tests that pass, and every warning about test files")
 	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
 	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
 
@@ -119,8 +119,10 @@ func (f *testFlags) complete() error {
 	if f.Chainsaw.Labels, err = labels.Parse(strings.Join(f.selectors, ",")); err != nil {
 		return input.Errorf(input.Position{}, "--selector: %v; write it as for kubectl, such as tier=fast", err)
 	}
+	f.Chainsaw.AllWarnings = f.Verbose
+	reader := input.Reader{Warn: func(err error) { f.Chainsaw.Values.Warnings = append(f.Chainsaw.Values.Warnings, err) }}
 	for _, file := range f.valueFiles {
-		documents, err := readValues(file)
+		documents, err := readValues(reader, file)
 		if err != nil {
 			return err
 		}
@@ -130,15 +132,15 @@ func (f *testFlags) complete() error {
 }
 
 // readValues takes pipes too, as in --values <(generate).
-func readValues(name string) ([]input.Node, error) {
+func readValues(reader input.Reader, name string) ([]input.Node, error) {
 	if name == "-" {
-		return input.ReadStream("standard input", os.Stdin)
+		return reader.ReadStream("standard input", os.Stdin)
 	}
 	if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 		if pipe, err := os.Open(name); err == nil {
 			defer func() { _ = pipe.Close() }()
-			return input.ReadStream(name, pipe)
+			return reader.ReadStream(name, pipe)
 		}
 	}
-	return input.ReadYAML(name)
+	return reader.ReadYAML(name)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
@@ -28,12 +29,12 @@ func (r Runner) List(dir string, selection Selection) ([]suite.Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return selection.load(p.Config)
+	return selection.load(p.Config, r.Emit)
 }
 
 // load fails when there is no test at all, or a suite has none: a wrong path or
 // pattern must not pass for success.
-func (s Selection) load(settings *config.Config) ([]suite.Suite, error) {
+func (s Selection) load(settings *config.Config, emit event.Sink) ([]suite.Suite, error) {
 	entries, err := s.entries(settings)
 	errs := []error{err}
 	var suites []suite.Suite
@@ -54,7 +55,7 @@ func (s Selection) load(settings *config.Config) ([]suite.Suite, error) {
 	case countTests(suites) == 0:
 		return nil, input.Errorf(input.Position{}, "no tests found in shard %d of %d; there are more shards than tests", s.Shard.Index, s.Shard.Count)
 	}
-	return suites, nil
+	return suites, chainsaw.Review(suites, emit, s.Chainsaw.AllWarnings)
 }
 
 func (s Selection) entries(settings *config.Config) ([]config.Suite, error) {

@@ -92,7 +92,7 @@ func (r Runner) planRounds(ctx context.Context, p *project, selection Selection,
 	if err := p.prepare(ctx, r.Emit, prepared); err != nil {
 		return nil, err
 	}
-	suites, err := selection.load(p.Config)
+	suites, err := selection.load(p.Config, r.Emit)
 	if err != nil {
 		return nil, err
 	}

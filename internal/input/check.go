@@ -16,7 +16,10 @@ const (
 	bytesPerValue = 64
 )
 
-const noBreakSpace = "a no-break space (U+00A0) is used for indentation; replace it with an ordinary space"
+const (
+	noBreakSpace = "a no-break space (U+00A0) is used for indentation; replace it with an ordinary space"
+	keyIsNotText = "a key must be text; quote a value that starts with {{, or render the template first"
+)
 
 func tooLarge(file string) error {
 	return Errorf(Position{File: file}, "the file is larger than the limit of %d MiB; split it", maxFileSize>>20)
@@ -35,6 +38,7 @@ type checker struct {
 	file    string
 	anchors map[*yaml.Node]extent // those that have been walked to their end
 	aliased int
+	warn    func(error) // nil when it is strict
 }
 
 func (c *checker) at(node *yaml.Node) Position {
@@ -60,10 +64,13 @@ func (c *checker) walk(node *yaml.Node, depth int) (extent, error) {
 	if node.Anchor != "" {
 		c.anchors[node] = size
 	}
-	if node.Kind == yaml.MappingNode {
-		return size, c.keys(node)
+	switch {
+	case node.Kind != yaml.MappingNode:
+		return size, nil
+	case c.warn != nil:
+		return size, c.settleKeys(node)
 	}
-	return size, nil
+	return size, c.keys(node)
 }
 
 func (c *checker) alias(node *yaml.Node, depth int) (extent, error) {
@@ -88,7 +95,7 @@ func (c *checker) keys(mapping *yaml.Node) error {
 		first, repeated := lines[key.Value]
 		switch {
 		case key.Kind != yaml.ScalarNode:
-			return Errorf(c.at(written), "a key must be text; quote a value that starts with {{, or render the template first")
+			return Errorf(c.at(written), keyIsNotText)
 		case isMerge(key):
 			if err := c.merge(mapping.Content[i+1]); err != nil {
 				return err
@@ -96,12 +103,16 @@ func (c *checker) keys(mapping *yaml.Node) error {
 			continue
 		case repeated:
 			return Errorf(c.at(written), "the key %q is already set on line %d", key.Value, first)
-		case key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0"):
+		case startsWithNoBreakSpace(key):
 			return Errorf(c.at(written), noBreakSpace)
 		}
 		lines[key.Value] = written.Line
 	}
 	return nil
+}
+
+func startsWithNoBreakSpace(key *yaml.Node) bool {
+	return key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0")
 }
 
 func (c *checker) merge(value *yaml.Node) error {

@@ -11,21 +11,27 @@ import (
 )
 
 // ReadYAML returns the non-empty documents of a YAML or JSON file.
-func ReadYAML(path string) ([]Node, error) {
+func ReadYAML(path string) ([]Node, error) { return Reader{}.ReadYAML(path) }
+
+// ParseYAML is ReadYAML for data already in memory; file names it in positions.
+func ParseYAML(file string, data []byte) ([]Node, error) { return Reader{}.ParseYAML(file, data) }
+
+// ReadYAML returns the non-empty documents of a YAML or JSON file.
+func (r Reader) ReadYAML(path string) ([]Node, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return ParseYAML(path, data)
+	return r.ParseYAML(path, data)
 }
 
 // ReadStream is ReadYAML for a pipe; name stands for it in positions.
-func ReadStream(name string, stream io.Reader) ([]Node, error) {
+func (r Reader) ReadStream(name string, stream io.Reader) ([]Node, error) {
 	data, err := io.ReadAll(io.LimitReader(stream, maxFileSize+1))
 	if err != nil {
 		return nil, Errorf(Position{File: name}, "cannot read it: %v", Cause(err))
 	}
-	return ParseYAML(name, data)
+	return r.ParseYAML(name, data)
 }
 
 func readFile(path string) ([]byte, error) {
@@ -60,7 +66,7 @@ func Cause(err error) error {
 }
 
 // ParseYAML is ReadYAML for data already in memory; file names it in positions.
-func ParseYAML(file string, data []byte) ([]Node, error) {
+func (r Reader) ParseYAML(file string, data []byte) ([]Node, error) {
 	if len(data) > maxFileSize {
 		return nil, tooLarge(file)
 	}
@@ -68,11 +74,11 @@ func ParseYAML(file string, data []byte) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	roots, err := parse(text)
+	roots, err := r.roots(file, text)
 	if err != nil {
-		return nil, syntaxError(file, text, err)
+		return nil, err
 	}
-	check := checker{file: file, anchors: map[*yaml.Node]extent{}}
+	check := checker{file: file, anchors: map[*yaml.Node]extent{}, warn: r.Warn}
 	var documents []Node
 	for _, root := range roots {
 		if _, err := check.walk(root, 0); err != nil {
@@ -83,6 +89,24 @@ func ParseYAML(file string, data []byte) ([]Node, error) {
 		}
 	}
 	return documents, nil
+}
+
+func (r Reader) roots(file string, text []byte) ([]*yaml.Node, error) {
+	roots, err := parse(text)
+	if err == nil {
+		return roots, nil
+	}
+	mistake := syntaxError(file, text, err)
+	located, isLocated := errors.AsType[*Error](mistake)
+	if r.Warn == nil || !isLocated {
+		return nil, mistake
+	}
+	roots, err = parseApart(text)
+	if err != nil {
+		return nil, mistake
+	}
+	r.Warn(Errorf(located.Position, `all from here to the next "---" is ignored: %s`, located.Message))
+	return roots, nil
 }
 
 func parse(text []byte) ([]*yaml.Node, error) {

@@ -37,12 +37,12 @@ func Redacted(address *url.URL) string {
 var ErrUnreachable = errors.New("it cannot be reached")
 
 // ReadURL is ReadYAML for an address.
-func ReadURL(ctx context.Context, address *url.URL) ([]Node, error) {
+func (r Reader) ReadURL(ctx context.Context, address *url.URL) ([]Node, error) {
 	data, err := Download(ctx, address)
 	if err != nil {
 		return nil, err
 	}
-	return ParseYAML(Redacted(address), data)
+	return r.ParseYAML(Redacted(address), data)
 }
 
 // Download returns what is at an address, up to the limit for a file.

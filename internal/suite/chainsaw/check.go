@@ -63,12 +63,17 @@ func (a *action) hold(ctx context.Context) error {
 
 func (a *action) demands() spec.Demands { return a.document.Demands.Over(a.test.Demands) }
 
+// namesNoObject reports whether the tree is matched against null, as one that has only expressions is.
+func (a *action) namesNoObject() bool {
+	return a.object.GetAPIVersion() == "" || a.object.GetKind() == ""
+}
+
 func (a *action) tree() match.Tree { return match.Tree{Value: a.object.Object, Node: a.document.Node} }
 
 // follow calls judge at first and after each change, and returns what it saw
 // last. The error is errTimedOut only if judge was given the cluster's answer.
 func (a *action) follow(ctx context.Context, judge judgement) (seen []*unstructured.Unstructured, err error) {
-	if a.object.GetKind() == "" {
+	if a.namesNoObject() {
 		return nil, kube.Poll(ctx, func() (bool, error) {
 			done, err := judge(nil)
 			if !done && err == nil && !a.tree().Volatile() {
@@ -156,7 +161,7 @@ func (a *action) passes(ctx context.Context, found []*unstructured.Unstructured,
 
 // subjects returns the values that the tree is matched against.
 func (a *action) subjects(found []*unstructured.Unstructured) []any {
-	if a.object.GetKind() == "" {
+	if a.namesNoObject() {
 		return []any{nil}
 	}
 	values := make([]any, len(found))

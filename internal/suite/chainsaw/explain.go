@@ -15,7 +15,7 @@ import (
 // explain says why an assert or an error does not pass on what it saw.
 func (a *action) explain(ctx context.Context, seen []*unstructured.Unstructured) error {
 	switch {
-	case a.object.GetKind() == "":
+	case a.namesNoObject():
 		if matched, _ := a.Matches(ctx, a.tree(), nil); matched && a.op.Verb == spec.Error {
 			return errors.New("the expressions hold, and must not")
 		}

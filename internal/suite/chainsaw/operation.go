@@ -55,6 +55,8 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 // documentsOf gives an operation without documents an empty one, so that it runs once.
 func (r *testRun) documentsOf(ctx context.Context, op spec.Operation, outer scope) ([]spec.Document, error) {
 	switch {
+	case op.Invalid != nil:
+		return nil, op.Invalid
 	case op.Source == nil:
 		return []spec.Document{{}}, nil
 	case op.Source.File == "":
@@ -67,7 +69,7 @@ func (r *testRun) documentsOf(ctx context.Context, op spec.Operation, outer scop
 	if err != nil {
 		return nil, err
 	}
-	return op.Source.Read(ctx, r.test.Dir, name)
+	return op.Source.Read(ctx, r.test.Dir, name, r.warnings.add)
 }
 
 func (a *action) perform(ctx context.Context) (outputs map[string]any, err error) {

@@ -37,6 +37,7 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 	options.Parallel = cmp.Or(options.Parallel, s.configuration.Parallel)
 	options.FailFast = cmp.Or(options.FailFast, s.configuration.FailFast)
 	run := &suiteRun{Suite: s, target: target, options: options, emit: emit}
+	defer s.warnings.flush(emit, options.Verbose) // of files whose names were known only now
 	var results []event.Result
 	for repeat := range cmp.Or(options.RepeatCount, s.configuration.RepeatCount) {
 		results = append(results, run.inSharedNamespace(ctx, repeat)...)

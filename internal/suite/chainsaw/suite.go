@@ -23,6 +23,9 @@ type Suite struct {
 	configFile    string
 	values        map[string]any
 	cases         []testCase
+	// loadWarnings are those that belong to no test.
+	loadWarnings []error
+	warnings     *warningLog
 	// Found is how many tests there were before any was filtered out.
 	Found int
 }
@@ -43,21 +46,25 @@ type Flags struct {
 	Overrides spec.Configuration
 	Values    Values
 	Labels    labels.Selector
+	// AllWarnings lifts the limit on warnings about the tests' files.
+	AllWarnings bool
 }
 
 var _ suite.Suite = (*Suite)(nil)
 
 // Load reads and validates a suite's configuration, values and tests.
 func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, error) {
-	s := &Suite{entry: settings}
+	s := &Suite{entry: settings, warnings: &warningLog{}}
 	if err := s.configure(project, flags); err != nil {
 		return nil, err
 	}
+	s.loadWarnings = slices.Concat(s.configuration.Warnings, flags.Values.Warnings)
+	warn := func(err error) { s.loadWarnings = append(s.loadWarnings, err) }
 	var err error
-	if s.values, err = flags.Values.over(settings.Values); err != nil {
+	if s.values, err = flags.Values.over(settings.Values, warn); err != nil {
 		return nil, err
 	}
-	tests, err := spec.Load(settings, s.configuration)
+	tests, err := spec.Load(settings, s.configuration, warn)
 	mistakes := input.Split(err)
 	s.Found = len(tests)
 	filter := suite.Filter{Labels: flags.Labels, Include: s.configuration.Include, Exclude: s.configuration.Exclude}

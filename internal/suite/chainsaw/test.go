@@ -66,6 +66,9 @@ func (r *testRun) run(ctx context.Context) {
 // and the namespace, and the test's may use both.
 func (r *testRun) setUp(ctx context.Context) (scope, error) {
 	s := r.baseScope().bind("test", testInfo{Id: r.test.id, ScenarioId: r.test.scenarioID, Metadata: r.test.Metadata})
+	if r.test.Invalid != nil {
+		return s, r.test.Invalid
+	}
 	if r.result.Namespace != "" {
 		s = s.bind("namespace", r.result.Namespace)
 	}

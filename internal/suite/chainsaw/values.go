@@ -19,16 +19,18 @@ type Values struct {
 	// Documents are those of the --values files.
 	Documents      []input.Node
 	Set, SetString []string
+	// Warnings are from reading Documents.
+	Warnings []error
 }
 
 // over merges the values onto those of a suite's own files.
-func (v Values) over(files []config.Path) (map[string]any, error) {
+func (v Values) over(files []config.Path, warn func(error)) (map[string]any, error) {
 	var documents []input.Node
 	for _, file := range files {
 		if _, err := os.Stat(file.Name); errors.Is(err, fs.ErrNotExist) {
 			return nil, input.Errorf(file.At, "%s does not exist%s", input.Display(file.Name), input.SuggestPath("", file.Name))
 		}
-		found, err := input.ReadYAML(file.Name)
+		found, err := input.Reader{Warn: warn}.ReadYAML(file.Name)
 		if err != nil {
 			return nil, err
 		}

@@ -23,31 +23,36 @@ func (l *loader) outputs(list input.Node, in Settings) []Output {
 	for _, item := range list.Items() {
 		var output v1alpha1.Output
 		l.fail(item.Decode(&output))
-		l.checkBinding(item, output.Binding, in)
-		outputs = append(outputs, Output{
-			Binding: Binding{Binding: output.Binding, At: item.Position()},
-			When:    l.assertion(child(item, "match"), in),
-		})
+		outputs = append(outputs, l.output(item, output, in))
 	}
 	return outputs
+}
+
+func (l *loader) output(node input.Node, output v1alpha1.Output, in Settings) Output {
+	when := l.assertion(child(node, "match"), in)
+	if !when.Absent() {
+		defer l.optional()()
+	}
+	l.checkBinding(node, output.Binding, in)
+	return Output{Binding: Binding{Binding: output.Binding, At: node.Position()}, When: when}
 }
 
 func (l *loader) checkBinding(node input.Node, binding v1alpha1.Binding, in Settings) {
 	if l.require(node, "the binding", "name") && binding.CheckName() != nil {
 		l.fail(child(node, "name").Mismatch(`"name"`, "letters, digits and underscores, or an (expression)"))
 	}
-	l.fail(match.ValidateTemplate(child(node, "name"), in.languages()))
+	l.fault(match.ValidateTemplate(child(node, "name"), in.languages()))
 	value, found := node.Get("value")
 	if !found {
 		l.fail(input.Errorf(node.Position(), `the binding needs "value"`))
 	}
-	l.fail(match.ValidateTemplate(value, Settings{Compiler: l.compiler(node, "compiler")}.Over(in).languages()))
+	l.fault(match.ValidateTemplate(value, Settings{Compiler: l.compiler(node, "compiler")}.Over(in).languages()))
 }
 
 // assertion reads an assertion tree, which may be absent.
 func (l *loader) assertion(node input.Node, in Settings) match.Tree {
 	value, err := node.Value()
 	l.fail(err)
-	l.fail(match.ValidateAssertion(node, in.languages()))
+	l.fault(match.ValidateAssertion(node, in.languages()))
 	return match.Tree{Value: value, Node: node}
 }

@@ -30,6 +30,8 @@ type Configuration struct {
 	Parallel           int
 	RepeatCount        int
 	Report             Report
+	// Warnings are about the file that it was read from.
+	Warnings []error
 }
 
 // Report asks for a report file, if it has a Format.
@@ -69,6 +71,7 @@ func (c Configuration) Over(outer Configuration) Configuration {
 		Exclude:     cmp.Or(c.Exclude, outer.Exclude),
 		Parallel:    cmp.Or(c.Parallel, outer.Parallel),
 		RepeatCount: cmp.Or(c.RepeatCount, outer.RepeatCount),
+		Warnings:    slices.Concat(outer.Warnings, c.Warnings),
 		Report: Report{
 			Format: cmp.Or(c.Report.Format, outer.Report.Format), Dir: cmp.Or(c.Report.Dir, outer.Report.Dir), Name: cmp.Or(c.Report.Name, outer.Report.Name),
 		},
@@ -94,7 +97,9 @@ func ReadConfiguration(file, dir string) (Configuration, error) {
 	if !filepath.IsAbs(c.Report.Dir) {
 		c.Report.Dir = filepath.Join(dir, c.Report.Dir)
 	}
-	return c, errors.Join(l.errs...)
+	// A fault here would fail every test.
+	c.Warnings = l.Warnings
+	return c, errors.Join(slices.Concat(l.errs, l.Faults)...)
 }
 
 func (l *loader) flatConfiguration(body input.Node) Configuration {

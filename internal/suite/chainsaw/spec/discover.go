@@ -14,10 +14,10 @@ import (
 
 // Load returns the tests in a file, or at any depth of a folder, in the order
 // of their folders. The error joins an *input.Error for each document that is
-// not a test at all; the others are still returned.
-func Load(settings config.Suite, configuration Configuration) ([]Test, error) {
+// not a test at all; the others are still returned. Files that are left out go to warn.
+func Load(settings config.Suite, configuration Configuration, warn func(error)) ([]Test, error) {
 	info, err := os.Stat(settings.Chainsaw)
-	d := discovery{Configuration: configuration, manifests: settings.NotTests}
+	d := discovery{Configuration: configuration, manifests: settings.NotTests, warn: warn}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, input.Errorf(settings.At, "%s does not exist%s", input.Display(settings.Chainsaw), input.SuggestPath("", settings.Chainsaw))
@@ -37,6 +37,7 @@ type discovery struct {
 	manifests []string
 	tests     []Test
 	errs      []error
+	warn      func(error)
 }
 
 func (d *discovery) add(tests []Test, errs []error) {
@@ -51,13 +52,7 @@ func (d *discovery) search(dir string) {
 		return
 	}
 	var others []string
-	hasTests := false
-	for _, name := range d.TestFiles() {
-		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
-			d.add(loadFile(filepath.Join(dir, name), d.Settings))
-			hasTests = true
-		}
-	}
+	hasTests := d.loadTestFiles(dir)
 	for _, entry := range entries {
 		switch path := filepath.Join(dir, entry.Name()); {
 		case entry.Name() == ".git":
@@ -70,6 +65,33 @@ func (d *discovery) search(dir string) {
 	if !hasTests && !slices.Contains(d.manifests, dir) {
 		d.add(numberedTest(dir, others, d.Settings), nil)
 	}
+}
+
+// loadTestFiles reports whether the folder has any. A file that Chainsaw would
+// not even open is loaded if it can be, and stops nothing if it cannot.
+func (d *discovery) loadTestFiles(dir string) bool {
+	found := false
+	for _, name := range d.TestFiles() {
+		file := filepath.Join(dir, name)
+		if info, err := os.Lstat(file); err != nil || info.IsDir() {
+			continue
+		}
+		if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+			d.warn(input.Errorf(input.Position{File: file}, "this link leads nowhere, so it is left out"))
+			continue
+		}
+		tests, errs := loadFile(file, d.Settings)
+		for i := 0; found && i < len(tests); i++ {
+			errs = append(errs, tests[i].Mistakes...)
+		}
+		if found && len(errs) > 0 {
+			d.warn(input.Errorf(input.Position{File: file}, "this second test file of its folder is left out, as in Chainsaw: %v", errs[0]))
+			continue
+		}
+		d.add(tests, errs)
+		found = true
+	}
+	return found
 }
 
 // TestFiles returns the names that a test file may have.

@@ -10,7 +10,7 @@ import (
 
 func (l *loader) inquiry(verb Verb, body input.Node, in Settings) *Inquiry {
 	text := func(node input.Node, key string) string {
-		l.fail(match.ValidateTemplate(child(node, key), in.languages()))
+		l.fault(match.ValidateTemplate(child(node, key), in.languages()))
 		return field[string](l, node, key)
 	}
 	inquiry := &Inquiry{
@@ -26,7 +26,7 @@ func (l *loader) inquiry(verb Verb, body input.Node, in Settings) *Inquiry {
 	case PodLogs:
 		inquiry.APIVersion, inquiry.Kind = "v1", "Pod"
 	default:
-		l.require(body, strconv.Quote(string(verb)), "apiVersion", "kind")
+		l.requireToRun(body, strconv.Quote(string(verb)), "apiVersion", "kind")
 	}
 	if inquiry.Name != "" && inquiry.Selector != "" {
 		l.fail(input.Errorf(child(body, "selector").Position(), `%q has both "name" and "selector"; keep one`, verb))
@@ -44,13 +44,13 @@ func (l *loader) inquiry(verb Verb, body input.Node, in Settings) *Inquiry {
 	case !child(awaited, "creation").IsNull():
 		inquiry.For = []string{"create"}
 	case !condition.IsNull():
-		l.require(condition, `"condition"`, "name")
+		l.requireToRun(condition, `"condition"`, "name")
 		inquiry.For = []string{"condition", text(condition, "name"), text(condition, "value")}
 	case !path.IsNull():
-		l.require(path, `"jsonPath"`, "path")
+		l.requireToRun(path, `"jsonPath"`, "path")
 		inquiry.For = []string{"jsonpath", text(path, "path"), text(path, "value")}
 	default:
-		l.fail(input.Errorf(body.Position(), `"wait" needs a "for" with one of condition, jsonPath, "creation: {}" or "deletion: {}"`))
+		l.invalid(input.Errorf(body.Position(), `"wait" needs a "for" with one of condition, jsonPath, "creation: {}" or "deletion: {}"`))
 	}
 	inquiry.For = slices.DeleteFunc(inquiry.For, func(part string) bool { return part == "" })
 	return inquiry

@@ -32,9 +32,10 @@ func load(t testing.TB, dir string, files map[string]string) ([]spec.Test, error
 			t.Fatal(err)
 		}
 	}
-	tests, err := spec.Load(config.Suite{Chainsaw: dir, NotTests: []string{filepath.Join(dir, "deploy")}}, spec.Defaults())
+	unexpected := func(err error) { t.Errorf("a file is left out: %v", err) }
+	tests, err := spec.Load(config.Suite{Chainsaw: dir, NotTests: []string{filepath.Join(dir, "deploy")}}, spec.Defaults(), unexpected)
 	for _, test := range tests {
-		err = errors.Join(err, errors.Join(test.Mistakes...))
+		err = errors.Join(err, errors.Join(test.Mistakes...), errors.Join(test.Faults...), errors.Join(test.Warnings...))
 	}
 	return tests, err
 }
@@ -62,7 +63,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Fatalf("%s gives %+v, %v", name, tests, err)
 		}
 		try := tests[0].Steps[0].Try
-		documents, err := try[0].Source.Read(t.Context(), tests[0].Dir, "é.yaml")
+		documents, err := try[0].Source.Read(t.Context(), tests[0].Dir, "é.yaml", func(err error) { t.Error(err) })
 		if err != nil || len(documents) != 1 || documents[0].Copy().GetName() != "a" || try[1].Exec.Args[1] != "one\ntwo\n" {
 			t.Errorf("%s gives %+v, %v and %q", name, documents, err, try[1].Exec.Args)
 		}

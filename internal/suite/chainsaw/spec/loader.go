@@ -14,8 +14,14 @@ const (
 
 // loader reads one document and collects everything that is wrong with it.
 type loader struct {
-	dir  string
+	Remarks
+	dir string
+	// errs are what Chainsaw would refuse to load.
 	errs []error
+	// invalids are the faults that no operation has taken yet.
+	invalids []error
+	// mayNotRun turns faults into warnings.
+	mayNotRun bool
 	// filesMayChange is set once a script could have written the files that
 	// later operations name. They are then checked only when they are used.
 	filesMayChange bool
@@ -84,6 +90,17 @@ func (l *loader) require(node input.Node, subject string, keys ...string) bool {
 		}
 	}
 	return complete
+}
+
+// requireToRun is require for the keys of an operation that Chainsaw loads when they are empty.
+func (l *loader) requireToRun(node input.Node, subject string, keys ...string) {
+	for _, key := range keys {
+		if text, isText := child(node, key).Text(); isText && text == "" {
+			l.invalid(input.Errorf(node.Position(), "%s needs %q", subject, key))
+		} else {
+			l.require(node, subject, key)
+		}
+	}
 }
 
 // choice returns the text under key, which must be absent or one of allowed.

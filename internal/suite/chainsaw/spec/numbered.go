@@ -28,8 +28,8 @@ func numberedTest(dir string, files []string, outer Settings) []Test {
 		verb := cmp.Or(map[string]Verb{"assert": Assert, "errors": Error}[parts[2]], Apply)
 		at := input.Position{File: filepath.Join(dir, file), Line: 1}
 		source := &Source{File: v1alpha1.Expression(literalGlob.Replace(file)), At: at, dir: dir, verb: verb}
-		documents, err := source.readFiles(string(source.File))
-		l.fail(err)
+		documents, err := source.readFiles(string(source.File), l.warn)
+		l.fault(err)
 		l.checkDocuments(source, documents, outer)
 		steps[parts[1]] = append(steps[parts[1]], Operation{Verb: verb, At: at, Source: source})
 	}
@@ -44,6 +44,6 @@ func numberedTest(dir string, files []string, outer Settings) []Test {
 		slices.SortStableFunc(try, func(a, b Operation) int { return cmp.Compare(a.Verb, b.Verb) })
 		test.Steps = append(test.Steps, Step{Name: "step " + number, At: try[0].At, Try: try})
 	}
-	test.At, test.Mistakes = test.Steps[0].At, l.errs
+	test.At, test.Remarks = test.Steps[0].At, l.Remarks
 	return []Test{test}
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/seatrial/seatrial/internal/input"
 )
 
@@ -29,6 +31,10 @@ func (l *loader) verb(item input.Node) (input.Node, bool) {
 		l.fail(input.Errorf(item.Position(), `the operation has no action, such as "apply" or "assert"`))
 		return input.Node{}, false
 	}
+	// Chainsaw drops a key that has no value.
+	if filled := slices.DeleteFunc(slices.Clone(verbs), func(key input.Node) bool { return isEmptyKey(item, key) }); len(filled) > 0 {
+		verbs = filled
+	}
 	first, _ := verbs[0].Text()
 	if len(verbs) > 1 {
 		second, _ := verbs[1].Text()
@@ -42,7 +48,13 @@ func (l *loader) verb(item input.Node) (input.Node, bool) {
 	return verbs[0], true
 }
 
+func isEmptyKey(mapping, key input.Node) bool {
+	name, _ := key.Text()
+	return child(mapping, name).IsNull()
+}
+
 func (l *loader) operation(item, key input.Node, outer Settings) Operation {
+	invalidBefore := len(l.invalids)
 	verb, _ := key.Text()
 	body := child(item, verb)
 	compiler := l.compiler(item, "compiler")
@@ -53,7 +65,7 @@ func (l *loader) operation(item, key input.Node, outer Settings) Operation {
 		Verb:            Verb(verb),
 		At:              key.Position(),
 		ContinueOnError: field[bool](l, item, "continueOnError"),
-		Timeout:         l.timeout(body, "timeout"),
+		Timeout:         field[*metav1.Duration](l, body, "timeout"),
 		Outputs:         l.outputs(child(body, "outputs"), inside),
 		DryRun:          field[bool](l, body, "dryRun"),
 		Subresource:     field[string](l, body, "subresource"),
@@ -71,10 +83,15 @@ func (l *loader) operation(item, key input.Node, outer Settings) Operation {
 	default:
 		op.Source = l.source(op.Verb, body, inside)
 	}
+	if op.Verb != Wait { // For kubectl wait, 0s means to look once.
+		l.fault(checkTimeout(body, "timeout", op.Timeout))
+	}
+	op.Invalid = l.takeInvalid(invalidBefore)
 	return op
 }
 
 func (l *loader) expectations(list input.Node, in Settings) []Expectation {
+	defer l.optional()() // A check counts only for the objects that its "match" selects.
 	var expectations []Expectation
 	for _, item := range list.Items() {
 		l.require(item, `an item of "expect"`, "check")
@@ -95,14 +112,16 @@ func (l *loader) exec(verb Verb, body input.Node, in Settings) Exec {
 	}
 	for _, variable := range child(body, "env").Items() {
 		var text string
-		l.fail(child(variable, "value").DecodeAs("the value of a variable", &text))
+		l.invalid(child(variable, "value").DecodeAs("the value of a variable", &text))
 	}
 	if verb == Command {
-		l.require(body, `"command"`, "entrypoint")
+		l.requireToRun(body, `"command"`, "entrypoint")
 		exec.Program, exec.Args = field[string](l, body, "entrypoint"), field[[]string](l, body, "args")
 		return exec
 	}
-	l.require(body, `"script"`, "content")
+	if field[string](l, body, "content") == "" {
+		l.warn(input.Errorf(body.Position(), `the script has no "content", so it does nothing`))
+	}
 	exec.Program, exec.Args = cmp.Or(field[string](l, body, "shell"), "sh"), field[[]string](l, body, "shellArgs")
 	if len(exec.Args) == 0 {
 		exec.Args = []string{"-c"}

@@ -102,10 +102,15 @@ func (l *loader) timeouts(node input.Node) v1alpha1.Timeouts {
 
 func (l *loader) timeout(node input.Node, key string) *metav1.Duration {
 	timeout := field[*metav1.Duration](l, node, key)
-	if timeout != nil && timeout.Duration <= 0 {
-		l.fail(input.Errorf(child(node, key).Position(), "a time-out must be longer than 0s"))
-	}
+	l.warn(checkTimeout(node, key, timeout))
 	return timeout
+}
+
+func checkTimeout(node input.Node, key string, timeout *metav1.Duration) error {
+	if timeout != nil && timeout.Duration <= 0 {
+		return input.Errorf(child(node, key).Position(), "a time-out must be longer than 0s")
+	}
+	return nil
 }
 
 func (l *loader) clusters(node input.Node) map[string]Cluster {
@@ -113,7 +118,11 @@ func (l *loader) clusters(node input.Node) map[string]Cluster {
 	for _, key := range node.Keys() {
 		name, _ := key.Text()
 		entry := child(node, name)
-		l.require(entry, "the cluster "+strconv.Quote(name), "kubeconfig")
+		if text, isText := child(entry, "kubeconfig").Text(); isText && text == "" {
+			l.warn(input.Errorf(entry.Position(), `the cluster %q cannot be used, since its "kubeconfig" is empty`, name))
+		} else {
+			l.require(entry, "the cluster "+strconv.Quote(name), "kubeconfig")
+		}
 		clusters[name] = Cluster{Kubeconfig: field[string](l, entry, "kubeconfig"), Context: field[string](l, entry, "context"), Dir: l.dir}
 	}
 	return clusters
@@ -128,9 +137,9 @@ func (l *loader) namespace(node input.Node, outer Settings, name, template, comp
 		FastDelete: field[*bool](l, node, fastDelete),
 	}
 	if namespace.Name != "" && len(validation.IsDNS1123Label(namespace.Name)) > 0 {
-		l.fail(child(node, name).Mismatch(strconv.Quote(name), "up to 63 lower-case letters, digits and dashes"))
+		l.invalid(child(node, name).Mismatch(strconv.Quote(name), "up to 63 lower-case letters, digits and dashes"))
 	}
-	l.fail(match.ValidateTemplate(child(node, template), Settings{Compiler: namespace.Compiler}.Over(outer).languages()))
+	l.fault(match.ValidateTemplate(child(node, template), Settings{Compiler: namespace.Compiler}.Over(outer).languages()))
 	return namespace
 }
 

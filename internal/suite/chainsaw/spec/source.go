@@ -2,7 +2,6 @@ package spec
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -41,37 +40,37 @@ func (d Document) Copy() *unstructured.Unstructured {
 }
 
 // Read returns the documents at name, the value of File, which is relative to dir.
-func (s Source) Read(ctx context.Context, dir, name string) ([]Document, error) {
+func (s Source) Read(ctx context.Context, dir, name string, warn func(error)) ([]Document, error) {
 	s.dir = dir
 	if !input.IsURL(name) {
-		return s.readFiles(name)
+		return s.readFiles(name, warn)
 	}
 	address, err := input.ParseURL(name, s.At)
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := input.ReadURL(ctx, address)
+	nodes, err := input.Reader{Warn: warn}.ReadURL(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {
 		return nil, input.Errorf(s.At, "the download holds nothing to %s", s.purpose())
 	}
-	return s.documents(nodes...)
+	return s.documents(warn, nodes...)
 }
 
-func (s *Source) readFiles(pattern string) ([]Document, error) {
+func (s *Source) readFiles(pattern string, warn func(error)) ([]Document, error) {
 	files, err := s.glob(pattern)
 	if err != nil {
 		return nil, err
 	}
 	var documents []Document
 	for _, file := range files {
-		nodes, err := input.ReadYAML(file)
+		nodes, err := input.Reader{Warn: warn}.ReadYAML(file)
 		if err != nil {
 			return nil, err
 		}
-		found, err := s.documents(nodes...)
+		found, err := s.documents(warn, nodes...)
 		if err != nil {
 			return nil, err
 		}
@@ -109,45 +108,6 @@ func (s *Source) glob(pattern string) ([]string, error) {
 	return files, nil
 }
 
-func (s *Source) documents(nodes ...input.Node) ([]Document, error) {
-	var documents []Document
-	var errs []error
-	for _, node := range nodes {
-		if s.verb.Checks() && standsAlone(node) {
-			document := Document{Node: node}
-			errs = append(errs, node.Decode(&document.Object))
-			documents = append(documents, document)
-			continue
-		}
-		objects, err := input.Objects([]input.Node{node})
-		errs = append(errs, err)
-		for _, object := range objects {
-			documents = append(documents, Document{Object: object.Object, Node: object.Node})
-		}
-	}
-	for i := 0; s.verb.Checks() && i < len(documents); i++ {
-		var err error
-		documents[i].Demands, err = readDemands(documents[i].Node)
-		errs = append(errs, err)
-		stripDemands(documents[i].Object)
-	}
-	return documents, errors.Join(errs...)
-}
-
-// standsAlone reports whether a check makes sense with no object. One with a
-// plain key and no kind could never match, so as an `error` it could never fail.
-func standsAlone(node input.Node) bool {
-	var tree map[string]any
-	_ = node.Decode(&tree) // a mistake is reported when it is read as an object
-	stripDemands(tree)
-	for key := range tree {
-		if !match.IsComputedKey(key) {
-			return false
-		}
-	}
-	return len(tree) > 0
-}
-
 func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 	inlineKey := "resource"
 	if verb == Delete {
@@ -158,39 +118,37 @@ func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 	var documents []Document
 	var err error
 	switch {
-	case (source.File == "") == inline.IsNull():
-		err = input.Errorf(body.Position(), `%q needs either "file" or %q, and not both`, verb, inlineKey)
+	case source.File == "" && inline.IsNull():
+		l.invalid(input.Errorf(body.Position(), `%q needs either "file" or %q`, verb, inlineKey))
+	case source.File != "" && !inline.IsNull():
+		l.fail(input.Errorf(body.Position(), `%q needs either "file" or %q, and not both`, verb, inlineKey))
 	case source.File == "" && verb == Delete:
 		source.Inline = []Document{l.reference(inline)}
 		documents = source.Inline
 	case source.File == "":
-		source.Inline, err = source.documents(inline)
+		source.Inline, err = source.documents(l.warn, inline)
+		l.invalid(err)
 		documents = source.Inline
 	case match.IsTemplate(string(source.File)):
-		err = match.ValidateTemplate(file, in.languages())
+		l.fault(match.ValidateTemplate(file, in.languages()))
 	case input.IsURL(string(source.File)):
 		_, err = input.ParseURL(string(source.File), source.At)
-	case !l.filesMayChange:
-		documents, err = source.readFiles(string(source.File))
+		l.fault(err)
+	case l.filesMayChange:
+		// What is wrong with the file as it is now may not be when it is used.
+		defer l.optional()()
+		documents, _ = source.readFiles(string(source.File), l.warn)
+	default:
+		documents, err = source.readFiles(string(source.File), l.warn)
+		l.fault(err)
 	}
-	l.fail(err)
 	l.checkDocuments(source, documents, in)
 	return source
 }
 
-func (l *loader) checkDocuments(source *Source, documents []Document, in Settings) {
-	for _, document := range documents {
-		if source.verb.Checks() {
-			l.fail(match.ValidateAssertion(document.Node, in.languages()))
-		} else if *in.Template {
-			l.fail(match.ValidateTemplate(document.Node, in.languages()))
-		}
-	}
-}
-
 // reference turns the `ref` of a delete into the object that it stands for.
 func (l *loader) reference(node input.Node) Document {
-	l.require(node, strconv.Quote("ref"), "apiVersion", "kind")
+	l.requireToRun(node, strconv.Quote("ref"), "apiVersion", "kind")
 	var ref v1alpha1.ObjectReference
 	l.fail(node.Decode(&ref))
 	var object unstructured.Unstructured

@@ -31,9 +31,12 @@ type Test struct {
 	Catch []Operation
 	// Demands apply to each of the test's assertions.
 	Demands Demands
-	// Mistakes are those beyond unknown keys and wrong types, such as a missing
-	// file. They matter only if the test is to run.
+	// Mistakes are those beyond unknown keys and wrong types that Chainsaw would
+	// refuse to load. They and the Remarks matter only if the test is to run.
 	Mistakes []error
+	Remarks
+	// Invalid, if set, fails the test before its first step.
+	Invalid error
 }
 
 // Namespace says where tests run. Nil and empty fields are inherited.
@@ -101,6 +104,8 @@ type Operation struct {
 	Verb            Verb
 	At              input.Position
 	ContinueOnError bool
+	// Invalid, if set, fails the operation in place of running it.
+	Invalid error
 	// Timeout overrides the one of Timeouts that applies to the verb.
 	Timeout *metav1.Duration
 	Outputs []Output

@@ -28,7 +28,7 @@ func loadFile(file string, outer Settings) ([]Test, []error) {
 		l := loader{dir: filepath.Dir(file)}
 		if l.wellFormed(document, "Test", apiVersion, &v1alpha1.Test{}) && l.require(document, "the Test", "metadata") {
 			test := l.test(document, outer)
-			test.Mistakes = l.errs
+			test.Mistakes, test.Remarks, test.Invalid = l.errs, l.Remarks, l.takeInvalid(0)
 			tests = append(tests, test)
 		} else {
 			errs = append(errs, l.errs...)
@@ -52,7 +52,7 @@ func (l *loader) test(document input.Node, outer Settings) Test {
 	}
 	var err error
 	test.Demands, err = readDemands(document)
-	l.fail(err)
+	l.invalid(err)
 	var inside Settings
 	test.Settings, inside = l.settings(body, outer)
 	test.Namespace = l.flatNamespace(body, inside)
@@ -85,8 +85,11 @@ func (l *loader) step(node input.Node, number int, outer Settings) Step {
 		step.Bindings = slices.Concat(step.Bindings, l.bindings(child(body, "bindings"), inside), l.bindings(child(child(use, "with"), "bindings"), inside))
 	}
 	hasWork := slices.ContainsFunc(blocks, func(block string) bool { return len(child(body, block).Items()) > 0 })
-	if try := child(body, "try"); !hasWork || try.IsList() && len(try.Items()) == 0 {
-		l.fail(input.Errorf(body.Position(), `the step has nothing to do; give it a "try" with at least one operation`))
+	idle := input.Errorf(body.Position(), `the step has nothing to do; give it a "try" with at least one operation`)
+	if try := child(body, "try"); try.IsList() && len(try.Items()) == 0 {
+		l.fail(idle)
+	} else if !hasWork {
+		l.warn(idle)
 	}
 	step.Try = l.operations(child(body, "try"), inside)
 	step.Catch = l.catch(child(body, "catch"), inside)
@@ -95,9 +98,10 @@ func (l *loader) step(node input.Node, number int, outer Settings) Step {
 	return step
 }
 
-// catch leaves files unchecked: a suite that passes never reads them.
+// catch is lenient, since a test that passes never runs it.
 func (l *loader) catch(list input.Node, in Settings) []Operation {
 	defer func(before bool) { l.filesMayChange = before }(l.filesMayChange)
+	defer l.optional()()
 	l.filesMayChange = true
 	return l.operations(list, in)
 }
@@ -106,7 +110,7 @@ func (l *loader) catch(list input.Node, in Settings) []Operation {
 // stay relative to the test.
 func (l *loader) stepTemplate(step, use input.Node) (input.Node, bool) {
 	for _, block := range blocks {
-		if key, found := step.Key(block); found {
+		if key, found := step.Key(block); found && !child(step, block).IsNull() {
 			l.fail(input.Errorf(key.Position(), `a step with "use" cannot have %q; move it to the template or to another step`, block))
 		}
 	}

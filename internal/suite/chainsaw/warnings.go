@@ -1,0 +1,122 @@
+package chainsaw
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/suite"
+)
+
+// A thousand tests may share one habit, and it must not bury the rest.
+const (
+	maxAlikeWarnings = 3
+	maxWarnings      = 15
+)
+
+// particulars are what differs between warnings of one sort.
+var particulars = regexp.MustCompile(`"[^"]*"|\d+`)
+
+// warningLog holds warnings until they are shown, and shows each only once.
+type warningLog struct {
+	mu      sync.Mutex
+	seen    map[string]bool
+	pending []event.Warning
+}
+
+func (w *warningLog) add(err error) { w.addPrefixed("", err) }
+
+// addPrefixed leaves the prefix out of the comparison, since many tests may share one faulty file.
+func (w *warningLog) addPrefixed(prefix string, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.seen[err.Error()] {
+		return
+	}
+	if w.seen == nil {
+		w.seen = map[string]bool{}
+	}
+	w.seen[err.Error()] = true
+	warning := event.Warning{Text: prefix + err.Error()}
+	if mistake, ok := errors.AsType[*input.Error](err); ok {
+		warning = event.Warning{Text: prefix + mistake.Message, File: input.Display(mistake.Position.File), Line: mistake.Position.Line}
+	}
+	w.pending = append(w.pending, warning)
+}
+
+// flush emits the first few warnings of each sort and counts the others, unless all are wanted.
+func (w *warningLog) flush(emit event.Sink, all bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	alike := map[string]int{}
+	shown := 0
+	for _, warning := range w.pending {
+		sort := particulars.ReplaceAllString(warning.Text, "")
+		alike[sort]++
+		if all || alike[sort] <= maxAlikeWarnings && shown < maxWarnings {
+			emit(warning)
+			shown++
+		}
+	}
+	if hidden := len(w.pending) - shown; hidden > 0 {
+		emit(event.Warning{Text: fmt.Sprintf("and %d more about the tests' files; `seatrial test --list --verbose` shows all", hidden)})
+	}
+	w.pending = nil
+}
+
+// Review warns of what is odd or faulty in the selected tests. As in Chainsaw, a
+// faulty test fails when it gets there and stops no other. But if no test could
+// pass, the faults are the error, so that no cluster is started in vain.
+func Review(suites []suite.Suite, emit event.Sink, verbose bool) error {
+	var own []*Suite
+	var faults []error
+	someCanPass := false
+	for _, each := range suites {
+		s, isChainsaw := each.(*Suite)
+		if !isChainsaw {
+			someCanPass = someCanPass || len(each.Tests()) > 0
+			continue
+		}
+		own = append(own, s)
+		for _, c := range s.casesToRun() {
+			faults = append(faults, c.Faults...)
+			someCanPass = someCanPass || len(c.Faults) == 0
+		}
+	}
+	if len(faults) > 0 && !someCanPass {
+		return errors.Join(distinct(faults)...)
+	}
+	// One log for all, so that the limits hold however many suites there are.
+	log := &warningLog{}
+	for _, s := range own {
+		s.warnings = log
+		for _, c := range s.casesToRun() {
+			for _, fault := range c.Faults {
+				log.addPrefixed(fmt.Sprintf("the test %q will fail: ", c.Name), fault)
+			}
+		}
+	}
+	for _, s := range own {
+		for _, warning := range s.oddities() {
+			log.add(warning)
+		}
+	}
+	log.flush(emit, verbose)
+	return nil
+}
+
+func (s *Suite) casesToRun() []testCase {
+	return slices.DeleteFunc(slices.Clone(s.cases), func(c testCase) bool { return c.Skip })
+}
+
+func (s *Suite) oddities() []error {
+	all := slices.Clone(s.loadWarnings)
+	for _, c := range s.casesToRun() {
+		all = append(all, c.Warnings...)
+	}
+	return all
+}
