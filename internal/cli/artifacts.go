@@ -47,7 +47,7 @@ func clearArtifacts(dir string, checks env.Checks) error {
 	return nil
 }
 
-func writeReports(artifacts string, outcome env.Outcome, warnings []event.Warning) error {
+func writeReports(artifacts string, outcome env.Outcome, run report.Run) error {
 	var errs []error
 	for file, results := range outcome.Reports {
 		write, extension := report.WriteJUnit, ".xml"
@@ -58,12 +58,14 @@ func writeReports(artifacts string, outcome env.Outcome, warnings []event.Warnin
 		if filepath.Ext(path) == "" {
 			path += extension
 		}
-		errs = append(errs, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), write(path, results, warnings)))
+		part := run
+		part.Results = results
+		errs = append(errs, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), write(path, part)))
 	}
 	if artifacts != "" {
 		errs = append(errs,
-			report.WriteJUnit(filepath.Join(artifacts, junitFile), outcome.Results, warnings),
-			report.WriteJSON(filepath.Join(artifacts, jsonFile), outcome.Results, warnings))
+			report.WriteJUnit(filepath.Join(artifacts, junitFile), run),
+			report.WriteJSON(filepath.Join(artifacts, jsonFile), run))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)

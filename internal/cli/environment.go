@@ -81,6 +81,9 @@ func statusRows(status env.Status) [][]string {
 		for _, image := range state.Images {
 			rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})
 		}
+		for _, name := range state.Stubs.Names() {
+			rows = append(rows, []string{"stub", name})
+		}
 		for _, component := range state.Components {
 			outcome := map[bool]string{true: "installed", false: "not installed as the project says: its last install failed or did not end"}[component.Ready]
 			rows = append(rows, []string{"component", component.Name + ", " + outcome})

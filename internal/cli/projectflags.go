@@ -29,6 +29,7 @@ func (a *app) withProjectFlags(command *cobra.Command, installs bool) *cobra.Com
 	flags.StringArrayVar(&f.assignments, "var", nil, "set a variable, as `NAME=VALUE`")
 	flags.StringArrayVar(&f.varFiles, "var-file", nil, "read variables from a TOML or .env `FILE`")
 	if installs {
+		flags.BoolVar(&f.StubImages, "stub-images", false, "make a stub, which runs nothing, of every image that is not built")
 		flags.BoolVar(&f.forceConflicts, "force-conflicts", false, "take over the fields that other managers have set")
 	}
 	return a.withCompletions(command)

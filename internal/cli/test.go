@@ -89,7 +89,7 @@ func (a *app) test(home env.Home, dir string, flags testFlags, runTests func(env
 		a.report.Emit(event.Note{Text: reaction})
 	}
 	failed := event.AnyFailed(run.Results)
-	err = errors.Join(err, writeReports(flags.artifacts, outcome, run.Warnings))
+	err = errors.Join(err, writeReports(flags.artifacts, outcome, run))
 	if flags.artifacts != "" || failed || run.Coverage != nil || run.Rights != nil {
 		err = errors.Join(err, a.writeInsight(folder, run))
 	}

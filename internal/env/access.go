@@ -60,6 +60,7 @@ func (r Runner) Within(ctx context.Context, dir string, access Access, use func(
 	if err != nil {
 		return err
 	}
+	defer e.noteStubs(ctx)
 	return use(variables)
 }
 

@@ -46,10 +46,15 @@ func (e *environment) convergeLocked(ctx context.Context, p *project) error {
 			return nil, context.Cause(waiter)
 		}
 	}
+	e.usedStubs = slices.DeleteFunc(e.usedStubs, func(name string) bool { return !p.Stubs.Has(name) })
 	err := e.start(ctx, p)
+	if err == nil {
+		err = e.setStubs(ctx, p.Stubs)
+	}
 	if err == nil {
 		close(started)
 		err = e.whileUp(ctx, func(alive context.Context) error { return e.install(alive, p, awaitImages) })
+		e.noteStubs(ctx)
 	}
 	return e.secrets.MaskError(cmp.Or(context.Cause(ctx), err))
 }

@@ -44,7 +44,10 @@ func (r Runner) Up(ctx context.Context, dir string, components bool) error {
 		if err := e.admit(p); err != nil {
 			return err
 		}
-		return e.start(ctx, p)
+		if err := e.start(ctx, p); err != nil {
+			return err
+		}
+		return e.setStubs(ctx, p.Stubs)
 	})
 }
 

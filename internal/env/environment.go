@@ -46,6 +46,8 @@ type environment struct {
 	// client is nil until the cluster runs.
 	client   *kube.Client
 	answered bool
+	// usedStubs are those that this command has learnt of.
+	usedStubs []string
 	// unlocked is set once other commands may change it, and lost once its end was reported.
 	unlocked, lost bool
 }

@@ -38,6 +38,7 @@ type State struct {
 	Hosts     config.Hosts      `json:"hosts,omitempty"`
 	NoProxy   bool              `json:"noProxy,omitempty"`
 	Forwards  []sidecar.Forward `json:"forwards,omitempty"`
+	Stubs     config.Stubs      `json:"stubs,omitempty"`
 	// Undo has the undo command of each component that ever ran one.
 	Undo map[string]string `json:"undo,omitempty"`
 }

@@ -168,6 +168,7 @@ func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.T
 			options.Resume(ctx)
 		}
 	}
+	var stubs []string
 	bySuite := make([][]event.Result, len(rounds))
 	for i := 0; i < len(rounds) && ctx.Err() == nil; i++ {
 		if i > 0 && rounds[i].project != rounds[i-1].project && !options.Doomed {
@@ -189,12 +190,15 @@ func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.T
 			break
 		}
 		bySuite[i] = rounds[i].Run(ctx, target, options.Options, e.Emit)
+		e.collectStubs(ctx)
+		stubs = append(stubs, e.usedStubs...)
 		options.Doomed = options.Doomed || options.FailFast != nil && *options.FailFast && event.AnyFailed(bySuite[i])
 	}
 	target.Evidence.SyncSecrets(ctx)
 	insight, failedChecks, checksErr := o.finish(ctx, rounds[0].project, options, target.Scratch)
 	bySuite, err = append(bySuite, failedChecks), cmp.Or(err, checksErr)
 
+	insight.Stubs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(stubs, e.usedStubs))))
 	outcome := Outcome{Insight: insight, Reports: map[spec.Report][]event.Result{}}
 	for i, results := range bySuite {
 		// Masked again, since a Secret may have been made after its value was printed.

@@ -98,4 +98,6 @@ type Insight struct {
 	Timeline func() []Happening
 	Coverage *Coverage
 	Rights   []Rights
+	// Stubs are the images whose containers ran nothing.
+	Stubs []string
 }

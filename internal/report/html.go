@@ -16,7 +16,7 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-// Run is all that the page shows.
+// Run is all that the reports show.
 type Run struct {
 	Project  string
 	Started  time.Time
@@ -62,6 +62,7 @@ func pageData(run Run) fields {
 	return fields{
 		"project": run.Project, "started": run.Started, "ms": ms(run.Elapsed), "reaction": ReactionTime(run.Results), "coverage": withoutProfile(run.Coverage),
 		"warnings": each(run.Warnings, func(w event.Warning) any { return describeWarning(w) }),
+		"stubs":    each(run.Stubs, func(name string) any { return name }),
 		"setUp": each(run.SetUp, func(s Span) any {
 			return fields{"name": s.Name, "detail": s.Detail, "at": at(s.Started), "ms": ms(s.Elapsed), "failed": s.Failed}
 		}),

@@ -10,7 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/event"
 )
 
-// Insight prints the findings of the checks that were asked for.
+// Insight prints the findings of the checks that were asked for, and the stubs.
 func (t *Terminal) Insight(insight event.Insight) {
 	var lines []string
 	list := func(title string, items []string) {
@@ -32,6 +32,9 @@ func (t *Terminal) Insight(insight event.Insight) {
 			lines = append(lines, fmt.Sprintf("coverage of the changes since %s: %s", found.Since, found.Patch))
 			list("not covered:", found.Uncovered)
 		}
+	}
+	if len(insight.Stubs) > 0 {
+		lines = append(lines, "stubs, which ran nothing: "+strings.Join(insight.Stubs, ", "))
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -17,6 +17,7 @@ type jsonReport struct {
 	Summary  map[event.Verdict]int `json:"summary"`
 	Tests    []jsonTest            `json:"tests"`
 	Warnings []jsonWarning         `json:"warnings"`
+	Stubs    []string              `json:"stubs,omitempty"`
 }
 
 type jsonPlace struct {
@@ -63,12 +64,12 @@ type jsonWarning struct {
 }
 
 // WriteJSON writes all that is known of a run's results.
-func WriteJSON(path string, results []event.Result, warnings []event.Warning) error {
+func WriteJSON(path string, run Run) error {
 	file := jsonReport{
 		Format: jsonFormat, Summary: map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
-		Tests: []jsonTest{}, Warnings: []jsonWarning{},
+		Tests: []jsonTest{}, Warnings: []jsonWarning{}, Stubs: run.Stubs,
 	}
-	for _, r := range results {
+	for _, r := range run.Results {
 		test := jsonTest{
 			Suite: r.Suite, Class: r.Class, Name: r.Name, jsonPlace: jsonPlace{r.File, r.Line}, Namespace: r.Namespace, Status: r.Verdict,
 			StartTime: r.Started.UTC(), EndTime: r.Started.Add(r.Elapsed).UTC(), SkipReason: r.SkipReason, Evidence: input.Display(r.Evidence), Output: r.Output,
@@ -82,7 +83,7 @@ func WriteJSON(path string, results []event.Result, warnings []event.Warning) er
 		file.Tests = append(file.Tests, test)
 		file.Summary[r.Verdict]++
 	}
-	for _, warning := range warnings {
+	for _, warning := range run.Warnings {
 		file.Warnings = append(file.Warnings, jsonWarning{jsonPlace{warning.File, warning.Line}, warning.Text})
 	}
 	encoded, err := json.MarshalIndent(file, "", "  ")

@@ -28,12 +28,22 @@ type junitFile struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Skipped   int         `xml:"skipped,attr"`
-	Timestamp string      `xml:"timestamp,attr"`
-	Cases     []junitCase `xml:"testcase"`
-	Warnings  string      `xml:"system-err,omitempty"`
+	Skipped    int              `xml:"skipped,attr"`
+	Timestamp  string           `xml:"timestamp,attr"`
+	Properties *junitProperties `xml:"properties"`
+	Cases      []junitCase      `xml:"testcase"`
+	Warnings   string           `xml:"system-err,omitempty"`
 
 	first, last time.Time
+}
+
+type junitProperties struct {
+	List []junitProperty `xml:"property"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -59,10 +69,10 @@ func (s seconds) MarshalText() ([]byte, error) {
 }
 
 // WriteJUnit writes one case for each result, grouped by suite. The run's
-// warnings go with the last.
-func WriteJUnit(path string, results []event.Result, warnings []event.Warning) error {
-	file := junitFile{Name: "seatrial"}
-	for _, result := range results {
+// warnings go with the last, and its stubs with each.
+func WriteJUnit(path string, run Run) error {
+	file, warnings := junitFile{Name: "seatrial"}, run.Warnings
+	for _, result := range run.Results {
 		if len(file.Suites) == 0 || file.Suites[len(file.Suites)-1].Name != plain(result.Suite) {
 			file.Suites = append(file.Suites, &junitSuite{Name: plain(result.Suite), first: result.Started})
 		}
@@ -72,6 +82,9 @@ func WriteJUnit(path string, results []event.Result, warnings []event.Warning) e
 		file.Suites[len(file.Suites)-1].Warnings += "warning: " + plain(describeWarning(warnings[i])) + "\n"
 	}
 	for _, suite := range file.Suites {
+		if len(run.Stubs) > 0 {
+			suite.Properties = &junitProperties{List: []junitProperty{{Name: "stubs", Value: strings.Join(run.Stubs, ", ")}}}
+		}
 		file.Tests, file.Failures, file.Time = file.Tests+suite.Tests, file.Failures+suite.Failures, file.Time+suite.Time
 	}
 	encoded, err := xml.MarshalIndent(file, "", "  ")

@@ -53,7 +53,8 @@ func TestOnATerminalOpenStepsStayBeneathFinishedOnes(t *testing.T) {
 
 func TestJUnitIsWellFormedWhateverTestsWrite(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "junit.xml")
-	if err := WriteJUnit(path, []event.Result{failed, {Suite: "tests", Verdict: event.Skipped}, {Suite: "sdk", Verdict: event.Passed}}, nil); err != nil {
+	results := []event.Result{failed, {Suite: "tests", Verdict: event.Skipped}, {Suite: "sdk", Verdict: event.Passed}}
+	if err := WriteJUnit(path, Run{Results: results}); err != nil {
 		t.Fatal(err)
 	}
 	var file struct {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
 )
 
@@ -34,6 +35,24 @@ func (c *Cluster) LendImages(ctx context.Context, images image.Set) error {
 	return c.ask(ctx, control.LendImages, images)
 }
 
+// SetStubs names the images that are stubs for the pods to come.
+func (c *Cluster) SetStubs(ctx context.Context, stubs config.Stubs) error {
+	return c.ask(ctx, control.SetStubs, stubs)
+}
+
+// UsedStubs returns the present stubs that a pod has used since the cluster started.
+func (c *Cluster) UsedStubs(ctx context.Context) ([]string, error) {
+	answer, err := c.request(ctx, control.UsedStubs, nil)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	if err := json.Unmarshal(answer, &names); err != nil {
+		return nil, err
+	}
+	return names, nil
+}
+
 // StartCertManager runs cert-manager's controllers, whose CRDs must be
 // established, unless they are running.
 func (c *Cluster) StartCertManager(ctx context.Context) error {
@@ -46,28 +65,36 @@ func (c *Cluster) StopCertManager(ctx context.Context) error {
 }
 
 func (c *Cluster) ask(ctx context.Context, route string, argument any) error {
+	_, err := c.request(ctx, route, argument)
+	return err
+}
+
+func (c *Cluster) request(ctx context.Context, route string, argument any) ([]byte, error) {
 	body, err := json.Marshal(argument)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(ctx, method, "http://supervisor"+path, bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	response, err := (&http.Transport{DialContext: c.dial, DisableKeepAlives: true}).RoundTrip(request)
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 	if err != nil {
-		return c.withLog(errors.New("the cluster has stopped"))
+		return nil, c.withLog(errors.New("the cluster has stopped"))
 	}
 	defer func() { _ = response.Body.Close() }()
 	message, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return errors.New(strings.TrimSpace(string(message)))
+	if response.StatusCode == http.StatusNotFound {
+		return nil, errors.New("an older seatrial started this environment; run `seatrial down` first")
 	}
-	return err
+	if response.StatusCode != http.StatusOK {
+		return nil, errors.New(strings.TrimSpace(string(message)))
+	}
+	return message, err
 }
 
 // dial wakes a supervisor that a signal has stopped, which would never answer.

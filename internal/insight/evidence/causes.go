@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/insight/diagnose"
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -47,6 +48,7 @@ func (c *Collector) causes(ctx context.Context, s *snapshot) []string {
 	if len(causes) == 0 {
 		add(s.loggedErrors())
 	}
+	add(s.stubs())
 	for i, cause := range causes {
 		causes[i] = shortenLines(c.Secrets.Mask(cause))
 	}
@@ -66,6 +68,21 @@ func (s *snapshot) podsInTrouble(pods []loggedPod, whose string) []string {
 			reported[owner] = true
 			lines := diagnose.Excerpt(cmp.Or(pod.logs[container], pod.previousLogs[container]), shownLogLines)
 			causes = append(causes, withDetails(fmt.Sprintf("%sPod %s/%s %s", whose, pod.Namespace, pod.Name, sentence), lines))
+		}
+	}
+	return causes
+}
+
+// stubs names those that run in the test's pods, since the test may need the real program.
+func (s *snapshot) stubs() []string {
+	var causes []string
+	reported := map[string]bool{}
+	for _, pod := range s.pods {
+		for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+			if status.ImageID == image.StubID && !reported[status.Image] {
+				reported[status.Image] = true
+				causes = append(causes, fmt.Sprintf("the image %s of Pod %s/%s is a stub, which runs nothing", status.Image, pod.Namespace, pod.Name))
+			}
 		}
 	}
 	return causes

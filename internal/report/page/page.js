@@ -63,6 +63,7 @@ function showPage() {
   return el("main",
     el("h1", run.project),
     el("p", counts, el("span.faint", `in ${duration(run.ms)} · ${new Date(run.started).toLocaleString()}`)),
+    run.stubs.length > 0 && el("p.skipped", `Stubs, which ran nothing: ${run.stubs.join(", ")}`),
     el("p.faint", run.reaction),
     failed.length > 0 && section("Failures", paged(failed, (test) => showTest(test, failed.indexOf(test) < 3))),
     run.warnings.length > 0 && section("Warnings", paged(run.warnings, (warning) => el("pre.skipped", warning))),

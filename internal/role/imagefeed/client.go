@@ -45,6 +45,18 @@ func (c *Client) Pull(ctx context.Context, request image.Pull) (*Image, error) {
 	return decode(c.call(ctx, http.MethodPost, "/pull", body))
 }
 
+// UseStub reports whether a pod's image is a stub, and if so counts it as used.
+func (c *Client) UseStub(ctx context.Context, name string) (bool, error) {
+	body, err := c.call(ctx, http.MethodPost, "/stub?name="+url.QueryEscape(name), nil)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, body.Close()
+}
+
 // Layer returns a layer as an uncompressed tar stream.
 func (c *Client) Layer(ctx context.Context, id v1.Hash) (io.ReadCloser, error) {
 	return c.call(ctx, http.MethodGet, "/layer/"+id.String(), nil)

@@ -36,10 +36,15 @@ type Feed struct {
 	// pulled has only this cluster's pulls, so that each new cluster needs the
 	// same credentials and sees the same tags as a real one would.
 	pulled map[string]string
+
+	stubs     config.Stubs
+	usedStubs map[string]bool
 }
 
 // New returns a feed with no images.
-func New(store *image.Store) *Feed { return &Feed{store: store, pulled: map[string]string{}} }
+func New(store *image.Store) *Feed {
+	return &Feed{store: store, pulled: map[string]string{}, usedStubs: map[string]bool{}}
+}
 
 // Offer replaces the built images and the mirrors.
 func (f *Feed) Offer(built image.Set, mirrors config.Mirrors) {
@@ -52,6 +57,7 @@ func (f *Feed) Offer(built image.Set, mirrors config.Mirrors) {
 func (f *Feed) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /image", func(w http.ResponseWriter, r *http.Request) { f.describe(w, r.FormValue("name")) })
+	mux.HandleFunc("POST /stub", f.useStub)
 	mux.HandleFunc("POST /pull", func(w http.ResponseWriter, r *http.Request) {
 		var request image.Pull
 		var id string
@@ -80,6 +86,9 @@ func (f *Feed) Handler() http.Handler {
 }
 
 func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
+	if f.isStub(request.Name) {
+		return image.StubID, nil
+	}
 	f.mu.Lock()
 	built := f.built
 	request.Mirrors = f.mirrors
@@ -114,6 +123,10 @@ func (f *Feed) resolve(name string) string {
 }
 
 func (f *Feed) describe(w http.ResponseWriter, name string) {
+	if f.isStub(name) {
+		_ = json.NewEncoder(w).Encode(stubImage)
+		return
+	}
 	id := f.resolve(name)
 	file, err := f.store.Config(id)
 	if err != nil {

@@ -66,9 +66,7 @@ func (n *node) runKubelet(ctx context.Context) error {
 	dependencies.ContainerManager = newContainerManager(capacity, !n.StockWaits)
 	dependencies.Mounter = newMounter()
 	dependencies.Subpather = subpath.New(dependencies.Mounter)
-	if !n.StockWaits {
-		n.usePromptPodSource(ctx, dependencies)
-	}
+	n.usePodSource(ctx, dependencies)
 	return app.Run(ctx, server, dependencies, feature.DefaultFeatureGate)
 }
 

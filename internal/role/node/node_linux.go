@@ -67,7 +67,7 @@ func Main(controlPlane *reexec.Link) error {
 	}
 	err = runtime.Serve(runtimeSocket, runtime.Options{
 		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
-		Images: imagefeed.Connect(machine.ImageSocket), LauncherEnv: root.Env,
+		Images: n.stubs.feed, LauncherEnv: root.Env,
 		LimitsMemory: settings.Shared.CgroupDir != "", Events: n.recorder("seatrial"), ProbedPort: n.probes.firstProbedPort, Relists: n.relister.requests,
 	}, fail)
 	if err != nil {
@@ -85,6 +85,7 @@ type node struct {
 	events   record.EventBroadcaster
 	probes   probes
 	relister relister
+	stubs    stubs
 }
 
 func connect(settings Settings) (*node, error) {
@@ -93,6 +94,7 @@ func connect(settings Settings) (*node, error) {
 		return nil, err
 	}
 	n := &node{Settings: settings, client: client, events: record.NewBroadcaster(), relister: relister{requests: make(chan string)}}
+	n.stubs.feed = imagefeed.Connect(machine.ImageSocket)
 	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
 	return n, nil
 }

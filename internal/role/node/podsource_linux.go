@@ -16,9 +16,9 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// usePromptPodSource feeds the kubelet its pods as its own source would, but with their
+// usePodSource feeds the kubelet its pods as its own source would, but with stubs made and
 // probes hastened, and without that one's second of sleep before it starts to watch.
-func (n *node) usePromptPodSource(ctx context.Context, dependencies *kubelet.Dependencies) {
+func (n *node) usePodSource(ctx context.Context, dependencies *kubelet.Dependencies) {
 	dependencies.PodStartupLatencyTracker = kubeletutil.NewPodStartupLatencyTracker()
 	dependencies.PodConfig = podconfig.NewPodConfig(n.recorder("kubelet"), dependencies.PodStartupLatencyTracker)
 	// The kubelet admits pods by its copy of the Node, which it has once it reports on it.
@@ -29,6 +29,10 @@ func (n *node) usePromptPodSource(ctx context.Context, dependencies *kubelet.Dep
 		}) == nil
 	}
 	updates := editing(dependencies.PodConfig.Channel(ctx, kubelettypes.ApiserverSource), func(pods []*corev1.Pod) []*corev1.Pod {
+		pods = n.stubs.edit(ctx, pods)
+		if n.StockWaits {
+			return pods
+		}
 		n.relister.see(pods)
 		return n.probes.hasten(pods)
 	})

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
 )
 
@@ -58,6 +60,16 @@ func (s *supervisor) requests() http.Handler {
 		}
 		return s.offer(r.Context(), func() { s.lent = s.lent.With(images) })
 	})
+	handle(control.SetStubs, func(r *http.Request) error {
+		var stubs config.Stubs
+		if err := json.NewDecoder(r.Body).Decode(&stubs); err != nil {
+			return err
+		}
+		return s.offer(r.Context(), func() { s.stubs = stubs })
+	})
+	mux.HandleFunc(control.UsedStubs, func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(s.feed.UsedStubs())
+	})
 	handle(control.StartCertManager, func(r *http.Request) error { return s.certManager.start(r.Context()) })
 	handle(control.StopCertManager, func(*http.Request) error {
 		s.certManager.stop()
@@ -78,5 +90,10 @@ func (s *supervisor) offer(ctx context.Context, change func()) error {
 	change()
 	all := s.own.Built.With(s.lent)
 	s.feed.Offer(all, s.own.Mirrors)
+	stubs := slices.Clone(s.stubs)
+	for _, lent := range s.lent {
+		stubs = append(stubs, config.Stub{Name: lent.Name, Exempt: true, Built: true})
+	}
+	s.feed.SetStubs(stubs)
 	return s.store.Hold(ctx, all)
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/host/cgroup"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/reexec"
@@ -33,6 +34,7 @@ type supervisor struct {
 	imagesMu sync.Mutex
 	own      control.Images
 	lent     image.Set
+	stubs    config.Stubs
 	// cgroup is nil where the machine delegates none.
 	cgroup      *cgroup.Claim
 	certManager certManager

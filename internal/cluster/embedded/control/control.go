@@ -54,6 +54,10 @@ const (
 	SetImages = "PUT /images"
 	// LendImages takes an image.Set of another project's, which adds to those lent before.
 	LendImages = "POST /lent-images"
+	// SetStubs takes config.Stubs.
+	SetStubs = "PUT /stubs"
+	// UsedStubs is answered with the names of the stubs that pods have used.
+	UsedStubs = "GET /used-stubs"
 	// StartCertManager is answered once its caches are synced.
 	StartCertManager = "PUT /cert-manager"
 	StopCertManager  = "DELETE /cert-manager"

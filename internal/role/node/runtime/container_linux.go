@@ -42,6 +42,8 @@ type container struct {
 	process     *process
 	pid, mounts *os.File // namespaces
 	exited      chan struct{}
+	// stopStub ends a running stub. It is guarded by starting.
+	stopStub func()
 
 	mu    sync.Mutex
 	state containerState
@@ -86,6 +88,9 @@ func (s *service) start(c *container) error {
 	defer c.starting.Unlock()
 	if c.current().phase != cri.ContainerState_CONTAINER_CREATED {
 		return errors.New("the container was started before")
+	}
+	if c.isStub() {
+		return s.startStub(c)
 	}
 	started := time.Now().UnixNano()
 	if err := s.launch(c); err != nil {
@@ -141,6 +146,9 @@ func (s *service) choosePIDNamespace(c *container, request *spawnRequest) error 
 		if err != nil {
 			return fmt.Errorf("joining the target container: %w", err)
 		}
+		if target.isStub() {
+			return fmt.Errorf("joining the target container: %w", target.stubError())
+		}
 		request.pid = target.pid
 	}
 	// A nested user namespace may not mount the /proc of a PID namespace that it did not make.
@@ -188,8 +196,11 @@ func killAllIn(mounts *os.File) {
 func (c *container) stop(ctx context.Context, grace time.Duration) error {
 	c.starting.Lock()
 	running := c.current().phase == cri.ContainerState_CONTAINER_RUNNING
+	if running && c.isStub() {
+		c.stopStub()
+	}
 	c.starting.Unlock()
-	if !running {
+	if !running || c.isStub() {
 		return nil
 	}
 	if grace > 0 {

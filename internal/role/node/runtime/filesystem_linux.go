@@ -26,6 +26,9 @@ func (s *service) prepare(ctx context.Context, c *container) (err error) {
 	if c.image, lower, err = s.unpacked(ctx, c.config.GetImage().GetImage()); err != nil {
 		return err
 	}
+	if c.isStub() {
+		return nil
+	}
 	if err := c.mountRoot(lower); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ const listenLimit = time.Second
 // kubelet sends that at once, and the next only a period later.
 func (s *service) awaitListening(ctx context.Context, c *container) {
 	port := s.ProbedPort(c.sandbox.config.GetMetadata().GetUid(), c.config.GetMetadata().GetName())
-	if port == 0 {
+	if port == 0 || c.isStub() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, listenLimit)

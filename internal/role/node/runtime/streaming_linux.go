@@ -66,6 +66,9 @@ func (s streamer) Attach(ctx context.Context, id string, stdin io.Reader, stdout
 	if err != nil {
 		return err
 	}
+	if c.isStub() {
+		return c.stubError()
+	}
 	return c.console.attach(ctx, streams{stdin, stdout, stderr, terminal, resize}, c.exited)
 }
 
@@ -84,7 +87,7 @@ func (s streamer) PortForward(ctx context.Context, id string, port int32, client
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("connecting to port %d in the pod: %w", port, err)
+		return s.service.explainRefusal(box, fmt.Errorf("connecting to port %d in the pod: %w", port, err))
 	}
 	defer func() { _ = pod.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = pod.Close() })()
