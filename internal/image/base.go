@@ -46,14 +46,19 @@ func baseLayer(w io.Writer) error {
 		{"etc/passwd", []byte(passwd)},
 		{"etc/ssl/certs/ca-certificates.crt", publicRoots()},
 	} {
-		if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: file.name, Mode: 0o644, Size: int64(len(file.data))}); err != nil {
-			return err
-		}
-		if _, err := archive.Write(file.data); err != nil {
+		if err := addBytes(archive, file.name, file.data); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
+}
+
+func addBytes(archive *tar.Writer, name string, data []byte) error {
+	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644, Size: int64(len(data))}); err != nil {
+		return err
+	}
+	_, err := archive.Write(data)
+	return err
 }
 
 // publicRoots returns Mozilla's roots, less those that are trusted only on a

@@ -97,6 +97,9 @@ func (s *Store) build(ctx context.Context, project *config.Config, earlier Set, 
 	if err != nil {
 		return id, false, err
 	}
+	if spec.Go == "" {
+		return s.putOnBase(ctx, base, spec.Contents, nil)
+	}
 	waiting("go build, which takes minutes if its cache is cold")
 	if spec.Env, err = s.withGoWorkFolder(spec.Env); err != nil {
 		return id, false, err
@@ -120,15 +123,18 @@ func (s *Store) withGoWorkFolder(variables map[string]string) (map[string]string
 	return all, s.explainDisk(os.MkdirAll(dir, 0o700))
 }
 
-// base returns the image that a Go program goes on: ours if none is named.
+// base returns the image that a program or files go on: ours if none is named.
 func (s *Store) base(ctx context.Context, request Pull, earlier Set) (*v1.ConfigFile, error) {
+	if request.Name == config.Scratch {
+		return new(s.scratch(v1.Config{})), nil
+	}
 	if built, found := earlier.Match(request.Name); found {
 		return s.Config(built.ID)
 	}
 	var id v1.Hash
 	var err error
 	if request.Name == "" {
-		id, _, err = s.putImage(s.scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer)
+		id, _, err = s.putImage(s.scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer, zonesLayer(ctx))
 	} else {
 		id, _, err = s.pull(ctx, request)
 	}
@@ -144,12 +150,12 @@ func (s *Store) scratch(settings v1.Config) v1.ConfigFile {
 	return v1.ConfigFile{OS: s.platform.OS, Architecture: s.platform.Architecture, Config: settings, RootFS: v1.RootFS{Type: "layers"}}
 }
 
-// programAuthor marks an image whose top layer is a Go program.
-const programAuthor = "seatrial"
+// ownAuthor marks an image whose top layer is the project's own program or files.
+const ownAuthor = "seatrial"
 
 // BaseLayers returns how many of an image's layers its next build will share.
 func BaseLayers(file *v1.ConfigFile) int {
-	if file.Author == programAuthor {
+	if file.Author == ownAuthor {
 		return len(file.RootFS.DiffIDs) - 1
 	}
 	return 0

@@ -53,9 +53,8 @@ func (s *Store) buildGo(ctx context.Context, projectDir string, spec config.Imag
 		return id, false, input.Errorf(spec.At, `%s is not a program; "go" must name a package main`, input.Display(spec.Go))
 	}
 	entrypoint := path.Clean(cmp.Or(spec.Path, "/"+programName(spec.Go, info.Path)))
-	base.Author, base.History = programAuthor, nil
 	base.Config.Entrypoint, base.Config.Cmd = []string{entrypoint}, nil
-	return s.putImage(*base, programLayer(binary, entrypoint))
+	return s.putOnBase(ctx, base, spec.Contents, programLayer(binary, entrypoint))
 }
 
 func (s *Store) compile(ctx context.Context, projectDir string, spec config.Image, binary string) (err error) {

@@ -20,6 +20,12 @@ var indexFiles = append(konfig.RecognizedKustomizationFileNames(), "Chart.yaml")
 func ScopeOf(project config.Outline) Scope {
 	s := Scope{Roots: append(project.Paths(), project.Dir)}
 	for _, image := range project.Images {
+		for _, file := range image.Contents.Files {
+			// The project's own folder also holds .git, and what the tests write.
+			if !within(project.Dir, file.Source.Name) {
+				s.Whole = append(s.Whole, file.Source.Name)
+			}
+		}
 		switch {
 		case image.Dir != "":
 			s.Whole = append(s.Whole, image.Dir)
