@@ -92,13 +92,13 @@ func (s *Store) earlierPull(record string) (earlier pulled, found bool) {
 }
 
 // fetchWithRetries keeps the layers that an attempt got.
-func (s *Store) fetchWithRetries(ctx context.Context, source registry) (now pulled, err error) {
+func (s *Store) fetchWithRetries(ctx context.Context, source *registry) (now pulled, err error) {
 	for attempt := range pullAttempts {
 		if attempt > 0 {
 			select {
 			case <-ctx.Done():
 				return now, context.Cause(ctx)
-			case <-time.After(firstRetry << (attempt - 1)):
+			case <-time.After(max(firstRetry<<(attempt-1), source.busy.remaining())):
 			}
 		}
 		var found foreign
@@ -108,13 +108,17 @@ func (s *Store) fetchWithRetries(ctx context.Context, source registry) (now pull
 		if !unreachable(err) {
 			break
 		}
+		// A mirror is not worth a wait, since there is another source.
+		if wait := source.busy.remaining(); wait > longestRetryAfter || wait > 0 && !source.isOrigin {
+			break
+		}
 	}
 	return now, err
 }
 
 // sources returns a reference's mirrors and then its own registry.
-func sources(ref name.Reference, request Pull) []registry {
-	var all []registry
+func sources(ref name.Reference, request Pull) []*registry {
+	var all []*registry
 	for host, mirrors := range request.Mirrors {
 		if mirrored, err := name.NewRegistry(host); err != nil || mirrored.RegistryStr() != ref.Context().RegistryStr() {
 			continue
@@ -129,11 +133,11 @@ func sources(ref name.Reference, request Pull) []registry {
 			repository := host.Repo(strings.TrimPrefix(path.Join(address.Path, ref.Context().RepositoryStr()), "/"))
 			// A pod's login is for the registry that it names, so a mirror never sees it.
 			if _, pinned := ref.(name.Digest); pinned {
-				all = append(all, registry{ref: repository.Digest(ref.Identifier())})
+				all = append(all, &registry{ref: repository.Digest(ref.Identifier())})
 			} else {
-				all = append(all, registry{ref: repository.Tag(ref.Identifier())})
+				all = append(all, &registry{ref: repository.Tag(ref.Identifier())})
 			}
 		}
 	}
-	return append(all, registry{ref: ref, login: request.Login, isOrigin: true})
+	return append(all, &registry{ref: ref, login: request.Login, isOrigin: true})
 }

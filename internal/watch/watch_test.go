@@ -108,6 +108,7 @@ func TestWhatCountsAsASave(t *testing.T) {
 		},
 		"a linked file":      {"put ../shared/x; ln -s ../shared/x link", "put ../shared/other ../shared/x", "link"},
 		"a root filesystem":  {settings + "'images: [{name: a, dir: root}]'; put root/x", "put root/bin/sh", "root/bin/sh"},
+		"an image's files":   {settings + "'images: [{name: a, base: b, files: {/a: bin, /b: ../b}}]'", "put bin/.a ../b", "bin/.a ../b"},
 		"manifests outside":  {settings + "'components: [{name: a, manifests: [../m/a.yaml]}]'; put ../m/a.yaml", "put ../m/b.yaml ../m/a.yaml", "../m/a.yaml"},
 		"what is yet to be":  {settings + "'tests: [{chainsaw: ../far/away}]'", "put ../far/away/t.yaml", "../far/away/t.yaml"},
 		"variables outside":  {settings + "'varFiles: [../site.env]'", "put ../site.env", "../site.env"},

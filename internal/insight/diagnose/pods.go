@@ -22,10 +22,7 @@ const (
 	shownLogLines = 15
 )
 
-var (
-	podResource  = corev1.SchemeGroupVersion.WithResource("pods")
-	imageReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
-)
+var podResource = corev1.SchemeGroupVersion.WithResource("pods")
 
 // PodsOf returns the query for a workload's pods, or false for another kind.
 func PodsOf(workload *unstructured.Unstructured) (kube.Query, bool) {
@@ -49,7 +46,7 @@ func Hopeless(object *unstructured.Unstructured) string {
 	for _, container := range statuses(&pod) {
 		waiting, ended := container.State.Waiting, container.State.Terminated
 		switch {
-		case waiting != nil && slices.Contains(imageReasons, waiting.Reason):
+		case waiting != nil && pullIsHopeless(waiting):
 			return fmt.Sprintf("the image %s is missing (%s)", container.Image, waiting.Reason)
 		case waiting != nil && waiting.Reason == "CreateContainerConfigError" && strings.Contains(waiting.Message, "runAsNonRoot"):
 			return waiting.Message
