@@ -3,6 +3,7 @@
 package imagefeed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -98,7 +99,8 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 	}
 	id, err := f.store.Pull(ctx, request)
 	if err != nil {
-		return "", fmt.Errorf("%w%s", err, built.Suggest(request.Name))
+		advice := cmp.Or(built.Suggest(request.Name), `; if no test needs its program, give it "stub: true"`)
+		return "", fmt.Errorf("%w%s", err, advice)
 	}
 	// What took a pod's secret is not known by name, so the next pod must bring its own.
 	if request.Login == nil {

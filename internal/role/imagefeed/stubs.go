@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -11,8 +12,11 @@ import (
 	"github.com/seatrial/seatrial/internal/image"
 )
 
-// stubImage stands for every stub. Its user satisfies runAsNonRoot.
-var stubImage = Image{ID: image.StubID, Config: v1.Config{User: "65532"}}
+// StubUser satisfies runAsNonRoot.
+const StubUser = 65532
+
+// stubImage stands for every stub.
+var stubImage = Image{ID: image.StubID, Config: v1.Config{User: strconv.Itoa(StubUser)}}
 
 // SetStubs says which images are stubs from now on.
 func (f *Feed) SetStubs(stubs config.Stubs) {

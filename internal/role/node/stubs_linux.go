@@ -85,7 +85,30 @@ func withStubs(pod *corev1.Pod, stubbed []string) *corev1.Pod {
 			makeStub(container, isAwaitedToEnd(pod))
 		}
 	}
+	isReal := func(container corev1.Container) bool { return !slices.Contains(stubbed, container.Image) }
+	if !slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), isReal) {
+		useOrdinaryOwner(pod)
+	}
 	return pod
+}
+
+// useOrdinaryOwner keeps the kubelet from giving volumes to ids that the cluster may
+// lack. Root stays, so that runAsNonRoot still refuses it.
+func useOrdinaryOwner(pod *corev1.Pod) {
+	replace := func(user *int64) {
+		if user != nil && *user != 0 {
+			*user = imagefeed.StubUser
+		}
+	}
+	if security := pod.Spec.SecurityContext; security != nil {
+		replace(security.RunAsUser)
+		security.FSGroup = nil
+	}
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if container.SecurityContext != nil {
+			replace(container.SecurityContext.RunAsUser)
+		}
+	}
 }
 
 func makeStub(container *corev1.Container, exits bool) {
