@@ -104,7 +104,7 @@ func (r *rollout) deleteStuckPods(ctx context.Context, owner *unstructured.Unstr
 		return err
 	}
 	for _, pod := range list.Items {
-		if _, ours := pod.GetAnnotations()[revisionAnnotation]; ours && diagnose.Hopeless(&pod) != "" {
+		if _, ours := pod.GetAnnotations()[revisionAnnotation]; ours && diagnose.Stuck(&pod) {
 			if err := ignoreNotFound(pods.Delete(ctx, pod.GetName(), metav1.DeleteOptions{})); err != nil {
 				return err
 			}
@@ -124,10 +124,12 @@ func (r *rollout) hopelessPod(ctx context.Context, owner Object) (reason string)
 		for _, pod := range pods {
 			problem := diagnose.Hopeless(pod)
 			switch revision, ours := pod.GetAnnotations()[revisionAnnotation]; {
-			case problem == "" || !ours || pod.GetDeletionTimestamp() != nil:
+			case !diagnose.Stuck(pod) || !ours || pod.GetDeletionTimestamp() != nil:
 			case revision == revisionOf(owner):
 				reason = problem
-				return true, nil
+				if problem != "" {
+					return true, nil
+				}
 			case owner.is("StatefulSet.apps"):
 				// It would wait for ever for a broken pod of the revision before.
 				_ = r.Client.Typed.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), *metav1.NewPreconditionDeleteOptions(string(pod.GetUID())))
