@@ -78,7 +78,7 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 	if err != nil {
 		return err
 	}
-	installer.Images = images
+	installer.Images, installer.Stubs = images, p.Stubs
 	users := &user.Maker{Admin: e.client, Owner: e.owner(), Users: p.Users, Emit: e.Emit, Credentials: e.state.Users}
 	// So that they do not pass for installed if this command is killed.
 	for i := range e.state.Components {

@@ -93,7 +93,7 @@ func leaveToControllers(object Object, exists bool) {
 	}
 	for _, holder := range holders {
 		fields, _ := holder.(map[string]any)
-		if bundle, _ := fields["caBundle"].(string); object.is(kindCRD, kindMutating, kindValidating, kindAPIService) && (bundle == "" || bundle == "Cg==" || exists && object.needsCertManager()) {
+		if bundle, _ := fields["caBundle"].(string); object.is(kindCRD, kindMutating, kindValidating, kindAPIService) && (isPlaceholder(bundle) || exists && object.needsCertManager()) {
 			delete(fields, "caBundle")
 		}
 	}

@@ -55,5 +55,8 @@ func (r *rollout) explain(ctx context.Context, failure error, timedOut bool) err
 			break
 		}
 	}
+	if advice := r.placementAdvice(ctx, stuck.object); advice != "" {
+		lines = append(lines, advice)
+	}
 	return fmt.Errorf("%s\n  %s", headline, strings.Join(lines, "\n  "))
 }

@@ -92,6 +92,7 @@ func (r *rollout) Admit(ctx context.Context, rendered []*unstructured.Unstructur
 		default:
 			return nil, fmt.Errorf("%s: the chart has %s, and the cluster has one that seatrial did not create; delete that, or have the chart use another name", object.At, object)
 		}
+		leaveToControllers(object, live != nil)
 		r.Secrets.Learn(object.Object)
 		if err := r.stamp(object); err != nil {
 			return nil, err

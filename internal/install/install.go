@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -34,8 +35,10 @@ type Installer struct {
 	ForceConflicts bool
 	// ShortenWaits hurries the pods that are replaced.
 	ShortenWaits bool
-	Secrets      *secret.Set
-	Emit         event.Sink
+	// Stubs are the images whose containers run nothing.
+	Stubs   config.Stubs
+	Secrets *secret.Set
+	Emit    event.Sink
 
 	record *record
 	// plan is the one that is being installed.
@@ -115,6 +118,9 @@ func (i *Installer) installOne(ctx context.Context, component Component) (err er
 		}
 		if err != nil {
 			return "", r.explain(ctx, err, limited.Err() != nil)
+		}
+		if component.SkipReady && detail != "" {
+			detail += ", not awaited"
 		}
 		return detail, nil
 	})

@@ -14,7 +14,7 @@ var certificateRequests = schema.GroupVersionResource{Group: certManagerGroup, V
 func (i *Installer) issuedFor(ctx context.Context, refs []objectRef) []objectRef {
 	var issued []objectRef
 	for _, ref := range refs {
-		if !ref.object().is("Certificate." + certManagerGroup) {
+		if !ref.object().is(kindCertificate) {
 			continue
 		}
 		certificate, _ := i.find(ctx, ref)

@@ -82,13 +82,32 @@ func (p Plan) ordered() Plan {
 	p = slices.Clone(p)
 	rules := []func(later, earlier int) string{
 		func(later, earlier int) string {
-			return map[bool]string{true: "the file says so"}[slices.Contains(p[later].Needs, p[earlier].Name)]
+			if slices.Contains(p[later].Needs, p[earlier].Name) {
+				return "the file says so"
+			}
+			return ""
 		},
 		func(later, earlier int) string { return p[later].uses(p[earlier]) },
+		func(later, earlier int) string { return p[later].looksFor(p[earlier]) },
 		func(later, earlier int) string {
-			return map[bool]string{true: "a command keeps its place in the file"}[earlier < later && (p[later].Run != "" || p[earlier].Run != "")]
+			if earlier < later && (p[later].Run != "" || p[earlier].Run != "") {
+				return "a command keeps its place in the file"
+			}
+			return ""
 		},
 		func(later, earlier int) string { return p[later].interceptedBy(p[earlier]) },
+		func(later, earlier int) string {
+			if crds := p[later].conversionsFor(p[earlier]); len(crds) > 0 {
+				return "it serves the conversion webhook of " + crds[0].String()
+			}
+			return ""
+		},
+		func(later, earlier int) string {
+			if earlier < later && (p[later].dependsOnCluster() || p[earlier].isUnknown()) {
+				return "a chart that reads the cluster keeps its place in the file"
+			}
+			return ""
+		},
 	}
 	for _, rule := range rules {
 		for later := len(p) - 1; later >= 0; later-- {

@@ -34,6 +34,7 @@ type Component struct {
 	chart *helm.Chart
 	// released are the chart's objects, as far as they are known without a cluster.
 	released []Object
+	asks     helm.Questions
 }
 
 // Object is an object to apply and the place that it came from.

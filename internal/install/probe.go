@@ -20,6 +20,7 @@ const (
 	// sentinel is a webhook that always fails, which shows that the probe is loaded.
 	sentinel     = "sentinel"
 	probeSeconds = 2
+	notLoaded    = "the API server has not loaded it"
 )
 
 // unanswered matches the API server's words for a call that never reached a handler.
@@ -85,7 +86,7 @@ func (p *probe) labels(id string) map[string]string {
 // silence returns why some webhook has not answered, or nothing. A refusal is an answer.
 func (p *probe) silence(ctx context.Context) string {
 	if p.call(ctx, sentinel) == nil {
-		return "the API server has not loaded it"
+		return notLoaded
 	}
 	for i, hook := range p.hooks {
 		err := p.call(ctx, fmt.Sprint(i))
@@ -100,6 +101,20 @@ func (p *probe) silence(ctx context.Context) string {
 		}
 	}
 	return ""
+}
+
+// isDown asks once, and reports whether some webhook certainly does not answer. A slow one may only be busy.
+func (p *probe) isDown(ctx context.Context, hooks []webhook) bool {
+	if p.register(ctx, hooks) != nil {
+		return false
+	}
+	var silence string
+	err := kube.Poll(ctx, func() (bool, error) {
+		silence = p.silence(ctx)
+		return silence != notLoaded, nil
+	})
+	isSlow := strings.Contains(silence, "deadline exceeded") || strings.Contains(silence, "timeout")
+	return err == nil && strings.Contains(silence, "does not answer") && !isSlow
 }
 
 func (p *probe) call(ctx context.Context, id string) error {

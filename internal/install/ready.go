@@ -27,7 +27,8 @@ type verdict struct {
 }
 
 // judge corrects kstatus, which calls a running Job, a failed Pod and a custom
-// resource without status current, and a Pod's first crash final.
+// resource without status current, and a Pod's first crash final. Of workloads
+// that do not roll, it calls some current at once and others never.
 func judge(live *unstructured.Unstructured, reportsReady bool) verdict {
 	object := Object{Unstructured: live}
 	switch {
@@ -47,6 +48,8 @@ func judge(live *unstructured.Unstructured, reportsReady bool) verdict {
 		return verdict{ready: true} // It may be bound only when a pod uses it.
 	case object.is(kindAPIService):
 		return byCondition(live, "Available")
+	case object.updatesOnDelete() || object.isPaused() || object.is("ReplicationController"):
+		return byReadyPods(object)
 	case reportsReady:
 		return byCondition(live, "Ready")
 	}
@@ -104,6 +107,13 @@ func HasReadyColumn(version map[string]any) bool {
 }
 
 func (r *rollout) awaitReady(ctx context.Context, object Object) error {
+	if r.component.SkipReady && !object.is(kindCRD) {
+		return nil // A CRD is awaited all the same, or its resources could not be applied.
+	}
+	if object.is(kindAPIService) && r.isStub(ctx, apiServiceBackend(object)) {
+		r.warn(object, "it cannot become available, since its server is a stub")
+		return nil
+	}
 	_, query, err := r.locate(ctx, object)
 	if err != nil {
 		return err
@@ -113,14 +123,12 @@ func (r *rollout) awaitReady(ctx context.Context, object Object) error {
 }
 
 func (r *rollout) awaitPodsCreated(ctx context.Context, owner Object) error {
-	if !owner.is("Deployment.apps", "DaemonSet.apps", "StatefulSet.apps") {
+	if !owner.is(kindDeployment, kindDaemonSet, kindStatefulSet) {
 		return nil
 	}
 	return r.await(ctx, owner, func(live *unstructured.Unstructured) verdict {
 		overall := judge(live, false)
-		replicas, _, _ := unstructured.NestedInt64(live.Object, "status", "replicas")
-		scheduled, _, _ := unstructured.NestedInt64(live.Object, "status", "currentNumberScheduled")
-		overall.ready = overall.ready || replicas+scheduled > 0
+		overall.ready = overall.ready || hasNewPod(Object{Unstructured: live})
 		return overall
 	})
 }

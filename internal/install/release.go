@@ -9,7 +9,19 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/install/helm"
 )
+
+// takeChartObjects fills the component from its chart's preview.
+func (c *Component) takeChartObjects() {
+	c.Objects, c.released = c.wrap(c.chart.CRDs), c.wrap(c.chart.Preview)
+	// Helm cannot send a resource together with its CRD.
+	for _, crd := range c.released {
+		if slices.ContainsFunc(c.released, func(o Object) bool { return o.definedBy([]Object{crd}) }) && !helm.IsHook(crd.Unstructured) {
+			c.Objects = append(c.Objects, crd)
+		}
+	}
+}
 
 // installRelease leaves a release that someone else installed as it is.
 func (r *rollout) installRelease(ctx context.Context) (string, error) {
@@ -33,6 +45,11 @@ func (r *rollout) installRelease(ctx context.Context) (string, error) {
 	}
 	for i := 0; installed != nil && i < len(installed.Objects); i++ {
 		r.inRelease = append(r.inRelease, refIn(chart.Release, installed.Objects[i]))
+	}
+	if installed != nil {
+		if err := r.endLockout(ctx, r.component.wrap(installed.Objects)); err != nil {
+			return "", err
+		}
 	}
 	// An object that comes from another component has that one's manager.
 	takesOver := r.record.any(func(c *installedComponent) bool {
@@ -102,14 +119,22 @@ func (r *rollout) Dependent(object *unstructured.Unstructured, all []*unstructur
 	return stageOf(Object{Unstructured: object}, r.component.wrap(all)) == dependent
 }
 
-// AwaitReady waits for objects that Helm has sent, and for their webhooks.
-func (r *rollout) AwaitReady(ctx context.Context, sent []*unstructured.Unstructured) error {
-	objects := r.component.wrap(sent)
-	s := split(objects)
-	return r.runSteps(ctx, slices.Concat([]step{{r.awaitDefinition, s[definition]}}, r.proofsFor(s), []step{{r.awaitReady, s[dependent]}}))
+// Guards reports whether an object of a chart has a webhook that may refuse the chart's own pods.
+func (r *rollout) Guards(object *unstructured.Unstructured, all []*unstructured.Unstructured) bool {
+	configuration := Object{Unstructured: object}
+	return configuration.is(kindMutating, kindValidating) && guardsPods(configuration, split(r.component.wrap(all))[workload])
 }
 
-// HookFailed has the hook diagnosed like any object that is not ready.
-func (r *rollout) HookFailed(hook *unstructured.Unstructured, cause error) error {
-	return &notReady{object: Object{Unstructured: hook, At: r.component.At}, state: "this hook of the chart did not complete", cause: cause}
+// AwaitPods waits until each workload that Helm has sent has a pod.
+func (r *rollout) AwaitPods(ctx context.Context, sent []*unstructured.Unstructured) error {
+	return each(ctx, r.component.wrap(sent), r.awaitPodsCreated)
+}
+
+// AwaitReady waits for objects that Helm has sent, and for their webhooks.
+func (r *rollout) AwaitReady(ctx context.Context, sent []*unstructured.Unstructured) error {
+	s := split(r.component.wrap(sent))
+	defer r.refreshVolumes(ctx, s[workload])()
+	first := []step{{r.warnOfNodeRoles, s[workload]}, {r.awaitDefinition, s[definition]}}
+	s[definition] = append(s[definition], copyObjects(split(r.component.Objects)[definition])...) // those of the folders crds
+	return r.runSteps(ctx, slices.Concat(first, r.proofsFor(s), []step{{r.awaitReady, s[dependent]}}))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -35,6 +34,9 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) 
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	if err := plan.previewWithCapabilities(ctx, cmp.Or(project.Cluster.Version, version.Kubernetes())); err != nil {
+		return nil, err
+	}
 	plan.addImpliedNamespaces(project.Users)
 	return plan.ordered(), nil
 }
@@ -43,13 +45,7 @@ func (c *Component) render(ctx context.Context, fetcher fetch.Fetcher, kubernete
 	switch {
 	case c.Helm != nil:
 		if c.chart, err = helm.Load(ctx, fetcher, c.Component, kubernetes); err == nil {
-			c.Objects, c.released = c.wrap(c.chart.CRDs), c.wrap(c.chart.Preview)
-			// Helm cannot send a resource together with its CRD.
-			for _, crd := range c.released {
-				if slices.ContainsFunc(c.released, func(o Object) bool { return o.definedBy([]Object{crd}) }) && !helm.IsHook(crd.Unstructured) {
-					c.Objects = append(c.Objects, crd)
-				}
-			}
+			c.takeChartObjects()
 		}
 	case c.Kustomize.Name != "":
 		if c.Kustomize, err = fetcher.Local(ctx, c.Kustomize); err == nil {

@@ -36,10 +36,7 @@ type step struct {
 }
 
 func (r *rollout) run(ctx context.Context) (string, error) {
-	objects := make([]Object, len(r.component.Objects))
-	for i, object := range r.component.Objects {
-		objects[i] = Object{Unstructured: object.DeepCopy(), At: object.At}
-	}
+	objects := copyObjects(r.component.Objects)
 	switch {
 	case r.component.Run != "":
 		return r.runScript(ctx)
@@ -57,10 +54,13 @@ func (r *rollout) run(ctx context.Context) (string, error) {
 		return "", err
 	}
 	objects = append(objects, namespaces...)
+	if err := r.endLockout(ctx, objects); err != nil {
+		return "", err
+	}
 	if err := r.claim(ctx, objects); err != nil {
 		return "", err
 	}
-	err = cmp.Or(r.runSteps(ctx, r.stepsFor(split(objects))), r.identify(ctx))
+	err = cmp.Or(r.applyInStages(ctx, split(objects)), r.identify(ctx))
 	switch {
 	case err != nil:
 	case r.component.chart != nil:
@@ -69,6 +69,14 @@ func (r *rollout) run(ctx context.Context) (string, error) {
 		err = r.CertManager.StartCertManager(ctx)
 	}
 	return r.describeChanges(len(objects)), err
+}
+
+func copyObjects(objects []Object) []Object {
+	copies := make([]Object, len(objects))
+	for i, object := range objects {
+		copies[i] = Object{Unstructured: object.DeepCopy(), At: object.At}
+	}
+	return copies
 }
 
 func (r *rollout) describeChanges(objects int) string {
@@ -88,33 +96,55 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func (r *rollout) stepsFor(s stages) []step {
-	return slices.Concat([]step{
+func (r *rollout) applyInStages(ctx context.Context, s stages) error {
+	err := r.runSteps(ctx, []step{
 		{r.apply, s[definition]},
 		{r.awaitDefinition, s[definition]},
 		{r.applyWithBuilds, s[support]},
 		// A pod whose Secret is not there yet would wait out the kubelet's back-off.
 		{r.awaitReady, mountedCertificates(s)},
 		{r.applyWithBuilds, s[workload]},
-		// A webhook that is registered first could refuse its own pods. One that is
-		// registered only when they are ready would hold up those that inject its CA.
-		{r.awaitPodsCreated, s[workload]},
-		{r.apply, s[extension]},
-	}, r.proofsFor(s), []step{
-		{r.applyWithBuilds, s[dependent]},
-		{r.awaitReady, s[dependent]},
+		{r.warnOfNodeRoles, s[workload]},
 	})
+	if err != nil {
+		return err
+	}
+	defer r.refreshVolumes(ctx, s[workload])()
+	// A webhook that is registered first could refuse its own pods. One that is
+	// registered only when they are ready would hold up those that inject its CA.
+	if slices.ContainsFunc(s[extension], func(o Object) bool { return !r.component.SkipReady || guardsPods(o, s[workload]) }) {
+		if err := each(ctx, s[workload], r.awaitPodsCreated); err != nil {
+			return err
+		}
+	}
+	steps := []step{{r.apply, s[extension]}}
+	if r.component.chart == nil { // A chart's workloads are not among these objects.
+		steps = append(steps, r.proofsFor(s)...)
+	}
+	return r.runSteps(ctx, append(steps, step{r.applyWithBuilds, s[dependent]}, step{r.awaitReady, s[dependent]}))
 }
 
-// proofsFor returns the steps from when the workloads are sent until they alone answer.
-func (r *rollout) proofsFor(s stages) []step {
+// workloadProofs returns the steps from when the workloads are sent until only their new pods run.
+func (r *rollout) workloadProofs(s stages) []step {
+	if r.component.SkipReady {
+		return nil
+	}
 	return []step{
 		{r.deposeLeader, s[workload]},
 		{r.awaitReady, slices.Concat(s[workload], s[support], s[extension])},
+		{r.awaitSteady, s[workload]},
 		{r.awaitOldPodsGone, s[workload]},
+		{r.warnOfOldPods, s[workload]},
 		{r.awaitEndpoints, s[support]},
-		{r.awaitWebhooks, slices.Concat(s[extension], s[definition])},
 	}
+}
+
+// proofsFor goes on from workloadProofs until the webhooks answer.
+func (r *rollout) proofsFor(s stages) []step {
+	if r.component.SkipReady {
+		return nil
+	}
+	return append(r.workloadProofs(s), step{r.awaitWebhooks, slices.Concat(s[extension], s[definition], r.earlierConversions())})
 }
 
 func (r *rollout) runSteps(ctx context.Context, steps []step) error {
@@ -155,7 +185,7 @@ func mountedCertificates(s stages) []Object {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s[support]), func(o Object) bool {
-		return !o.is("Certificate."+certManagerGroup) || !secrets[o.text("spec", "secretName")]
+		return !o.is(kindCertificate) || !secrets[o.text("spec", "secretName")]
 	})
 }
 

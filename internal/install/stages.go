@@ -15,10 +15,15 @@ const (
 	kindAPIService = "APIService.apiregistration.k8s.io"
 	kindJob        = "Job.batch"
 	kindPod        = "Pod"
+
+	kindDeployment  = "Deployment.apps"
+	kindStatefulSet = "StatefulSet.apps"
+	kindDaemonSet   = "DaemonSet.apps"
+	kindCertificate = "Certificate." + certManagerGroup
 )
 
 // workloadKinds have their pods at spec.template.
-var workloadKinds = []string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", kindJob}
+var workloadKinds = []string{kindDeployment, kindStatefulSet, kindDaemonSet, "ReplicaSet.apps", "ReplicationController", kindJob}
 
 // stage is when an object is applied.
 type stage int

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/internal/insight/diagnose"
@@ -24,7 +23,8 @@ func outdated(owner Object, pods []corev1.Pod) []corev1.Pod {
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		revision, controller := pod.Annotations[revisionAnnotation], metav1.GetControllerOf(&pod)
 		// Another workload's pods may have the same labels.
-		isOwn := controller != nil && (controller.Name == owner.GetName() || controller.Name == owner.GetName()+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+		replicaSet := owner.GetName() + "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+		isOwn := controller != nil && (controller.Name == owner.GetName() || controller.Name == replicaSet)
 		return !isOwn || revision == "" || revision == revisionOf(owner)
 	})
 }
@@ -43,7 +43,7 @@ func (r *rollout) asStored(ctx context.Context, owner Object) (_ Object, pods ku
 // deposeLeader stops a Deployment's old pods as soon as a new one exists, if one of
 // them holds a lease. A new pod that found it held would wait seconds to ask again.
 func (r *rollout) deposeLeader(ctx context.Context, owner Object) error {
-	if !r.ShortenWaits || !owner.is("Deployment.apps") {
+	if !r.ShortenWaits || !owner.is(kindDeployment) {
 		return nil
 	}
 	owner, query, err := r.asStored(ctx, owner)
@@ -62,26 +62,25 @@ func (r *rollout) deposeLeader(ctx context.Context, owner Object) error {
 	leader := slices.IndexFunc(old, func(pod corev1.Pod) bool {
 		return slices.ContainsFunc(leases.Items, func(lease coordinationv1.Lease) bool { return kube.Holds(&pod, &lease) })
 	})
-	if leader < 0 {
+	if leader < 0 || owner.isPaused() {
 		return nil
 	}
-	// The old pods may serve a webhook that the new ones must pass.
-	err = r.await(ctx, owner, func(live *unstructured.Unstructured) verdict {
-		overall, updated := judge(live, false), nestedValue(live.Object, "status", "updatedReplicas")
-		overall.ready = overall.ready || updated != nil && nestedValue(live.Object, "status", "observedGeneration") == live.GetGeneration()
-		return overall
-	})
-	if err == nil {
-		set := metav1.GetControllerOf(&old[leader]).Name
-		_, err = r.Client.Typed.AppsV1().ReplicaSets(query.Namespace).Patch(ctx, set, types.MergePatchType, []byte(`{"spec":{"replicas":0}}`), metav1.PatchOptions{})
+	// If the new build is broken, only the old pods can admit those of its fix.
+	if needed, err := r.admitsItself(ctx, owner); needed || err != nil {
+		return err
 	}
+	if err := r.awaitPodsCreated(ctx, owner); err != nil {
+		return err
+	}
+	set, patch := metav1.GetControllerOf(&old[leader]).Name, []byte(`{"spec":{"replicas":0}}`)
+	_, err = r.Client.Typed.AppsV1().ReplicaSets(query.Namespace).Patch(ctx, set, types.MergePatchType, patch, metav1.PatchOptions{})
 	return ignoreNotFound(err)
 }
 
 // awaitOldPodsGone keeps tests from meeting the build before. A workload is ready
 // while the pods that it has replaced are still stopping.
 func (r *rollout) awaitOldPodsGone(ctx context.Context, owner Object) error {
-	if !owner.is("Deployment.apps", "DaemonSet.apps") {
+	if !owner.is(kindDeployment, kindDaemonSet) {
 		return nil
 	}
 	owner, query, err := r.asStored(ctx, owner)

@@ -71,7 +71,7 @@ func webhooksOf(object Object) []webhook {
 // its CA bundle and has answered the API server.
 func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 	// A CRD often comes ahead of the component that converts it.
-	if hooks := webhooksOf(object); len(hooks) == 0 || object.is(kindCRD) && !r.serves(hooks[0]) {
+	if hooks := webhooksOf(object); len(hooks) == 0 || object.is(kindCRD) && !r.component.serves(hooks[0]) {
 		return nil
 	}
 	client, _, err := r.locate(ctx, object)
@@ -86,7 +86,7 @@ func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 	}
 	err = r.await(ctx, object, func(live *unstructured.Unstructured) verdict {
 		stored := Object{Unstructured: live}
-		return r.plan.judgeBundles(stored, r.callable(stored, resources))
+		return r.plan.judgeBundles(stored, r.callable(ctx, stored, resources))
 	})
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 		if err != nil {
 			return false, err
 		}
-		hooks := r.callable(Object{Unstructured: live}, resources)
+		hooks := r.callable(ctx, Object{Unstructured: live}, resources)
 		if len(hooks) == 0 {
 			return true, nil
 		}
@@ -123,11 +123,15 @@ func (r *rollout) awaitWebhooks(ctx context.Context, object Object) error {
 }
 
 // callable returns the webhooks of a live object that a request can reach, and warns of the others.
-func (r *rollout) callable(live Object, resources resourceSet) []webhook {
+func (r *rollout) callable(ctx context.Context, live Object, resources resourceSet) []webhook {
 	var hooks []webhook
 	for _, hook := range webhooksOf(live) {
 		if reason := whyNeverCalled(live, hook, resources); reason != "" {
 			r.warn(live, "the webhook %s is not checked, since nothing can call it: %s", hook.name, reason)
+			continue
+		}
+		if r.isStub(ctx, hook.client.Service) {
+			r.warn(live, "the webhook %s cannot answer, since its server is a stub", hook.name)
 			continue
 		}
 		hooks = append(hooks, hook)
@@ -135,7 +139,26 @@ func (r *rollout) callable(live Object, resources resourceSet) []webhook {
 	return hooks
 }
 
-func (r *rollout) serves(hook webhook) bool {
+func (c Component) serves(hook webhook) bool {
 	service := hook.client.Service
-	return service != nil && slices.Contains(r.component.offers(), serviceKey(service.Namespace, service.Name))
+	return service != nil && slices.Contains(c.offers(), serviceKey(service.Namespace, service.Name))
+}
+
+// conversionsFor returns the CRDs of another component that this one converts, with a CA from cert-manager.
+// Another CA may be brought by any later step, so it cannot be awaited.
+func (c Component) conversionsFor(other Component) []Object {
+	return slices.DeleteFunc(other.all(), func(crd Object) bool {
+		return other.Patch || !crd.is(kindCRD) || !crd.asksForInjection() || !slices.ContainsFunc(webhooksOf(crd), c.serves)
+	})
+}
+
+// earlierConversions returns the CRDs that the component converts for those that it waits for.
+func (r *rollout) earlierConversions() []Object {
+	var crds []Object
+	for _, other := range r.plan {
+		if slices.ContainsFunc(r.component.After, func(d Dependency) bool { return d.Name == other.Name }) {
+			crds = append(crds, r.component.conversionsFor(other)...)
+		}
+	}
+	return copyObjects(crds)
 }

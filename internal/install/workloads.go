@@ -130,7 +130,7 @@ func (r *rollout) hopelessPod(ctx context.Context, owner Object) (reason string)
 				if problem != "" {
 					return true, nil
 				}
-			case owner.is("StatefulSet.apps"):
+			case owner.is(kindStatefulSet):
 				// It would wait for ever for a broken pod of the revision before.
 				_ = r.Client.Typed.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), *metav1.NewPreconditionDeleteOptions(string(pod.GetUID())))
 			}
@@ -142,6 +142,13 @@ func (r *rollout) hopelessPod(ctx context.Context, owner Object) (reason string)
 
 func ignoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func ignoreForbidden(err error) error {
+	if apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err

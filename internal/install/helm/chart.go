@@ -98,10 +98,11 @@ func eachChart(root *chart.Chart, visit func(*chart.Chart)) {
 	}
 }
 
-func (c *Chart) preview(ctx context.Context, loaded *chart.Chart, kubernetes string) error {
+func (c *Chart) preview(ctx context.Context, loaded *chart.Chart, kubernetes string, apiVersions ...string) error {
 	dryRun := action.NewInstall(newConfiguration())
 	dryRun.ReleaseName, dryRun.Namespace, dryRun.DryRunStrategy = c.Name, c.Namespace, action.DryRunClient
 	dryRun.KubeVersion, _ = common.ParseKubeVersion(kubernetes)
+	dryRun.APIVersions = apiVersions
 	rendered, err := dryRun.RunWithContext(ctx, loaded, c.values)
 	if err != nil {
 		return err

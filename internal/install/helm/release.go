@@ -105,6 +105,7 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 	whole, labels, waits := context.WithoutCancel(ctx), map[string]string{inputsLabel: c.inputs(images)}, []helmkube.WaitOption{helmkube.WithWaitContext(ctx)}
 	var done any
 	if _, neverDeployed := configuration.Releases.Deployed(c.Name); neverDeployed != nil {
+		steering.postEvent = release.HookPostInstall
 		run := action.NewInstall(configuration)
 		run.ReleaseName, run.Namespace, run.Labels, run.PostRenderer = c.Name, c.Namespace, labels, steering
 		run.WaitStrategy, run.WaitOptions, run.Timeout = helmkube.StatusWatcherStrategy, waits, timeLeft(ctx)
@@ -112,6 +113,7 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 		run.TakeOwnership = true // Admit has decided.
 		done, err = run.RunWithContext(whole, loaded, c.values)
 	} else {
+		steering.postEvent = release.HookPostUpgrade
 		run := action.NewUpgrade(configuration)
 		run.Namespace, run.Labels, run.PostRenderer, run.MaxHistory = c.Namespace, labels, steering, keptRevisions
 		run.WaitStrategy, run.WaitOptions, run.Timeout = helmkube.StatusWatcherStrategy, waits, timeLeft(ctx)
@@ -127,7 +129,7 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 	case err != nil:
 		return 0, err
 	}
-	return done.(*release.Release).Version, nil
+	return done.(*release.Release).Version, steering.finish()
 }
 
 // abandonPending marks as failed what a killed run left under way. Helm would refuse to touch it.

@@ -84,6 +84,10 @@ func main() {
 		spin()
 	case "call":
 		fmt.Println(callAPI(args[0], args[1], args[2]).Status)
+	case "allow":
+		allow()
+	case "rotate":
+		rotate()
 	case "operate":
 		operate()
 	case "webhook":
