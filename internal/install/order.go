@@ -38,7 +38,7 @@ func (c Component) uses(other Component) string {
 	own, offered := c.offers(), other.offers()
 	wants := func(key string) bool { return slices.Contains(offered, key) && !slices.Contains(own, key) }
 	for _, object := range c.all() {
-		if ref := c.refTo(object); c.Patch && !other.Patch && slices.ContainsFunc(other.all(), func(o Object) bool { return other.refTo(o).same(ref) }) {
+		if ref := c.refTo(object); c.Patch && !other.Patch && (other.has(ref) || other.releases(ref)) {
 			return "it patches " + object.String()
 		}
 		// Several components may each define some kinds of one group.

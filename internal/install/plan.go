@@ -35,6 +35,8 @@ type Component struct {
 	// released are the chart's objects, as far as they are known without a cluster.
 	released []Object
 	asks     helm.Questions
+	// standIns are the built-in cert-manager's. They run nothing, so they take no part in ordering.
+	standIns []Object
 }
 
 // Object is an object to apply and the place that it came from.

@@ -75,7 +75,8 @@ func (p Plan) hasRelease(release helm.Release) bool {
 }
 
 func (c Component) has(ref objectRef) bool {
-	return slices.ContainsFunc(c.Objects, func(object Object) bool { return c.refTo(object).same(ref) })
+	same := func(object Object) bool { return c.refTo(object).same(ref) }
+	return slices.ContainsFunc(c.Objects, same) || slices.ContainsFunc(c.standIns, same)
 }
 
 func (c Component) livesIn(namespace objectRef) bool {

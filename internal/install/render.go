@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/install/certmanager"
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/version"
 )
@@ -37,6 +34,7 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) 
 	if err := plan.previewWithCapabilities(ctx, cmp.Or(project.Cluster.Version, version.Kubernetes())); err != nil {
 		return nil, err
 	}
+	plan.shareCertManagerNamespace()
 	plan.addImpliedNamespaces(project.Users)
 	return plan.ordered(), nil
 }
@@ -57,9 +55,7 @@ func (c *Component) render(ctx context.Context, fetcher fetch.Fetcher, kubernete
 	case c.Version != "":
 		c.Objects, err = readRelease(ctx, fetcher, config.Path{Name: fmt.Sprintf(certManagerRelease, c.Version), At: c.At})
 	default:
-		var crds []*unstructured.Unstructured
-		crds, err = certmanager.CRDs()
-		c.Objects = c.wrap(crds)
+		err = c.renderCertManager()
 	}
 	return err
 }

@@ -66,9 +66,9 @@ func (r *rollout) run(ctx context.Context) (string, error) {
 	case r.component.chart != nil:
 		return r.installRelease(ctx)
 	case r.component.runsCertManager():
-		err = r.CertManager.StartCertManager(ctx)
+		err = r.startCertManager(ctx)
 	}
-	return r.describeChanges(len(objects)), err
+	return r.describeChanges(len(objects) + len(r.component.standIns)), err
 }
 
 func copyObjects(objects []Object) []Object {

@@ -31,6 +31,9 @@ type container struct {
 
 func (c *container) status() corev1.ContainerStatus {
 	pod := c.pod.latest.Load()
+	if pod.Spec.NodeName == "" {
+		return corev1.ContainerStatus{} // The built-in cert-manager's pods are "running" with no node, and have no log.
+	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if status.Name == c.name {
 			return status

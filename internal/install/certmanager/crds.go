@@ -1,4 +1,4 @@
-// Package certmanager holds the CustomResourceDefinitions of the built-in cert-manager.
+// Package certmanager holds the manifests of the built-in cert-manager.
 // Its controllers are in internal/role/certmanager, so that installing does not link them.
 package certmanager
 

@@ -28,7 +28,7 @@ const patience = time.Minute
 
 func TestMain(m *testing.M) { clustertest.Main(m) }
 
-// fixture is a fresh namespace on a cluster that has cert-manager's CRDs.
+// fixture is a fresh namespace on a cluster that has cert-manager's objects, and so its webhook.
 type fixture struct {
 	*testing.T
 	client    *kube.Client
@@ -46,6 +46,16 @@ func newFixture(t *testing.T) fixture {
 		await(f, f.applyObject(crd), func(crd *apiextensionsv1.CustomResourceDefinition) bool {
 			return apiextensionshelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 		})
+	}
+	standIns, err := definitions.StandIns()
+	if err != nil {
+		t.Fatal(err)
+	}
+	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	namespace.SetName(definitions.Namespace)
+	f.applyObject(namespace)
+	for _, object := range standIns {
+		f.applyObject(object)
 	}
 	return f
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/cert-manager/cert-manager/pkg/controller"
+	ingressshim "github.com/cert-manager/cert-manager/pkg/controller/certificate-shim/ingresses"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/approver"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/ca"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/selfsigned"
@@ -21,6 +23,8 @@ import (
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/selfsigned" // Registers the issuer type.
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
+
+	manifests "github.com/seatrial/seatrial/internal/install/certmanager"
 )
 
 const (
@@ -49,6 +53,7 @@ func controllerNames() []string {
 		approver.ControllerName,
 		ca.CRControllerName,
 		selfsigned.CRControllerName,
+		ingressshim.ControllerName,
 	}
 }
 
@@ -56,7 +61,12 @@ func controllerNames() []string {
 func options() controller.ContextOptions {
 	return controller.ContextOptions{
 		KubernetesAPIQPS: unthrottled,
-		IssuerOptions:    controller.IssuerOptions{ClusterResourceNamespace: "cert-manager"},
+		IssuerOptions:    controller.IssuerOptions{ClusterResourceNamespace: manifests.Namespace},
+		IngressShimOptions: controller.IngressShimOptions{
+			DefaultIssuerKind:                 cmapi.IssuerKind,
+			DefaultIssuerGroup:                cmapi.SchemeGroupVersion.Group,
+			DefaultAutoCertificateAnnotations: []string{"kubernetes.io/tls-acme"},
+		},
 		CertificateOptions: controller.CertificateOptions{
 			CopiedAnnotationPrefixes:                 []string{"*", "-kubectl.kubernetes.io/", "-fluxcd.io/", "-argocd.argoproj.io/"},
 			CertificateRequestMinimumBackoffDuration: time.Hour,

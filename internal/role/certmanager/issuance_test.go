@@ -13,7 +13,6 @@ import (
 	apiutil "github.com/cert-manager/cert-manager/pkg/api/util"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/cert-manager/cert-manager/pkg/util/pki"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -34,9 +33,6 @@ func TestClusterIssuerSignsAChainFromItsOwnNamespace(t *testing.T) {
 	f := started(t)
 	home := f
 	home.namespace = "cert-manager"
-	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
-	namespace.SetName(home.namespace)
-	f.applyObject(namespace)
 
 	f.issuer("ClusterIssuer", "self", "selfSigned: {}")
 	root := home.certificate(f.namespace, "isCA: true, issuerRef: {kind: ClusterIssuer, name: self}")
@@ -105,6 +101,16 @@ func TestBareCertificateRequestIsApprovedAndSigned(t *testing.T) {
 	if !key.Equal(leaf.PublicKey) {
 		t.Error("the certificate is for another key")
 	}
+}
+
+func TestAnIngressGetsItsCertificate(t *testing.T) {
+	f := started(t)
+	f.issuer("Issuer", "self", "selfSigned: {}")
+	f.apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, annotations: {cert-manager.io/issuer: self}},
+		spec: {defaultBackend: {service: {name: web, port: {number: 80}}}, tls: [{hosts: [web.example], secretName: web}]}}`)
+
+	secret := f.issued(kube.Query{Resource: cmapi.SchemeGroupVersion.WithResource("certificates"), Namespace: f.namespace, Name: "web"}, 1)
+	f.verify(secret, secret.Data["ca.crt"])
 }
 
 func TestUnsupportedIssuerSaysSo(t *testing.T) {

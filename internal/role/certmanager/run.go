@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -38,13 +39,21 @@ func run(ctx context.Context, config *rest.Config, ready func()) error {
 		return fmt.Errorf("setting up cert-manager's controllers: %w", err)
 	}
 	issuance.startCaches(ctx)
+	standIns, err := newStandIns(ctx, issuance.shared)
+	if err != nil {
+		return fmt.Errorf("watching cert-manager's pods: %w", err)
+	}
 
 	// The manager starts this once its own caches are synced.
 	runIssuance := func(ctx context.Context) error { return issuance.run(ctx, ready) }
 	if err := mgr.Add(manager.RunnableFunc(runIssuance)); err != nil {
 		return fmt.Errorf("setting up cert-manager's controllers: %w", err)
 	}
-	if err := mgr.Start(ctx); err != nil {
+	group, ctx := errgroup.WithContext(ctx)
+	// Not in the manager, so that the Deployments get ready while its caches fill.
+	group.Go(func() error { return standIns.Run(workers, ctx) })
+	group.Go(func() error { return mgr.Start(ctx) })
+	if err := group.Wait(); err != nil {
 		return fmt.Errorf("running cert-manager: %w", err)
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	serverparts "k8s.io/kubernetes/pkg/controlplane/apiserver"
 	"k8s.io/kubernetes/pkg/generated/openapi"
 
+	certwebhook "github.com/seatrial/seatrial/internal/role/certmanager/webhook"
 	"github.com/seatrial/seatrial/internal/role/prompt"
 	"github.com/seatrial/seatrial/internal/role/witness"
 )
@@ -38,6 +39,7 @@ func (c *cluster) serverConfig(o options.CompletedOptions) (*app.Config, error) 
 		return nil, err
 	}
 	plane := builtIn.ControlPlane
+	plane.Generic.AdmissionControl = admission.NewChainHandler(plane.Generic.AdmissionControl, certwebhook.New(c.client.Typed))
 	plane.Generic.AdmissionControl = observer.Admission(plane.Generic.AdmissionControl)
 	if !c.Cluster.StockWaits {
 		plane.Generic.DisabledPostStartHooks.Insert(sleepyHooks...)
