@@ -17,6 +17,11 @@ func serviceKey(namespace, name string) string { return "the Service " + namespa
 // all returns the objects that the component will have, as far as they are known.
 func (c Component) all() []Object { return slices.Concat(c.Objects, c.released) }
 
+// willHave also counts a chart's hooks and the built-in cert-manager's stand-ins.
+func (c Component) willHave(ref objectRef) bool {
+	return slices.ContainsFunc(slices.Concat(c.all(), c.standIns), func(o Object) bool { return c.refTo(o).same(ref) })
+}
+
 func (c Component) offers() []string {
 	var keys []string
 	for _, object := range c.all() {
@@ -38,7 +43,7 @@ func (c Component) uses(other Component) string {
 	own, offered := c.offers(), other.offers()
 	wants := func(key string) bool { return slices.Contains(offered, key) && !slices.Contains(own, key) }
 	for _, object := range c.all() {
-		if ref := c.refTo(object); c.Patch && !other.Patch && (other.has(ref) || other.releases(ref)) {
+		if ref := c.refTo(object); c.Patch && !other.Patch && other.willHave(ref) {
 			return "it patches " + object.String()
 		}
 		// Several components may each define some kinds of one group.
