@@ -56,6 +56,10 @@ func (e *environment) convergeLocked(ctx context.Context, p *project) error {
 		err = e.whileUp(ctx, func(alive context.Context) error { return e.install(alive, p, awaitImages) })
 		e.noteStubs(ctx)
 	}
+	if err == nil && slices.Contains(p.Stubs.Names(), config.AnyImage) {
+		// A build with a misspelt name would otherwise quietly leave the operator a stub.
+		p.noteUnusedImages(e.Emit)
+	}
 	return e.secrets.MaskError(cmp.Or(context.Cause(ctx), err))
 }
 

@@ -44,7 +44,8 @@ func TestALongRateLimitIsNamedAndNotAwaited(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 			return true
 		})
-		wantRefused(t, OpenStore(t.TempDir()), Pull{Name: r.host + "/app"}, "limits the rate of pulls (429 Too Many Requests), and asks for a wait")
+		const cause = "limits the rate of pulls (429 Too Many Requests), and asks for a wait"
+		wantRefused(t, OpenStore(t.TempDir()), Pull{Name: r.host + "/app"}, cause)
 		if asked.Load() != 1 {
 			t.Errorf("with Retry-After: %s, it asked %d times", header, asked.Load())
 		}
