@@ -62,7 +62,9 @@ func (p Plan) judgeBundles(live Object, hooks []webhook) verdict {
 // mayWrite reports whether anything in the plan, other than cert-manager, could change a cluster-wide object.
 func (p Plan) mayWrite(target Object) bool {
 	resource, _ := meta.UnsafeGuessKindToResource(target.GroupVersionKind())
-	needed := rbacv1.PolicyRule{APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, ResourceNames: []string{target.GetName()}}
+	needed := rbacv1.PolicyRule{
+		APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, ResourceNames: []string{target.GetName()},
+	}
 	for _, component := range p {
 		if component.Run != "" || component.Patch || component.isUnknown() {
 			return true

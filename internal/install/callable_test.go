@@ -38,7 +38,8 @@ func TestOnlyRulesThatNameAResourceCanBeCalled(t *testing.T) {
 	} {
 		words := strings.Split(rule, " ")
 		object := parse(t, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration,
-			webhooks: [{clientConfig: {}, rules: [{apiGroups: [%q], apiVersions: [%q], resources: [%q]}]}]}`, words[0], words[1], words[2]))[0]
+			webhooks: [{clientConfig: {}, rules: [{apiGroups: [%q], apiVersions: [%q], resources: [%q]}]}]}`,
+			words[0], words[1], words[2]))[0]
 		if reason := whyNeverCalled(object, webhooksOf(object)[0], resources); (reason == "") != want {
 			t.Errorf("%q: got %q, want callable: %t", rule, reason, want)
 		}

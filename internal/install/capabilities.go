@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/client-go/kubernetes/scheme"
@@ -39,7 +40,8 @@ func standardAPIVersions() []string {
 	return versions
 }
 
-// previewWithCapabilities renders the charts that ask which APIs the cluster has once more, with those that it will have.
+// previewWithCapabilities renders the charts that ask which APIs the cluster has once more, with those of the
+// components that they follow. That order is kept, so that a chart's conditional objects cannot reverse it.
 func (p Plan) previewWithCapabilities(ctx context.Context, kubernetes string) (err error) {
 	for i := range p {
 		if p[i].chart == nil {
@@ -49,12 +51,17 @@ func (p Plan) previewWithCapabilities(ctx context.Context, kubernetes string) (e
 			return err
 		}
 	}
+	if !slices.ContainsFunc(p, func(c Component) bool { return c.asks.APIs }) {
+		return nil
+	}
 	// One chart's CRDs may become known only by this, and matter to another.
 	for range p {
 		before := len(p.all())
-		for i := range p {
-			if p[i].asks.APIs {
-				p.previewAgain(ctx, i, kubernetes)
+		for _, component := range p.ordered() {
+			at := p.index(component.Name)
+			p[at].After = component.After
+			if component.asks.APIs {
+				p.previewAgain(ctx, at, kubernetes)
 			}
 		}
 		if len(p.all()) == before {
@@ -69,7 +76,7 @@ func (p Plan) previewAgain(ctx context.Context, at int, kubernetes string) {
 	// Of a chart's own CRDs, only those in its folders crds exist when it is rendered.
 	versions := append(standardAPIVersions(), Component{Objects: component.wrap(component.chart.CRDs)}.apiVersions()...)
 	for i, other := range p {
-		if i != at && !p.needs(other, component.Name) {
+		if i != at && p.follows(at, i, map[int]bool{}) {
 			versions = append(versions, other.apiVersions()...)
 		}
 	}
@@ -79,17 +86,9 @@ func (p Plan) previewAgain(ctx context.Context, at int, kubernetes string) {
 	}
 }
 
-// needs reports whether the file puts a component after the named one, directly or not.
-func (p Plan) needs(component Component, name string) bool {
-	return slices.Contains(component.Needs, name) ||
-		slices.ContainsFunc(p, func(other Component) bool {
-			return slices.Contains(component.Needs, other.Name) && p.needs(other, name)
-		})
-}
-
-// looksFor names an API of another component that may change what this one's chart renders.
+// looksFor names an API or object of another component that may change what this one's chart renders.
 func (c Component) looksFor(other Component) string {
-	if !c.asks.APIs && !c.asks.Objects {
+	if !c.asks.APIs && len(c.asks.Kinds) == 0 && !c.isUnknown() {
 		return ""
 	}
 	own := c.apiVersions()
@@ -98,8 +97,11 @@ func (c Component) looksFor(other Component) string {
 			return "its chart may look for " + version
 		}
 	}
+	for _, object := range other.all() {
+		isAskedFor := slices.Contains(c.asks.Kinds, object.GetKind()) && c.asks.Mention(strconv.Quote(object.GetName()))
+		if isAskedFor && !c.has(other.refTo(object)) {
+			return "its chart may look up " + object.String()
+		}
+	}
 	return ""
 }
-
-// dependsOnCluster reports whether any object in the cluster may change what a chart renders.
-func (c Component) dependsOnCluster() bool { return c.isUnknown() || c.asks.Objects }

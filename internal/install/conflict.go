@@ -93,7 +93,8 @@ func leaveToControllers(object Object, exists bool) {
 	}
 	for _, holder := range holders {
 		fields, _ := holder.(map[string]any)
-		if bundle, _ := fields["caBundle"].(string); object.is(kindCRD, kindMutating, kindValidating, kindAPIService) && (isPlaceholder(bundle) || exists && object.needsCertManager()) {
+		bundle, _ := fields["caBundle"].(string)
+		if object.is(kindCRD, kindMutating, kindValidating, kindAPIService) && (isPlaceholder(bundle) || exists && object.needsCertManager()) {
 			delete(fields, "caBundle")
 		}
 	}

@@ -83,7 +83,8 @@ func (r *rollout) mayNeedHooks(ctx context.Context, s stages) bool {
 
 // isFailing reports whether a pod has a container that has crashed or cannot be made, and is not ready since.
 func isFailing(pod corev1.Pod) bool {
-	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	return slices.ContainsFunc(statuses, func(c corev1.ContainerStatus) bool {
 		waiting, ended := c.State.Waiting, c.State.Terminated
 		return !c.Ready && (c.RestartCount > 0 || ended != nil || waiting != nil && waiting.Reason == "CreateContainerConfigError")
 	})

@@ -31,7 +31,8 @@ func (r *rollout) admitsItself(ctx context.Context, owner Object) (bool, error) 
 		}
 		for i := range list.Items {
 			for _, hook := range webhooksOf(Object{Unstructured: &list.Items[i]}) {
-				if service := hook.client.Service; service != nil && service.Namespace == owner.GetNamespace() && hook.guards([]Object{owner}) {
+				service := hook.client.Service
+				if service != nil && service.Namespace == owner.GetNamespace() && hook.guards([]Object{owner}) {
 					return true, nil
 				}
 			}

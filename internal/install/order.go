@@ -102,14 +102,10 @@ func (p Plan) ordered() Plan {
 		},
 		func(later, earlier int) string { return p[later].interceptedBy(p[earlier]) },
 		func(later, earlier int) string {
-			if crds := p[later].conversionsFor(p[earlier]); len(crds) > 0 {
+			// Custom resources beside the CRD may need the operator, and workloads may need anything.
+			mayNeedIt := func(o Object) bool { return podTemplate(o) != nil || !isBuiltIn(o) && !o.is(kindCRD) }
+			if crds := p[later].conversionsFor(p[earlier]); len(crds) > 0 && !slices.ContainsFunc(p[earlier].all(), mayNeedIt) {
 				return "it serves the conversion webhook of " + crds[0].String()
-			}
-			return ""
-		},
-		func(later, earlier int) string {
-			if earlier < later && (p[later].dependsOnCluster() || p[earlier].isUnknown()) {
-				return "a chart that reads the cluster keeps its place in the file"
 			}
 			return ""
 		},
@@ -146,6 +142,10 @@ func (p Plan) follows(later, earlier int, visited map[int]bool) bool {
 	}
 	visited[later] = true
 	return slices.ContainsFunc(p[later].After, func(d Dependency) bool {
-		return p.follows(slices.IndexFunc(p, func(c Component) bool { return c.Name == d.Name }), earlier, visited)
+		return p.follows(p.index(d.Name), earlier, visited)
 	})
+}
+
+func (p Plan) index(name string) int {
+	return slices.IndexFunc(p, func(c Component) bool { return c.Name == name })
 }

@@ -94,7 +94,11 @@ func (r *rollout) patch(ctx context.Context, partial Object) error {
 	if err != nil {
 		return fmt.Errorf("%s: cannot patch %s: %w", partial.At, partial, err)
 	}
-	return r.awaitReady(ctx, Object{Unstructured: after, At: partial.At})
+	changed := Object{Unstructured: after, At: partial.At}
+	if err := r.awaitReady(ctx, changed); err != nil || r.component.SkipReady {
+		return err
+	}
+	return r.awaitSteady(ctx, changed)
 }
 
 // original returns a live object's content without the component's earlier changes.

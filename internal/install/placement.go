@@ -58,8 +58,8 @@ func adviseOnLabels(spec corev1.PodSpec, nodes []corev1.Node) string {
 		return ""
 	}
 	slices.Sort(missing)
-	return fmt.Sprintf("no node has the labels that its pods require; for an embedded or kind cluster, set cluster.nodes to [{labels: {%s}}]",
-		strings.Join(missing, ", "))
+	const advice = "no node has the labels that its pods require; for an embedded or kind cluster, set cluster.nodes to [{labels: {%s}}]"
+	return fmt.Sprintf(advice, strings.Join(missing, ", "))
 }
 
 // adviseOnScheduling turns the scheduler's reason into the key of seatrial.yaml that would help.

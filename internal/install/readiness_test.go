@@ -78,7 +78,8 @@ func TestAContainerWithNoProbeMustKeepRunning(t *testing.T) {
 
 func TestAdviceNamesTheLabelsThatNoNodeHas(t *testing.T) {
 	const affinity = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [%s]}}}"
-	const role, linux = "{matchExpressions: [{key: role, operator: Exists}]}", "{matchExpressions: [{key: os, operator: In, values: [linux]}]}"
+	const role = "{matchExpressions: [{key: role, operator: Exists}]}"
+	const linux = "{matchExpressions: [{key: os, operator: In, values: [linux]}]}"
 	nodes := []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"os": "linux"}}}}
 	for spec, want := range map[string]string{
 		"nodeSelector: {os: linux}":            "",
@@ -134,35 +135,18 @@ func TestChartsFollowWhatTheyLookFor(t *testing.T) {
 		"a required kind": {plain + "{{ if not (" + has + `) }}{{ fail "no widgets" }}{{ end }}`, "crds", 1},
 		"an absent kind":  {plain + `{{ if .Capabilities.APIVersions.Has "route.openshift.io/v1" }}` + another + "{{ end }}", "", 1},
 		"a standard kind": {plain + `{{ if .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}` + another + "{{ end }}", "", 2},
+		"another object":  {plain + `{{ if lookup "v1" "Secret" .Release.Namespace "own" }}` + another + "{{ end }}", "", 1},
 		"an object":       {plain + `{{ if lookup "v1" "Secret" "default" "key" }}` + another + "{{ end }}", "secret", 1},
 	} {
-		dir := t.TempDir()
-		for file, text := range map[string]string{
+		plan := renderFiles(t, map[string]string{
 			"seatrial.yaml": `{apiVersion: seatrial/v1, components: [
 				{name: secret, manifests: [secret.yaml]}, {name: chart, helm: {chart: chart}}, {name: crds, manifests: [crd.yaml]}]}`,
-			"secret.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: key}}",
-			"crd.yaml": `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
-				spec: {group: example.com, names: {kind: Widget}, versions: [{name: v1, served: true}]}}`,
-			"chart/Chart.yaml":         "{apiVersion: v2, name: chart, version: 1.0.0}",
+			"secret.yaml":              "{apiVersion: v1, kind: Secret, metadata: {name: key}}",
+			"crd.yaml":                 servedCRD("example.com"),
+			"chart/Chart.yaml":         chartYAML,
 			"chart/templates/all.yaml": c.template,
-		} {
-			path := filepath.Join(dir, file)
-			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-				t.Fatal(err)
-			}
-			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-				t.Fatal(err)
-			}
-		}
-		project, err := config.Load(dir, config.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		plan, err := Render(t.Context(), project, fetch.Fetcher{})
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		chart := plan[slices.IndexFunc(plan, func(c Component) bool { return c.Name == "chart" })]
+		})
+		chart := plan[plan.index("chart")]
 		var after []string
 		for _, earlier := range chart.After {
 			after = append(after, earlier.Name)
@@ -171,4 +155,55 @@ func TestChartsFollowWhatTheyLookFor(t *testing.T) {
 			t.Errorf("looking for %s: it has %d objects, and follows %v", name, len(chart.released), after)
 		}
 	}
+}
+
+func TestAChartIsPlannedWithoutTheAPIsThatComeAfterIt(t *testing.T) {
+	const required = "{apiVersion: chart.example.com/v1, kind: Widget, metadata: {name: required}}"
+	const optional = `{{ if .Capabilities.APIVersions.Has "app.example.com/v1" }}
+{apiVersion: app.example.com/v1, kind: Widget, metadata: {name: optional}}
+{{ end }}`
+	for _, components := range []string{
+		"{name: chart, helm: {chart: chart}}, {name: app, manifests: [app.yaml]}",
+		"{name: app, manifests: [app.yaml]}, {name: chart, helm: {chart: chart}}",
+	} {
+		plan := renderFiles(t, map[string]string{
+			"seatrial.yaml":            "{apiVersion: seatrial/v1, components: [" + components + "]}",
+			"app.yaml":                 servedCRD("app.example.com") + "\n---\n" + required,
+			"chart/Chart.yaml":         chartYAML,
+			"chart/templates/all.yaml": servedCRD("chart.example.com") + "\n---\n" + optional,
+		})
+		if plan[0].Name != "chart" || len(plan[0].released) != 1 {
+			t.Errorf("%s: %s is first, with %v", components, plan[0].Name, plan[0].all())
+		}
+	}
+}
+
+const chartYAML = "{apiVersion: v2, name: chart, version: 1.0.0}"
+
+func servedCRD(group string) string {
+	return fmt.Sprintf("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.%s}, "+
+		"spec: {group: %[1]s, names: {kind: Widget}, versions: [{name: v1, served: true}]}}", group)
+}
+
+func renderFiles(t *testing.T, files map[string]string) Plan {
+	t.Helper()
+	dir := t.TempDir()
+	for file, text := range files {
+		path := filepath.Join(dir, file)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	project, err := config.Load(dir, config.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := Render(t.Context(), project, fetch.Fetcher{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
 }

@@ -104,7 +104,7 @@ func (s startTimes) judge(pods []corev1.Pod, containers []string, now time.Time)
 			case status.State.Running == nil:
 				result = verdict{state: fmt.Sprintf("the container %s does not stay running", status.Name)}
 			case now.Sub(s.of(status, now)) < steadyAfter:
-				result = verdict{state: fmt.Sprintf("the container %s has no readiness probe, and has not run for %s yet", status.Name, steadyAfter)}
+				result = verdict{state: fmt.Sprintf("the container %s has no probe, so it must run for %s", status.Name, steadyAfter)}
 			}
 		}
 	}

@@ -17,7 +17,10 @@ const defaultServicePort = 443
 
 // apiServiceBackend returns nil for an APIService that the API server serves itself.
 func apiServiceBackend(object Object) *admissionv1.ServiceReference {
-	backend := &admissionv1.ServiceReference{Namespace: object.text("spec", "service", "namespace"), Name: object.text("spec", "service", "name")}
+	backend := &admissionv1.ServiceReference{
+		Namespace: object.text("spec", "service", "namespace"),
+		Name:      object.text("spec", "service", "name"),
+	}
 	if backend.Name == "" {
 		return nil
 	}
@@ -36,7 +39,8 @@ func (r *rollout) isStub(ctx context.Context, backend *admissionv1.ServiceRefere
 	if err != nil || len(service.Spec.Selector) == 0 {
 		return false
 	}
-	port := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == ptr.Deref(backend.Port, defaultServicePort) })
+	wanted := ptr.Deref(backend.Port, defaultServicePort)
+	port := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == wanted })
 	if port < 0 {
 		return false
 	}

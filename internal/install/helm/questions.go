@@ -11,19 +11,21 @@ import (
 
 var (
 	asksForAPIs = regexp.MustCompile(`\.APIVersions\b`)
-	// The second form is a lookup whose arguments are variables. Prose that has the word matches neither.
-	looksUp = regexp.MustCompile(`\blookup\s+"|[({=]-?\s*lookup\s`)
+	// looksUp takes the kind from the second argument of lookup.
+	looksUp = regexp.MustCompile(`\blookup\s+(?:"[^"]*"|[$.][\w.]*|\([^()]*\))\s+"(\w+)"`)
 )
 
 // Questions says what a chart's templates may ask the cluster.
 type Questions struct {
-	// APIs is set if they read .Capabilities.APIVersions, and Objects if they call lookup.
-	APIs, Objects bool
-	text          string
+	// APIs is set if they read .Capabilities.APIVersions.
+	APIs bool
+	// Kinds are those that they pass to lookup.
+	Kinds []string
+	text  string
 }
 
-// Mention reports whether the templates or values have a group version such as cert-manager.io/v1.
-func (q Questions) Mention(groupVersion string) bool { return strings.Contains(q.text, groupVersion) }
+// Mention reports whether the templates or values, which are written as JSON, have some text.
+func (q Questions) Mention(text string) bool { return strings.Contains(q.text, text) }
 
 // Questions reads the templates of the chart and its dependencies.
 func (c *Chart) Questions(ctx context.Context) (Questions, error) {
@@ -44,7 +46,11 @@ func (c *Chart) Questions(ctx context.Context) (Questions, error) {
 		return Questions{}, err
 	}
 	text := templates.String() + string(values)
-	return Questions{APIs: asksForAPIs.MatchString(text), Objects: looksUp.MatchString(text), text: text}, nil
+	questions := Questions{APIs: asksForAPIs.MatchString(text), text: text}
+	for _, call := range looksUp.FindAllStringSubmatch(text, -1) {
+		questions.Kinds = append(questions.Kinds, call[1])
+	}
+	return questions, nil
 }
 
 // PreviewWith renders Preview again, for a cluster that also has these entries in .Capabilities.APIVersions.
