@@ -52,6 +52,12 @@ func (f Fetcher) URL(ctx context.Context, path config.Path) (data []byte, shown 
 	return data, shown, nil
 }
 
+// Warn reports a likely mistake in a source.
+func (f Fetcher) Warn(warning error) { f.Emit(event.Warning{Text: warning.Error()}) }
+
+// Reader reads sources as kubectl and Helm do, and warns of what they let pass.
+func (f Fetcher) Reader() input.Reader { return input.Reader{Warn: f.Warn, JSONStreams: true} }
+
 // Release is URL for an address whose content never changes.
 func (f Fetcher) Release(ctx context.Context, path config.Path) (data []byte, shown string, err error) {
 	if kept, isKept := f.Kept(path.Name); isKept && path.SHA256 == "" {

@@ -70,11 +70,11 @@ func (f Fetcher) Documents(ctx context.Context, source config.Path) ([]input.Nod
 		if err != nil {
 			return nil, err
 		}
-		return input.ParseYAML(shown, data)
+		return f.Reader().ParseYAML(shown, data)
 	}
 	local, err := f.Local(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	return input.ReadYAML(local.Name)
+	return f.Reader().ReadYAML(local.Name)
 }

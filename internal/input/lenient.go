@@ -14,6 +14,8 @@ type Reader struct {
 	// Warn, if set, makes it read as kubectl and Chainsaw read a manifest. It gets
 	// an *Error for each thing that they let pass although it is likely a mistake.
 	Warn func(error)
+	// JSONStreams makes it read JSON values that follow one another, as kubectl does and Chainsaw does not.
+	JSONStreams bool
 }
 
 // settleKeys rewrites a mapping so that it has each key once and no merge key.

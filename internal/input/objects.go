@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -54,10 +55,27 @@ func (n Node) objects() ([]Object, error) {
 		if !items.IsList() && !items.IsNull() {
 			return nil, items.Mismatch(`"items"`, "a list")
 		}
-		return Objects(items.Items())
+		return n.listed(items.Items(), strings.TrimSuffix(kind, "List"))
 	}
 	object := Object{Unstructured: &unstructured.Unstructured{}, Node: n}
 	return []Object{object}, n.decodeUnstructured("the object", object.Unstructured)
+}
+
+// listed returns the objects of a list. As the API server writes a PodList, its items have no kind of their own.
+func (n Node) listed(items []Node, kind string) ([]Object, error) {
+	version, _ := n.Get("apiVersion")
+	for i, item := range items {
+		_, hasKind := item.Get("kind")
+		_, hasVersion := item.Get("apiVersion")
+		if kind == "" || hasKind || hasVersion || !item.IsMapping() {
+			continue
+		}
+		text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value} }
+		typed := *resolve(item.Node)
+		typed.Content = append([]*yaml.Node{text("apiVersion"), version.Node, text("kind"), text(kind)}, typed.Content...)
+		items[i] = item.child(&typed)
+	}
+	return Objects(items)
 }
 
 func (n Node) requireText(subject, key string) error {

@@ -96,6 +96,11 @@ func (r Reader) roots(file string, text []byte) ([]*yaml.Node, error) {
 	if err == nil {
 		return roots, nil
 	}
+	if r.JSONStreams {
+		if roots, isStream := parseJSONStream(text); isStream {
+			return roots, nil
+		}
+	}
 	mistake := syntaxError(file, text, err)
 	located, isLocated := errors.AsType[*Error](mistake)
 	if r.Warn == nil || !isLocated {

@@ -18,11 +18,12 @@ import (
 
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install/applier"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
 const (
-	fieldManager = "seatrial"
+	fieldManager = applier.Manager
 	// An operator may create its CRDs at any time, so only a kind that looks
 	// like a slip is given up on early.
 	misspeltKindGrace = 5 * time.Second

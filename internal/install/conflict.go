@@ -2,37 +2,36 @@ package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/install/applier"
 )
 
 const conflictAdvice = "take the field out of the component, or pass --force-conflicts to take it over"
-
-var conflictWith = regexp.MustCompile(`conflict with "([^"]*)"`)
 
 // send applies an object without taking fields from other managers. To one that
 // was there before, it writes only if that adds something.
 func (r *rollout) send(ctx context.Context, client dynamic.ResourceInterface, object Object, before *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	leaveToControllers(object, before != nil)
-	options := metav1.ApplyOptions{FieldManager: fieldManager, Force: r.ForceConflicts}
+	options := applier.Options{
+		ApplyOptions: metav1.ApplyOptions{FieldManager: fieldManager, Force: r.ForceConflicts},
+		LikeHelm:     r.component.chart != nil,
+		Overrule:     applier.OwnManagers,
+	}
 	if object.borrowed && before != nil && r.component.chart != nil {
 		return before, nil // As Helm leaves a CRD or namespace that is there.
 	}
 	if object.borrowed && before != nil {
 		// A manager for the project alone, so that giving its fields up spares another's.
-		options.FieldManager, options.DryRun = r.Owner, []string{metav1.DryRunAll}
-		after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options)
+		options.FieldManager, options.DryRun, options.Overrule = r.Owner, []string{metav1.DryRunAll}, nil
+		after, err := applier.Apply(ctx, client, object.Unstructured, before, options)
 		if err != nil || !differs(before, after) {
 			return after, describeConflict(object, err)
 		}
@@ -43,35 +42,15 @@ func (r *rollout) send(ctx context.Context, client dynamic.ResourceInterface, ob
 		}
 		options.DryRun = nil
 	}
-	after, err := client.Apply(ctx, object.GetName(), object.Unstructured, options)
-	// Patches, Chainsaw tests and charts are seatrial's own writes.
-	if owners := conflicts(err); len(owners) > 0 && !object.borrowed && !slices.ContainsFunc(slices.Collect(maps.Values(owners)), func(manager string) bool {
-		return manager != fieldManager && manager != patchManager && manager != helm.FieldManager
-	}) {
-		options.Force = true
-		after, err = client.Apply(ctx, object.GetName(), object.Unstructured, options)
-	}
+	after, err := applier.Apply(ctx, client, object.Unstructured, before, options)
 	return after, describeConflict(object, err)
-}
-
-// conflicts returns the manager of each field that an apply could not set.
-func conflicts(err error) map[string]string {
-	owners := map[string]string{}
-	if refusal, isRefusal := errors.AsType[*apierrors.StatusError](err); isRefusal && refusal.ErrStatus.Details != nil {
-		for _, cause := range refusal.ErrStatus.Details.Causes {
-			if manager := conflictWith.FindStringSubmatch(cause.Message); manager != nil {
-				owners[strings.TrimPrefix(cause.Field, ".")] = manager[1]
-			}
-		}
-	}
-	return owners
 }
 
 // fieldConflict is an apply that would change what another manager has set.
 type fieldConflict struct{ error }
 
 func describeConflict(object Object, err error) error {
-	owners := conflicts(err)
+	owners := applier.Conflicts(err)
 	if len(owners) == 0 {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/install/helm"
@@ -71,6 +72,10 @@ func (r *rollout) Admit(ctx context.Context, rendered []*unstructured.Unstructur
 	var admitted []*unstructured.Unstructured
 	var hooks []objectRef
 	for _, object := range r.component.wrap(rendered) {
+		// Server-side apply needs a name, where Helm 3 leaves it to the API server.
+		if prefix := object.GetGenerateName(); prefix != "" && object.GetName() == "" && helm.IsHook(object.Unstructured) {
+			object.SetName(fmt.Sprintf("%.58s%s", prefix, rand.String(5)))
+		}
 		ref := r.component.refTo(object)
 		live, err := r.find(ctx, ref)
 		if err != nil && ref.Name != "" {

@@ -1,7 +1,10 @@
 package install
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,14 +15,22 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/process"
 )
 
-var missingGenerator = regexp.MustCompile(`Kind:"(\w+)".* Name:"([^"]+)".* does not exist; cannot merge`)
+var (
+	missingGenerator = regexp.MustCompile(`Kind:"(\w+)".* Name:"([^"]+)".* does not exist; cannot merge`)
+	outsideRoot      = regexp.MustCompile(`security; file '([^']+)' is not in or below '([^']+)'`)
+)
 
 // sources is the disk as kustomize sees it. It checks each YAML file as it is
 // read and notes it, since kustomize gives positions neither for its errors nor
@@ -32,6 +43,9 @@ type sources struct {
 	mistake   error
 	overrides config.Overrides
 	inMemory  map[string][]byte
+	charts    *chartInflater
+	// warnings are shown if kustomize lets their causes pass.
+	warnings []error
 }
 
 func (s *sources) ReadFile(path string) ([]byte, error) {
@@ -42,10 +56,15 @@ func (s *sources) ReadFile(path string) ([]byte, error) {
 	if err != nil || !isManifest(path) && !isKustomization(path) || slices.Contains(s.verbatim, path) {
 		return data, err
 	}
-	if !slices.Contains(s.files, path) {
+	isFirstRead := !slices.Contains(s.files, path)
+	if isFirstRead {
 		s.files = append(s.files, path)
 	}
-	documents, err := input.ParseYAML(path, data)
+	documents, err := input.Reader{Warn: func(warning error) {
+		if isFirstRead {
+			s.warnings = append(s.warnings, warning)
+		}
+	}}.ParseYAML(path, data)
 	if err != nil {
 		s.mistake = err
 		return nil, err
@@ -53,12 +72,44 @@ func (s *sources) ReadFile(path string) ([]byte, error) {
 	for _, document := range documents {
 		s.noteGeneratorFiles(document)
 	}
-	if path == s.files[0] && !reflect.ValueOf(s.overrides).IsZero() {
-		if changed, err := s.override(path, input.AsUTF8(data)); err == nil || len(s.inMemory) > 0 {
-			return changed, err
-		}
+	data = input.AsUTF8(data)
+	// Kustomize reports a kustomization that is not valid itself.
+	var k types.Kustomization
+	if isValid := isKustomization(path) && len(documents) > 0 && k.Unmarshal(data) == nil; !isValid {
+		return data, nil
 	}
-	return input.AsUTF8(data), nil
+	changed, err := s.rewrite(path, documents[0], &k)
+	if err != nil {
+		s.mistake = err
+		return nil, err
+	}
+	if !changed {
+		return data, nil
+	}
+	return yaml.Marshal(k)
+}
+
+// rewrite gives a kustomization its rendered charts, and the top one the component's overrides.
+func (s *sources) rewrite(path string, written input.Node, k *types.Kustomization) (changed bool, err error) {
+	dir := filepath.Dir(path)
+	manifests, err := s.charts.inflate(dir, written, k)
+	if err != nil {
+		return false, err
+	}
+	for _, manifest := range manifests {
+		k.Resources = append(k.Resources, s.provide(dir, manifest))
+	}
+	if path != s.files[0] || reflect.ValueOf(s.overrides).IsZero() {
+		return len(manifests) > 0, nil
+	}
+	return true, s.override(dir, k)
+}
+
+// provide makes a file appear in a folder, in memory alone, and returns its name.
+func (s *sources) provide(dir string, data []byte) string {
+	name := fmt.Sprintf(".seatrial-%d", len(s.inMemory))
+	s.inMemory[filepath.Join(dir, name)] = data
+	return name
 }
 
 // noteGeneratorFiles takes a kustomization, or the settings of one generator.
@@ -77,9 +128,27 @@ func (s *sources) noteGeneratorFiles(document input.Node) {
 	}
 }
 
-func renderKustomization(dir string, at input.Position, overrides config.Overrides) ([]Object, error) {
-	disk := &sources{FileSystem: filesys.MakeFsOnDisk(), overrides: overrides, inMemory: map[string][]byte{}}
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, dir)
+// build runs kustomize, without the advice that it prints on deprecated fields.
+func (s *sources) build(dir string, options *krusty.Options) (resources resmap.ResMap, err error) {
+	process.WithoutStderr(func() { resources, err = krusty.MakeKustomizer(options).Run(s, dir) })
+	return resources, err
+}
+
+func renderKustomization(ctx context.Context, fetcher fetch.Fetcher, component config.Component, kubernetes string) ([]Object, error) {
+	dir, at := component.Kustomize.Name, component.At
+	options := krusty.MakeDefaultOptions()
+	if component.LoadRestrictor == config.LoadAnywhere {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	disk := &sources{
+		FileSystem: filesys.MakeFsOnDisk(),
+		overrides:  component.Overrides,
+		inMemory:   map[string][]byte{},
+		charts: &chartInflater{
+			ctx: ctx, fetcher: fetcher, kubernetes: kubernetes, restrictions: options.LoadRestrictions, inherited: map[string][]string{},
+		},
+	}
+	resources, err := disk.build(dir, options)
 	if disk.mistake != nil {
 		return nil, disk.mistake
 	}
@@ -95,12 +164,19 @@ func renderKustomization(dir string, at input.Position, overrides config.Overrid
 			err = object.UnmarshalJSON(encoded)
 		}
 		if err != nil {
-			return nil, input.Errorf(at, "kustomize gave a %s that cannot be read: %v", resource.GetKind(), err)
+			return nil, cmp.Or(disk.repeatedKey(err), input.Errorf(at, "kustomize gave a %s that cannot be read: %v", resource.GetKind(), err))
+		}
+		// Applied with the rest, a chart's test would run before what it tests is ready.
+		if disk.charts.used && helm.IsTest(object.Unstructured) {
+			continue
 		}
 		if origin, found := likelyOrigin(object, written); found {
 			object.At, object.source = origin.Position(), origin
 		}
 		objects = append(objects, object)
+	}
+	for _, warning := range disk.warnings {
+		fetcher.Warn(warning)
 	}
 	return objects, nil
 }
@@ -130,6 +206,9 @@ func (s *sources) explain(dir string, at input.Position, failure error) error {
 	if len(s.files) == 0 {
 		return input.Errorf(at, `%s has no kustomization.yaml; for plain files, use "manifests" instead of "kustomize"`, input.Display(dir))
 	}
+	if err := s.repeatedKey(failure); err != nil {
+		return err
+	}
 	for _, file := range slices.Backward(s.files) {
 		if documents, _ := input.ReadYAML(file); isKustomization(file) && len(documents) > 0 {
 			if err := checkKustomization(documents[0]); err != nil {
@@ -137,10 +216,31 @@ func (s *sources) explain(dir string, at input.Position, failure error) error {
 			}
 		}
 	}
+	if outside := outsideRoot.FindStringSubmatch(failure.Error()); outside != nil {
+		return outsideRootError(at, outside[1], outside[2])
+	}
 	if missing := missingGenerator.FindStringSubmatch(failure.Error()); missing != nil {
 		return input.Errorf(at, `%s has no generator of a %s named %q to merge with; check the name`, input.Display(dir), missing[1], missing[2])
 	}
 	return input.Errorf(at, "kustomize cannot build %s: %v", input.Display(dir), failure)
+}
+
+// repeatedKey gives a place to kustomize's refusal of a key that is set twice, or returns nil.
+func (s *sources) repeatedKey(failure error) error {
+	if !strings.Contains(failure.Error(), "already defined") {
+		return nil
+	}
+	for _, file := range slices.Backward(s.files) {
+		if _, err := input.ReadYAML(file); err != nil && !isKustomization(file) {
+			return err
+		}
+	}
+	return nil
+}
+
+func outsideRootError(at input.Position, file, root string) error {
+	return input.Errorf(at, `the kustomization in %s reads %s, which is outside its folder; to allow that, add "loadRestrictor: none"`,
+		input.Display(root), input.Display(file))
 }
 
 func checkKustomization(document input.Node) error {

@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/fetch"
 )
 
 func TestKustomizeReadsFilesAsWeDo(t *testing.T) {
@@ -29,7 +30,8 @@ func TestKustomizeReadsFilesAsWeDo(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		objects, err := renderKustomization(dir, input.Position{}, config.Overrides{})
+		component := config.Component{Kustomize: config.Path{Name: dir}}
+		objects, err := renderKustomization(t.Context(), fetch.Fetcher{Emit: event.Discard}, component, "")
 		got := fmt.Sprint(err)
 		if len(objects) == 3 {
 			got = fmt.Sprintln(objects[0].GetName(), objects[1].GetName(), objects[2].GetName(), objects[2].Object["data"])

@@ -37,7 +37,7 @@ func readManifests(ctx context.Context, fetcher fetch.Fetcher, paths []config.Pa
 			if isKustomization(file) {
 				return nil, input.Errorf(path.At, `%s is a kustomization; name its folder with "kustomize" instead of "manifests"`, input.Display(file))
 			}
-			add(input.ReadYAML(file))
+			add(fetcher.Reader().ReadYAML(file))
 		}
 	}
 	return objects, errors.Join(errs...)

@@ -2,34 +2,26 @@ package install
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-// override returns the top kustomization with the component's overrides. Their
-// files appear beside it in memory alone.
-func (s *sources) override(path string, text []byte) ([]byte, error) {
-	var k types.Kustomization
-	if err := k.Unmarshal(text); err != nil {
-		return nil, err
-	}
+// override adds the component's overrides to the top kustomization.
+func (s *sources) override(dir string, k *types.Kustomization) error {
 	for _, replacement := range s.overrides.Images {
 		k.Images = append(slices.DeleteFunc(k.Images, func(image types.Image) bool { return image.Name == replacement.Name }), replacement)
 	}
 	var errs []error
 	provide := func(data []byte, err error) string {
-		name := fmt.Sprintf(".seatrial-%d", len(s.inMemory))
-		s.inMemory[filepath.Join(filepath.Dir(path), name)], errs = data, append(errs, err)
-		return name
+		errs = append(errs, err)
+		return s.provide(dir, data)
 	}
 	// A later generator of the same name sets its keys in the earlier one's object.
 	merging := func(generator config.Generator, earlier types.GeneratorArgs) types.GeneratorArgs {
@@ -63,8 +55,7 @@ func (s *sources) override(path string, text []byte) ([]byte, error) {
 		}
 		k.Patches = append(k.Patches, patch)
 	}
-	encoded, err := yaml.Marshal(k)
-	return encoded, errors.Join(append(errs, err)...)
+	return errors.Join(errs...)
 }
 
 // CleanedAbs is how kustomize checks that a file is beneath its kustomization.

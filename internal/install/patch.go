@@ -16,10 +16,11 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/install/applier"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-const patchManager = "seatrial-patch"
+const patchManager = applier.PatchManager
 
 // patcher merges as kubectl does: lists by their keys in Kubernetes' own kinds.
 type patcher struct{ typed any }

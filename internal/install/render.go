@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install/applier"
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/version"
 )
@@ -23,6 +27,7 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) 
 		component := Component{Component: settings}
 		err := component.render(ctx, fetcher, cmp.Or(project.Cluster.Version, version.Kubernetes()))
 		if err == nil {
+			component.dropRepeated(fetcher.Warn)
 			// Another cluster may be older or newer than the types that we have.
 			err = component.validate(project.Cluster.Provider == config.Embedded)
 		}
@@ -47,7 +52,7 @@ func (c *Component) render(ctx context.Context, fetcher fetch.Fetcher, kubernete
 		}
 	case c.Kustomize.Name != "":
 		if c.Kustomize, err = fetcher.Local(ctx, c.Kustomize); err == nil {
-			c.Objects, err = renderKustomization(c.Kustomize.Name, c.At, c.Overrides)
+			c.Objects, err = renderKustomization(ctx, fetcher, c.Component, kubernetes)
 		}
 	case c.Builtin == "":
 		c.Objects, err = readManifests(ctx, fetcher, c.Manifests)
@@ -70,6 +75,33 @@ func readRelease(ctx context.Context, fetcher fetch.Fetcher, address config.Path
 	return asWritten(objects), cmp.Or(err, malformed)
 }
 
+// dropRepeated keeps the last of the objects that have one name, which is what `kubectl apply` leaves.
+func (c *Component) dropRepeated(warn func(error)) {
+	if c.Patch || c.chart != nil {
+		return
+	}
+	type identity struct {
+		kind            schema.GroupKind
+		namespace, name string
+	}
+	places := map[identity]int{}
+	var kept []Object
+	for _, object := range c.Objects {
+		key := identity{object.GroupVersionKind().GroupKind(), c.refTo(object).Namespace, object.GetName()}
+		place, repeated := places[key]
+		if !repeated || key.name == "" {
+			places[key] = len(kept)
+			kept = append(kept, object)
+			continue
+		}
+		if !reflect.DeepEqual(kept[place].Object, object.Object) {
+			warn(input.Errorf(object.At, "%s is already defined at %s; only the last one counts", object, kept[place].At))
+		}
+		kept[place] = object
+	}
+	c.Objects = kept
+}
+
 func (c Component) validate(ownVersion bool) error {
 	if len(c.Objects) == 0 && c.chart == nil && c.Run == "" {
 		return input.Errorf(c.At, "the component %q has no objects; name files that hold some, or remove it", c.Name)
@@ -80,12 +112,14 @@ func (c Component) validate(ownVersion bool) error {
 		key := object.group() + " " + object.String()
 		if object.GetName() == "" {
 			errs = append(errs, input.Errorf(object.At, `the %s needs a "metadata.name"`, object.GetKind()))
-		} else if first, repeated := seen[key]; repeated && c.chart == nil {
+		} else if first, repeated := seen[key]; repeated && c.Patch {
 			errs = append(errs, input.Errorf(object.At, "%s is already defined at %s; remove one", object, first.At))
 		}
 		seen[key] = object
 		// A patch may hold directives. The cluster's own message about a Secret would quote its value.
 		if (ownVersion || object.is("Secret")) && !c.Patch && !object.definedBy(c.Objects) {
+			// kubectl drops nulls before the cluster sees them, even under unknown keys.
+			object.Unstructured = applier.WithoutNulls(object.Unstructured)
 			errs = append(errs, checkSchema(object))
 		}
 	}

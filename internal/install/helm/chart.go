@@ -3,26 +3,21 @@
 package helm
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/strvals"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/fetch"
@@ -56,7 +51,7 @@ type Release struct {
 // Load reads a component's chart, its dependencies and its values, and renders
 // it for a version of Kubernetes.
 func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component, kubernetes string) (*Chart, error) {
-	c := &Chart{Release: Release{component.Helm.Release, component.Namespace}, settings: *component.Helm, fetcher: fetcher, archives: map[reference][]byte{}}
+	c := newChart(fetcher, Release{Name: component.Helm.Release, Namespace: component.Namespace}, *component.Helm)
 	if err := c.readValues(ctx); err != nil {
 		return nil, err
 	}
@@ -87,6 +82,10 @@ func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component
 	return c, nil
 }
 
+func newChart(fetcher fetch.Fetcher, name Release, settings config.Helm) *Chart {
+	return &Chart{Release: name, settings: settings, fetcher: fetcher, archives: map[reference][]byte{}}
+}
+
 func (c *Chart) renderError(err error) error {
 	return input.Errorf(c.settings.Chart.At, "the chart of %s does not render: %s", c.Name, strings.Join(strings.Fields(err.Error()), " "))
 }
@@ -99,21 +98,16 @@ func eachChart(root *chart.Chart, visit func(*chart.Chart)) {
 }
 
 func (c *Chart) preview(ctx context.Context, loaded *chart.Chart, kubernetes string, apiVersions ...string) error {
-	dryRun := action.NewInstall(newConfiguration())
-	dryRun.ReleaseName, dryRun.Namespace, dryRun.DryRunStrategy = c.Name, c.Namespace, action.DryRunClient
+	dryRun := c.dryRun()
 	dryRun.KubeVersion, _ = common.ParseKubeVersion(kubernetes)
 	dryRun.APIVersions = apiVersions
 	rendered, err := dryRun.RunWithContext(ctx, loaded, c.values)
 	if err != nil {
 		return err
 	}
-	text := rendered.(*release.Release).Manifest
-	for _, hook := range rendered.(*release.Release).Hooks {
-		if !slices.Contains(hook.Events, release.HookTest) {
-			text += "\n---\n" + hook.Manifest
-		}
-	}
-	c.Preview, err = parseObjects(text)
+	c.Preview, err = objectsOfRelease(rendered.(*release.Release), func(hook *release.Hook) bool {
+		return !slices.Contains(hook.Events, release.HookTest)
+	})
 	return err
 }
 
@@ -153,22 +147,4 @@ func (c *Chart) readValues(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// parseObjects is as lenient as Helm, since the user may not own the chart.
-func parseObjects(text string) ([]*unstructured.Unstructured, error) {
-	var objects []*unstructured.Unstructured
-	for documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); ; {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return objects, nil
-		}
-		object := &unstructured.Unstructured{}
-		if err := cmp.Or(err, utilyaml.Unmarshal(document, &object.Object)); err != nil {
-			return nil, err
-		}
-		if len(object.Object) > 0 {
-			objects = append(objects, object)
-		}
-	}
 }

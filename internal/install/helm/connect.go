@@ -2,6 +2,7 @@ package helm
 
 import (
 	"log/slog"
+	"net/http"
 
 	"helm.sh/helm/v4/pkg/action"
 	helmkube "helm.sh/helm/v4/pkg/kube"
@@ -13,25 +14,32 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/seatrial/seatrial/internal/install/applier"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// FieldManager is Helm's own, so that the user's helm can upgrade a release without conflicts.
-const FieldManager = "helm"
-
-func init() { helmkube.ManagedFieldsManager = FieldManager }
+func init() { helmkube.ManagedFieldsManager = applier.HelmManager }
 
 func newConfiguration() *action.Configuration {
 	return action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
 }
 
 func (r Release) connect(client *kube.Client) (*action.Configuration, error) {
+	return r.connectWithWarnings(client, func(error) {})
+}
+
+// connectWithWarnings passes on what the API server says of the objects that Helm sends.
+func (r Release) connectWithWarnings(client *kube.Client, warn func(error)) (*action.Configuration, error) {
 	kinds, err := discovery.NewDiscoveryClientForConfigAndClient(client.REST, client.HTTP)
 	if err != nil {
 		return nil, err
 	}
+	config := rest.CopyConfig(client.REST)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return &applyTransport{next: next, client: client, warn: warn}
+	})
 	configuration := newConfiguration()
-	return configuration, configuration.Init(connection{client.REST, r.Namespace, memory.NewMemCacheClient(kinds)}, r.Namespace, "secret")
+	return configuration, configuration.Init(connection{config, r.Namespace, memory.NewMemCacheClient(kinds)}, r.Namespace, "secret")
 }
 
 // connection gives Helm our cluster, so that it reads no kubeconfig and writes no cache.

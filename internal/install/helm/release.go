@@ -88,7 +88,7 @@ func (c *Chart) Current(installed *Installed, images string) bool {
 
 // Install installs or upgrades the release, and returns its revision.
 func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Installer, images string, force bool) (int, error) {
-	configuration, err := c.connect(client)
+	configuration, err := c.connectWithWarnings(client, c.fetcher.Warn)
 	if err != nil {
 		return 0, err
 	}
@@ -101,13 +101,17 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 	if err := c.abandonPending(configuration); err != nil {
 		return 0, err
 	}
+	renderer, err := c.verbatim(ctx, configuration, loaded, steering)
+	if err != nil {
+		return 0, err
+	}
 	// Helm would return on cancellation while it goes on working, so only its waits get ctx.
 	whole, labels, waits := context.WithoutCancel(ctx), map[string]string{inputsLabel: c.inputs(images)}, []helmkube.WaitOption{helmkube.WithWaitContext(ctx)}
 	var done any
 	if _, neverDeployed := configuration.Releases.Deployed(c.Name); neverDeployed != nil {
 		steering.postEvent = release.HookPostInstall
 		run := action.NewInstall(configuration)
-		run.ReleaseName, run.Namespace, run.Labels, run.PostRenderer = c.Name, c.Namespace, labels, steering
+		run.ReleaseName, run.Namespace, run.Labels, run.PostRenderer = c.Name, c.Namespace, labels, renderer
 		run.WaitStrategy, run.WaitOptions, run.Timeout = helmkube.StatusWatcherStrategy, waits, timeLeft(ctx)
 		run.SkipCRDs, run.Replace, run.ServerSideApply, run.ForceConflicts, run.DisableOpenAPIValidation = true, true, true, force, true
 		run.TakeOwnership = true // Admit has decided.
@@ -115,7 +119,7 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, installer Inst
 	} else {
 		steering.postEvent = release.HookPostUpgrade
 		run := action.NewUpgrade(configuration)
-		run.Namespace, run.Labels, run.PostRenderer, run.MaxHistory = c.Namespace, labels, steering, keptRevisions
+		run.Namespace, run.Labels, run.PostRenderer, run.MaxHistory = c.Namespace, labels, renderer, keptRevisions
 		run.WaitStrategy, run.WaitOptions, run.Timeout = helmkube.StatusWatcherStrategy, waits, timeLeft(ctx)
 		run.ResetValues, run.ForceConflicts, run.DisableOpenAPIValidation = true, force, true
 		run.TakeOwnership = true

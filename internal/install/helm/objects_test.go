@@ -1,0 +1,37 @@
+package helm
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+)
+
+// Helm reads and writes what its post-renderer returns with kio, before it sends any of it.
+func TestTextSurvivesThePostRenderer(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"\n", "\n", " ", "  ", "\t", "a", "on", "1", "---", "#", ": ", "- ", "|", "'", "é", "\r"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := ""
+		for _, piece := range rapid.SliceOfN(pieces, 0, 8).Draw(t, "pieces") {
+			text += piece
+		}
+		object := &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "v1", "kind": "Thing", "args": []any{text, map[string]any{"value": text}}, "text": text,
+		}}
+		want := []*unstructured.Unstructured{object, object}
+		nodes, err := kio.ParseAll(formatObjects(want))
+		if err != nil {
+			t.Fatal(err)
+		}
+		written, err := kio.StringAll(nodes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := parseObjects(written)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Fatalf("%v\n%s\n%s", err, diff, written)
+		}
+	})
+}
