@@ -54,7 +54,8 @@ test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
-# What needs more than Go and make: a C compiler, git, root to switch users, pytest, micromamba, Chromium, Chainsaw, Docker, sshd and containerd.
+# What needs more than Go and make: a C compiler, git, root to switch users, pytest, micromamba, Chromium, Chainsaw, Helm 3,
+# kubectl, Docker, sshd and containerd.
 test-all: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
