@@ -16,7 +16,7 @@ type Provider interface {
 
 // CertManager runs cert-manager's controllers for a cluster, on this machine.
 type CertManager interface {
-	// StartCertManager does nothing if they are running. Their CRDs must be established.
+	// StartCertManager does nothing if they are running. It does not return before their CRDs are established.
 	StartCertManager(ctx context.Context) error
 	StopCertManager(ctx context.Context) error
 }

@@ -1,8 +1,8 @@
 package install
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -47,19 +47,22 @@ func (p Plan) shareCertManagerNamespace() {
 	}
 }
 
-// startCertManager sets up the stand-ins while the controllers start, which
-// takes longer. Certificates are issued without them, so their failure is a warning.
-func (r *rollout) startCertManager(ctx context.Context) error {
+// installCertManager applies the objects while the process starts, which takes longer.
+func (r *rollout) installCertManager(ctx context.Context, definitions []Object) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.CertManager.StartCertManager(groupCtx) })
 	group.Go(func() error {
-		err := r.installStandIns(groupCtx)
-		if err != nil && groupCtx.Err() == nil {
+		if err := r.applyInStages(groupCtx, split(definitions)); err != nil {
+			return err
+		}
+		// Certificates are issued without the stand-ins, so their failure is only a warning.
+		if err := r.installStandIns(groupCtx); err != nil && groupCtx.Err() == nil {
 			r.Emit(event.Warning{Text: fmt.Sprintf("the built-in cert-manager works, but not all its Deployments and roles do: %v", err)})
 		}
 		return nil
 	})
-	return group.Wait()
+	err := group.Wait()
+	return cmp.Or(err, r.identify(ctx))
 }
 
 func (r *rollout) installStandIns(ctx context.Context) error {
@@ -71,6 +74,5 @@ func (r *rollout) installStandIns(ctx context.Context) error {
 	objects = slices.DeleteFunc(objects, func(o Object) bool { return o.borrowed })
 	limited, cancel := context.WithTimeoutCause(ctx, standInLimit, errTimedOut)
 	defer cancel()
-	err := r.runSteps(limited, []step{{r.apply, objects}, {r.awaitReady, split(objects)[workload]}})
-	return errors.Join(err, r.identify(ctx))
+	return r.runSteps(limited, []step{{r.apply, objects}, {r.awaitReady, split(objects)[workload]}})
 }

@@ -60,15 +60,15 @@ func (r *rollout) run(ctx context.Context) (string, error) {
 	if err := r.claim(ctx, objects); err != nil {
 		return "", err
 	}
-	err = cmp.Or(r.applyInStages(ctx, split(objects)), r.identify(ctx))
-	switch {
-	case err != nil:
-	case r.component.chart != nil:
-		return r.installRelease(ctx)
-	case r.component.runsCertManager():
-		err = r.startCertManager(ctx)
+	if r.component.runsCertManager() {
+		err = r.installCertManager(ctx, objects)
+		return r.describeChanges(len(objects) + len(r.component.standIns)), err
 	}
-	return r.describeChanges(len(objects) + len(r.component.standIns)), err
+	err = cmp.Or(r.applyInStages(ctx, split(objects)), r.identify(ctx))
+	if err == nil && r.component.chart != nil {
+		return r.installRelease(ctx)
+	}
+	return r.describeChanges(len(objects)), err
 }
 
 func copyObjects(objects []Object) []Object {

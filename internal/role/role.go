@@ -58,5 +58,5 @@ func runCertManager(parent *reexec.Link) error {
 		_ = parent.Receive(nil)
 		os.Exit(0)
 	}()
-	return certmanager.Run(context.Background(), client.REST, func() { _ = parent.Send(nil) })
+	return certmanager.Run(context.Background(), client, func() { _ = parent.Send(nil) })
 }

@@ -58,7 +58,7 @@ func runSidecar(parent *reexec.Link, kind sidecar.Kind, work func(*reexec.Link, 
 }
 
 func certManagerBeside(parent *reexec.Link, client *kube.Client, _ sidecar.Settings) error {
-	return certmanager.Run(context.Background(), client.REST, func() { _ = parent.Send(nil) })
+	return certmanager.Run(context.Background(), client, func() { _ = parent.Send(nil) })
 }
 
 // forward answers with the ports that it got.

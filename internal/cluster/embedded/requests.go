@@ -53,7 +53,7 @@ func (c *Cluster) UsedStubs(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-// StartCertManager runs cert-manager's controllers, whose CRDs must be
+// StartCertManager runs cert-manager's controllers, which wait until their CRDs are
 // established, unless they are running.
 func (c *Cluster) StartCertManager(ctx context.Context) error {
 	return c.ask(ctx, control.StartCertManager, nil)

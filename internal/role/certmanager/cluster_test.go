@@ -71,7 +71,7 @@ func (f fixture) start() {
 	ready, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := certmanager.Run(f.Context(), f.client.REST, func() { close(ready) }); err != nil {
+		if err := certmanager.Run(f.Context(), f.client, func() { close(ready) }); err != nil {
 			f.Errorf("Run: %v", err)
 		}
 	}()

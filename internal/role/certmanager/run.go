@@ -5,25 +5,49 @@ import (
 	"context"
 	"fmt"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/seatrial/seatrial/internal/kube"
 )
 
 // Run issues certificates and injects their CAs until ctx ends, and then returns nil.
-// cert-manager's CRDs must be established. It calls ready once its caches are synced.
+// It first waits for cert-manager's CRDs, and calls ready once its caches are synced.
 // It opens no port and takes no lease, so only one may run for a cluster.
-func Run(ctx context.Context, config *rest.Config, ready func()) error {
+func Run(ctx context.Context, client *kube.Client, ready func()) error {
 	// The CA injector logs through this global, which complains with a stack trace if left unset.
 	ctrllog.SetLogger(klog.Background())
 
-	err := run(ctx, config, ready)
+	err := awaitKinds(ctx, client)
+	if err == nil {
+		err = run(ctx, client.REST, ready)
+	}
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // Whatever was cut short, the caller asked for it.
 	}
 	return err
+}
+
+// awaitKinds lets the process start while its CRDs are still being applied.
+func awaitKinds(ctx context.Context, client *kube.Client) error {
+	for _, kind := range []string{cmapi.CertificateKind, cmapi.CertificateRequestKind, cmapi.IssuerKind, cmapi.ClusterIssuerKind} {
+		err := kube.Poll(ctx, func() (bool, error) {
+			_, err := client.FreshMapping(ctx, cmapi.SchemeGroupVersion.WithKind(kind))
+			if meta.IsNoMatchError(err) || kube.Transient(err) {
+				return false, nil
+			}
+			return true, err
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for the kind %s: %w", kind, err)
+		}
+	}
+	return nil
 }
 
 func run(ctx context.Context, config *rest.Config, ready func()) error {
