@@ -92,7 +92,7 @@ func TestKustomizationsWithCharts(t *testing.T) {
 		{kustomization: with("skipHooks: true, valuesInline: {hook: true}"), want: "ConfigMap r default chart chart 35"},
 		{kustomization: "helmChartInflationGenerator: [{chartName: part, releaseName: old}]", want: "ConfigMap old default chart chart 35"},
 		{
-			kustomization: `generators: ["{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: g}, name: part, releaseName: g}"]`,
+			kustomization: `generators: ["{apiVersion: builtin, kind: HelmChartInflationGenerator, name: part, releaseName: g}"]`,
 			want:          "ConfigMap g default chart chart 35",
 		},
 		{kustomization: with("valuesFile: ../outside.yaml"), restrictor: config.LoadAnywhere, want: "ConfigMap r default outside chart 35"},
@@ -141,7 +141,8 @@ helmCharts: [{name: part, releaseName: r}]
 }
 
 func TestChartsOfARepositoryAreNotUnpackedIntoTheKustomization(t *testing.T) {
-	repository := unpack(t, partChart+"-- index.yaml --\n{apiVersion: v1, entries: {part: [{name: part, version: 1.0.0, urls: [part-1.0.0.tgz]}]}}")
+	const index = "{apiVersion: v1, entries: {part: [{name: part, version: 1.0.0, urls: [part-1.0.0.tgz]}]}}"
+	repository := unpack(t, partChart+"-- index.yaml --\n"+index)
 	loaded, err := loader.Load(filepath.Join(repository, "top/charts/part"))
 	if err != nil {
 		t.Fatal(err)
@@ -151,7 +152,8 @@ func TestChartsOfARepositoryAreNotUnpackedIntoTheKustomization(t *testing.T) {
 	}
 	server := httptest.NewServer(http.FileServer(http.Dir(repository)))
 	defer server.Close()
-	dir := unpack(t, fmt.Sprintf("-- top/kustomization.yaml --\nhelmCharts: [{name: part, releaseName: r, version: 1.0.0, repo: %q}]", server.URL))
+	kustomization := fmt.Sprintf("helmCharts: [{name: part, releaseName: r, version: 1.0.0, repo: %q}]", server.URL)
+	dir := unpack(t, "-- top/kustomization.yaml --\n"+kustomization)
 	if got := kustomized(t, dir, ""); got != "ConfigMap r default chart chart 35" {
 		t.Error(got)
 	}

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// Scaler is the manager that a conflict names for whoever scaled an object to 0. The API server does not record it.
-const Scaler = "scale subresource"
+// scaler is the manager that a conflict names for whoever scaled an object to 0. The API server does not record it.
+const scaler = "scale subresource"
 
 var conflictMessage = regexp.MustCompile(`conflict with "([^"]*)"`)
 
@@ -36,7 +36,8 @@ func Conflicts(err error) map[string]string {
 }
 
 func conflictWith(manager string, path fieldpath.Path) metav1.StatusCause {
-	return metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: fmt.Sprintf("conflict with %q", manager), Field: path.String()}
+	message := fmt.Sprintf("conflict with %q", manager)
+	return metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: message, Field: path.String()}
 }
 
 func conflictError(causes []metav1.StatusCause) error {
@@ -97,7 +98,7 @@ func checkScaledToZero(ctx context.Context, client dynamic.ResourceInterface, wa
 	}
 	var causes []metav1.StatusCause
 	for _, path := range zeros {
-		causes = append(causes, conflictWith(Scaler, path))
+		causes = append(causes, conflictWith(scaler, path))
 	}
 	return conflictError(causes)
 }

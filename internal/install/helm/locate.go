@@ -25,7 +25,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
@@ -151,7 +150,7 @@ func (c *Chart) indexedArchive(ctx context.Context, address *url.URL, digest str
 		return nil, err
 	}
 	if digest != "" && !matches(data) {
-		c.fetcher.Emit(event.Warning{Text: shown + " does not have the digest that its repository's index lists; it is used anyway, as Helm does"})
+		c.fetcher.Warn(fmt.Errorf("%s does not have the digest that its repository's index lists; it is used anyway, as by Helm", shown))
 	}
 	return data, nil
 }

@@ -108,7 +108,7 @@ func TestOnlyEnabledDependenciesAreFetched(t *testing.T) {
 		{name: "off by the user", dependencies: "{CLOSED, condition: part.enabled}", values: "part: {enabled: true}", set: "part.enabled=false"},
 		{name: "off by a tag", dependencies: "{CLOSED, tags: [extra]}", values: "tags: {extra: false}"},
 		{name: "off with no address", dependencies: `{name: part, repository: "@stable", condition: extra}`, values: "extra: false"},
-		{name: "off beneath a local chart", dependencies: `{name: mid, version: 1.0.0, repository: "file://../mid"}`, values: "mid: {extra: false}"},
+		{name: "off in a local chart", dependencies: `{name: mid, version: 1.0.0, repository: "file://../mid"}`, values: "mid: {extra: false}"},
 		{name: "beneath a local chart that is off", dependencies: `{name: mid, repository: "file://../mid", condition: x}`, values: "x: false"},
 		{name: "on by the user", dependencies: "{OPEN, version: ^1, condition: x}", values: "x: false", set: "x=true", want: "part-1.0.0"},
 		{name: "a condition that nothing sets", dependencies: "{OPEN, version: ^1, condition: x}", want: "part-1.0.0"},
@@ -179,7 +179,8 @@ func TestOnlyWholeVersionsAreChosenAmongTags(t *testing.T) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	address := strings.TrimPrefix(server.URL, "http://") + "/charts/part"
-	for tag, version := range map[string]string{"1.0.0": "1.0.0", "1.1.0_b": "1.1.0+b", "2.0.0-rc.1": "2.0.0-rc.1", "20240101": "0.0.1", "3": "0.0.3"} {
+	tags := map[string]string{"1.0.0": "1.0.0", "1.1.0_b": "1.1.0+b", "2.0.0-rc.1": "2.0.0-rc.1", "20240101": "0.0.1", "3": "0.0.3"}
+	for tag, version := range tags {
 		artifact, err := mutate.AppendLayers(empty.Image, static.NewLayer(archive(t, version), helmregistry.ChartLayerMediaType))
 		check(t, err)
 		where, err := name.NewTag(address + ":" + tag)
