@@ -74,7 +74,8 @@ func TestFilesThatChainsawDoesNotOpenStopNothing(t *testing.T) {
 	var warnings []error
 	tests, err := spec.Load(config.Suite{Chainsaw: dir}, spec.Defaults(), func(err error) { warnings = append(warnings, err) })
 	said := fmt.Sprint(warnings)
-	if err != nil || len(tests) != 1 || !strings.Contains(said, ".yaml: this link leads nowhere") || !strings.Contains(said, ".json: this second") {
+	warned := strings.Contains(said, ".yaml: this link leads nowhere") && strings.Contains(said, ".json: this second")
+	if err != nil || len(tests) != 1 || !warned {
 		t.Errorf("got %d tests, %v and the warnings %s", len(tests), err, said)
 	}
 }
