@@ -8,11 +8,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
 var (
 	plainKey      = regexp.MustCompile(`^[\w-]+$`)
 	monitorSwitch = regexp.MustCompile(`(?i)monitor|prometheus`)
+	imageKey      = regexp.MustCompile(`(?i)image`)
 	crdSwitch     = regexp.MustCompile(`(?i)crd`)
 	// Charts in these folders are not the operator's own.
 	notForCharts = []string{"test", "tests", "e2e", "example", "examples", "samples", "docs", "hack"}
@@ -51,16 +56,20 @@ func (r *repository) chartName(dir string) string {
 
 // readChart sets the values that it needs on a bare cluster. Their names only
 // suggest what they do, so each is kept for its effect on what is rendered.
-func (r *repository) readChart(ctx context.Context, dir string) (*component, error) {
+func (r *repository) readChart(ctx context.Context, source recipe.Source) (*component, error) {
+	dir := source.Chart
 	name, values := r.chartName(dir), flatten("", r.fields(path.Join(dir, "values.yaml")))
-	c := &component{Name: name, Chart: dir, Namespace: name + "-system"}
+	c := &component{
+		Name: label(cmp.Or(source.Release, name)), Chart: dir, Namespace: cmp.Or(source.Namespace, name+"-system"),
+		Values: source.Values, Set: r.settingsOf(source),
+	}
 	if values["image.repository"] == "" && r.canBuild() {
-		c.Set = []setting{{"The chart names no image.", "image.repository", name}, {"", "image.tag", localTag}}
+		c.Set = append(c.Set, setting{"The chart names no image.", "image.repository", name}, setting{"", "image.tag", localTag})
 	}
 	err := r.render(ctx, c)
 	// chart-testing keeps values here with which the chart installs.
 	if examples := r.yamlFiles(path.Join(dir, "ci")); err != nil && len(examples) > 0 {
-		if c.Values = examples[0]; r.render(ctx, c) == nil {
+		if c.Values = slices.Concat(examples[:1], c.Values); r.render(ctx, c) == nil {
 			err = nil
 		}
 	}
@@ -68,7 +77,12 @@ func (r *repository) readChart(ctx context.Context, dir string) (*component, err
 		return nil, err
 	}
 	set := func(count func(objects) int, settings ...setting) {
-		r.try(ctx, c, count, func(c *component) { c.Set = append(c.Set, settings...) })
+		r.try(ctx, c, count, func(c *component) {
+			c.Set = slices.DeleteFunc(slices.Clone(c.Set), func(old setting) bool {
+				return slices.ContainsFunc(settings, func(s setting) bool { return s.Key == old.Key })
+			})
+			c.Set = append(c.Set, settings...)
+		})
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		switch prefix, isImage := strings.CutSuffix(key, "repository"); {
@@ -81,6 +95,37 @@ func (r *repository) readChart(ctx context.Context, dir string) (*component, err
 		}
 	}
 	return c, nil
+}
+
+// settingsOf returns what a recipe gives with --set, but for the keys that point the chart at the recipe's own build.
+func (r *repository) settingsOf(source recipe.Source) []setting {
+	var settings []setting
+	add := func(assignments []string, typed func(string) any) {
+		for _, assignment := range assignments {
+			if strings.ContainsAny(assignment, `{\`) {
+				r.warn(r.at("Makefile"), "--set %s is not carried over; add it to the chart's \"values\"", assignment)
+				continue
+			}
+			for one := range strings.SplitSeq(assignment, ",") {
+				key, value, _ := strings.Cut(one, "=")
+				if !imageKey.MatchString(key) && value != "" {
+					settings = slices.DeleteFunc(settings, func(old setting) bool { return old.Key == key })
+					settings = append(settings, setting{Key: key, Value: typed(value)})
+				}
+			}
+		}
+	}
+	add(source.Set, typedValue)
+	add(source.SetString, func(text string) any { return text })
+	return settings
+}
+
+// typedValue reads a value as Helm's --set does.
+func typedValue(text string) any {
+	if parsed, err := strvals.Parse("key=" + text); err == nil && parsed["key"] != nil {
+		return parsed["key"]
+	}
+	return text
 }
 
 // unpin returns the settings that give the image under a prefix a name and a tag, and no digest.

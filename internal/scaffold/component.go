@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -17,15 +18,22 @@ import (
 
 // component is an item of "components", with what it renders.
 type component struct {
-	Name      string
+	Name string
+	// Why is a comment on where it comes from.
+	Why       string
 	Manifests []string
+	// Namespace is a chart's, or that of the manifests that name none.
+	Namespace string
 
 	Kustomize string
+	// Unrestricted lets the kustomization read files above its folder.
+	Unrestricted bool
 	Images    []types.Image
 	Patches   []patch
 
-	Chart, Namespace, Values string
-	Set                      []setting
+	Chart  string
+	Values []string
+	Set    []setting
 
 	objects objects
 }
@@ -33,10 +41,18 @@ type component struct {
 // patch changes every object of a kind.
 type patch struct{ Why, Kind, Text string }
 
-// setting is one of a chart's values: text or a boolean.
+// setting is one of a chart's values: text, a number or a boolean.
 type setting struct {
 	Why, Key string
 	Value    any
+}
+
+// source is where the component is, for a message.
+func (c *component) source() string {
+	if len(c.Manifests) > 0 {
+		return c.Manifests[0]
+	}
+	return c.Kustomize + c.Chart
 }
 
 func objectsOf(components []*component) (all objects) {
@@ -55,6 +71,9 @@ func (r *repository) render(ctx context.Context, c *component) error {
 	if c.Kustomize != "" {
 		settings.Kustomize = r.path(c.Kustomize)
 	}
+	if c.Unrestricted {
+		settings.LoadRestrictor = config.LoadAnywhere
+	}
 	for _, p := range c.Patches {
 		settings.Overrides.Patches = append(settings.Overrides.Patches, types.Patch{Patch: p.Text, Target: &types.Selector{ResId: resid.NewResIdKindOnly(p.Kind, "")}})
 	}
@@ -67,15 +86,15 @@ func (r *repository) render(ctx context.Context, c *component) error {
 	}
 	c.objects = nil
 	for _, o := range plan[0].Objects {
-		c.objects = append(c.objects, object{Unstructured: o.Unstructured, at: o.At})
+		c.objects = append(c.objects, object{Unstructured: o.Unstructured, at: o.At, fallback: c.Namespace})
 	}
 	return nil
 }
 
 func (r *repository) renderChart(ctx context.Context, c *component) error {
 	settings := &config.Helm{Chart: r.path(c.Chart), Release: c.Name}
-	if c.Values != "" {
-		settings.Values = []config.Values{{File: r.path(c.Values)}}
+	for _, file := range c.Values {
+		settings.Values = append(settings.Values, config.Values{File: r.path(file)})
 	}
 	for _, s := range c.Set {
 		_, isText := s.Value.(string)
@@ -104,5 +123,8 @@ func (r *repository) try(ctx context.Context, c *component, count func(objects) 
 }
 
 func (r *repository) path(name string) config.Path {
+	if strings.HasPrefix(name, config.ModulePrefix) {
+		return config.Path{Name: name}
+	}
 	return config.Path{Name: r.abs(name), At: r.at(name)}
 }

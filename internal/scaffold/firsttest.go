@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -12,8 +11,6 @@ import (
 )
 
 var (
-	// A webhook may write a duration or a quantity in another way, and Chainsaw takes brackets for an expression.
-	plainValue = regexp.MustCompile(`^[A-Za-z][\w./:@ -]*$`)
 	// templated finds text that Chainsaw would not send as it is.
 	templated = regexp.MustCompile(`"(\(|\\\\|~)|-\\u003e`)
 	globbed   = regexp.MustCompile(`[*?[\\]`)
@@ -37,21 +34,10 @@ type sample struct {
 	Verbatim bool
 }
 
-// expectation is what a custom resource's CRD lets us expect of it.
-type expectation struct {
-	APIVersion, Kind, Name, Namespace string
-	Spec                              map[string]any
-	Condition                         string
-	Observed                          bool
-}
-
 type workload struct {
 	Kind, Name, Namespace string
 	Elects                bool
 }
-
-// Says reports whether there is more to assert than that the object exists.
-func (e expectation) Says() bool { return len(e.Spec) > 0 || e.Condition != "" || e.Observed }
 
 // Asserted returns the expectations that can fail.
 func (t firstTest) Asserted() []expectation {
@@ -60,7 +46,7 @@ func (t firstTest) Asserted() []expectation {
 
 // Unasserted returns a resource of whose status nothing is known, if there is one.
 func (t firstTest) Unasserted() *expectation {
-	if i := slices.IndexFunc(t.Expected, func(e expectation) bool { return e.Condition == "" && !e.Observed }); i >= 0 {
+	if i := slices.IndexFunc(t.Expected, func(e expectation) bool { return e.Condition == "" }); i >= 0 {
 		return &t.Expected[i]
 	}
 	return nil
@@ -84,15 +70,10 @@ func (r *repository) firstTest(dir string, installed, samples objects) (test fir
 		}) {
 			o.SetNamespace("")
 		}
-		// A fresh sample has only a comment there, and its CRD requires a spec.
-		if spec, found := o.Object["spec"]; found && spec == nil {
-			o.Object["spec"] = map[string]any{}
-		}
 		test.Alone = test.Alone || clusterWide || o.GetNamespace() != ""
-		if adapted = append(adapted, o); isCustom {
-			test.Expected = append(test.Expected, r.expect(o, installed.versionOf(o)))
-		}
+		adapted = append(adapted, o)
 	}
+	test.Expected = r.expect(installed, adapted)
 	for len(adapted) > 0 {
 		next, taken := r.firstSample(adapted, dir)
 		test.Samples, adapted = append(test.Samples, next), adapted[taken:]
@@ -115,40 +96,6 @@ func (r *repository) firstSample(all objects, dir string) (first sample, taken i
 		return templated.Match(encoded)
 	})
 	return first, taken
-}
-
-func (r *repository) expect(o object, version any) expectation {
-	e := expectation{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace(), Spec: map[string]any{}}
-	properties := lookUp[any](version, "schema", "openAPIV3Schema", "properties")
-	if spec := lookUp[map[string]any](o.Object, "spec"); spec != nil {
-		for key, schema := range lookUp[map[string]any](properties, "spec", "properties") {
-			e.Spec[key] = lookUp[any](schema, "default")
-		}
-		maps.Copy(e.Spec, spec)
-	}
-	// Go's types drop zero values, so only others are sure to come back.
-	maps.DeleteFunc(e.Spec, func(key string, value any) bool {
-		number, _ := value.(int64)
-		text, _ := value.(string)
-		return !plainKey.MatchString(key) || value != true && number == 0 && !plainValue.MatchString(text)
-	})
-	watches := r.text(watchesFile)
-	switch {
-	case slices.ContainsFunc(lookUp[[]any](version, "additionalPrinterColumns"), showsReady):
-		e.Condition = "Ready"
-	case strings.Contains(watches, "chart:"):
-		e.Condition = "Deployed"
-	case watches != "" && !strings.Contains(watches, "manageStatus"):
-		e.Condition = "Successful"
-	default:
-		e.Observed = lookUp[any](properties, "status", "properties", "observedGeneration") != nil
-	}
-	return e
-}
-
-func showsReady(column any) bool {
-	path := lookUp[string](column, "jsonPath")
-	return strings.Contains(path, ".conditions[") && (strings.Contains(path, `"Ready"`) || strings.Contains(path, "'Ready'"))
 }
 
 func watchedNamespace(o object) string {

@@ -1,64 +1,17 @@
 package scaffold
 
 import (
-	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/distribution/reference"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
 // localTag takes the place of a digest.
 const localTag = "dev"
-
-// image is an item of "images".
-type image struct {
-	Name, Go, Path string
-	// Dockerfile is the source if there is no Go, and otherwise is only mentioned.
-	Dockerfile string
-}
-
-type container corev1.Container
-
-func (o object) containers() (all []container) {
-	spec := lookUp[any](o.Object, "spec", "template", "spec")
-	for _, item := range slices.Concat(lookUp[[]any](spec, "containers"), lookUp[[]any](spec, "initContainers")) {
-		var c corev1.Container
-		// The cluster has a better message for what does not convert.
-		if o.isBuiltIn() && runtime.DefaultUnstructuredConverter.FromUnstructured(lookUp[map[string]any](item), &c) == nil {
-			all = append(all, container(c))
-		}
-	}
-	return all
-}
-
-func (all objects) containers() (containers []container) {
-	for _, o := range all {
-		containers = append(containers, o.containers()...)
-	}
-	return containers
-}
-
-// repository is the image without its tag and digest. It need not be a valid name.
-func (c container) repository() string {
-	name, _, _ := strings.Cut(c.Image, "@")
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		return name[:colon]
-	}
-	return name
-}
-
-func isImageName(name string) bool {
-	_, err := reference.ParseNormalizedNamed(name)
-	return err == nil
-}
-
-func (c container) isReplaceable() bool {
-	return isImageName(c.Image) && !strings.Contains(c.Image, "@")
-}
 
 func (r *repository) countIrreplaceable(all objects) int {
 	return count(r.ownContainers(all), func(c container) bool { return !c.isReplaceable() })
@@ -66,23 +19,22 @@ func (r *repository) countIrreplaceable(all objects) int {
 
 // imageName puts the project's name in the place of a placeholder.
 func (r *repository) imageName(c container) string {
-	if isImageName(c.repository()) {
+	switch {
+	case strings.HasPrefix(c.Image, recipe.KoScheme):
+		name := r.names[0] + "/" + label(path.Base(c.Image))
+		r.koImages[name] = c.Image
+		return name
+	case isImageName(c.repository()):
 		return c.repository()
 	}
 	return r.names[0]
 }
 
-// path is where the container's command must be, or nothing if it runs the entrypoint.
-func (c container) path() string {
-	switch {
-	case len(c.Command) == 0:
-		return ""
-	case path.IsAbs(c.Command[0]):
-		return c.Command[0]
-	case strings.Contains(c.Command[0], "/"):
-		return path.Join("/", c.WorkingDir, c.Command[0])
-	}
-	return "/usr/local/bin/" + c.Command[0]
+// isNamedBy reports whether a recipe tags its image as a container's, in whatever registry.
+func isNamedBy(built recipe.Image, c container) bool {
+	return slices.ContainsFunc(built.Names, func(name string) bool {
+		return name == c.repository() || len(built.Programs) > 0 && strings.Contains(c.Image, "/") && path.Base(name) == path.Base(c.repository())
+	})
 }
 
 // ownContainers returns those whose images are built from this repository.
@@ -94,7 +46,8 @@ func (r *repository) ownContainers(all objects) []container {
 	var own, others []string
 	for _, c := range containers {
 		switch name := c.repository(); {
-		case !isImageName(name), name == "controller", c.Name == "manager", slices.Contains(r.names, path.Base(name)),
+		case !isImageName(name), r.koImages[name] != "", name == "controller", c.Name == "manager", slices.Contains(r.names, path.Base(name)),
+			slices.ContainsFunc(r.builds.Images, func(built recipe.Image) bool { return isNamedBy(built, c) }),
 			slices.ContainsFunc(programs, func(program string) bool { return r.isNamedAfter(c, program) }):
 			own = append(own, name)
 		// A bare name is that of an official image, such as nginx.
@@ -108,50 +61,118 @@ func (r *repository) ownContainers(all objects) []container {
 	return slices.DeleteFunc(containers, func(c container) bool { return !slices.Contains(own, c.repository()) })
 }
 
-func (r *repository) images(installed objects) (images []image) {
+// images returns those to build, and the repository's others that could be built without a builder.
+func (r *repository) images(ctx context.Context, installed objects) (images, others []image) {
 	if r.has(watchesFile) {
 		r.note("%s makes this a Helm or Ansible operator, so its Dockerfile's base image is pulled, and so is what its samples run", watchesFile)
 	}
 	own, seen := r.ownContainers(installed), map[string]bool{}
+	isShared := slices.ContainsFunc(own, func(c container) bool { return c.repository() != own[0].repository() })
 	for _, c := range slices.Concat(own, installed.containers()) {
 		if seen[c.repository()] {
 			continue
 		}
 		seen[c.repository()] = true
-		built := r.imageFor(slices.DeleteFunc(slices.Clone(own), func(other container) bool { return other.repository() != c.repository() }))
-		if built.Go == "" && built.Dockerfile == "" {
+		users := slices.DeleteFunc(slices.Clone(own), func(other container) bool { return other.repository() != c.repository() })
+		built, canBuild := r.imageFor(ctx, users, isShared)
+		if !canBuild {
 			r.note("%s is pulled; to build it, add it to \"images\"", c.Image)
 			continue
 		}
-		if built.Name = r.imageName(c); !c.isReplaceable() {
-			user := installed.where(func(o object) bool {
-				return slices.ContainsFunc(o.containers(), func(other container) bool { return other.Image == c.Image })
-			})[0]
-			r.warn(user.at, "no build can stand for the image %q; change it to %s", c.Image, built.Name)
-		}
-		if built.Go != "" {
-			r.note("%s is built from %s", built.Name, built.Go)
-		} else {
-			r.note("%s is built from %s, which needs docker or podman", built.Name, built.Dockerfile)
+		built.Name = r.imageName(c)
+		if !c.isReplaceable() {
+			r.warn(installed.userOf(c).at, "no build can stand for the image %q; change it to %s", c.Image, built.Name)
 		}
 		if !slices.ContainsFunc(images, func(other image) bool { return other.Name == built.Name }) {
+			r.explainImage(built)
 			images = append(images, built)
 		}
 	}
-	return images
+	return r.addOperandImages(images, installed)
 }
 
-// imageFor prefers Go, which needs no builder, where one program is all that the containers run.
-func (r *repository) imageFor(containers []container) image {
+// addOperandImages adds the repository's images that the operator is told to start.
+func (r *repository) addOperandImages(images []image, installed objects) (all, others []image) {
+	for _, built := range r.builds.Images {
+		entry, canBuild := r.translate(built, nil)
+		isSame := func(other image) bool { return other.Go == entry.Go }
+		named := slices.IndexFunc(built.Names, func(name string) bool { return isImageName(name) && strings.Contains(name, "/") })
+		if !canBuild || entry.Go == "" || named < 0 || slices.ContainsFunc(images, isSame) || slices.ContainsFunc(others, isSame) {
+			continue
+		}
+		entry.Name = built.Names[named]
+		if slices.ContainsFunc(installed.containers(), func(c container) bool { return c.mentions(entry.Name) }) {
+			r.explainImage(entry)
+			images = append(images, entry)
+			continue
+		}
+		r.note("no manifest names %s, so its build from %s is commented out", entry.Name, entry.Go)
+		others = append(others, entry)
+	}
+	return images, others
+}
+
+// imageFor returns how to build the image of some containers. isShared says that the repository has other images too.
+func (r *repository) imageFor(ctx context.Context, containers []container, isShared bool) (image, bool) {
 	if len(containers) == 0 {
-		return image{}
+		return image{}, false
 	}
-	built := image{Dockerfile: r.dockerfile()}
-	first := slices.MaxFunc(containers, func(a, b container) int { return cmp.Compare(a.path(), b.path()) })
-	several := slices.ContainsFunc(containers, func(c container) bool { return c.path() != "" && c.path() != first.path() })
-	isScript := slices.Contains([]string{"sh", "bash", "tini", "dumb-init"}, path.Base(first.path())) || path.Ext(first.path()) == ".sh"
-	if program := r.programOf(first); program != "" && !several && !isScript {
-		built.Go, built.Path = strings.TrimSuffix("./"+program, "/."), first.path()
+	return r.translate(r.recipeFor(ctx, containers[0], isShared), containers)
+}
+
+// recipeFor returns the recipe of a container's image, by the surest sign that there is. It may be empty.
+func (r *repository) recipeFor(ctx context.Context, c container, isShared bool) recipe.Image {
+	if strings.HasPrefix(c.Image, recipe.KoScheme) {
+		return r.recipe.KoImage(ctx, c.Image)
 	}
-	return built
+	if original, isRenamed := r.koImages[c.repository()]; isRenamed {
+		return r.recipe.KoImage(ctx, original)
+	}
+	holds := func(matches func(recipe.Program) bool) func(recipe.Image) bool {
+		return func(built recipe.Image) bool { return slices.ContainsFunc(built.Programs, matches) }
+	}
+	// With several images, one that is called after a program is that program's, whatever the main Dockerfile builds.
+	isForOneProgram := isShared && !slices.Contains(r.names, path.Base(c.repository())) && c.repository() != "controller" &&
+		slices.ContainsFunc(r.programs(), func(program string) bool { return r.isNamedAfter(c, program) })
+	for _, fits := range []func(recipe.Image) bool{
+		func(built recipe.Image) bool { return slices.Contains(built.Names, c.repository()) },
+		func(built recipe.Image) bool { return isNamedBy(built, c) },
+		holds(func(p recipe.Program) bool { return isForOneProgram && r.isNamedAfter(c, p.Package) }),
+		holds(func(p recipe.Program) bool { return !isForOneProgram && p.Path == c.path() }),
+		holds(func(p recipe.Program) bool { return path.Base(p.Package) == path.Base(c.repository()) && isShared }),
+		func(recipe.Image) bool { return !isForOneProgram },
+	} {
+		if i := slices.IndexFunc(r.builds.Images, fits); i >= 0 {
+			return r.builds.Images[i]
+		}
+	}
+	return recipe.Image{}
+}
+
+// explainImage says where each answer came from, and what is not carried over.
+func (r *repository) explainImage(built image) {
+	switch {
+	case built.Go != "":
+		r.note("%s is built from %s, %s", built.Name, built.Go, built.Origin)
+	case built.Base != "":
+		r.note("%s is made from %s and the repository's files, %s", built.Name, built.Base, built.Origin)
+	default:
+		r.note("%s is built from %s, which needs docker or podman: %s", built.Name, built.Dockerfile, built.Origin)
+	}
+	var carried []string
+	for _, file := range built.Files {
+		carried = append(carried, file.Sources...)
+	}
+	if built.LDFlags != nil {
+		carried = append(carried, "its linker flags")
+	}
+	if built.Tags != nil {
+		carried = append(carried, "the tags "+strings.Join(built.Tags, ","))
+	}
+	if len(carried) > 0 {
+		r.note("  with %s", strings.Join(carried, ", "))
+	}
+	for _, left := range built.left {
+		r.warn(input.Position{}, "not carried over to %s: %s", built.Name, left)
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
 const (
@@ -16,10 +18,13 @@ const (
 )
 
 // readKustomization adds the overrides that it needs on a bare cluster.
-func (r *repository) readKustomization(ctx context.Context, dir string) (*component, error) {
-	c := &component{Name: "operator", Kustomize: dir}
+func (r *repository) readKustomization(ctx context.Context, source recipe.Source) (*component, error) {
+	c := &component{Name: "operator", Kustomize: source.Kustomize, Unrestricted: source.Unrestricted}
 	if err := r.render(ctx, c); err != nil {
-		return nil, err
+		// The first error is the better one, unless it was only about a file above the folder.
+		if c.Unrestricted = true; r.render(ctx, c) != nil {
+			return nil, err
+		}
 	}
 	for _, o := range c.objects.monitors() {
 		r.try(ctx, c, countMonitors, func(c *component) {

@@ -6,129 +6,233 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
-const (
-	defaultKustomization = "config/default"
-	generatedCRDs        = "config/crd/bases"
-	// Operator SDK kept plain manifests here before its version 1.
-	oldManifests = "deploy"
-	byHand       = `write a seatrial.yaml by hand, starting with "apiVersion: ` + config.APIVersion + `"`
-)
+const generatedCRDs = "config/crd/bases"
 
-// chooseComponents takes the first source that renders and runs something.
+// chooseComponents takes the first candidate that renders and runs something.
 func (r *repository) chooseComponents(ctx context.Context, from string) (settings, error) {
-	sources, err := r.sources(from)
+	candidates, err := r.candidates(ctx, from)
 	if err != nil {
 		return settings{}, err
 	}
 	var failures []error
-	for i, source := range sources {
-		s, err := r.readSource(ctx, source)
+	for i, candidate := range candidates {
+		s, err := r.readDeployment(ctx, candidate)
 		if _, isInput := errors.AsType[*input.Error](err); isInput && ctx.Err() == nil {
 			failures = append(failures, err)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return s, err
 		}
 		for j, failure := range failures {
-			r.warn(input.Position{}, "%s is passed over: %v", sources[j], input.Split(failure)[0])
+			// A target such as `make install`, with only the CRDs, was never likely.
+			if passed := candidates[j]; passed.Target == "" || passed.IsDeploy() {
+				r.warn(input.Position{}, "%s is passed over: %v", cmp.Or(passed.Target, mainSource(passed)), input.Split(failure)[0])
+			}
 		}
-		s.Alternatives = slices.DeleteFunc(sources[i+1:], func(other string) bool {
-			return slices.ContainsFunc(s.Components, func(c *component) bool { return c.Chart == other })
-		})
-		if r.note("the operator is installed from %s", source); len(s.Alternatives) > 0 {
-			r.note("--from chooses another source, such as %s", input.Display(r.abs(s.Alternatives[0])))
-		}
+		s.Alternatives = alternatives(candidates[i+1:], s.Components)
+		r.explain(candidate, s)
 		return s, nil
 	}
-	return settings{}, errors.Join(failures[0], input.Errorf(input.Position{}, "nothing was written; mend that, name another source with --from, or %s", byHand))
+	advice := input.Errorf(input.Position{}, "nothing was written; mend that, name another source with --from, or %s", byHand)
+	return settings{}, errors.Join(failures[0], advice)
 }
 
-// sources returns the folders that the operator may be installed from, the likeliest first.
-func (r *repository) sources(from string) (sources []string, err error) {
-	if from != "" {
-		named, err := config.Resolve(from)
-		if err != nil && r.has(from) {
-			return nil, input.Errorf(input.Position{}, "--from starts from the current folder; did you mean %q?", input.Display(r.abs(from)))
-		} else if err != nil {
-			return nil, err
+func alternatives(candidates []recipe.Deployment, chosen []*component) []string {
+	var others []string
+	for _, candidate := range candidates {
+		source := mainSource(candidate)
+		isChosen := slices.ContainsFunc(chosen, func(c *component) bool { return c.source() == source })
+		if candidate.Target == "" && !isChosen {
+			others = append(others, source)
 		}
-		from, err = filepath.Rel(r.dir, named)
-		return []string{from}, err
 	}
-	if r.isKustomization(defaultKustomization) {
-		sources = append(sources, defaultKustomization)
-	}
-	// The charts of a Helm operator are what it installs, and not how it is installed.
-	if !r.has(watchesFile) {
-		sources = append(sources, r.charts()...)
-	}
-	if r.has(path.Join(oldManifests, "operator.yaml")) {
-		sources = append(sources, oldManifests)
-	}
-	if len(sources) == 0 {
-		return nil, input.Errorf(input.Position{File: r.dir}, "this is no Kubebuilder, Operator SDK or Helm repository: it has no %s/kustomization.yaml, %s/operator.yaml or Chart.yaml\n"+
-			"run init in the repository's top folder, name a kustomization, chart or folder of manifests with --from, or %s", defaultKustomization, oldManifests, byHand)
-	}
-	return sources, nil
+	return others
 }
 
-func (r *repository) readSource(ctx context.Context, source string) (s settings, err error) {
-	var operator *component
-	read := r.readManifests
-	if r.isChart(source) {
-		read = r.readChart
-	} else if r.isKustomization(source) {
-		read = r.readKustomization
+// explain says what is installed, and what of the recipe is not.
+func (r *repository) explain(chosen recipe.Deployment, s settings) {
+	for _, c := range s.Components {
+		what, where := "the operator is", c.source()
+		if len(c.objects.running()) == 0 && len(c.objects.crds()) > 0 {
+			what = "the CRDs are"
+		} else if len(c.objects.running()) == 0 {
+			what = "more is"
+		}
+		if len(c.Manifests) > 1 {
+			where = path.Dir(c.Manifests[len(c.Manifests)-1])
+		}
+		if c.Why != "" {
+			where += ", as " + chosen.Target + " does"
+		}
+		r.note("%s installed from %s", what, where)
 	}
-	s.Prepare = r.generateCommand(r.isKustomization(source))
+	if len(s.Alternatives) > 0 {
+		r.note("--from chooses another source, such as %s", input.Display(r.abs(s.Alternatives[0])))
+	}
+	for _, source := range chosen.Sources {
+		if source.Remote != "" && !isCertManager(source) {
+			r.warn(r.at("Makefile"), "%s also installs %s, which is not in the repository; if the operator needs it, add a component",
+				chosen.Target, source.Remote)
+		}
+	}
+	for _, filter := range slices.Compact(chosen.Filters) {
+		r.warn(r.at("Makefile"), "%s passes the manifests through %s; they are installed without that", chosen.Target, filter)
+	}
+}
+
+func isCertManager(source recipe.Source) bool { return strings.Contains(source.Remote, "cert-manager") }
+
+func (r *repository) readDeployment(ctx context.Context, deployment recipe.Deployment) (settings, error) {
+	s := settings{CertManager: slices.ContainsFunc(deployment.Sources, isCertManager)}
+	kustomized := slices.ContainsFunc(deployment.Sources, func(source recipe.Source) bool { return source.Kustomize != "" })
+	generators := r.generators(ctx, kustomized)
+	components, err := r.readSources(ctx, deployment)
 	// A fresh scaffold lacks its CRDs and webhook configurations until they are generated.
-	if operator, err = read(ctx, source); err != nil && s.Prepare != "" && r.isKustomization(source) {
-		if err := r.generate(ctx, s.Prepare); err != nil {
-			return s, fmt.Errorf("%s does not build without `%s`, which failed: %w; nothing was written", input.Display(r.abs(source)), s.Prepare, err)
+	isGenerated := err != nil && kustomized && len(generators) > 0
+	if isGenerated {
+		if err := r.generate(ctx, makeCommand(generators)); err != nil {
+			return s, fmt.Errorf("%s does not build without `%s`, which failed: %w; nothing was written",
+				input.Display(r.abs(mainSource(deployment))), makeCommand(generators), err)
 		}
-		operator, err = read(ctx, source)
+		components, err = r.readSources(ctx, deployment)
 	}
 	if err != nil {
 		return s, err
 	}
-	if len(operator.objects.running()) == 0 {
-		return s, input.Errorf(r.at(source), "it has no Deployment, StatefulSet or DaemonSet that runs a pod")
+	if len(objectsOf(components).running()) == 0 {
+		return s, input.Errorf(r.at(mainSource(deployment)), "it has no Deployment, StatefulSet or DaemonSet that runs a pod")
 	}
-	s.Components = append(r.missingCRDs(ctx, operator), operator)
+	s.Components = withUniqueNames(append(r.missingCRDs(ctx, components), components...))
+	s.Prepare = prepare{Command: makeCommand(generators)}
+	if !isGenerated && (len(objectsOf(s.Components).crds()) > 0 || !r.has("PROJECT")) {
+		s.Prepare = r.prepareWithCommittedFiles(generators)
+	}
 	return s, nil
 }
 
-// missingCRDs returns the component that has the CRDs, if the operator's has none.
-func (r *repository) missingCRDs(ctx context.Context, operator *component) []*component {
-	if len(operator.objects.crds()) > 0 {
-		return nil
-	}
-	for _, chart := range r.charts() {
-		if strings.Contains(path.Base(chart), "crd") && chart != operator.Chart {
-			if crds, err := r.readChart(ctx, chart); err == nil && len(crds.objects.crds()) > 0 {
-				crds.Namespace = cmp.Or(operator.Namespace, crds.Namespace)
-				return []*component{crds}
-			}
+// readSources leaves out a source whose objects a later one has too, as `make install` is to `make deploy`.
+func (r *repository) readSources(ctx context.Context, deployment recipe.Deployment) ([]*component, error) {
+	var components []*component
+	for _, source := range deployment.Sources {
+		if source.Remote != "" {
+			continue
+		}
+		c, err := r.readSource(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		if deployment.Target != "" {
+			c.Why = "As " + deployment.Target + " does."
+		}
+		components = slices.DeleteFunc(components, func(earlier *component) bool { return c.objects.include(earlier.objects) })
+		if !objectsOf(components).include(c.objects) {
+			components = append(components, c)
 		}
 	}
-	if crds := (&component{Name: "crds", Manifests: []string{generatedCRDs}}); r.render(ctx, crds) == nil && operator.Name != crds.Name {
-		return []*component{crds}
+	return components, nil
+}
+
+func (r *repository) readSource(ctx context.Context, source recipe.Source) (*component, error) {
+	switch {
+	case source.Chart != "":
+		return r.readChart(ctx, source)
+	case source.Kustomize != "":
+		return r.readKustomization(ctx, source)
+	}
+	return r.readManifests(ctx, source)
+}
+
+// withUniqueNames keeps "operator" for the last component that runs something.
+func withUniqueNames(components []*component) []*component {
+	taken := map[string]bool{"cert-manager": true}
+	for _, c := range slices.Backward(components) {
+		if len(c.objects.crds()) == len(c.objects) && c.Chart == "" {
+			c.Name = "crds"
+		} else if c.Chart == "" && (taken[c.Name] || len(c.objects.running()) == 0) {
+			c.Name = label(strings.TrimSuffix(path.Base(c.source()), path.Ext(c.source())))
+		}
+		for base, n := c.Name, 2; taken[c.Name]; n++ {
+			c.Name = fmt.Sprint(base, "-", n)
+		}
+		taken[c.Name] = true
+	}
+	return components
+}
+
+// missingCRDs returns the component that has the CRDs, if the others have none.
+func (r *repository) missingCRDs(ctx context.Context, components []*component) []*component {
+	if len(objectsOf(components).crds()) > 0 {
+		return nil
+	}
+	operator := components[len(components)-1]
+	for _, chart := range r.charts() {
+		if !strings.Contains(path.Base(chart), "crd") || chart == operator.Chart {
+			continue
+		}
+		if crds, err := r.readChart(ctx, recipe.Source{Chart: chart}); err == nil && len(crds.objects.crds()) > 0 {
+			crds.Namespace = cmp.Or(operator.Namespace, crds.Namespace)
+			return []*component{crds}
+		}
+	}
+	for _, folder := range r.crdFolders() {
+		crds := &component{Name: "crds"}
+		for _, file := range r.yamlFiles(folder) {
+			if found, _ := r.readObjects(file); len(found.crds()) > 0 {
+				crds.Manifests = append(crds.Manifests, file)
+			}
+		}
+		// The folder also stands for CRDs to come, unless it holds more.
+		if len(crds.Manifests) == len(r.yamlFiles(folder)) && !r.isKustomization(folder) {
+			crds.Manifests = []string{folder}
+		}
+		if r.render(ctx, crds) == nil {
+			return []*component{crds}
+		}
 	}
 	return nil
 }
 
-// readManifests takes a folder's files, and those of its crds, but for the samples among them.
-func (r *repository) readManifests(ctx context.Context, dir string) (*component, error) {
-	c := &component{Name: "operator"}
-	for _, file := range slices.Concat(r.yamlFiles(path.Join(dir, "crds")), r.yamlFiles(dir)) {
+// crdFolders returns those that are called after CRDs and hold some, the likeliest first.
+func (r *repository) crdFolders() []string {
+	const deepest = 4
+	var folders []string
+	r.walk(".", deepest, func(dir string) bool {
+		if slices.Contains(notForManifests, path.Base(dir)) || path.Base(dir) == "templates" {
+			return false
+		}
+		files := r.yamlFiles(dir)
+		isCRD := func(file string) bool { return crdLine.MatchString(r.text(file)) && !strings.Contains(file, "patch") }
+		if strings.Contains(dir, "crd") && slices.ContainsFunc(files, isCRD) {
+			folders = append(folders, dir)
+		}
+		return true
+	})
+	rank := func(dir string) int {
+		if dir == generatedCRDs {
+			return 0
+		}
+		return len(dir)
+	}
+	slices.SortStableFunc(folders, func(a, b string) int { return rank(a) - rank(b) })
+	return folders
+}
+
+// readManifests takes a file, or a folder's files and those of its crds, but for the samples among them.
+func (r *repository) readManifests(ctx context.Context, source recipe.Source) (*component, error) {
+	c := &component{Name: "operator", Namespace: source.Namespace}
+	files := slices.Concat(r.yamlFiles(path.Join(source.Manifests, "crds")), r.yamlFiles(source.Manifests))
+	if r.text(source.Manifests) != "" {
+		files = []string{source.Manifests}
+	}
+	for _, file := range files {
 		found, err := r.readObjects(file)
 		if err != nil {
 			return nil, err
@@ -138,7 +242,7 @@ func (r *repository) readManifests(ctx context.Context, dir string) (*component,
 		}
 	}
 	if len(c.Manifests) == 0 {
-		return nil, input.Errorf(r.at(dir), "it has no kustomization.yaml, Chart.yaml or manifests")
+		return nil, input.Errorf(r.at(source.Manifests), "it has no kustomization.yaml, Chart.yaml or manifests")
 	}
 	return c, r.render(ctx, c)
 }

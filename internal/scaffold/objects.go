@@ -2,9 +2,11 @@ package scaffold
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/input"
@@ -14,10 +16,13 @@ import (
 
 const (
 	crdGroup         = "apiextensions.k8s.io"
+	apiServiceGroup = "apiregistration.k8s.io"
 	certManagerGroup = "cert-manager.io"
 	monitoringGroup  = "monitoring.coreos.com"
 	whyNoMonitors    = "The cluster has no Prometheus operator."
 )
+
+var crdLine = regexp.MustCompile(`kind"?: *"?CustomResourceDefinition\b`)
 
 type object struct {
 	*unstructured.Unstructured
@@ -28,8 +33,16 @@ type object struct {
 
 type objects []object
 
-func (r *repository) readObjects(file string) (all objects, err error) {
-	found, err := input.ReadObjects(r.abs(file))
+func (r *repository) readObjects(file string) (objects, error) { return readObjects(r.abs(file)) }
+
+func objectOf(kind schema.GroupVersionKind) object {
+	o := object{Unstructured: &unstructured.Unstructured{}}
+	o.SetGroupVersionKind(kind)
+	return o
+}
+
+func readObjects(file string) (all objects, err error) {
+	found, err := input.ReadObjects(file)
 	for _, o := range found {
 		all = append(all, object{Unstructured: o.Unstructured, at: o.Node.Position()})
 	}
@@ -41,7 +54,7 @@ func (o object) group() string { return o.GroupVersionKind().Group }
 func (o object) namespace() string { return cmp.Or(o.GetNamespace(), o.fallback, "default") }
 
 func (o object) isBuiltIn() bool {
-	return scheme.Scheme.IsGroupRegistered(o.group()) || o.group() == crdGroup || o.group() == "apiregistration.k8s.io"
+	return scheme.Scheme.IsGroupRegistered(o.group()) || o.group() == crdGroup || o.group() == apiServiceGroup
 }
 
 func (o object) sameAs(other object) bool {
@@ -69,6 +82,11 @@ func count[T any](items []T, counts func(T) bool) (n int) {
 
 func (all objects) where(keep func(object) bool) objects {
 	return slices.DeleteFunc(slices.Clone(all), func(o object) bool { return !keep(o) })
+}
+
+// include reports whether each of the others is among them.
+func (all objects) include(others objects) bool {
+	return !slices.ContainsFunc(others, func(o object) bool { return !slices.ContainsFunc(all, o.sameAs) })
 }
 
 func (all objects) crds() objects {
@@ -125,18 +143,3 @@ func (r *repository) warnOfUnknownKinds(installed objects) {
 	}
 }
 
-// warnOfMissingNamespaces leaves out a chart's own, which is created.
-func (r *repository) warnOfMissingNamespaces(installed objects) {
-	known := []string{"", "default", "kube-system", "kube-public"}
-	for _, o := range installed {
-		if known = append(known, o.fallback); o.GetKind() == "Namespace" {
-			known = append(known, o.GetName())
-		}
-	}
-	for _, o := range installed {
-		if name := o.GetNamespace(); !slices.Contains(known, name) {
-			r.warn(o.at, "nothing creates the namespace %s; add a Namespace to the manifests", name)
-			known = append(known, name)
-		}
-	}
-}

@@ -3,38 +3,64 @@ package scaffold
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/input"
 )
 
-// sampleFolders are where samples are kept, the likeliest first.
-var sampleFolders = []string{"config/samples", "deploy/crds", "samples", "examples", "example", "deploy/samples", "deploy/examples", "deploy"}
+var (
+	// usualSampleFolders are where samples are kept, the likeliest first.
+	usualSampleFolders = []string{"config/samples", "deploy/crds", "samples", "examples", "example", "deploy/samples", "deploy/examples", "deploy"}
+	sampleFolderName   = regexp.MustCompile(`(?i)samples?$|examples?$|snippets$`)
+)
 
-// samples returns the custom resources of the first folder that has any, and what comes with them.
+// samples returns the valid custom resources of the first folder that has any, and what comes with them.
 func (r *repository) samples(ctx context.Context, installed objects) objects {
-	for _, dir := range sampleFolders {
+	if len(installed.crds()) == 0 {
+		r.note("there are no CRDs, so the first test only checks that the operator runs")
+		return nil
+	}
+	for _, dir := range r.sampleFolders() {
 		found := r.listedSamples(ctx, dir)
-		if len(found.where(installed.serve)) == 0 {
-			found = r.oneOfEachKind(dir, installed)
+		if slices.ContainsFunc(found, installed.serve) {
+			found = r.usable(ctx, found, installed)
+		} else {
+			found = r.oneOfEachKind(ctx, dir, installed)
 		}
-		if len(found.where(installed.serve)) > 0 {
-			return r.usable(found, installed)
+		if slices.ContainsFunc(found, installed.serve) {
+			r.note("the first test applies samples from %s", dir)
+			return found
 		}
 	}
-	if len(installed.crds()) > 0 {
-		r.warn(input.Position{}, "no sample of a custom resource was found in config/samples or examples, so the first test only checks that the operator runs")
-	}
+	r.warn(input.Position{}, "no valid sample of a custom resource was found in config/samples or examples, "+
+		"so the first test only checks that the operator runs")
 	return nil
 }
 
+func (r *repository) sampleFolders() []string {
+	const deepest = 4
+	folders := slices.DeleteFunc(slices.Clone(usualSampleFolders), func(dir string) bool { return !r.has(dir) })
+	r.walk(".", deepest, func(dir string) bool {
+		isNew := sampleFolderName.MatchString(dir) && !slices.Contains(folders, dir)
+		if isNew {
+			folders = append(folders, dir)
+		}
+		return !isNew && !r.isChart(dir) && !slices.Contains([]string{"test", "tests", "e2e"}, path.Base(dir))
+	})
+	return folders
+}
+
 // listedSamples returns those of the folder's kustomization, if it has one.
-func (r *repository) listedSamples(ctx context.Context, dir string) (found objects) {
+func (r *repository) listedSamples(ctx context.Context, dir string) objects {
 	if listed := (&component{Name: "samples", Kustomize: dir}); r.isKustomization(dir) && r.render(ctx, listed) == nil {
 		return listed.objects
 	}
 	// It does not render if a file is gone, or if the samples of a kind's versions share a name.
+	var found objects
 	for _, name := range lookUp[[]any](r.fields(path.Join(dir, "kustomization.yaml")), "resources") {
 		found = append(found, r.readSamples(path.Join(dir, lookUp[string](name)))...)
 	}
@@ -44,52 +70,93 @@ func (r *repository) listedSamples(ctx context.Context, dir string) (found objec
 func (r *repository) readSamples(file string) objects {
 	found, err := r.readObjects(file)
 	// Other folders also hold files that are not meant to be objects.
-	if err != nil && strings.Contains(file, "samples/") {
+	if err != nil && strings.HasPrefix(file, usualSampleFolders[0]) {
 		r.warn(input.Position{}, "a sample is left out: %v", input.Split(err)[0])
 	}
 	return found
 }
 
-// oneOfEachKind is for files that no kustomization lists. They are often
-// alternatives, of which the shortest is likely to need the least.
-func (r *repository) oneOfEachKind(root string, installed objects) (found objects) {
-	var files []string
-	size := map[string]int{}
-	r.walk(root, 2, func(dir string) bool {
+// oneOfEachKind is for files that no kustomization lists. They are often alternatives,
+// of which the shortest that is valid and complete in itself is likely to need the least.
+func (r *repository) oneOfEachKind(ctx context.Context, root string, installed objects) objects {
+	const deepest = 3
+	var files [][]object
+	r.walk(root, deepest, func(dir string) bool {
 		for _, file := range r.yamlFiles(dir) {
-			files, size[file] = append(files, file), len(r.text(file))
+			if inFile := r.readSamples(file); slices.ContainsFunc(inFile, installed.serve) {
+				files = append(files, inFile)
+			}
 		}
 		return !r.isChart(dir)
 	})
-	slices.SortStableFunc(files, func(a, b string) int { return size[a] - size[b] })
+	const penalty = 1 << 20
+	cost := map[string]int{}
+	for _, inFile := range files {
+		file := inFile[0].at.File
+		for _, o := range inFile {
+			encoded, _ := o.MarshalJSON()
+			cost[file] += len(encoded)
+			if missingReference(o, slices.Concat(inFile, installed)) != "" || outsideAddress(o) != "" {
+				cost[file] += penalty
+			}
+		}
+	}
+	slices.SortStableFunc(files, func(a, b []object) int { return cost[a[0].at.File] - cost[b[0].at.File] })
+	var found objects
 	isNew := func(o object) bool {
 		return installed.serve(o) && !slices.ContainsFunc(found, func(earlier object) bool {
 			return earlier.GroupVersionKind().GroupKind() == o.GroupVersionKind().GroupKind()
 		})
 	}
-	for _, file := range files {
-		if inFile := r.readSamples(file); slices.ContainsFunc(inFile, isNew) {
-			found = append(found, inFile...)
+	for _, inFile := range files {
+		if !slices.ContainsFunc(inFile, isNew) {
+			continue
+		}
+		if usable := r.usable(ctx, inFile, slices.Concat(installed, found)); slices.ContainsFunc(usable, isNew) {
+			found = append(found, usable...)
 		}
 	}
 	return found
 }
 
-func (r *repository) usable(found, installed objects) (samples objects) {
+// usable warns of the samples that the cluster would refuse.
+func (r *repository) usable(ctx context.Context, found, installed objects) objects {
+	var samples objects
 	for _, o := range found {
+		// A fresh sample has only a comment there, and its CRD requires a spec.
+		if spec, hasSpec := o.Object["spec"]; hasSpec && spec == nil {
+			o.Unstructured = o.DeepCopy()
+			o.Object["spec"] = map[string]any{}
+		}
 		switch {
 		// Versions of one object, and what a component installs, are applied once.
 		case o.GetName() == "", slices.ContainsFunc(samples, o.sameAs), slices.ContainsFunc(installed, o.sameAs):
-		case !o.isBuiltIn() && !installed.serve(o):
+		case o.isBuiltIn():
+			samples = append(samples, o)
+		case !installed.serve(o):
 			r.warn(o.at, "this sample is left out: no component serves the kind %s of %s", o.GetKind(), o.GetAPIVersion())
-		default:
+		case r.isValid(ctx, o, installed):
 			samples = append(samples, o)
 		}
 	}
 	return samples
 }
 
+func (r *repository) isValid(ctx context.Context, o object, installed objects) bool {
+	unknown, problems := validate(ctx, o, installed.versionOf(o))
+	if len(problems) > 0 {
+		r.warn(o.at, "this sample is left out, since the CRD of %s refuses it: %v", o.GetKind(), problems[0])
+		return false
+	}
+	if len(unknown) > 0 {
+		r.warn(o.at, "the CRD of %s has no %s, so the cluster drops that from this sample", o.GetKind(), unknown[0])
+	}
+	return true
+}
+
 func (all objects) serve(resource object) bool { return all.versionOf(resource) != nil }
+
+func (all objects) serveKind(kind schema.GroupVersionKind) bool { return all.serve(objectOf(kind)) }
 
 // versionOf returns the item of "versions" in a resource's CRD, or nil if that is not served.
 func (all objects) versionOf(resource object) any {

@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
 // Options say what to read.
@@ -32,18 +33,26 @@ type repository struct {
 	fetcher fetch.Fetcher
 	emit    event.Sink
 	// names are what the project is called, the best first.
-	names []string
+	names  []string
+	recipe *recipe.Reader
+	builds recipe.Builds
+	source goSource
+	// koImages has the names in the manifests, such as ko://example.com/operator, by the names that replace them.
+	koImages map[string]string
 }
 
 // settings are what goes into seatrial.yaml.
 type settings struct {
-	Prepare     string
-	Images      []image
+	Prepare prepare
+	Images  []image
+	// OtherImages are those that the repository builds and its manifests do not name.
+	OtherImages []image
 	CertManager bool
 	Components  []*component
 	// Alternatives are the other things that could be installed.
 	Alternatives []string
-	Suites       []string
+	Suites       []suite
+	GoSuites     []goSuite
 }
 
 // Init returns the files that it wrote. It writes both or neither, and replaces none.
@@ -58,19 +67,35 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 	if err := r.refuseToReplace(testFile); err != nil {
 		return nil, err
 	}
+	r.readRecipes(ctx)
 	s, err := r.chooseComponents(ctx, options.From)
 	if err != nil {
 		return nil, err
 	}
+	s.Images, s.OtherImages = r.images(ctx, objectsOf(s.Components))
+	s.Components = append(r.watchedCRDs(ctx, objectsOf(s.Components)), s.Components...)
 	installed := objectsOf(s.Components)
-	s.Images, s.CertManager, s.Suites = r.images(installed), installed.needCertManager(), r.suites()
+	s.CertManager = s.CertManager || installed.needCertManager() || r.watchesCertManager(installed)
 	r.warnOfUnknownKinds(installed)
-	r.warnOfMissingNamespaces(installed)
+	s.Suites, s.GoSuites = r.suites(ctx, s.Components), r.goSuites()
 	test := r.firstTest(path.Dir(testFile), installed, r.samples(ctx, installed))
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return create([]file{{r.abs(config.FileName), "seatrial.yaml.tmpl", s}, {r.abs(testFile), "chainsaw-test.yaml.tmpl", test}})
+}
+
+// readRecipes reads how the repository builds itself, and what its Go code does.
+func (r *repository) readRecipes(ctx context.Context) {
+	r.recipe, r.koImages = recipe.NewReader(r.dir), map[string]string{}
+	if err := r.recipe.MakefileError(ctx); err != nil {
+		r.warn(r.at("Makefile"), "%v; what it builds, installs and tests may be missing here", err)
+	}
+	r.builds = r.recipe.Builds(ctx)
+	for _, problem := range r.builds.Problems {
+		r.warn(input.Position{}, "%v; what it describes is not carried over", problem)
+	}
+	r.source = r.readGoSource()
 }
 
 func (r *repository) refuseToReplace(testFile string) error {

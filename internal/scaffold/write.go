@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -24,6 +25,7 @@ var templates embed.FS
 
 var (
 	plainText = regexp.MustCompile(`^[\w./][\w./-]*( [\w./-]+)*$`)
+	lineStart = regexp.MustCompile(`(?m)^  `)
 	awkward   = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]`)
 )
 
@@ -50,6 +52,20 @@ func literal(value any) string {
 		value = strings.ReplaceAll(text, "${", "$${")
 	}
 	return scalar(value)
+}
+
+// literals writes a list on one line.
+func literals(texts []string) string {
+	var items []string
+	for _, text := range texts {
+		items = append(items, literal(text))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// comment keeps a text on the line of its comment.
+func comment(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }), " ")
 }
 
 // nested writes a value as a block at some depth.
@@ -90,13 +106,27 @@ func quoteAwkward(value any) any {
 	return value
 }
 
+func parseTemplates() (*template.Template, error) {
+	all := template.New("")
+	// commentOut writes an item of a list so that it only takes the removal of "# " to use it.
+	commentOut := func(name string, data any) (string, error) {
+		var text strings.Builder
+		err := all.ExecuteTemplate(&text, name, data)
+		return lineStart.ReplaceAllString(text.String(), "  # "), err
+	}
+	return all.Funcs(template.FuncMap{
+		"scalar": scalar, "literal": literal, "literals": literals, "nested": nested,
+		"join": strings.Join, "comment": comment, "commentOut": commentOut,
+	}).ParseFS(templates, "*.tmpl")
+}
+
 func alreadyThere(path string) error {
 	return input.Errorf(input.Position{File: path}, "the file exists, and init replaces none; edit it, or move it away to start again")
 }
 
 // create writes new files. If one fails, it takes back the others and the folders that it made.
 func create(files []file) (written []string, err error) {
-	parsed, err := template.New("").Funcs(template.FuncMap{"scalar": scalar, "literal": literal, "nested": nested}).ParseFS(templates, "*.tmpl")
+	parsed, err := parseTemplates()
 	if err != nil {
 		return nil, err
 	}

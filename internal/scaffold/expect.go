@@ -1,0 +1,210 @@
+package scaffold
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/install"
+)
+
+// A webhook may write a duration or a quantity in another way, and Chainsaw takes brackets for an expression.
+var plainValue = regexp.MustCompile(`^[A-Za-z][\w./:@ -]*$`)
+
+// childKinds are what operators most often make for a sample.
+var childKinds = []struct{ group, resource, apiVersion, kind string }{
+	{"apps", "deployments", "apps/v1", "Deployment"},
+	{"apps", "statefulsets", "apps/v1", "StatefulSet"},
+	{"apps", "daemonsets", "apps/v1", "DaemonSet"},
+	{"batch", "jobs", "batch/v1", "Job"},
+	{"batch", "cronjobs", "batch/v1", "CronJob"},
+	{"", "pods", "v1", "Pod"},
+	{"", "services", "v1", "Service"},
+	{"", "configmaps", "v1", "ConfigMap"},
+	{"", "secrets", "v1", "Secret"},
+}
+
+// expectation is what a custom resource's CRD and the operator's code let us expect of it.
+type expectation struct {
+	APIVersion, Kind, Name, Namespace string
+	Spec                              map[string]any
+	Condition                         string
+	// Traces are expressions of which one is true once the operator has acted on the sample.
+	Traces []string
+}
+
+// Says reports whether there is more to assert than that the object exists.
+func (e expectation) Says() bool { return len(e.Spec) > 0 || e.Waits() }
+
+// Waits reports whether the assertion needs the operator.
+func (e expectation) Waits() bool { return e.Condition != "" || len(e.Traces) > 0 }
+
+// expectations decides what to assert of the samples, as the test applies them.
+type expectations struct {
+	*repository
+	installed, samples objects
+	rules              permissions
+}
+
+func (r *repository) expect(installed, samples objects) []expectation {
+	x := expectations{r, installed, samples, installed.permissions()}
+	custom := samples.where(installed.serve)
+	reconciled := x.reconciled(custom)
+	var all []expectation
+	for _, o := range custom {
+		all = append(all, x.of(o, slices.ContainsFunc(reconciled, o.sameAs)))
+	}
+	if len(all) > 0 && !slices.ContainsFunc(all, expectation.Waits) {
+		r.note("no controller was found that acts on a sample, so the first test asserts nothing of one yet; a comment there shows how")
+	}
+	return all
+}
+
+// reconciled returns the samples that the operator is sure enough to act on.
+func (x expectations) reconciled(custom objects) objects {
+	if known := custom.where(func(o object) bool { _, has := x.source.controllers[o.GetKind()]; return has }); len(known) > 0 {
+		return known.where(func(o object) bool { return x.source.controllers[o.GetKind()] })
+	}
+	if x.source.isGo && !x.source.writes {
+		return nil
+	}
+	// Without controller-runtime, only the roles tell. Kinds that merely configure others have no columns for a status.
+	reported := custom.where(func(o object) bool { return x.rules.allow(o.group(), x.plural(o)+"/status", "update", "patch") })
+	if shown := reported.where(x.showsStatus); len(shown) > 0 {
+		return shown
+	}
+	if len(reported) > 0 {
+		return reported[:1]
+	}
+	for _, o := range custom {
+		mayWrite := x.rules.allow(o.group(), x.plural(o), "update", "patch") || len(x.children(o)) > 0
+		if mayWrite && x.rules.allow(o.group(), x.plural(o), "list", "watch") {
+			return objects{o}
+		}
+	}
+	return nil
+}
+
+func (x expectations) plural(o object) string {
+	crd, _ := x.installed.crdOf(o)
+	return lookUp[string](crd.Object, "spec", "names", "plural")
+}
+
+func (x expectations) showsStatus(o object) bool {
+	return slices.ContainsFunc(lookUp[[]any](x.installed.versionOf(o), "additionalPrinterColumns"), func(column any) bool {
+		return strings.HasPrefix(lookUp[string](column, "jsonPath"), ".status")
+	})
+}
+
+func (x expectations) of(o object, isReconciled bool) expectation {
+	version := x.installed.versionOf(o)
+	e := expectation{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace(), Spec: storedValues(o, version)}
+	_, hasController := x.source.controllers[o.GetKind()]
+	showsReady := install.HasReadyColumn(lookUp[map[string]any](version)) && (hasController || len(x.source.controllers) == 0)
+	obstacle := x.obstacle(o)
+	switch watches := x.text(watchesFile); {
+	case showsReady && obstacle == "":
+		e.Condition = "Ready"
+	case strings.Contains(watches, "chart:"):
+		e.Condition = "Deployed"
+	case watches != "" && !strings.Contains(watches, "manageStatus"):
+		e.Condition = "Successful"
+	case isReconciled:
+		e.Traces = x.traces(o, version)
+	}
+	if showsReady && obstacle != "" {
+		x.note("%s %s is not expected to become Ready, since %s", o.GetKind(), o.GetName(), obstacle)
+	}
+	return e
+}
+
+// obstacle says why a sample may never be ready in a bare cluster, if it may not.
+func (x expectations) obstacle(o object) string {
+	if field := missingReference(o, slices.Concat(x.samples, x.installed)); field != "" {
+		return "its " + field + " names an object that no sample holds"
+	}
+	if field := outsideAddress(o); field != "" {
+		return "its " + field + " names something outside the cluster"
+	}
+	if x.source.callsCloud {
+		return "the operator calls a cloud"
+	}
+	if x.rules.name("pods/exec") {
+		return "the operator runs commands in its pods, which may be stubs"
+	}
+	return ""
+}
+
+// storedValues returns the plain values at the top of a sample's spec, with the CRD's defaults there.
+func storedValues(o object, version any) map[string]any {
+	values := map[string]any{}
+	spec := lookUp[map[string]any](o.Object, "spec")
+	if spec == nil {
+		return values
+	}
+	schema := lookUp[any](version, "schema", "openAPIV3Schema", "properties", "spec")
+	properties := lookUp[map[string]any](schema, "properties")
+	for key, property := range properties {
+		values[key] = lookUp[any](property, "default")
+	}
+	maps.Copy(values, spec)
+	maps.DeleteFunc(values, func(key string, value any) bool {
+		number, _ := value.(int64)
+		text, _ := value.(string)
+		isPruned := schema != nil && properties[key] == nil && !lookUp[bool](schema, "x-kubernetes-preserve-unknown-fields")
+		// Go's types drop zero values, so only others are sure to come back.
+		return isPruned || !plainKey.MatchString(key) || value != true && number == 0 && !plainValue.MatchString(text)
+	})
+	return values
+}
+
+// traces returns the signs that a reconciler leaves: a status, a finalizer, or an object made for the sample.
+func (x expectations) traces(o object, version any) []string {
+	var traces []string
+	if lookUp[any](version, "subresources", "status") != nil {
+		// A default may give a status that nobody wrote.
+		traces = append(traces, "metadata.managedFields[?subresource == 'status']")
+	} else if o.Object["status"] == nil {
+		traces = append(traces, "status")
+	}
+	if len(o.GetFinalizers()) == 0 {
+		traces = append(traces, "metadata.finalizers")
+	}
+	return append(traces, x.children(o)...)
+}
+
+// children returns an expression for each usual kind that the operator may create.
+func (x expectations) children(o object) []string {
+	crd, _ := x.installed.crdOf(o)
+	isNamespaced := lookUp[string](crd.Object, "spec", "scope") != "Cluster"
+	var expressions []string
+	for _, child := range childKinds {
+		if !x.rules.allow(child.group, child.resource, "create") {
+			continue
+		}
+		list := fmt.Sprintf("x_k8s_list($client, '%s', '%s'", child.apiVersion, child.kind)
+		if isNamespaced {
+			list += ", metadata.namespace"
+		}
+		filter := fmt.Sprintf("metadata.ownerReferences[?name == '%s']", o.GetName())
+		// An operator that sets no owners is known only by what is new in the sample's namespace.
+		if !x.source.setsOwners && isNamespaced {
+			filter = fmt.Sprintf("!contains(['%s'], metadata.name)", strings.Join(x.namesOf(child.kind), "', '"))
+		}
+		expressions = append(expressions, list+").items[?"+filter+"]")
+	}
+	return expressions
+}
+
+// namesOf returns the names of a kind's objects that are there without the operator.
+func (x expectations) namesOf(kind string) []string {
+	names := []string{"kube-root-ca.crt"}
+	for _, o := range slices.Concat(x.samples, x.installed) {
+		if o.GetKind() == kind {
+			names = append(names, o.GetName())
+		}
+	}
+	return names
+}

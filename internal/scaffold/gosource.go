@@ -1,0 +1,154 @@
+package scaffold
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+var (
+	apiPackage = regexp.MustCompile(`/v\d+((alpha|beta)\d+)?$`)
+	cloudSDK   = regexp.MustCompile(`^(github\.com/(aws/aws-sdk-go|Azure/azure-sdk-for-go)|cloud\.google\.com/go|google\.golang\.org/api/)`)
+	// writeCall finds a write to the API server, through a client library or plain HTTP.
+	writeCall = regexp.MustCompile(`\.(Create|Update|UpdateStatus|Patch|Apply|CreateOr\w+|Post|Put)\(|Method(Post|Put|Patch)\b|"(POST|PUT|PATCH)"`)
+	ownerCall = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
+	// readingCall is the name of a function by which a reconciler changes nothing.
+	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
+	// Code in these folders is not the operator.
+	notForOperator = []string{"test", "tests", "e2e", "hack", "examples", "example", "docs", "tools", "mocks"}
+)
+
+// goSource is what can be told from the operator's Go code without compiling it.
+type goSource struct {
+	isGo bool
+	// controllers has the kinds that a controller-runtime controller is for, and whether its Reconcile does anything.
+	controllers map[string]bool
+	// foreignKinds has the types of other modules' APIs that the code makes values of, by their packages.
+	foreignKinds map[string][]string
+	writes       bool
+	setsOwners   bool
+	callsCloud   bool
+}
+
+// controllerSet gathers the methods of one package.
+type controllerSet struct {
+	kinds  map[string][]string
+	isIdle map[string]bool
+}
+
+func (r *repository) readGoSource() goSource {
+	const deepest = 8
+	source := goSource{controllers: map[string]bool{}, foreignKinds: map[string][]string{}}
+	module := modfile.ModulePath([]byte(r.text("go.mod")))
+	r.walk(".", deepest, func(dir string) bool {
+		if slices.Contains(notForOperator, path.Base(dir)) {
+			return false
+		}
+		set := controllerSet{kinds: map[string][]string{}, isIdle: map[string]bool{}}
+		for _, entry := range r.list(dir) {
+			if name := entry.Name(); path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") && !strings.HasPrefix(name, "zz_") {
+				source.readFile(r.text(path.Join(dir, name)), module, set)
+			}
+		}
+		for receiver, kinds := range set.kinds {
+			for _, kind := range kinds {
+				source.controllers[kind] = source.controllers[kind] || !set.isIdle[receiver]
+			}
+		}
+		return true
+	})
+	return source
+}
+
+func (s *goSource) readFile(text, module string, set controllerSet) {
+	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
+	if err != nil {
+		return
+	}
+	s.isGo = true
+	s.writes = s.writes || writeCall.MatchString(text)
+	s.setsOwners = s.setsOwners || ownerCall.MatchString(text)
+	foreign := map[string]string{}
+	for _, imported := range file.Imports {
+		name, _ := strconv.Unquote(imported.Path.Value)
+		s.callsCloud = s.callsCloud || cloudSDK.MatchString(name)
+		if !apiPackage.MatchString(name) || strings.HasPrefix(name, "k8s.io/api") || strings.HasPrefix(name, module+"/") {
+			continue
+		}
+		if imported.Name != nil {
+			foreign[imported.Name.Name] = name
+		} else {
+			foreign[path.Base(name)] = name
+		}
+	}
+	for node := range ast.Preorder(file) {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			set.readFunction(node)
+		case *ast.CompositeLit:
+			alias, kind := typeName(node)
+			if from := foreign[alias]; from != "" && !slices.Contains(s.foreignKinds[from], kind) {
+				s.foreignKinds[from] = append(s.foreignKinds[from], kind)
+			}
+		}
+	}
+}
+
+// readFunction notes `For(&Kind{})`, and a Reconcile that only reads and logs.
+func (set controllerSet) readFunction(function *ast.FuncDecl) {
+	receiver := ""
+	if function.Recv != nil && len(function.Recv.List) > 0 {
+		_, receiver = typeName(function.Recv.List[0].Type)
+	}
+	isIdle, isWebhook := true, false
+	var kinds []string
+	for node := range ast.Preorder(function) {
+		call, isCall := node.(*ast.CallExpr)
+		if !isCall {
+			continue
+		}
+		_, name := typeName(call.Fun)
+		isIdle = isIdle && readingCall.MatchString(name)
+		isWebhook = isWebhook || strings.Contains(name, "WebhookManagedBy")
+		if name == "For" && len(call.Args) > 0 {
+			if alias, kind := typeName(call.Args[0]); alias != "" {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	if !isWebhook {
+		set.kinds[receiver] = append(set.kinds[receiver], kinds...)
+	}
+	if function.Name.Name == "Reconcile" {
+		set.isIdle[receiver] = isIdle
+	}
+}
+
+// typeName returns the parts of a name such as v1.Widget, also from within &v1.Widget{}, new(v1.Widget) or *Widget.
+func typeName(expression ast.Expr) (qualifier, name string) {
+	switch e := expression.(type) {
+	case *ast.Ident:
+		return "", e.Name
+	case *ast.SelectorExpr:
+		_, qualifier = typeName(e.X)
+		return qualifier, e.Sel.Name
+	case *ast.StarExpr:
+		return typeName(e.X)
+	case *ast.UnaryExpr:
+		return typeName(e.X)
+	case *ast.CompositeLit:
+		return typeName(e.Type)
+	case *ast.CallExpr:
+		if _, function := typeName(e.Fun); function == "new" && len(e.Args) == 1 {
+			return typeName(e.Args[0])
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,94 @@
+package scaffold
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+var (
+	endToEndFolder = regexp.MustCompile(`(?i)(^|[/_-])(e2e|system)($|[/_-])`)
+	buildTag       = regexp.MustCompile(`(?m)^//go:build (e2e|integration|system)\w*`)
+)
+
+// goSuite is a command for tests that the repository has, which is written as a comment.
+type goSuite struct{ Run, Why string }
+
+// goTests are the packages of one sort of tests.
+type goTests struct {
+	folders []string
+	tags    []string
+}
+
+// goSuites names the envtest, end-to-end and KUTTL suites, which have their own ideas of a cluster.
+func (r *repository) goSuites() []goSuite {
+	const deepest = 8
+	var envtest, endToEnd goTests
+	r.walk(".", deepest, func(dir string) bool {
+		for _, entry := range r.list(dir) {
+			file := path.Join(dir, entry.Name())
+			if entry.Name() == "kuttl-test.yaml" {
+				r.warn(input.Position{}, "the KUTTL suite of %s is not carried over; add a suite that runs `kubectl kuttl test`", file)
+			}
+			if !strings.HasSuffix(file, "_test.go") {
+				continue
+			}
+			text := r.text(file)
+			if strings.Contains(text, `controller-runtime/pkg/envtest"`) {
+				envtest.add(dir, text)
+			} else if endToEndFolder.MatchString(dir) || strings.Contains(text, "//go:build e2e") {
+				endToEnd.add(endToEndRoot(dir), text)
+			}
+		}
+		return true
+	})
+	var suites []goSuite
+	if len(envtest.folders) > 0 {
+		r.note("the envtest suites in %s are commented out, since they start an API server of their own", envtest.summary())
+		suites = append(suites, goSuite{envtest.command(""), "These use envtest, which starts an API server of its own."})
+	}
+	if len(endToEnd.folders) > 0 {
+		r.note("the Go end-to-end suites in %s are commented out, since they may build and install the operator themselves", endToEnd.summary())
+		suites = append(suites, goSuite{endToEnd.command("/..."), "These end-to-end tests may build and install the operator themselves."})
+	}
+	return suites
+}
+
+// endToEndRoot returns the highest folder that is called after such tests, or else the top one.
+func endToEndRoot(dir string) string {
+	parts := strings.Split(dir, "/")
+	return path.Join(parts[:max(slices.IndexFunc(parts, endToEndFolder.MatchString), 0)+1]...)
+}
+
+func (t *goTests) add(dir, text string) {
+	if !slices.Contains(t.folders, dir) {
+		t.folders = append(t.folders, dir)
+	}
+	if tag := strings.TrimPrefix(buildTag.FindString(text), "//go:build "); tag != "" && !slices.Contains(t.tags, tag) {
+		t.tags = append(t.tags, tag)
+	}
+}
+
+func (t *goTests) summary() string {
+	const most = 3
+	if len(t.folders) > most {
+		return strings.Join(t.folders[:most], ", ") + " and others"
+	}
+	return strings.Join(t.folders, ", ")
+}
+
+func (t *goTests) command(suffix string) string {
+	words := []string{"go", "test"}
+	if len(t.tags) > 0 {
+		words = append(words, "-tags", strings.Join(t.tags, ","))
+	}
+	for _, folder := range t.folders {
+		words = append(words, shellescape.Quote(packagePath(folder)+suffix))
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,139 @@
+package scaffold
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/input"
+)
+
+// watchedKind is another project's, which the operator's code uses and its roles let it watch.
+type watchedKind struct{ module, group, version, kind string }
+
+func (r *repository) watchedKinds(installed objects) []watchedKind {
+	goMod, err := modfile.ParseLax("go.mod", []byte(r.text("go.mod")), nil)
+	if err != nil {
+		return nil
+	}
+	rules := installed.permissions()
+	var watched []watchedKind
+	for _, from := range slices.Sorted(maps.Keys(r.source.foreignKinds)) {
+		module := ""
+		for _, required := range goMod.Require {
+			if strings.HasPrefix(from, required.Mod.Path+"/") && len(required.Mod.Path) > len(module) {
+				module = required.Mod.Path
+			}
+		}
+		for _, kind := range slices.Sorted(slices.Values(r.source.foreignKinds[from])) {
+			group := watchedGroup(rules, kind, installed)
+			isNew := !slices.ContainsFunc(watched, func(w watchedKind) bool { return w.group == group && w.kind == kind })
+			if module != "" && group != "" && isNew {
+				watched = append(watched, watchedKind{module, group, path.Base(from), kind})
+			}
+		}
+	}
+	return watched
+}
+
+// watchedGroup returns the group in which the rules name a kind for watching, unless the cluster will serve that already.
+func watchedGroup(rules permissions, kind string, installed objects) string {
+	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
+	for _, rule := range rules {
+		if !slices.Contains(rule.Resources, plural.Resource) && !slices.Contains(rule.Resources, strings.ToLower(kind)+"s") ||
+			!slices.Contains(rule.Verbs, "watch") && !slices.Contains(rule.Verbs, "*") {
+			continue
+		}
+		for _, group := range rule.APIGroups {
+			isOwn := slices.ContainsFunc(installed.crds(), func(crd object) bool { return lookUp[string](crd.Object, "spec", "group") == group })
+			if !isOwn && !scheme.Scheme.IsGroupRegistered(group) && group != "*" && group != crdGroup && group != apiServiceGroup {
+				return group
+			}
+		}
+	}
+	return ""
+}
+
+func (r *repository) watchesCertManager(installed objects) bool {
+	return slices.ContainsFunc(r.watchedKinds(installed), func(w watchedKind) bool { return w.group == certManagerGroup })
+}
+
+// watchedCRDs returns a component with the CRDs of others that the operator watches, from the modules that go.mod requires.
+func (r *repository) watchedCRDs(ctx context.Context, installed objects) []*component {
+	c := &component{Name: "watched-crds", Why: "The operator watches these kinds. They come from the modules that go.mod requires."}
+	var found, missing []string
+	for _, watched := range r.watchedKinds(installed) {
+		// With OpenShift's CRDs, an operator would take the cluster for OpenShift.
+		if watched.group == certManagerGroup || strings.HasSuffix(watched.group, "openshift.io") {
+			continue
+		}
+		file := r.crdInModule(ctx, watched)
+		if file == "" {
+			missing = append(missing, watched.kind+"."+watched.group)
+			continue
+		}
+		found = append(found, watched.kind)
+		if !slices.Contains(c.Manifests, file) {
+			c.Manifests = append(c.Manifests, file)
+		}
+	}
+	if len(missing) > 0 {
+		r.warn(r.at("go.mod"), "the operator may watch %s, whose CRDs no required module holds; unless they are optional, add a component",
+			strings.Join(missing, ", "))
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	if err := r.render(ctx, c); err != nil {
+		r.warn(r.at("go.mod"), "the CRDs of %s are left out: %v", strings.Join(found, ", "), input.Split(err)[0])
+		return nil
+	}
+	r.note("the operator watches %s, so those CRDs are installed from the modules that go.mod requires", strings.Join(found, ", "))
+	return []*component{c}
+}
+
+// crdInModule returns the path of a file that holds a kind's CRD and nothing but CRDs, or nothing.
+func (r *repository) crdInModule(ctx context.Context, watched watchedKind) string {
+	root, err := r.fetcher.Local(ctx, config.Path{Name: config.ModulePrefix + watched.module})
+	if err != nil {
+		return ""
+	}
+	var files []string
+	module := os.DirFS(root.Name)
+	_ = fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" {
+			return err
+		}
+		data, _ := fs.ReadFile(module, name)
+		if text := string(data); crdLine.MatchString(text) && strings.Contains(text, watched.group) && strings.Contains(text, watched.kind) {
+			files = append(files, name)
+		}
+		return nil
+	})
+	// The plain edition has the shortest path, and a bundle for a test comes last.
+	rank := func(name string) int {
+		if strings.Contains(name, "test") || strings.Contains(name, "bundle") {
+			return len(name) + 1000
+		}
+		return len(name)
+	}
+	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
+	for _, name := range files {
+		found, err := readObjects(path.Join(root.Name, name))
+		kind := schema.GroupVersionKind{Group: watched.group, Version: watched.version, Kind: watched.kind}
+		if err == nil && len(found.crds()) == len(found) && found.serveKind(kind) {
+			return config.ModulePrefix + path.Join(watched.module, name)
+		}
+	}
+	return ""
+}
