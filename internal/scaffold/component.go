@@ -28,8 +28,8 @@ type component struct {
 	Kustomize string
 	// Unrestricted lets the kustomization read files above its folder.
 	Unrestricted bool
-	Images    []types.Image
-	Patches   []patch
+	Images       []types.Image
+	Patches      []patch
 
 	Chart  string
 	Values []string

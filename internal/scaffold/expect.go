@@ -65,7 +65,7 @@ func (r *repository) expect(installed, samples objects) []expectation {
 // reconciled returns the samples that the operator is sure enough to act on.
 func (x expectations) reconciled(custom objects) objects {
 	if known := custom.where(func(o object) bool { _, has := x.source.controllers[o.GetKind()]; return has }); len(known) > 0 {
-		return known.where(func(o object) bool { return x.source.controllers[o.GetKind()] })
+		return known.where(func(o object) bool { return !x.source.controllers[o.GetKind()].isIdle && !x.waitsForOperand(o, known) })
 	}
 	if x.source.isGo && !x.source.writes {
 		return nil
@@ -85,6 +85,14 @@ func (x expectations) reconciled(custom objects) objects {
 		}
 	}
 	return nil
+}
+
+// waitsForOperand reports whether a sample builds on another, such as a user on a database, in an
+// operator that works inside its pods. Nothing need happen to it while those are stubs.
+func (x expectations) waitsForOperand(o object, samples objects) bool {
+	return x.rules.name("pods/exec") && findField("spec", o.Object["spec"], func(_ string, value any) bool {
+		return slices.ContainsFunc(samples, func(other object) bool { return value == any(other.GetName()) && other.GetName() != o.GetName() })
+	}) != ""
 }
 
 func (x expectations) plural(o object) string {
@@ -180,8 +188,11 @@ func (x expectations) children(o object) []string {
 	crd, _ := x.installed.crdOf(o)
 	isNamespaced := lookUp[string](crd.Object, "spec", "scope") != "Cluster"
 	var expressions []string
+	known := x.source.controllers[o.GetKind()]
 	for _, child := range childKinds {
-		if !x.rules.allow(child.group, child.resource, "create") {
+		// The roles are shared by all kinds, so a controller's own code says more.
+		isLikely := slices.Contains(known.owns, child.kind) || len(known.owns) == 0 && !known.writesStatus
+		if !isLikely || !x.rules.allow(child.group, child.resource, "create") {
 			continue
 		}
 		list := fmt.Sprintf("x_k8s_list($client, '%s', '%s'", child.apiVersion, child.kind)

@@ -17,8 +17,9 @@ var (
 	apiPackage = regexp.MustCompile(`/v\d+((alpha|beta)\d+)?$`)
 	cloudSDK   = regexp.MustCompile(`^(github\.com/(aws/aws-sdk-go|Azure/azure-sdk-for-go)|cloud\.google\.com/go|google\.golang\.org/api/)`)
 	// writeCall finds a write to the API server, through a client library or plain HTTP.
-	writeCall = regexp.MustCompile(`\.(Create|Update|UpdateStatus|Patch|Apply|CreateOr\w+|Post|Put)\(|Method(Post|Put|Patch)\b|"(POST|PUT|PATCH)"`)
-	ownerCall = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
+	writeCall  = regexp.MustCompile(`\.(Create|Update|UpdateStatus|Patch|Apply|CreateOr\w+|Post|Put)\(|Method(Post|Put|Patch)\b|"(POST|PUT|PATCH)"`)
+	ownerCall  = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
+	statusCall = regexp.MustCompile(`Status\(\)\.\s*(Update|Patch|Apply)\(`)
 	// readingCall is the name of a function by which a reconciler changes nothing.
 	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
 	// Code in these folders is not the operator.
@@ -28,8 +29,8 @@ var (
 // goSource is what can be told from the operator's Go code without compiling it.
 type goSource struct {
 	isGo bool
-	// controllers has the kinds that a controller-runtime controller is for, and whether its Reconcile does anything.
-	controllers map[string]bool
+	// controllers has controller-runtime's by the kinds that they are for.
+	controllers map[string]controller
 	// foreignKinds has the types of other modules' APIs that the code makes values of, by their packages.
 	foreignKinds map[string][]string
 	writes       bool
@@ -37,29 +38,44 @@ type goSource struct {
 	callsCloud   bool
 }
 
-// controllerSet gathers the methods of one package.
+// controller is what a kind's controller does, as far as its own file shows.
+type controller struct {
+	// isIdle says that its Reconcile only reads and logs, as in a fresh scaffold.
+	isIdle       bool
+	writesStatus bool
+	owns         []string
+}
+
+// controllerSet gathers the methods of one package, by their receivers.
 type controllerSet struct {
-	kinds  map[string][]string
+	setUps []controllerSetUp
 	isIdle map[string]bool
+}
+
+type controllerSetUp struct {
+	receiver, kind string
+	controller
 }
 
 func (r *repository) readGoSource() goSource {
 	const deepest = 8
-	source := goSource{controllers: map[string]bool{}, foreignKinds: map[string][]string{}}
+	source := goSource{controllers: map[string]controller{}, foreignKinds: map[string][]string{}}
 	module := modfile.ModulePath([]byte(r.text("go.mod")))
 	r.walk(".", deepest, func(dir string) bool {
 		if slices.Contains(notForOperator, path.Base(dir)) {
 			return false
 		}
-		set := controllerSet{kinds: map[string][]string{}, isIdle: map[string]bool{}}
+		set := &controllerSet{isIdle: map[string]bool{}}
 		for _, entry := range r.list(dir) {
 			if name := entry.Name(); path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") && !strings.HasPrefix(name, "zz_") {
 				source.readFile(r.text(path.Join(dir, name)), module, set)
 			}
 		}
-		for receiver, kinds := range set.kinds {
-			for _, kind := range kinds {
-				source.controllers[kind] = source.controllers[kind] || !set.isIdle[receiver]
+		for _, setUp := range set.setUps {
+			setUp.isIdle = set.isIdle[setUp.receiver]
+			// Of several controllers for a kind, the one that owns most is the main one.
+			if other, has := source.controllers[setUp.kind]; !has || other.isIdle || len(setUp.owns) > len(other.owns) {
+				source.controllers[setUp.kind] = setUp.controller
 			}
 		}
 		return true
@@ -67,7 +83,7 @@ func (r *repository) readGoSource() goSource {
 	return source
 }
 
-func (s *goSource) readFile(text, module string, set controllerSet) {
+func (s *goSource) readFile(text, module string, set *controllerSet) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
 	if err != nil {
 		return
@@ -91,7 +107,7 @@ func (s *goSource) readFile(text, module string, set controllerSet) {
 	for node := range ast.Preorder(file) {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
-			set.readFunction(node)
+			set.readFunction(node, statusCall.MatchString(text))
 		case *ast.CompositeLit:
 			alias, kind := typeName(node)
 			if from := foreign[alias]; from != "" && !slices.Contains(s.foreignKinds[from], kind) {
@@ -102,13 +118,13 @@ func (s *goSource) readFile(text, module string, set controllerSet) {
 }
 
 // readFunction notes `For(&Kind{})`, and a Reconcile that only reads and logs.
-func (set controllerSet) readFunction(function *ast.FuncDecl) {
+func (set *controllerSet) readFunction(function *ast.FuncDecl, fileWritesStatus bool) {
 	receiver := ""
 	if function.Recv != nil && len(function.Recv.List) > 0 {
 		_, receiver = typeName(function.Recv.List[0].Type)
 	}
 	isIdle, isWebhook := true, false
-	var kinds []string
+	setUp := controllerSetUp{receiver: receiver, controller: controller{writesStatus: fileWritesStatus}}
 	for node := range ast.Preorder(function) {
 		call, isCall := node.(*ast.CallExpr)
 		if !isCall {
@@ -117,14 +133,18 @@ func (set controllerSet) readFunction(function *ast.FuncDecl) {
 		_, name := typeName(call.Fun)
 		isIdle = isIdle && readingCall.MatchString(name)
 		isWebhook = isWebhook || strings.Contains(name, "WebhookManagedBy")
-		if name == "For" && len(call.Args) > 0 {
-			if alias, kind := typeName(call.Args[0]); alias != "" {
-				kinds = append(kinds, kind)
-			}
+		if len(call.Args) == 0 {
+			continue
+		}
+		switch alias, kind := typeName(call.Args[0]); {
+		case alias != "" && name == "For":
+			setUp.kind = kind
+		case alias != "" && name == "Owns":
+			setUp.owns = append(setUp.owns, kind)
 		}
 	}
-	if !isWebhook {
-		set.kinds[receiver] = append(set.kinds[receiver], kinds...)
+	if setUp.kind != "" && !isWebhook {
+		set.setUps = append(set.setUps, setUp)
 	}
 	if function.Name.Name == "Reconcile" {
 		set.isIdle[receiver] = isIdle

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	endToEndFolder = regexp.MustCompile(`(?i)(^|[/_-])(e2e|system)($|[/_-])`)
+	endToEndFolder = regexp.MustCompile(`(?i)(^|[/_-])e2e($|[/_-])|tests?/system$|system[_-]?tests?$`)
 	buildTag       = regexp.MustCompile(`(?m)^//go:build (e2e|integration|system)\w*`)
 )
 
@@ -35,14 +35,20 @@ func (r *repository) goSuites() []goSuite {
 			if entry.Name() == "kuttl-test.yaml" {
 				r.warn(input.Position{}, "the KUTTL suite of %s is not carried over; add a suite that runs `kubectl kuttl test`", file)
 			}
-			if !strings.HasSuffix(file, "_test.go") {
+			// Suites under a folder for tests may share a package that starts envtest.
+			top, _, _ := strings.Cut(dir, "/")
+			if !strings.HasSuffix(file, "_test.go") && (path.Ext(file) != ".go" || top != "test" && top != "tests") {
 				continue
 			}
 			text := r.text(file)
-			if strings.Contains(text, `controller-runtime/pkg/envtest"`) {
+			usesEnvtest, isTest := strings.Contains(text, `controller-runtime/pkg/envtest"`), strings.HasSuffix(file, "_test.go")
+			switch {
+			case usesEnvtest && isTest:
 				envtest.add(dir, text)
-			} else if endToEndFolder.MatchString(dir) || strings.Contains(text, "//go:build e2e") {
-				endToEnd.add(endToEndRoot(dir), text)
+			case usesEnvtest:
+				envtest.add(path.Join(path.Dir(dir), "..."), text)
+			case isTest && (endToEndFolder.MatchString(dir) || strings.Contains(text, "//go:build e2e")):
+				endToEnd.add(path.Join(endToEndRoot(dir), "..."), text)
 			}
 		}
 		return true
@@ -50,11 +56,11 @@ func (r *repository) goSuites() []goSuite {
 	var suites []goSuite
 	if len(envtest.folders) > 0 {
 		r.note("the envtest suites in %s are commented out, since they start an API server of their own", envtest.summary())
-		suites = append(suites, goSuite{envtest.command(""), "These use envtest, which starts an API server of its own."})
+		suites = append(suites, goSuite{envtest.command(), "These use envtest, which starts an API server of its own."})
 	}
 	if len(endToEnd.folders) > 0 {
 		r.note("the Go end-to-end suites in %s are commented out, since they may build and install the operator themselves", endToEnd.summary())
-		suites = append(suites, goSuite{endToEnd.command("/..."), "These end-to-end tests may build and install the operator themselves."})
+		suites = append(suites, goSuite{endToEnd.command(), "These end-to-end tests may build and install the operator themselves."})
 	}
 	return suites
 }
@@ -62,7 +68,12 @@ func (r *repository) goSuites() []goSuite {
 // endToEndRoot returns the highest folder that is called after such tests, or else the top one.
 func endToEndRoot(dir string) string {
 	parts := strings.Split(dir, "/")
-	return path.Join(parts[:max(slices.IndexFunc(parts, endToEndFolder.MatchString), 0)+1]...)
+	for i := range parts {
+		if folder := path.Join(parts[:i+1]...); endToEndFolder.MatchString(folder) {
+			return folder
+		}
+	}
+	return parts[0]
 }
 
 func (t *goTests) add(dir, text string) {
@@ -76,19 +87,20 @@ func (t *goTests) add(dir, text string) {
 
 func (t *goTests) summary() string {
 	const most = 3
+	summary := strings.ReplaceAll(strings.Join(t.folders[:min(most, len(t.folders))], ", "), "/...", "")
 	if len(t.folders) > most {
-		return strings.Join(t.folders[:most], ", ") + " and others"
+		summary += " and others"
 	}
-	return strings.Join(t.folders, ", ")
+	return summary
 }
 
-func (t *goTests) command(suffix string) string {
+func (t *goTests) command() string {
 	words := []string{"go", "test"}
 	if len(t.tags) > 0 {
 		words = append(words, "-tags", strings.Join(t.tags, ","))
 	}
 	for _, folder := range t.folders {
-		words = append(words, shellescape.Quote(packagePath(folder)+suffix))
+		words = append(words, shellescape.Quote(packagePath(folder)))
 	}
 	return strings.Join(words, " ")
 }

@@ -96,7 +96,7 @@ func (r *repository) readDeployment(ctx context.Context, deployment recipe.Deplo
 	generators := r.generators(ctx, kustomized)
 	components, err := r.readSources(ctx, deployment)
 	// A fresh scaffold lacks its CRDs and webhook configurations until they are generated.
-	isGenerated := err != nil && kustomized && len(generators) > 0
+	isGenerated := err != nil && kustomized && len(generators) > 0 && generators[0].Target == "manifests"
 	if isGenerated {
 		if err := r.generate(ctx, makeCommand(generators)); err != nil {
 			return s, fmt.Errorf("%s does not build without `%s`, which failed: %w; nothing was written",

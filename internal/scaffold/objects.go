@@ -16,7 +16,7 @@ import (
 
 const (
 	crdGroup         = "apiextensions.k8s.io"
-	apiServiceGroup = "apiregistration.k8s.io"
+	apiServiceGroup  = "apiregistration.k8s.io"
 	certManagerGroup = "cert-manager.io"
 	monitoringGroup  = "monitoring.coreos.com"
 	whyNoMonitors    = "The cluster has no Prometheus operator."
@@ -142,4 +142,3 @@ func (r *repository) warnOfUnknownKinds(installed objects) {
 		}
 	}
 }
-

@@ -95,7 +95,7 @@ func mainSource(d recipe.Deployment) string { return d.Sources[len(d.Sources)-1]
 func (r *repository) manifestFolders() []string {
 	const deepest = 4
 	var folders []string
-	rank := map[string]int{}
+	rank := map[string][]int{}
 	r.walk(".", deepest, func(dir string) bool {
 		if slices.Contains(notForManifests, path.Base(dir)) || r.isChart(dir) {
 			return false
@@ -112,11 +112,16 @@ func (r *repository) manifestFolders() []string {
 			if i < 0 && !slices.Contains(r.names, path.Base(c.repository())) || slices.Contains(folders, dir) {
 				continue
 			}
-			folders, rank[dir] = append(folders, dir), max(i, 0)*deepest*2+strings.Count(dir, "/")
+			folders = append(folders, dir)
+			rank[dir] = []int{max(i, 0), 1, strings.Count(dir, "/")}
+			// Without its roles an operator can do nothing.
+			if slices.ContainsFunc(r.yamlFiles(dir), func(file string) bool { return strings.Contains(r.text(file), "RoleBinding") }) {
+				rank[dir][1] = 0
+			}
 		}
 		return true
 	})
-	slices.SortStableFunc(folders, func(a, b string) int { return rank[a] - rank[b] })
+	slices.SortStableFunc(folders, func(a, b string) int { return slices.Compare(rank[a], rank[b]) })
 	return folders
 }
 
