@@ -83,6 +83,9 @@ func (r *repository) explain(chosen recipe.Deployment, s settings) {
 				chosen.Target, source.Remote)
 		}
 	}
+	if skipped := slices.DeleteFunc(chosen.Skipped, imageKey.MatchString); len(skipped) > 0 {
+		r.warn(r.at("Makefile"), "the chart is installed with its own values; %s adds %s", chosen.Target, strings.Join(skipped, " "))
+	}
 	for _, filter := range slices.Compact(chosen.Filters) {
 		r.warn(r.at("Makefile"), "%s passes the manifests through %s; they are installed without that", chosen.Target, filter)
 	}

@@ -47,7 +47,10 @@ func (r *repository) candidates(ctx context.Context, from string) ([]recipe.Depl
 	if r.isKustomization(defaultKustomization) {
 		add(defaultKustomization)
 	}
-	candidates = append(candidates, fromMakefile...)
+	// The values in other targets suit one developer's cluster, so they are used only if the chart needs them.
+	for _, deployment := range fromMakefile {
+		candidates = append(candidates, deployment.WithDefaults(), deployment)
+	}
 	// The charts of a Helm operator are what it installs, and not how it is installed.
 	if !r.has(watchesFile) {
 		add(r.charts()...)

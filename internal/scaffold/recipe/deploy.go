@@ -46,6 +46,25 @@ type Deployment struct {
 	Sources []Source
 	// Filters are the programs that it passes manifests through.
 	Filters []string
+	// Skipped are the flags for Helm that WithDefaults took out.
+	Skipped []string
+}
+
+// WithDefaults returns the deployment with its charts' own values.
+func (d Deployment) WithDefaults() Deployment {
+	d.Sources = slices.Clone(d.Sources)
+	for i, source := range d.Sources {
+		for _, file := range source.Values {
+			d.Skipped = append(d.Skipped, "--values "+file)
+		}
+		for _, assignment := range slices.Concat(source.Set, source.SetString) {
+			// The value may be a secret.
+			key, _, _ := strings.Cut(assignment, "=")
+			d.Skipped = append(d.Skipped, "--set "+key)
+		}
+		d.Sources[i].Values, d.Sources[i].Set, d.Sources[i].SetString = nil, nil, nil
+	}
+	return d
 }
 
 // Deployments returns what `make deploy` installs, or else what the targets with names like it do, the likeliest first.
