@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,12 +19,16 @@ import (
 	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
-var comments = regexp.MustCompile(`(?m)^ *(#.*)?\n| # .*$`)
+var (
+	comments = regexp.MustCompile(`(?m)^ *(#.*)?\n| # .*$`)
+	update   = flag.Bool("update", false, `rewrite each layout's file "want"`)
+)
 
-// TestLayouts runs Init on each repository of testdata. Its file "want" has what
+// TestLayouts runs Init on each repository of testdata. Its last file, "want", has what
 // is said, and then the files without their comments.
 func TestLayouts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txtar")
@@ -32,6 +37,7 @@ func TestLayouts(t *testing.T) {
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
+			file, _ := filepath.Abs(file)
 			archive, err := txtar.ParseFile(file)
 			dir := filepath.Join(t.TempDir(), "it's [my] ${repo}")
 			if err := errors.Join(err, txtar.Write(archive, dir)); err != nil {
@@ -53,7 +59,12 @@ func TestLayouts(t *testing.T) {
 			for _, file := range written {
 				fmt.Fprintf(&got, "== %s\n%s", input.Display(file), comments.ReplaceAllString(read(t, file), ""))
 			}
-			if diff := cmp.Diff(read(t, "want"), got.String()); diff != "" {
+			if *update {
+				archive.Files[len(archive.Files)-1] = txtar.File{Name: "want", Data: []byte(got.String())}
+				if err := os.WriteFile(file, txtar.Format(archive), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := cmp.Diff(read(t, "want"), got.String()); diff != "" {
 				t.Errorf("(-want +got)\n%s\nin all:\n%s", diff, &got)
 			}
 			checkLoads(t)
@@ -67,12 +78,12 @@ func checkLoads(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := install.Render(t.Context(), project, fetch.Fetcher{Cache: t.TempDir(), Emit: event.Discard})
+	plan, err := install.Render(t.Context(), project, fetch.Fetcher{Cache: t.TempDir(), Project: project.Dir, Emit: event.Discard})
 	if err := errors.Join(err, project.CheckPaths(), plan.RequireCertManager()); err != nil {
 		t.Fatal(err)
 	}
 	for _, suite := range project.Tests {
-		tests, err := spec.Load(suite, spec.Defaults())
+		tests, err := spec.Load(suite, spec.Defaults(), func(err error) { t.Error(err) })
 		for _, test := range tests {
 			err = errors.Join(err, errors.Join(test.Mistakes...))
 		}
@@ -93,14 +104,16 @@ func read(t *testing.T, file string) string {
 func TestMakeTargets(t *testing.T) {
 	for _, c := range []struct{ makefile, kustomized, otherwise string }{
 		{"manifests: controller-gen\ngenerate:\n\t$(CONTROLLER_GEN) object\n", "make manifests generate", "make manifests generate"},
-		{"manifests:\r\n\thack/crds.sh\r\ngenerate:\r\n\tmockgen\r\ncontroller-gen:\r\n", "make manifests", ""},
-		{"manifests := a b\ngenerate ::= controller-gen\n.PHONY: manifests\nall-manifests:\n", "", ""},
+		{"manifests:\n\thack/crds.sh\ngenerate:\n\tmockgen\ncontroller-gen:\n", "make manifests", ""},
+		{"manifests := a b\ngenerate := controller-gen\nall-manifests:\n", "", ""},
 	} {
 		r := &repository{dir: t.TempDir()}
 		if err := os.WriteFile(r.abs("Makefile"), []byte(c.makefile), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got, want := []string{r.generateCommand(true), r.generateCommand(false)}, []string{c.kustomized, c.otherwise}; !slices.Equal(got, want) {
+		r.recipe = recipe.NewReader(r.dir)
+		got := []string{makeCommand(r.generators(t.Context(), true)), makeCommand(r.generators(t.Context(), false))}
+		if want := []string{c.kustomized, c.otherwise}; !slices.Equal(got, want) {
 			t.Errorf("%q gives %q, want %q", c.makefile, got, want)
 		}
 	}

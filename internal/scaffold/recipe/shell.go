@@ -28,7 +28,14 @@ const (
 	deepestScript = 4
 )
 
-var shellShebang = regexp.MustCompile(`^#!.*\b(ba|da|k)?sh\b`)
+// scriptVariable holds the name of the script that runs.
+const scriptVariable = "SEATRIAL_SCRIPT"
+
+var (
+	shellShebang = regexp.MustCompile(`^#!.*\b(ba|da|k)?sh\b`)
+	ownName      = regexp.MustCompile(`((?:dirname|readlink|realpath)[^\n$]*)(\$0|\$\{0\}|\$\{?BASH_SOURCE(\[0\])?\}?)`)
+	toolVariable = regexp.MustCompile(`^(PATH|HOME|XDG_\w+_HOME|GO(ROOT|PATH|MODCACHE|CACHE|ENV))=`)
+)
 
 // script is shell code with the place that it runs in.
 type script struct {
@@ -195,14 +202,12 @@ func (d *dryRun) innerScript(c Command) (script, bool) {
 	return inner, isShell || path.Ext(name) == ".sh" || shellShebang.MatchString(text)
 }
 
-const scriptVariable = "SEATRIAL_SCRIPT"
-
-var ownName = regexp.MustCompile(`((?:dirname|readlink|realpath)[^\n$]*)(\$0|\$\{0\}|\$\{?BASH_SOURCE(\[0\])?\}?)`)
-
 func runReadOnly(ctx context.Context, c Command, shell interp.HandlerContext) error {
 	cmd := exec.CommandContext(ctx, c.Program, c.Args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout = shell.Dir, shell.Stdin, shell.Stdout
-	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
+	// The user's other variables stay out, since they may be secrets.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return !toolVariable.MatchString(variable) })
+	cmd.Env = append(cmd.Env, "GOPROXY=off", "GOTOOLCHAIN=local", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
 	if err := cmd.Run(); err != nil {
 		return interp.ExitStatus(1)
 	}
