@@ -15,10 +15,10 @@ func (a *app) initCommand() *cobra.Command {
 	var from string
 	command := a.onFolder(&cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write a seatrial.yaml and a first test for a Kubebuilder, Operator SDK or Helm repository",
-		Long: `Reads the repository's manifests or chart, programs and samples, and writes a
-commented seatrial.yaml and a first Chainsaw test. It replaces no file. If the
-kustomization does not build yet, it first runs the Makefile's generators.`,
+		Short: "Write a seatrial.yaml and a first test for an operator's repository",
+		Long: `Reads the repository's Makefile, Dockerfiles, manifests or chart, and samples, and
+writes a commented seatrial.yaml and a first Chainsaw test. It replaces no file. If
+the kustomization does not build yet, it first runs the Makefile's generators.`,
 	}, func(ctx context.Context, runner env.Runner, dir string) error {
 		written, err := scaffold.Init(ctx, scaffold.Options{Dir: dir, From: from, Cache: runner.Home.Cache, Emit: runner.Emit})
 		if err != nil {
