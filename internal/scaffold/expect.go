@@ -152,18 +152,15 @@ func storedValues(o object, version any) map[string]any {
 	if spec == nil {
 		return values
 	}
-	schema := lookUp[any](version, "schema", "openAPIV3Schema", "properties", "spec")
-	properties := lookUp[map[string]any](schema, "properties")
-	for key, property := range properties {
+	for key, property := range lookUp[map[string]any](version, "schema", "openAPIV3Schema", "properties", "spec", "properties") {
 		values[key] = lookUp[any](property, "default")
 	}
 	maps.Copy(values, spec)
 	maps.DeleteFunc(values, func(key string, value any) bool {
 		number, _ := value.(int64)
 		text, _ := value.(string)
-		isPruned := schema != nil && properties[key] == nil && !lookUp[bool](schema, "x-kubernetes-preserve-unknown-fields")
 		// Go's types drop zero values, so only others are sure to come back.
-		return isPruned || !plainKey.MatchString(key) || value != true && number == 0 && !plainValue.MatchString(text)
+		return !plainKey.MatchString(key) || value != true && number == 0 && !plainValue.MatchString(text)
 	})
 	return values
 }

@@ -135,23 +135,24 @@ func (r *repository) usable(ctx context.Context, found, installed objects) objec
 			samples = append(samples, o)
 		case !installed.serve(o):
 			r.warn(o.at, "this sample is left out: no component serves the kind %s of %s", o.GetKind(), o.GetAPIVersion())
-		case r.isValid(ctx, o, installed):
-			samples = append(samples, o)
+		default:
+			samples = append(samples, r.ifValid(ctx, o, installed)...)
 		}
 	}
 	return samples
 }
 
-func (r *repository) isValid(ctx context.Context, o object, installed objects) bool {
-	unknown, problems := validate(ctx, o, installed.versionOf(o))
-	if len(problems) > 0 {
-		r.warn(o.at, "this sample is left out, since the CRD of %s refuses it: %v", o.GetKind(), problems[0])
-		return false
+// ifValid returns a custom resource as it can be applied, or nothing.
+func (r *repository) ifValid(ctx context.Context, o object, installed objects) objects {
+	result := validate(ctx, o, installed.versionOf(o))
+	if len(result.problems) > 0 {
+		r.warn(o.at, "this sample is left out, since the CRD of %s refuses it: %v", o.GetKind(), result.problems[0])
+		return nil
 	}
-	if len(unknown) > 0 {
-		r.warn(o.at, "the CRD of %s has no %s, so the cluster drops that from this sample", o.GetKind(), unknown[0])
+	if len(result.unknown) > 0 {
+		r.warn(o.at, "the CRD of %s has no %s, so the test applies this sample without that", o.GetKind(), strings.Join(result.unknown, " or "))
 	}
-	return true
+	return objects{result.known}
 }
 
 func (all objects) serve(resource object) bool { return all.versionOf(resource) != nil }

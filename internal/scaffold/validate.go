@@ -17,39 +17,57 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
 
-// validate does with a custom resource what the API server does before it stores one. It also returns
-// the fields that the server would drop. A schema that cannot be read refuses nothing here.
-func validate(ctx context.Context, resource object, version any) (unknown []string, problems field.ErrorList) {
+// checked is a custom resource that has been through its CRD's schema.
+type checked struct {
+	// known is the resource without the unknown fields, which a strict apply would refuse.
+	known    object
+	unknown  []string
+	problems field.ErrorList
+}
+
+// validate does with a custom resource what the API server does before it stores one.
+func validate(ctx context.Context, resource object, version any) checked {
+	result := checked{known: resource}
 	for _, message := range names.IsDNS1123Subdomain(resource.GetName()) {
-		problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), resource.GetName(), message))
+		result.problems = append(result.problems, field.Invalid(field.NewPath("metadata", "name"), resource.GetName(), message))
 	}
+	structural, validator, err := schemaOf(version)
+	// The cluster has a better message for a schema that cannot be read.
+	if err != nil || structural.Type == "" {
+		return result
+	}
+	result.known.Unstructured = resource.DeepCopy()
+	result.unknown = pruning.PruneWithOptions(result.known.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+
+	stored := result.known.DeepCopy().Object
+	if lookUp[any](version, "subresources", "status") != nil {
+		delete(stored, "status")
+	}
+	defaulting.PruneNonNullableNullsWithoutDefaults(stored, structural)
+	defaulting.Default(stored, structural)
+	result.problems = append(result.problems, validation.ValidateCustomResource(nil, stored, validator)...)
+	result.problems = append(result.problems, listtype.ValidateListSetsAndMaps(nil, structural, stored)...)
+	if len(result.problems) == 0 {
+		rules := cel.NewValidator(structural, true, celconfig.PerCallLimit)
+		result.problems, _ = rules.Validate(ctx, nil, structural, stored, nil, celconfig.RuntimeCELCostBudget)
+	}
+	return result
+}
+
+func schemaOf(version any) (*schema.Structural, validation.SchemaValidator, error) {
 	var written apiextensionsv1.JSONSchemaProps
+	fields := lookUp[map[string]any](version, "schema", "openAPIV3Schema")
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written); err != nil {
+		return nil, nil, err
+	}
 	var properties apiextensions.JSONSchemaProps
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(lookUp[map[string]any](version, "schema", "openAPIV3Schema"), &written) != nil ||
-		apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&written, &properties, nil) != nil {
-		return nil, problems
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&written, &properties, nil); err != nil {
+		return nil, nil, err
 	}
 	structural, err := schema.NewStructural(&properties)
-	if err != nil || properties.Type == "" {
-		return nil, problems
+	if err != nil {
+		return nil, nil, err
 	}
 	validator, _, err := validation.NewSchemaValidator(&properties)
-	if err != nil {
-		return nil, problems
-	}
-	fields := resource.DeepCopy().Object
-	if lookUp[any](version, "subresources", "status") != nil {
-		delete(fields, "status")
-	}
-	unknown = pruning.PruneWithOptions(fields, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	defaulting.PruneNonNullableNullsWithoutDefaults(fields, structural)
-	defaulting.Default(fields, structural)
-	problems = append(problems, validation.ValidateCustomResource(nil, fields, validator)...)
-	problems = append(problems, listtype.ValidateListSetsAndMaps(nil, structural, fields)...)
-	if len(problems) > 0 {
-		return unknown, problems
-	}
-	rules := cel.NewValidator(structural, true, celconfig.PerCallLimit)
-	problems, _ = rules.Validate(ctx, nil, structural, fields, nil, celconfig.RuntimeCELCostBudget)
-	return unknown, problems
+	return structural, validator, err
 }
