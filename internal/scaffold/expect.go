@@ -108,7 +108,8 @@ func (x expectations) showsStatus(o object) bool {
 
 func (x expectations) of(o object, isReconciled bool) expectation {
 	version := x.installed.versionOf(o)
-	e := expectation{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace(), Spec: storedValues(o, version)}
+	e := expectation{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace()}
+	e.Spec = storedValues(o, version)
 	_, hasController := x.source.controllers[o.GetKind()]
 	showsReady := install.HasReadyColumn(lookUp[map[string]any](version)) && (hasController || len(x.source.controllers) == 0)
 	obstacle := x.obstacle(o)

@@ -17,11 +17,13 @@ var (
 	apiPackage = regexp.MustCompile(`/v\d+((alpha|beta)\d+)?$`)
 	cloudSDK   = regexp.MustCompile(`^(github\.com/(aws/aws-sdk-go|Azure/azure-sdk-for-go)|cloud\.google\.com/go|google\.golang\.org/api/)`)
 	// writeCall finds a write to the API server, through a client library or plain HTTP.
-	writeCall  = regexp.MustCompile(`\.(Create|Update|UpdateStatus|Patch|Apply|CreateOr\w+|Post|Put)\(|Method(Post|Put|Patch)\b|"(POST|PUT|PATCH)"`)
+	writeCall = regexp.MustCompile(`\.(Create|Update|UpdateStatus|Patch|Apply|CreateOr\w+|Post|Put)\(|` +
+		`Method(Post|Put|Patch)\b|"(POST|PUT|PATCH)"`)
 	ownerCall  = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
 	statusCall = regexp.MustCompile(`Status\(\)\.\s*(Update|Patch|Apply)\(`)
 	// readingCall is the name of a function by which a reconciler changes nothing.
-	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
+	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|` +
+		`Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
 	// Code in these folders is not the operator.
 	notForOperator = []string{"test", "tests", "e2e", "hack", "examples", "example", "docs", "tools", "mocks"}
 )

@@ -144,8 +144,9 @@ func (r *repository) nothingToInstall() error {
 	if len(found) == 0 {
 		found = []string{"nothing that builds an operator either"}
 	}
-	return input.Errorf(input.Position{File: r.dir}, "this is no Kubebuilder, Operator SDK or Helm repository: nothing says what to install\n"+
-		"found: %s\nmissing: a `make deploy`, %s/kustomization.yaml, a Chart.yaml, or manifests that run the operator\n"+
-		"run init in the repository's top folder, name a kustomization, chart or folder of manifests with --from, or %s",
+	return input.Errorf(input.Position{File: r.dir},
+		"this is no Kubebuilder, Operator SDK or Helm repository: nothing says what to install\n"+
+			"found: %s\nmissing: a `make deploy`, %s/kustomization.yaml, a Chart.yaml, or manifests that run the operator\n"+
+			"run init in the repository's top folder, name a kustomization, chart or folder of manifests with --from, or %s",
 		strings.Join(found, ", "), defaultKustomization, byHand)
 }

@@ -37,7 +37,8 @@ func validate(ctx context.Context, resource object, version any) checked {
 		return result
 	}
 	result.known.Unstructured = resource.DeepCopy()
-	result.unknown = pruning.PruneWithOptions(result.known.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	options := schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+	result.unknown = pruning.PruneWithOptions(result.known.Object, structural, true, options)
 
 	stored := result.known.DeepCopy().Object
 	if lookUp[any](version, "subresources", "status") != nil {

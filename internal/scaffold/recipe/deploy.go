@@ -14,7 +14,8 @@ var (
 
 	kubectlFlagsWithValue = []string{"f", "filename", "k", "kustomize", "n", "namespace", "context", "kubeconfig", "field-manager", "l", "o"}
 	helmFlagsWithValue    = []string{
-		"n", "namespace", "f", "values", "set", "set-string", "set-json", "set-file", "version", "timeout", "repo", "kube-context", "kubeconfig",
+		"n", "namespace", "f", "values", "set", "set-string", "set-json", "set-file",
+		"version", "timeout", "repo", "kube-context", "kubeconfig",
 	}
 	// filters change manifests on their way to the cluster.
 	filters = []string{"ytt", "envsubst", "kbld", "gomplate", "jsonnet"}
@@ -164,7 +165,8 @@ func (r *Reader) kustomization(c Command, dir string, parsed arguments, copies m
 	if !r.has(folder) {
 		return Source{Remote: shown(dir)}
 	}
-	return Source{Kustomize: folder, Unrestricted: strings.HasSuffix(strings.ToLower(parsed.last("load-restrictor", "load_restrictor")), "none")}
+	restrictor := strings.ToLower(parsed.last("load-restrictor", "load_restrictor"))
+	return Source{Kustomize: folder, Unrestricted: strings.HasSuffix(restrictor, "none")}
 }
 
 func (r *Reader) chart(c Command, parsed arguments) Source {

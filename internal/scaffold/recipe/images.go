@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -15,7 +16,7 @@ import (
 var (
 	aboutBuilding = regexp.MustCompile(`(?i)build|image|container|\bko\b|releaser|install\s`)
 	// variant marks a target or Dockerfile that makes a special edition, or something else than the operator.
-	variant      = regexp.MustCompile(`(?i)debug|race|fips|ubi|bundle|catalog|(^|[^a-z])dev($|[^a-z])|test|e2e|tilt|cover|windows|cross|buildx`)
+	variant      = regexp.MustCompile(`(?i)(^|[^a-z])(debug|race|fips|ubi|bundle|catalog|dev\b|test|e2e|tilt|cover|windows|cross|buildx)`)
 	builderTools = []string{"docker", "podman", "buildah", "nerdctl", "finch", "docker-buildx"}
 
 	dockerFlagsWithValue = []string{
@@ -148,9 +149,10 @@ func (b *Builds) addProblem(err error) {
 
 // add keeps the first of several recipes for one image, with the names of all.
 func (b *Builds) add(images ...Image) {
+	samePackage := func(a, b Program) bool { return a.Package == b.Package }
 	for _, image := range images {
 		i := slices.IndexFunc(b.Images, func(other Image) bool {
-			return other.From == image.From && slices.EqualFunc(other.Programs, image.Programs, func(a, b Program) bool { return a.Package == b.Package })
+			return other.From == image.From && slices.EqualFunc(other.Programs, image.Programs, samePackage)
 		})
 		if i < 0 {
 			b.Images = append(b.Images, image)
@@ -185,7 +187,7 @@ func (r *Reader) dockerfiles(released goreleaser) []string {
 		matches, _ := fs.Glob(os.DirFS(r.root), pattern)
 		files = append(files, matches...)
 	}
-	for file := range released.names {
+	for _, file := range slices.Sorted(maps.Keys(released.names)) {
 		if !slices.Contains(files, file) {
 			files = append(files, file)
 		}

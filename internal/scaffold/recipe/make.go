@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,9 @@ const (
 	deepestMake       = 4
 )
 
+// notDry finds what gets past that shell.
+var notDry = regexp.MustCompile(`override\s+SHELL|\$[({]file\s+>`)
+
 // makeCall is a run of make.
 type makeCall struct {
 	dir  string
@@ -47,6 +51,9 @@ type makeCall struct {
 
 // runMake returns what a dry run prints, also when it fails.
 func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
+	if found := notDry.FindString(r.text(r.resolve(call.dir, call.file))); found != "" {
+		return "", fmt.Errorf("with its `%s`, even a dry run could change files", found)
+	}
 	folder, err := os.MkdirTemp("", "seatrial-make-")
 	if err != nil {
 		return "", err
@@ -58,7 +65,7 @@ func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
 	}
 	args := []string{"--dry-run", "--no-builtin-rules", "--no-print-directory", "--keep-going", "-f", call.file, "-f", extra}
 	cmd := exec.Command("make", slices.Concat(args, call.args, []string{"SHELL=/bin/sh " + shell})...)
-	// The user's own variables stay out, since they may be secrets. The PATH is empty in case a Makefile overrides SHELL.
+	// The user's own variables stay out, since they may be secrets. The PATH is empty in case an included file overrides SHELL.
 	cmd.Env = append(pairs(call.env), "LC_ALL=C", "HOME="+os.Getenv("HOME"), "PATH="+folder, "KUBECONFIG="+os.DevNull)
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.abs(call.dir), &stdout, &stderr

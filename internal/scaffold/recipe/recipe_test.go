@@ -71,6 +71,15 @@ package main
 	}
 }
 
+func TestAMakefileThatCannotBeRunDryIsNotRun(t *testing.T) {
+	for _, line := range []string{"override SHELL = /bin/sh\nA := $(shell echo > written)", "$(file >written,text)"} {
+		r := repositoryOf(t, "-- Makefile --\n"+line+"\n")
+		if err := r.MakefileError(t.Context()); err == nil || r.has("written") {
+			t.Errorf("%q gives %v, and the files %q", line, err, contentsOf(t, r))
+		}
+	}
+}
+
 func TestTheUsersVariablesStayOut(t *testing.T) {
 	t.Setenv("TOKEN", "secret")
 	r := repositoryOf(t, `-- Makefile --
@@ -101,7 +110,8 @@ module example.com/demo
 package main
 `)
 	programs := r.Builds(t.Context()).Programs
-	if len(programs) != 1 || programs[0].Package != "cmd/agent" || programs[0].output != "bin/agent" || !slices.Equal(programs[0].Tags, []string{"fast"}) {
+	if len(programs) != 1 || programs[0].Package != "cmd/agent" || programs[0].output != "bin/agent" ||
+		!slices.Equal(programs[0].Tags, []string{"fast"}) {
 		t.Errorf("the programs are %+v", programs)
 	}
 }

@@ -62,7 +62,8 @@ func (r *Reader) templateValues(ctx context.Context, env map[string]string) map[
 	_, module := r.moduleOf(".")
 	values := map[string]any{
 		"Git": git, "Env": env, "Os": "linux", "Arch": runtime.GOARCH, "ModulePath": module,
-		"Date": git["CommitDate"], "Timestamp": git["CommitTimestamp"], "Version": strings.TrimPrefix(ask("git describe --tags --abbrev=0"), "v"),
+		"Date": git["CommitDate"], "Timestamp": git["CommitTimestamp"],
+		"Version": strings.TrimPrefix(ask("git describe --tags --abbrev=0"), "v"),
 	}
 	maps.Copy(values, git)
 	return values

@@ -20,7 +20,8 @@ var (
 	chainsawFlagsWithValue = []string{
 		"test-dir", "config", "values", "set", "set-string", "selector", "parallel", "namespace", "test-file", "cluster", "repeat-count",
 		"include-test-regex", "exclude-test-regex", "report-name", "report-format", "report-path", "kube-context", "cleanup-delay",
-		"apply-timeout", "assert-timeout", "cleanup-timeout", "delete-timeout", "error-timeout", "exec-timeout", "force-termination-grace-period",
+		"apply-timeout", "assert-timeout", "cleanup-timeout", "delete-timeout", "error-timeout", "exec-timeout",
+		"force-termination-grace-period",
 	}
 	// outputFlags change nothing about a verdict.
 	outputFlags = []string{"report-name", "report-format", "report-path", "no-color", "quiet", "kube-context", "fail-fast"}
