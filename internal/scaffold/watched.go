@@ -77,15 +77,13 @@ func (r *repository) watchedCRDs(ctx context.Context, installed objects) []*comp
 		if watched.group == certManagerGroup || strings.HasSuffix(watched.group, "openshift.io") {
 			continue
 		}
-		file := r.crdInModule(ctx, watched)
-		if file == "" {
+		files := r.crdsInModule(ctx, watched)
+		if len(files) == 0 {
 			missing = append(missing, watched.kind+"."+watched.group)
 			continue
 		}
 		found = append(found, watched.kind)
-		if !slices.Contains(c.Manifests, file) {
-			c.Manifests = append(c.Manifests, file)
-		}
+		c.Manifests = distinct(append(c.Manifests, files...)...)
 	}
 	if len(missing) > 0 {
 		r.warn(r.at("go.mod"), "the operator may watch %s, whose CRDs no required module holds; unless they are optional, add a component",
@@ -102,11 +100,12 @@ func (r *repository) watchedCRDs(ctx context.Context, installed objects) []*comp
 	return []*component{c}
 }
 
-// crdInModule returns the path of a file that holds a kind's CRD and nothing but CRDs, or nothing.
-func (r *repository) crdInModule(ctx context.Context, watched watchedKind) string {
+// crdsInModule returns the files with a kind's CRD and with the others of its group beside it, since an
+// operator that finds a group expects all of it. Files that hold more than CRDs are not used.
+func (r *repository) crdsInModule(ctx context.Context, watched watchedKind) []string {
 	root, err := r.fetcher.Local(ctx, config.Path{Name: config.ModulePrefix + watched.module})
 	if err != nil {
-		return ""
+		return nil
 	}
 	var files []string
 	module := os.DirFS(root.Name)
@@ -115,7 +114,7 @@ func (r *repository) crdInModule(ctx context.Context, watched watchedKind) strin
 			return err
 		}
 		data, _ := fs.ReadFile(module, name)
-		if text := string(data); crdLine.MatchString(text) && strings.Contains(text, watched.group) && strings.Contains(text, watched.kind) {
+		if text := string(data); crdLine.MatchString(text) && strings.Contains(text, watched.group) {
 			files = append(files, name)
 		}
 		return nil
@@ -128,12 +127,28 @@ func (r *repository) crdInModule(ctx context.Context, watched watchedKind) strin
 		return len(name)
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
-	for _, name := range files {
+	crdsIn := func(name string) objects {
 		found, err := readObjects(path.Join(root.Name, name))
-		kind := schema.GroupVersionKind{Group: watched.group, Version: watched.version, Kind: watched.kind}
-		if err == nil && len(found.crds()) == len(found) && found.serveKind(kind) {
-			return config.ModulePrefix + path.Join(watched.module, name)
+		if err != nil || len(found.crds()) < len(found) {
+			return nil
+		}
+		return found.where(func(crd object) bool { return lookUp[string](crd.Object, "spec", "group") == watched.group })
+	}
+	kind := schema.GroupVersionKind{Group: watched.group, Version: watched.version, Kind: watched.kind}
+	first := slices.IndexFunc(files, func(name string) bool { return crdsIn(name).serveKind(kind) })
+	if first < 0 {
+		return nil
+	}
+	var paths []string
+	var taken objects
+	for _, name := range slices.Concat(files[first:first+1], files) {
+		if path.Dir(name) != path.Dir(files[first]) {
+			continue
+		}
+		crds := crdsIn(name)
+		if len(crds) > 0 && !slices.ContainsFunc(crds, func(crd object) bool { return taken.include(objects{crd}) }) {
+			paths, taken = append(paths, config.ModulePrefix+path.Join(watched.module, name)), append(taken, crds...)
 		}
 	}
-	return ""
+	return paths
 }
