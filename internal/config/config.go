@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/input"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Names that the file uses.
@@ -130,6 +131,8 @@ type Suite struct {
 	// Config is a Chainsaw configuration file, and Values are files for $values.
 	Config Path
 	Values []Path
+	// Selector is what the labels of the tests to run must match.
+	Selector labels.Requirements
 	// NotTests are the components' files and folders, whose names may look like
 	// those of a test made of numbered files.
 	NotTests []string

@@ -207,6 +207,7 @@ type suiteEntry struct {
 	Profile  string        `json:"profile" doc:"A profile to bring the components to first"`
 	Config   string        `json:"config" doc:"For <chainsaw>: its configuration file"`
 	Values   input.Node    `json:"values" form:"texts" doc:"For <chainsaw>: files for <$values>"`
+	Selector string        `json:"selector" doc:"For <chainsaw>: a label selector for the tests to run, such as <tier=fast>"`
 	Timeout  time.Duration `json:"timeout" doc:"For <run>: how long it may take; by default there is no limit"`
 	JUnit    input.Node    `json:"junit" form:"texts" doc:"For <run>: paths or globs of the JUnit files that it writes"`
 }

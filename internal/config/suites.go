@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/seatrial/seatrial/internal/input"
 )
 
@@ -41,9 +43,10 @@ func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
 				suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
 			}
 			suite.Values = l.paths(entry.Values, `"values"`)
+			suite.Selector = l.selector(entry.Selector, valueAt(node, "selector"))
 		case "run":
 			suite.Name = cmp.Or(suite.Name, suite.Run)
-			l.onlyWith(node, "chainsaw", "config", "values")
+			l.onlyWith(node, "chainsaw", "config", "values", "selector")
 			suite.JUnit = l.paths(entry.JUnit, `"junit"`)
 			if suite.Timeout < 0 {
 				l.failf(valueAt(node, "timeout"), `"timeout" must not be negative`)
@@ -83,4 +86,12 @@ func folderName(path string) string {
 		return path
 	}
 	return "tests"
+}
+
+func (l *loader) selector(text string, at input.Position) labels.Requirements {
+	requirements, err := labels.ParseToRequirements(text)
+	if err != nil {
+		l.failf(at, `"selector" is not valid: %v; write it as for kubectl, such as tier=fast`, err)
+	}
+	return requirements
 }

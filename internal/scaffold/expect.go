@@ -65,7 +65,9 @@ func (r *repository) expect(installed, samples objects) []expectation {
 // reconciled returns the samples that the operator is sure enough to act on.
 func (x expectations) reconciled(custom objects) objects {
 	if known := custom.where(func(o object) bool { _, has := x.source.controllers[o.GetKind()]; return has }); len(known) > 0 {
-		return known.where(func(o object) bool { return !x.source.controllers[o.GetKind()].isIdle && !x.waitsForOperand(o, known) })
+		return known.where(func(o object) bool {
+			return !x.source.controllers[o.GetKind()].isIdle && !x.isGated(o) && !x.waitsForOperand(o, known)
+		})
 	}
 	if x.source.isGo && !x.source.writes {
 		return nil
@@ -85,6 +87,14 @@ func (x expectations) reconciled(custom objects) objects {
 		}
 	}
 	return nil
+}
+
+// isGated reports whether a sample's controller may be off. With every controller behind a switch, they are likely on.
+func (x expectations) isGated(o object) bool {
+	isGated := func(kind string) bool { return slices.Contains(x.source.gated, strings.ToLower(kind)) }
+	return isGated(o.GetKind()) && slices.ContainsFunc(slices.Collect(maps.Keys(x.source.controllers)), func(kind string) bool {
+		return !isGated(kind)
+	})
 }
 
 // waitsForOperand reports whether a sample builds on another, such as a user on a database, in an
@@ -136,6 +146,9 @@ func (x expectations) obstacle(o object) string {
 	}
 	if field := outsideAddress(o); field != "" {
 		return "its " + field + " names something outside the cluster"
+	}
+	if x.isGated(o) {
+		return "its controller is behind a feature switch"
 	}
 	if x.source.callsCloud {
 		return "the operator calls a cloud"

@@ -24,6 +24,8 @@ var (
 	// readingCall is the name of a function by which a reconciler changes nothing.
 	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|` +
 		`Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
+	featureSwitch  = regexp.MustCompile(`(?i)feature|gate|enable|experimental`)
+	reconcilerName = regexp.MustCompile(`^(?:New)?(\w*)(?:Reconciler|Controller)$`)
 	// Code in these folders is not the operator.
 	notForOperator = []string{"test", "tests", "e2e", "hack", "examples", "example", "docs", "tools", "mocks"}
 )
@@ -33,6 +35,8 @@ type goSource struct {
 	isGo bool
 	// controllers has controller-runtime's by the kinds that they are for.
 	controllers map[string]controller
+	// gated has the kinds, in lower case, whose controllers are set up only if a feature is on.
+	gated []string
 	// foreignKinds has the types of other modules' APIs that the code makes values of, by their packages.
 	foreignKinds map[string][]string
 	writes       bool
@@ -110,6 +114,8 @@ func (s *goSource) readFile(text, module string, set *controllerSet) {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
 			set.readFunction(node, statusCall.MatchString(text))
+		case *ast.IfStmt:
+			s.gated = append(s.gated, gatedKinds(node)...)
 		case *ast.CompositeLit:
 			alias, kind := typeName(node)
 			if from := foreign[alias]; from != "" && !slices.Contains(s.foreignKinds[from], kind) {
@@ -151,6 +157,38 @@ func (set *controllerSet) readFunction(function *ast.FuncDecl, fileWritesStatus 
 	if function.Name.Name == "Reconcile" {
 		set.isIdle[receiver] = isIdle
 	}
+}
+
+// gatedKinds reads `if features.Enabled(…) { NewWidgetReconciler(…).SetupWithManager(…) }` and its like.
+func gatedKinds(statement *ast.IfStmt) []string {
+	namesIn := func(root ast.Node) []string {
+		var names []string
+		for node := range ast.Preorder(root) {
+			if identifier, isIdentifier := node.(*ast.Ident); isIdentifier {
+				names = append(names, identifier.Name)
+			}
+		}
+		return names
+	}
+	if !slices.ContainsFunc(namesIn(statement.Cond), featureSwitch.MatchString) {
+		return nil
+	}
+	names := namesIn(statement.Body)
+	if !slices.Contains(names, "SetupWithManager") {
+		return nil
+	}
+	var kinds []string
+	for i, name := range names {
+		match := reconcilerName.FindStringSubmatch(name)
+		switch {
+		case match != nil && match[1] != "":
+			kinds = append(kinds, strings.ToLower(match[1]))
+		// In widget.Reconciler, the package names the kind.
+		case match != nil && i > 0:
+			kinds = append(kinds, strings.ToLower(names[i-1]))
+		}
+	}
+	return kinds
 }
 
 // typeName returns the parts of a name such as v1.Widget, also from within &v1.Widget{}, new(v1.Widget) or *Widget.

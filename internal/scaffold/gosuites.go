@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	endToEndFolder = regexp.MustCompile(`(?i)(^|[/_-])e2e($|[/_-])|tests?/system$|system[_-]?tests?$`)
+	endToEndFolder = regexp.MustCompile(`(?i)(^|[/_-])e2e|(^|/)integration($|/)|tests?/(system|ginkgo)($|/)|system[_-]?tests?$`)
 	buildTag       = regexp.MustCompile(`(?m)^//go:build (e2e|integration|system)\w*`)
 )
 
@@ -37,21 +37,27 @@ func (r *repository) goSuites() []goSuite {
 			}
 			// Suites under a folder for tests may share a package that starts envtest.
 			top, _, _ := strings.Cut(dir, "/")
-			if !strings.HasSuffix(file, "_test.go") && (path.Ext(file) != ".go" || top != "test" && top != "tests") {
+			isInTests := top == "test" || top == "tests"
+			if !strings.HasSuffix(file, "_test.go") && (path.Ext(file) != ".go" || !isInTests) {
 				continue
 			}
 			text := r.text(file)
 			usesEnvtest, isTest := strings.Contains(text, `controller-runtime/pkg/envtest"`), strings.HasSuffix(file, "_test.go")
+			usesCluster := strings.Contains(text, "UseExistingCluster") && strings.Contains(dir, "e2e")
 			switch {
-			case usesEnvtest && isTest:
+			case usesEnvtest && !usesCluster && isTest:
 				envtest.add(dir, text)
-			case usesEnvtest:
+			case usesEnvtest && !usesCluster:
 				envtest.add(path.Join(path.Dir(dir), "..."), text)
-			case isTest && (endToEndFolder.MatchString(dir) || strings.Contains(text, "//go:build e2e")):
+			case isTest && (endToEndFolder.MatchString(dir) || isInTests || strings.Contains(text, "//go:build e2e")):
 				endToEnd.add(path.Join(endToEndRoot(dir), "..."), text)
 			}
 		}
 		return true
+	})
+	// A suite's other files need not import envtest.
+	endToEnd.folders = slices.DeleteFunc(endToEnd.folders, func(folder string) bool {
+		return slices.ContainsFunc(envtest.folders, func(other string) bool { return isWithin(other, strings.TrimSuffix(folder, "/...")) })
 	})
 	var suites []goSuite
 	if len(envtest.folders) > 0 {
@@ -65,7 +71,7 @@ func (r *repository) goSuites() []goSuite {
 	return suites
 }
 
-// endToEndRoot returns the highest folder that is called after such tests, or else the top one.
+// endToEndRoot returns the highest folder that is called after such tests, or else the one below the top.
 func endToEndRoot(dir string) string {
 	parts := strings.Split(dir, "/")
 	for i := range parts {
@@ -73,12 +79,16 @@ func endToEndRoot(dir string) string {
 			return folder
 		}
 	}
-	return parts[0]
+	return path.Join(parts[:min(2, len(parts))]...)
 }
 
-func (t *goTests) add(dir, text string) {
-	if !slices.Contains(t.folders, dir) {
-		t.folders = append(t.folders, dir)
+func (t *goTests) add(pattern, text string) {
+	isCovered := slices.ContainsFunc(t.folders, func(other string) bool {
+		tree, isTree := strings.CutSuffix(other, "/...")
+		return other == pattern || isTree && isWithin(pattern, tree)
+	})
+	if !isCovered {
+		t.folders = append(t.folders, pattern)
 	}
 	if tag := strings.TrimPrefix(buildTag.FindString(text), "//go:build "); tag != "" && !slices.Contains(t.tags, tag) {
 		t.tags = append(t.tags, tag)
@@ -86,12 +96,7 @@ func (t *goTests) add(dir, text string) {
 }
 
 func (t *goTests) summary() string {
-	const most = 3
-	summary := strings.ReplaceAll(strings.Join(t.folders[:min(most, len(t.folders))], ", "), "/...", "")
-	if len(t.folders) > most {
-		summary += " and others"
-	}
-	return summary
+	return strings.ReplaceAll(someOf(t.folders), "/...", "")
 }
 
 func (t *goTests) command() string {

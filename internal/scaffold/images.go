@@ -33,7 +33,9 @@ func (r *repository) imageName(c container) string {
 // isNamedBy reports whether a recipe tags its image as a container's, in whatever registry.
 func isNamedBy(built recipe.Image, c container) bool {
 	return slices.ContainsFunc(built.Names, func(name string) bool {
-		return name == c.repository() || len(built.Programs) > 0 && strings.Contains(c.Image, "/") && path.Base(name) == path.Base(c.repository())
+		// A bare name, such as controller or redis, says too little.
+		areQualified := strings.Contains(name, "/") && strings.Contains(c.Image, "/")
+		return name == c.repository() || areQualified && len(built.Programs) > 0 && path.Base(name) == path.Base(c.repository())
 	})
 }
 
@@ -43,17 +45,22 @@ func (r *repository) ownContainers(all objects) []container {
 		return nil
 	}
 	containers, programs := all.containers(), r.programs()
-	var own, others []string
+	var own, managers, others []string
 	for _, c := range containers {
 		switch name := c.repository(); {
-		case !isImageName(name), r.koImages[name] != "", name == "controller", c.Name == "manager", slices.Contains(r.names, path.Base(name)),
+		case !isImageName(name), r.koImages[name] != "", name == "controller", slices.Contains(r.names, path.Base(name)),
 			slices.ContainsFunc(r.builds.Images, func(built recipe.Image) bool { return isNamedBy(built, c) }),
 			slices.ContainsFunc(programs, func(program string) bool { return r.isNamedAfter(c, program) }):
 			own = append(own, name)
+		case c.Name == "manager":
+			managers = append(managers, name)
 		// A bare name is that of an official image, such as nginx.
 		case strings.Contains(name, "/") && !strings.Contains(name, "library/") && c.Name != rbacProxy && !slices.Contains(others, name):
 			others = append(others, name)
 		}
+	}
+	if len(own) == 0 {
+		own = managers
 	}
 	if len(own) == 0 && len(others) == 1 {
 		own = others
@@ -93,14 +100,21 @@ func (r *repository) images(ctx context.Context, installed objects) (images, oth
 
 // addOperandImages adds the repository's images that the operator is told to start.
 func (r *repository) addOperandImages(images []image, installed objects) (all, others []image) {
+	var notBuilt []string
 	for _, built := range r.builds.Images {
 		entry, canBuild := r.translate(built, nil)
-		isSame := func(other image) bool { return other.Go == entry.Go }
+		isSame := func(other image) bool {
+			return other.Go == entry.Go && other.Dockerfile == entry.Dockerfile && other.Base == entry.Base
+		}
 		named := slices.IndexFunc(built.Names, func(name string) bool { return isImageName(name) && strings.Contains(name, "/") })
-		if !canBuild || entry.Go == "" || named < 0 || slices.ContainsFunc(images, isSame) || slices.ContainsFunc(others, isSame) {
+		if !canBuild || named < 0 || slices.ContainsFunc(images, isSame) || slices.ContainsFunc(others, isSame) {
 			continue
 		}
 		entry.Name = built.Names[named]
+		if entry.Go == "" {
+			notBuilt = distinct(append(notBuilt, built.Dockerfile)...)
+			continue
+		}
 		if slices.ContainsFunc(installed.containers(), func(c container) bool { return c.mentions(entry.Name) }) {
 			r.explainImage(entry)
 			images = append(images, entry)
@@ -108,6 +122,9 @@ func (r *repository) addOperandImages(images []image, installed objects) (all, o
 		}
 		r.note("no manifest names %s, so its build from %s is commented out", entry.Name, entry.Go)
 		others = append(others, entry)
+	}
+	if len(notBuilt) > 0 {
+		r.note("the repository's other images are not built: %s", someOf(notBuilt))
 	}
 	return images, others
 }

@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
@@ -19,6 +20,9 @@ const (
 
 // readKustomization adds the overrides that it needs on a bare cluster.
 func (r *repository) readKustomization(ctx context.Context, source recipe.Source) (*component, error) {
+	if !r.isKustomization(source.Kustomize) {
+		return nil, input.Errorf(input.Position{}, "its kustomization.yaml is generated, and is not there yet")
+	}
 	c := &component{Name: "operator", Kustomize: source.Kustomize, Unrestricted: source.Unrestricted}
 	if err := r.render(ctx, c); err != nil {
 		// The first error is the better one, unless it was only about a file above the folder.

@@ -74,8 +74,12 @@ func (r *repository) explain(chosen recipe.Deployment, s settings) {
 		}
 		r.note("%s installed from %s", what, where)
 	}
-	if len(s.Alternatives) > 0 {
-		r.note("--from chooses another source, such as %s", input.Display(r.abs(s.Alternatives[0])))
+	// The other charts and manifests may be those of an operand.
+	isOperator := func(source string) bool {
+		return source == defaultKustomization || r.isChart(source) && slices.Contains(r.names, r.chartName(source))
+	}
+	if i := slices.IndexFunc(s.Alternatives, isOperator); i >= 0 {
+		r.note("--from chooses another source, such as %s", input.Display(r.abs(s.Alternatives[i])))
 	}
 	for _, source := range chosen.Sources {
 		if source.Remote != "" && !isCertManager(source) {

@@ -3,18 +3,21 @@ package scaffold
 import (
 	"context"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/input"
 )
 
 var (
 	// usualSampleFolders are where samples are kept, the likeliest first.
 	usualSampleFolders = []string{"config/samples", "deploy/crds", "samples", "examples", "example", "deploy/samples", "deploy/examples", "deploy"}
+	testFolders        = []string{"test", "tests", "e2e"}
 	sampleFolderName   = regexp.MustCompile(`(?i)samples?$|examples?$|snippets$`)
 )
 
@@ -32,11 +35,14 @@ func (r *repository) samples(ctx context.Context, installed objects) objects {
 			found = r.oneOfEachKind(ctx, dir, installed)
 		}
 		if slices.ContainsFunc(found, installed.serve) {
+			if dir == "." {
+				dir, _ = filepath.Rel(r.dir, filepath.Dir(found[0].at.File))
+			}
 			r.note("the first test applies samples from %s", dir)
 			return found
 		}
 	}
-	r.warn(input.Position{}, "no valid sample of a custom resource was found in config/samples or examples, "+
+	r.warn(input.Position{}, "no valid sample of a custom resource was found, "+
 		"so the first test only checks that the operator runs")
 	return nil
 }
@@ -49,14 +55,21 @@ func (r *repository) sampleFolders() []string {
 		if isNew {
 			folders = append(folders, dir)
 		}
-		return !isNew && !r.isChart(dir) && !slices.Contains([]string{"test", "tests", "e2e"}, path.Base(dir))
+		return !isNew && !r.isChart(dir) && !slices.Contains(testFolders, path.Base(dir))
 	})
-	return folders
+	// Failing those, a custom resource anywhere will do.
+	return append(folders, ".")
 }
 
 // listedSamples returns those of the folder's kustomization, if it has one.
 func (r *repository) listedSamples(ctx context.Context, dir string) objects {
-	if listed := (&component{Name: "samples", Kustomize: dir}); r.isKustomization(dir) && r.render(ctx, listed) == nil {
+	if dir == "." {
+		return nil
+	}
+	// The warnings of an install, such as of two versions of one sample, do not concern a test.
+	quiet := *r
+	quiet.fetcher.Emit = event.Discard
+	if listed := (&component{Name: "samples", Kustomize: dir}); r.isKustomization(dir) && quiet.render(ctx, listed) == nil {
 		return listed.objects
 	}
 	// It does not render if a file is gone, or if the samples of a kind's versions share a name.
@@ -82,7 +95,16 @@ func (r *repository) oneOfEachKind(ctx context.Context, root string, installed o
 	const deepest = 3
 	var files [][]object
 	r.walk(root, deepest, func(dir string) bool {
+		// What tests use may be wrong on purpose.
+		if root == "." && slices.Contains(testFolders, path.Base(dir)) {
+			return false
+		}
 		for _, file := range r.yamlFiles(dir) {
+			if root == "." && !slices.ContainsFunc(installed.crds(), func(crd object) bool {
+				return strings.Contains(r.text(file), lookUp[string](crd.Object, "spec", "group")+"/v")
+			}) {
+				continue
+			}
 			if inFile := r.readSamples(file); slices.ContainsFunc(inFile, installed.serve) {
 				files = append(files, inFile)
 			}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/event"
@@ -131,4 +132,13 @@ func (r *repository) note(format string, args ...any) {
 
 func (r *repository) warn(at input.Position, format string, args ...any) {
 	r.emit(event.Warning{File: at.File, Line: at.Line, Text: fmt.Sprintf(format, args...)})
+}
+
+// someOf shortens a list for a message.
+func someOf(items []string) string {
+	const most = 3
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
 }

@@ -43,7 +43,7 @@ func (r *repository) suites(ctx context.Context, components []*component) []suit
 	for _, run := range runs {
 		suites = append(suites, suite{run, whyToSkip(run)})
 	}
-	for _, folder := range r.testFolders(runs) {
+	for _, folder := range r.chainsawFolders(runs) {
 		found := suite{ChainsawRun: recipe.ChainsawRun{Folder: folder}}
 		if found.Skip = whyToSkip(found.ChainsawRun); found.Skip == "" && len(runs) > 0 {
 			found.Skip = "no recipe of the repository runs it"
@@ -112,8 +112,8 @@ func (r *repository) explainSuite(s suite, components []*component) {
 	}
 }
 
-// testFolders returns the folders of the Chainsaw tests that none of the runs covers.
-func (r *repository) testFolders(runs []recipe.ChainsawRun) []string {
+// chainsawFolders returns the folders of the Chainsaw tests that none of the runs covers.
+func (r *repository) chainsawFolders(runs []recipe.ChainsawRun) []string {
 	const deepest = 8
 	var folders []string
 	r.walk(".", deepest, func(dir string) bool {

@@ -44,6 +44,7 @@ type image struct {
 	Env              map[string]string
 
 	Dockerfile, Context string
+	BuildArgs           map[string]string
 
 	left []string
 }
@@ -56,7 +57,11 @@ type imageFile struct {
 // translate prefers an entry that needs no builder. The recipe may be empty, and so may the containers.
 func (r *repository) translate(built recipe.Image, containers []container) (image, bool) {
 	withBuilder := func(why string) (image, bool) {
-		return image{Dockerfile: built.Dockerfile, Context: built.Context, Origin: why}, built.Dockerfile != ""
+		entry := image{Dockerfile: built.Dockerfile, Context: built.Context, BuildArgs: built.BuildArgs, Origin: why}
+		if built.Stage != "" {
+			entry.left = []string{"--target " + built.Stage + "; the Dockerfile's last stage is built"}
+		}
+		return entry, built.Dockerfile != ""
 	}
 	started := startedPrograms(built, containers)
 	if len(built.Programs) == 0 && isBaseAndFiles(built) {

@@ -77,7 +77,13 @@ func (r *repository) watchedCRDs(ctx context.Context, installed objects) []*comp
 		if watched.group == certManagerGroup || strings.HasSuffix(watched.group, "openshift.io") {
 			continue
 		}
-		files := r.crdsInModule(ctx, watched)
+		root, err := r.fetcher.Local(ctx, config.Path{Name: config.ModulePrefix + watched.module})
+		if err != nil {
+			r.warn(r.at("go.mod"), "the operator watches %s, but %s cannot be searched for its CRD; run `go mod download`, and init again",
+				watched.kind, watched.module)
+			continue
+		}
+		files := crdsInModule(root.Name, watched)
 		if len(files) == 0 {
 			missing = append(missing, watched.kind+"."+watched.group)
 			continue
@@ -102,13 +108,9 @@ func (r *repository) watchedCRDs(ctx context.Context, installed objects) []*comp
 
 // crdsInModule returns the files with a kind's CRD and with the others of its group beside it, since an
 // operator that finds a group expects all of it. Files that hold more than CRDs are not used.
-func (r *repository) crdsInModule(ctx context.Context, watched watchedKind) []string {
-	root, err := r.fetcher.Local(ctx, config.Path{Name: config.ModulePrefix + watched.module})
-	if err != nil {
-		return nil
-	}
+func crdsInModule(root string, watched watchedKind) []string {
 	var files []string
-	module := os.DirFS(root.Name)
+	module := os.DirFS(root)
 	_ = fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" {
 			return err
@@ -128,7 +130,7 @@ func (r *repository) crdsInModule(ctx context.Context, watched watchedKind) []st
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
 	crdsIn := func(name string) objects {
-		found, err := readObjects(path.Join(root.Name, name))
+		found, err := readObjects(path.Join(root, name))
 		if err != nil || len(found.crds()) < len(found) {
 			return nil
 		}

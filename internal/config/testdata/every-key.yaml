@@ -93,7 +93,7 @@ users:
           - {apiGroups: [""], resources: [pods], resourceNames: [a], verbs: [get]}
           - {nonResourceURLs: [/metrics], verbs: [get]}
 tests:
-  - {name: a, chainsaw: ., config: a, values: [b], as: a, env: {A: b}, setup: c}
+  - {name: a, chainsaw: ., config: a, values: [b], selector: a=b, as: a, env: {A: b}, setup: c}
   - {run: b, timeout: 0, junit: b.xml}
 ---
 # Variables stand for values of every type, and a profile holds parts and removals.

@@ -37,6 +37,10 @@ func newCommand(words []string, env map[string]string, dir string) Command {
 		}
 	}
 	c := Command{Program: toolName(words[0]), Path: words[0], Args: words[1:], Env: env, Dir: dir}
+	// This wrapper only sets the variables for building across platforms.
+	if c.Program == "xx-go" {
+		c.Program = "go"
+	}
 	if c.Program == "go" && len(c.Args) > 1 && (c.Args[0] == "run" || c.Args[0] == "tool") {
 		c.unwrapGoTool()
 	}

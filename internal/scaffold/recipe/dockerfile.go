@@ -75,6 +75,11 @@ func (r *Reader) readDockerfile(ctx context.Context, build dockerBuild) (Image, 
 	}
 	image := d.stages[len(d.stages)-1].Image
 	image.Dockerfile, image.Context, image.From = build.dockerfile, build.context, build.dockerfile
+	image.BuildArgs = maps.Clone(build.args)
+	maps.DeleteFunc(image.BuildArgs, func(_, value string) bool { return !isKnown(value) })
+	if len(d.stages) < len(stages) {
+		image.Stage = build.target
+	}
 	return image, nil
 }
 

@@ -17,6 +17,7 @@ var (
 	aboutBuilding = regexp.MustCompile(`(?i)build|image|container|\bko\b|releaser|install\s`)
 	// variant marks a target or Dockerfile that makes a special edition, or something else than the operator.
 	variant      = regexp.MustCompile(`(?i)(^|[^a-z])(debug|race|fips|ubi|bundle|catalog|dev\b|test|e2e|tilt|cover|windows|cross|buildx)`)
+	publishing   = regexp.MustCompile(`(?i)release|publish|push`)
 	builderTools = []string{"docker", "podman", "buildah", "nerdctl", "finch", "docker-buildx"}
 
 	dockerFlagsWithValue = []string{
@@ -37,6 +38,9 @@ type Image struct {
 	From, Target string
 	// Dockerfile and Context are empty for an image of ko's.
 	Dockerfile, Context string
+	// BuildArgs and Stage are what the builder is given as --build-arg and --target.
+	BuildArgs map[string]string
+	Stage     string
 
 	Base             string
 	Programs         []Program
@@ -126,6 +130,8 @@ func targetRank(target *Target) int {
 	case target.Name == "docker-build":
 		return 0
 	case variant.MatchString(target.Name):
+		return 3
+	case publishing.MatchString(target.Name):
 		return 2
 	}
 	return 1

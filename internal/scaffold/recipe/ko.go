@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // KoScheme starts the name of an image that ko builds, in a manifest.
 const KoScheme = "ko://"
+
+// addsLayers finds a tool that changes an image after ko has built it.
+var addsLayers = regexp.MustCompile(`^\S+ (append|mutate)\b`)
 
 type koConfig struct {
 	Builds         []releaseBuild `json:"builds"`
@@ -24,7 +28,8 @@ func (r *Reader) koFile() string { return cmp.Or(r.firstOf(".ko.yml"), ".ko.yaml
 // koImages returns the images that a target builds with ko.
 func (r *Reader) koImages(ctx context.Context, target *Target) []Image {
 	var images []Image
-	for _, c := range r.commandsOf(ctx, target) {
+	commands := r.commandsOf(ctx, target)
+	for i, c := range commands {
 		parsed := parseArguments(c.Args, "t", "tags", "platform", "sbom", "oci-layout-path", "image-refs", "image-label", "j", "jobs")
 		if c.Program != "ko" || parsed.word(0) != "build" && parsed.word(0) != "publish" {
 			continue
@@ -32,6 +37,10 @@ func (r *Reader) koImages(ctx context.Context, target *Target) []Image {
 		for _, main := range r.mainPackages(c.Dir, trimKoScheme(parsed.words[1:]), nil) {
 			image := r.koImage(ctx, main, c.Env)
 			image.Target = target.String()
+			later := commands[i+1:]
+			if j := slices.IndexFunc(later, func(c Command) bool { return addsLayers.MatchString(c.String()) }); j >= 0 {
+				image.Left = append(image.Left, "the layers that "+target.String()+" adds with "+later[j].Program)
+			}
 			repository := c.Env["KO_DOCKER_REPO"]
 			if !parsed.has("bare") {
 				repository = path.Join(repository, path.Base(image.Programs[0].Path))

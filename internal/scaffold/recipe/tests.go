@@ -30,11 +30,12 @@ var (
 // ChainsawRun is a call of `chainsaw test` on one folder.
 type ChainsawRun struct {
 	// From is the target or workflow that makes the call.
-	From   string
-	Folder string
-	Config string
-	Values []string
-	Env    map[string]string
+	From     string
+	Folder   string
+	Config   string
+	Selector string
+	Values   []string
+	Env      map[string]string
 	// Flags are the others that change how its tests run.
 	Flags []string
 	// Setup is a step of its own that comes before it and changes the cluster, if there is one.
@@ -136,6 +137,8 @@ func (r *Reader) chainsawSettings(c Command, parsed arguments) ChainsawRun {
 		case f.name == "test-dir", slices.Contains(outputFlags, f.name):
 		case f.name == "config" && r.has(file):
 			run.Config = file
+		case f.name == "selector" && isKnown(f.value):
+			run.Selector = strings.TrimPrefix(run.Selector+","+f.value, ",")
 		case f.name == "values" && r.has(file):
 			run.Values = append(run.Values, file)
 		default:

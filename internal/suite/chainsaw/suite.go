@@ -68,8 +68,9 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 	mistakes := input.Split(err)
 	s.Found = len(tests)
 	filter := suite.Filter{Labels: flags.Labels, Include: s.configuration.Include, Exclude: s.configuration.Exclude}
+	own := labels.NewSelector().Add(settings.Selector...)
 	for _, c := range casesOf(settings.Chainsaw, tests) {
-		if filter.Selects(c.Labels, s.namesOf(c)...) {
+		if own.Matches(labels.Set(c.Labels)) && filter.Selects(c.Labels, s.namesOf(c)...) {
 			c.listed.WithPrevious = len(s.cases) > 0 && s.cases[len(s.cases)-1].Test == c.Test
 			if s.cases = append(s.cases, c); !c.Skip {
 				mistakes = append(mistakes, c.Mistakes...)
