@@ -76,9 +76,9 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 	s.Images, s.OtherImages = r.images(ctx, objectsOf(s.Components))
 	s.Components = append(r.watchedCRDs(ctx, objectsOf(s.Components)), s.Components...)
 	installed := objectsOf(s.Components)
-	s.CertManager = s.CertManager || installed.needCertManager() || r.watchesCertManager(installed)
 	r.warnOfUnknownKinds(installed)
 	s.Suites, s.GoSuites = r.suites(ctx, s.Components), r.goSuites()
+	s.CertManager = s.CertManager || installed.needCertManager() || r.watchesCertManager(installed) || r.needCertManager(s.Suites)
 	test := r.firstTest(path.Dir(testFile), installed, r.samples(ctx, installed))
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	openShiftWord = regexp.MustCompile(`(?i)openshift|(^|[^a-z])(ocp|okd|rosa)($|[^a-z])`)
-	cloudWord     = regexp.MustCompile(`(?i)(^|[^a-z])(aws|eks|gcp|gke|azure|aks|ibmcloud|cloud)($|[^a-z])`)
+	openShiftWord       = regexp.MustCompile(`(?i)openshift|(^|[^a-z])(ocp|okd|rosa)($|[^a-z])`)
+	installsCertManager = regexp.MustCompile(`jetstack|cert-manager/releases`)
+	cloudWord           = regexp.MustCompile(`(?i)(^|[^a-z])(aws|eks|gcp|gke|azure|aks|ibmcloud|cloud)($|[^a-z])`)
 )
 
 // suite is an item of "tests".
@@ -142,4 +143,24 @@ func suiteOf(file string, runs []recipe.ChainsawRun) string {
 		}
 	}
 	return folder
+}
+
+// needCertManager reports whether the tests use cert-manager's kinds, and do not install it themselves.
+func (r *repository) needCertManager(suites []suite) bool {
+	const deepest = 6
+	uses, installs := false, false
+	for _, s := range suites {
+		r.walk(s.Folder, deepest, func(dir string) bool {
+			if s.Skip != "" {
+				return false
+			}
+			for _, file := range r.yamlFiles(dir) {
+				text := r.text(file)
+				uses = uses || strings.Contains(text, "apiVersion: "+certManagerGroup+"/")
+				installs = installs || installsCertManager.MatchString(text)
+			}
+			return true
+		})
+	}
+	return uses && !installs
 }
