@@ -85,7 +85,7 @@ func whyToSkip(run recipe.ChainsawRun) string {
 		return "it is for OpenShift"
 	case cloudWord.MatchString(names):
 		return "it is for a cloud"
-	case run.Setup != "":
+	case run.Setup != "" && !run.IsMain:
 		return "it needs " + run.Setup + " first"
 	}
 	return ""
@@ -100,6 +100,10 @@ func (r *repository) explainSuite(s suite, components []*component) {
 		r.note("the suite %s is run, as in %s", s.Folder, s.From)
 	case !isWithin(s.Folder, r.firstSuite()):
 		r.note("the suite %s is run, since it holds Chainsaw tests", s.Folder)
+	}
+	if s.Setup != "" {
+		r.warn(input.Position{}, "%s comes before the suite %s, and is not carried over; tests that need more than the operator will fail",
+			s.Setup, s.Folder)
 	}
 	if len(s.Flags) > 0 {
 		r.warn(input.Position{}, "not carried over to the suite %s: %s; `seatrial test` takes the same flags", s.Folder, strings.Join(s.Flags, " "))

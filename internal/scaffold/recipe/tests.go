@@ -40,6 +40,8 @@ type ChainsawRun struct {
 	Flags []string
 	// Setup is a step of its own that comes before it and changes the cluster, if there is one.
 	Setup string
+	// IsMain marks the suite of the target with the shortest name, such as e2e.
+	IsMain bool
 	// Installs are the sources that its target's prerequisites install.
 	Installs []Source
 }
@@ -59,14 +61,11 @@ func (r *Reader) ChainsawRuns(ctx context.Context) []ChainsawRun {
 		found := r.chainsawRuns(r.ownCommandsOf(ctx, target), target.String())
 		for j := range found {
 			found[j].Installs = r.deployment(r.commandsOf(ctx, target)).Sources
-			// The main suite's preparation is the usual installation. That of another suite is special.
-			if prepare := r.target(ctx, "prepare-"+target.Name); prepare != nil && i > 0 {
+			if prepare := r.target(ctx, "prepare-"+target.Name); prepare != nil {
 				found[j].Setup = prepare.String()
 			}
-			// A lone suite's target often starts the cluster and installs the operator itself.
-			if i == 0 {
-				found[j].Setup = ""
-			}
+			// What comes before the main suite is mostly the usual installation. That of another suite is special.
+			found[j].IsMain = i == 0
 		}
 		runs = appendNewFolders(runs, found)
 	}
