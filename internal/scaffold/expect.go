@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -12,19 +11,6 @@ import (
 
 // A webhook may write a duration or a quantity in another way, and Chainsaw takes brackets for an expression.
 var plainValue = regexp.MustCompile(`^[A-Za-z][\w./:@ -]*$`)
-
-// childKinds are what operators most often make for a sample.
-var childKinds = []struct{ group, resource, apiVersion, kind string }{
-	{"apps", "deployments", "apps/v1", "Deployment"},
-	{"apps", "statefulsets", "apps/v1", "StatefulSet"},
-	{"apps", "daemonsets", "apps/v1", "DaemonSet"},
-	{"batch", "jobs", "batch/v1", "Job"},
-	{"batch", "cronjobs", "batch/v1", "CronJob"},
-	{"", "pods", "v1", "Pod"},
-	{"", "services", "v1", "Service"},
-	{"", "configmaps", "v1", "ConfigMap"},
-	{"", "secrets", "v1", "Secret"},
-}
 
 // expectation is what a custom resource's CRD and the operator's code let us expect of it.
 type expectation struct {
@@ -64,13 +50,14 @@ func (r *repository) expect(installed, samples objects) []expectation {
 
 // reconciled returns the samples that the operator is sure enough to act on.
 func (x expectations) reconciled(custom objects) objects {
+	// An operator that only changes others' objects leaves no trace of a sample.
+	if x.source.isGo && !x.source.creates && !x.source.writesStatus {
+		return nil
+	}
 	if known := custom.where(func(o object) bool { _, has := x.source.controllers[o.GetKind()]; return has }); len(known) > 0 {
 		return known.where(func(o object) bool {
 			return !x.source.controllers[o.GetKind()].isIdle && !x.isGated(o) && !x.waitsForOperand(o, known)
 		})
-	}
-	if x.source.isGo && !x.source.writes {
-		return nil
 	}
 	// Without controller-runtime, only the roles tell. Kinds that merely configure others have no columns for a status.
 	reported := custom.where(func(o object) bool { return x.rules.allow(o.group(), x.plural(o)+"/status", "update", "patch") })
@@ -81,7 +68,7 @@ func (x expectations) reconciled(custom objects) objects {
 		return reported[:1]
 	}
 	for _, o := range custom {
-		mayWrite := x.rules.allow(o.group(), x.plural(o), "update", "patch") || len(x.children(o)) > 0
+		mayWrite := x.rules.allow(o.group(), x.plural(o), "update", "patch") || len(x.childKinds(o)) > 0
 		if mayWrite && x.rules.allow(o.group(), x.plural(o), "list", "watch") {
 			return objects{o}
 		}
@@ -177,56 +164,4 @@ func storedValues(o object, version any) map[string]any {
 		return !plainKey.MatchString(key) || value != true && number == 0 && !plainValue.MatchString(text)
 	})
 	return values
-}
-
-// traces returns the signs that a reconciler leaves: a status, a finalizer, or an object made for the sample.
-func (x expectations) traces(o object, version any) []string {
-	var traces []string
-	if lookUp[any](version, "subresources", "status") != nil {
-		// A default may give a status that nobody wrote.
-		traces = append(traces, "metadata.managedFields[?subresource == 'status']")
-	} else if o.Object["status"] == nil {
-		traces = append(traces, "status")
-	}
-	if len(o.GetFinalizers()) == 0 {
-		traces = append(traces, "metadata.finalizers")
-	}
-	return append(traces, x.children(o)...)
-}
-
-// children returns an expression for each usual kind that the operator may create.
-func (x expectations) children(o object) []string {
-	crd, _ := x.installed.crdOf(o)
-	isNamespaced := lookUp[string](crd.Object, "spec", "scope") != "Cluster"
-	var expressions []string
-	known := x.source.controllers[o.GetKind()]
-	for _, child := range childKinds {
-		// The roles are shared by all kinds, so a controller's own code says more.
-		isLikely := slices.Contains(known.owns, child.kind) || len(known.owns) == 0 && !known.writesStatus
-		if !isLikely || !x.rules.allow(child.group, child.resource, "create") {
-			continue
-		}
-		list := fmt.Sprintf("x_k8s_list($client, '%s', '%s'", child.apiVersion, child.kind)
-		if isNamespaced {
-			list += ", metadata.namespace"
-		}
-		filter := fmt.Sprintf("metadata.ownerReferences[?name == '%s']", o.GetName())
-		// An operator that sets no owners is known only by what is new in the sample's namespace.
-		if !x.source.setsOwners && isNamespaced {
-			filter = fmt.Sprintf("!contains(['%s'], metadata.name)", strings.Join(x.namesOf(child.kind), "', '"))
-		}
-		expressions = append(expressions, list+").items[?"+filter+"]")
-	}
-	return expressions
-}
-
-// namesOf returns the names of a kind's objects that are there without the operator.
-func (x expectations) namesOf(kind string) []string {
-	names := []string{"kube-root-ca.crt"}
-	for _, o := range slices.Concat(x.samples, x.installed) {
-		if o.GetKind() == kind {
-			names = append(names, o.GetName())
-		}
-	}
-	return names
 }

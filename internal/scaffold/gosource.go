@@ -16,11 +16,13 @@ import (
 var (
 	apiPackage = regexp.MustCompile(`/v\d+((alpha|beta)\d+)?$`)
 	cloudSDK   = regexp.MustCompile(`^(github\.com/(aws/aws-sdk-go|Azure/azure-sdk-for-go)|cloud\.google\.com/go|google\.golang\.org/api/)`)
-	// writeCall finds a write to the API server, through a client library or plain HTTP.
-	writeCall = regexp.MustCompile(`\.(Create|Update|UpdateStatus|Patch|Apply|CreateOr\w+|Post|Put)\(|` +
-		`Method(Post|Put|Patch)\b|"(POST|PUT|PATCH)"`)
-	ownerCall  = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
-	statusCall = regexp.MustCompile(`Status\(\)\.\s*(Update|Patch|Apply)\(`)
+	// These find writes to the API server, through a client library or plain HTTP.
+	createCall    = regexp.MustCompile(`\.(Create|Apply|CreateOr\w+|Post)\(|client\.Apply|MethodPost|"POST"|apply-patch|[fF]inalizer`)
+	anyStatusCall = regexp.MustCompile(`\.Status\(\)|(Update|Patch|Apply)Status|/status\b|[^:]"status\\?"|` +
+		`\.Status(\.\w+)* = |patch\.New\w*(Helper|Patcher)`)
+	commentLine = regexp.MustCompile(`(?m)^\s*//.*$`)
+	ownerCall   = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
+	statusCall  = regexp.MustCompile(`Status\(\)\.\s*(Update|Patch|Apply)\(`)
 	// readingCall is the name of a function by which a reconciler changes nothing.
 	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|` +
 		`Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
@@ -39,7 +41,9 @@ type goSource struct {
 	gated []string
 	// foreignKinds has the types of other modules' APIs that the code makes values of, by their packages.
 	foreignKinds map[string][]string
-	writes       bool
+	// creates also counts finalizers.
+	creates      bool
+	writesStatus bool
 	setsOwners   bool
 	callsCloud   bool
 }
@@ -95,7 +99,10 @@ func (s *goSource) readFile(text, module string, set *controllerSet) {
 		return
 	}
 	s.isGo = true
-	s.writes = s.writes || writeCall.MatchString(text)
+	// Kubebuilder's markers name a status and finalizers whatever the code does.
+	text = commentLine.ReplaceAllString(text, "")
+	s.creates = s.creates || createCall.MatchString(text)
+	s.writesStatus = s.writesStatus || anyStatusCall.MatchString(text)
 	s.setsOwners = s.setsOwners || ownerCall.MatchString(text)
 	foreign := map[string]string{}
 	for _, imported := range file.Imports {
