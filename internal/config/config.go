@@ -5,8 +5,9 @@ package config
 import (
 	"time"
 
-	"github.com/seatrial/seatrial/internal/input"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/seatrial/seatrial/internal/input"
 )
 
 // Names that the file uses.
