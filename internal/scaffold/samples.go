@@ -94,15 +94,14 @@ func (r *repository) readSamples(file string) objects {
 func (r *repository) oneOfEachKind(ctx context.Context, root string, installed objects) objects {
 	const deepest = 3
 	var files [][]object
+	crds := installed.crds()
 	r.walk(root, deepest, func(dir string) bool {
 		// What tests use may be wrong on purpose.
 		if root == "." && slices.Contains(testFolders, path.Base(dir)) {
 			return false
 		}
 		for _, file := range r.yamlFiles(dir) {
-			if root == "." && !slices.ContainsFunc(installed.crds(), func(crd object) bool {
-				return strings.Contains(r.text(file), lookUp[string](crd.Object, "spec", "group")+"/v")
-			}) {
+			if root == "." && !namesGroupOf(r.text(file), crds) {
 				continue
 			}
 			if inFile := r.readSamples(file); slices.ContainsFunc(inFile, installed.serve) {
@@ -139,6 +138,13 @@ func (r *repository) oneOfEachKind(ctx context.Context, root string, installed o
 		}
 	}
 	return found
+}
+
+// namesGroupOf tells which files are worth parsing.
+func namesGroupOf(text string, crds objects) bool {
+	return slices.ContainsFunc(crds, func(crd object) bool {
+		return strings.Contains(text, lookUp[string](crd.Object, "spec", "group")+"/v")
+	})
 }
 
 // usable warns of the samples that the cluster would refuse.

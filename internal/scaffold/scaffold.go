@@ -63,6 +63,7 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 		return nil, err
 	}
 	r := &repository{dir: dir, emit: options.Emit, fetcher: fetch.Fetcher{Cache: options.Cache, Project: dir, Emit: options.Emit}}
+	r.recipe, r.koImages = recipe.NewReader(dir), map[string]string{}
 	r.names = r.projectNames()
 	testFile := path.Join(r.firstSuite(), "samples", "chainsaw-test.yaml")
 	if err := r.refuseToReplace(testFile); err != nil {
@@ -88,7 +89,6 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 
 // readRecipes reads how the repository builds itself, and what its Go code does.
 func (r *repository) readRecipes(ctx context.Context) {
-	r.recipe, r.koImages = recipe.NewReader(r.dir), map[string]string{}
 	if err := r.recipe.MakefileError(ctx); err != nil {
 		r.warn(r.at("Makefile"), "%v; what it builds, installs and tests may be missing here", err)
 	}
@@ -117,14 +117,7 @@ func (r *repository) has(name string) bool {
 	return err == nil
 }
 
-// text returns nothing for a file that cannot be read.
-func (r *repository) text(name string) string {
-	if info, err := os.Stat(r.abs(name)); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	data, _ := os.ReadFile(r.abs(name))
-	return string(input.AsUTF8(data))
-}
+func (r *repository) text(name string) string { return r.recipe.Text(name) }
 
 func (r *repository) note(format string, args ...any) {
 	r.emit(event.Note{Text: fmt.Sprintf(format, args...)})

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/linter"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
@@ -46,7 +47,7 @@ type dockerfileReader struct {
 
 // readDockerfile returns what the build's last stage holds.
 func (r *Reader) readDockerfile(ctx context.Context, build dockerBuild) (Image, error) {
-	parsed, err := parser.Parse(strings.NewReader(r.text(build.dockerfile)))
+	parsed, err := parser.Parse(strings.NewReader(r.Text(build.dockerfile)))
 	if err != nil {
 		return Image{}, err
 	}
@@ -233,11 +234,7 @@ func (d *dockerfileReader) run(ctx context.Context, s *stage, command *instructi
 // runText is a RUN as shell code, with its here-documents.
 func runText(command *instructions.RunCommand) string {
 	if !command.PrependShell {
-		var quoted []string
-		for _, word := range command.CmdLine {
-			quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
-		}
-		return strings.Join(quoted, " ")
+		return shellescape.QuoteCommand(command.CmdLine)
 	}
 	text := strings.Join(command.CmdLine, " ")
 	if len(command.Files) == 1 && parser.MustParseHeredoc(text) != nil {

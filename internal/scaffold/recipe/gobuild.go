@@ -169,7 +169,7 @@ func (r *Reader) moduleOf(dir string) (root, module string) {
 	for root = dir; root != "." && root != "/" && !r.has(path.Join(root, "go.mod")); {
 		root = path.Dir(root)
 	}
-	return root, modfile.ModulePath([]byte(r.text(path.Join(root, "go.mod"))))
+	return root, modfile.ModulePath([]byte(r.Text(path.Join(root, "go.mod"))))
 }
 
 func (r *Reader) isMain(folder string, tags []string) bool {

@@ -198,7 +198,7 @@ func (r *Reader) dockerfiles(released goreleaser) []string {
 			files = append(files, file)
 		}
 	}
-	return slices.DeleteFunc(files, func(file string) bool { return r.text(file) == "" || path.Ext(file) == ".dockerignore" })
+	return slices.DeleteFunc(files, func(file string) bool { return r.Text(file) == "" || path.Ext(file) == ".dockerignore" })
 }
 
 func (r *Reader) addDockerImages(ctx context.Context, builds *Builds, target *Target) {

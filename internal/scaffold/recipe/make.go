@@ -51,7 +51,7 @@ type makeCall struct {
 
 // runMake returns what a dry run prints, also when it fails.
 func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
-	if found := notDry.FindString(r.text(r.resolve(call.dir, call.file))); found != "" {
+	if found := notDry.FindString(r.Text(r.resolve(call.dir, call.file))); found != "" {
 		return "", fmt.Errorf("with its `%s`, even a dry run could change files", found)
 	}
 	folder, err := os.MkdirTemp("", "seatrial-make-")

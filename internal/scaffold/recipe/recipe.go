@@ -69,8 +69,8 @@ func (r *Reader) isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// text returns nothing for a file that cannot be read.
-func (r *Reader) text(name string) string {
+// Text returns nothing for a file that cannot be read.
+func (r *Reader) Text(name string) string {
 	if info, err := os.Stat(r.abs(name)); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}

@@ -27,7 +27,7 @@ func repositoryOf(t *testing.T, files string) *Reader {
 func contentsOf(t *testing.T, r *Reader) map[string]string {
 	contents := map[string]string{}
 	err := fs.WalkDir(os.DirFS(r.root), ".", func(name string, _ fs.DirEntry, err error) error {
-		contents[name] = r.text(name)
+		contents[name] = r.Text(name)
 		return err
 	})
 	if err != nil {

@@ -45,7 +45,7 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 
 // readRelease reads the configuration of ko or GoReleaser. A file that is not there is empty.
 func (r *Reader) readRelease(file string, into any) error {
-	if err := yaml.Unmarshal([]byte(r.text(file)), into); err != nil {
+	if err := yaml.Unmarshal([]byte(r.Text(file)), into); err != nil {
 		return fmt.Errorf("%s cannot be read: %w", file, err)
 	}
 	return nil

@@ -194,7 +194,7 @@ func (d *dryRun) innerScript(c Command) (script, bool) {
 	if !d.reader.has(file) {
 		return inner, false
 	}
-	text := d.reader.text(file)
+	text := d.reader.Text(file)
 	// Scripts find the repository through their own name, which the interpreter keeps for itself.
 	inner.text = ownName.ReplaceAllString(text, "${1}$${"+scriptVariable+"}")
 	inner.env, inner.args = maps.Clone(c.Env), args

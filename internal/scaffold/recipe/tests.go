@@ -161,7 +161,7 @@ func (r *Reader) workflowRuns(ctx context.Context) []ChainsawRun {
 	files, _ := fs.Glob(os.DirFS(r.root), ".github/workflows/*.y*ml")
 	for _, file := range files {
 		var read workflow
-		if yaml.Unmarshal([]byte(r.text(file)), &read) != nil {
+		if yaml.Unmarshal([]byte(r.Text(file)), &read) != nil {
 			continue
 		}
 		for _, job := range slices.Sorted(maps.Keys(read.Jobs)) {
