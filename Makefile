@@ -6,7 +6,7 @@ LDFLAGS := -s -w
 TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
 
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
-LIGHT := ./internal/event/... ./internal/process/... ./internal/report/... ./internal/secret/...
+LIGHT := ./internal/api/event/... ./internal/sys/process/... ./internal/report/... ./internal/secret/...
 
 # Modules beside the root one that have Go code of their own.
 MODULES := examples/peerpods examples/nsx sdk/go
@@ -78,7 +78,7 @@ bench: build
 
 # `make test` runs only the seeds.
 fuzz:
-	for package in input config suite/chainsaw/spec suite/command; do \
+	for package in project/input project/config suite/chainsaw/spec suite/command; do \
 		go test -vet=off -run='^$$' -fuzz=. -fuzztime=$(FUZZTIME) ./internal/$$package || exit; \
 	done
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/seatrial/seatrial/internal/cli"
-	"github.com/seatrial/seatrial/internal/reexec"
-	"github.com/seatrial/seatrial/internal/role"
+	"github.com/seatrial/seatrial/internal/embedded"
+	"github.com/seatrial/seatrial/internal/sys/reexec"
 	"github.com/seatrial/seatrial/internal/version"
 )
 
@@ -19,7 +19,7 @@ func run() int {
 		fmt.Fprintln(os.Stderr, "warning:", err)
 	}
 	if name, isRole := reexec.Role(); isRole {
-		return role.Main(name)
+		return embedded.Main(name)
 	}
 	if filepath.Base(os.Args[0]) == cli.KubectlName {
 		return cli.Kubectl()

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/version"
 )
 

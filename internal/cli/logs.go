@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/env"
-	"github.com/seatrial/seatrial/internal/insight/logs"
+	"github.com/seatrial/seatrial/internal/operator/logs"
 )
 
 func (a *app) logsCommand() *cobra.Command {

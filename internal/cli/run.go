@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/env"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // As in a shell.

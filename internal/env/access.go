@@ -8,10 +8,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/user"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/install/users"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // Access is how a command uses an environment.
@@ -34,7 +34,7 @@ func (r Runner) Within(ctx context.Context, dir string, access Access, use func(
 	if err != nil {
 		return err
 	}
-	if e == nil || access.Update || !reflect.ValueOf(r.Options).IsZero() || slices.ContainsFunc(e.state.Users, user.Credential.Due) || !e.forwarding(ctx) {
+	if e == nil || access.Update || !reflect.ValueOf(r.Options).IsZero() || slices.ContainsFunc(e.state.Users, users.Credential.Due) || !e.forwarding(ctx) {
 		p, err := r.loadSettings(dir, true)
 		if err == nil {
 			err = config.CheckUser(input.Position{}, access.As, p.UserNames())

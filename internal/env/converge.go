@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
-	"github.com/seatrial/seatrial/internal/user"
+	"github.com/seatrial/seatrial/internal/install/users"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // converge makes the environment what the project describes. The images are
@@ -83,7 +83,7 @@ func (e *environment) install(ctx context.Context, p *project, images func(conte
 		return err
 	}
 	installer.Images, installer.Stubs = images, p.Stubs
-	users := &user.Maker{Admin: e.client, Owner: e.owner(), Users: p.Users, Emit: e.Emit, Credentials: e.state.Users}
+	users := &users.Maker{Admin: e.client, Owner: e.owner(), Users: p.Users, Emit: e.Emit, Credentials: e.state.Users}
 	// So that they do not pass for installed if this command is killed.
 	for i := range e.state.Components {
 		e.state.Components[i].Ready = false

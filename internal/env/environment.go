@@ -12,16 +12,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/cluster/command"
+	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/cluster/embedded"
 	"github.com/seatrial/seatrial/internal/cluster/existing"
 	"github.com/seatrial/seatrial/internal/cluster/kind"
-	"github.com/seatrial/seatrial/internal/cluster/scripted"
-	"github.com/seatrial/seatrial/internal/cluster/sidecar"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
@@ -39,7 +39,7 @@ type environment struct {
 	// embedded is the provider again, if it is that one.
 	embedded *embedded.Cluster
 	// certManager is not used by the embedded cluster.
-	certManager, forwarder *sidecar.Process
+	certManager, forwarder *daemon.Process
 	// images holds what it built until the cluster does.
 	images  *image.Store
 	secrets *secret.Set
@@ -63,7 +63,7 @@ func (r Runner) environmentIn(dir string, state State) *environment {
 	case config.Existing:
 		e.provider = existing.Cluster{Settings: settings}
 	case config.Commands:
-		e.provider = scripted.Cluster{Settings: settings, Name: e.clusterName(), Project: state.Project, Dir: e.dir, Variables: assignments(state.Variables), Emit: e.Emit}
+		e.provider = command.Cluster{Settings: settings, Name: e.clusterName(), Project: state.Project, Dir: e.dir, Variables: assignments(state.Variables), Emit: e.Emit}
 	default:
 		e.embedded = embedded.In(dir, r.Home.Cache, settings)
 		e.provider = e.embedded
@@ -108,8 +108,8 @@ func (e *environment) isUp() bool {
 }
 
 func (e *environment) connect() (err error) {
-	beside := sidecar.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.lastingDir, Kept: e.kept() && (e.embedded == nil || !e.embedded.Tied())}
-	e.certManager, e.forwarder = &sidecar.Process{Kind: sidecar.CertManager, Settings: beside}, &sidecar.Process{Kind: sidecar.Forwarder, Settings: beside}
+	beside := daemon.Settings{Kubeconfig: []byte(e.state.Kubeconfig), Dir: e.lastingDir, Kept: e.kept() && (e.embedded == nil || !e.embedded.Tied())}
+	e.certManager, e.forwarder = &daemon.Process{Kind: daemon.CertManager, Settings: beside}, &daemon.Process{Kind: daemon.Forwarder, Settings: beside}
 	connect := kube.NewRemote
 	if e.embedded != nil {
 		connect = kube.New
@@ -204,8 +204,8 @@ func (e *environment) untie() error {
 // stop removes the environment. If its cluster cannot be deleted, its folder
 // stays for another try.
 func (e *environment) stop(ctx context.Context) error {
-	for _, kind := range []sidecar.Kind{sidecar.CertManager, sidecar.Forwarder} {
-		_ = (&sidecar.Process{Kind: kind, Settings: sidecar.Settings{Dir: e.dir}}).Stop(ctx) // It also exits when its folder goes.
+	for _, kind := range []daemon.Kind{daemon.CertManager, daemon.Forwarder} {
+		_ = (&daemon.Process{Kind: kind, Settings: daemon.Settings{Dir: e.dir}}).Stop(ctx) // It also exits when its folder goes.
 	}
 	remove := func() (string, error) { return "", e.provider.Delete() }
 	var err error

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 // Home is where seatrial keeps what outlasts a command.

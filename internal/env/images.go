@@ -13,11 +13,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
+	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/cluster/kind"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // provideImages builds the project's images and gets them to the nodes. Where

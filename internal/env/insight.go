@@ -7,18 +7,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check/coverage"
+	"github.com/seatrial/seatrial/internal/check/rbac"
+	"github.com/seatrial/seatrial/internal/check/restarts"
+	"github.com/seatrial/seatrial/internal/check/resync"
+	"github.com/seatrial/seatrial/internal/check/timeline"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/insight/coverage"
-	"github.com/seatrial/seatrial/internal/insight/journal"
-	"github.com/seatrial/seatrial/internal/insight/rbac"
-	"github.com/seatrial/seatrial/internal/insight/restarts"
-	"github.com/seatrial/seatrial/internal/insight/resync"
-	"github.com/seatrial/seatrial/internal/insight/timeline"
+	"github.com/seatrial/seatrial/internal/install/users"
+	"github.com/seatrial/seatrial/internal/journal"
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/user"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // Checks are what a run does besides its tests.
@@ -161,7 +161,7 @@ func (o *observer) subjects() (subjects []rbac.Subject) {
 	for _, credential := range o.state.Users {
 		subject := rbac.Subject{Person: credential.Name, User: credential.Name, Groups: credential.Groups}
 		if credential.Token {
-			subject.User, subject.Groups = user.Account(o.owner(), credential.Name), nil
+			subject.User, subject.Groups = users.Account(o.owner(), credential.Name), nil
 		}
 		subjects = append(subjects, subject)
 	}

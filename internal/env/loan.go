@@ -5,10 +5,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
 // loan is a folder's environment that ends with the command that started it, as a
@@ -33,7 +33,7 @@ func (r Runner) lend(ctx context.Context, p *project) (l *loan, err error) {
 			}
 			e.discard(ctx)
 		}}
-		if l.owner, err = claim.Try(claim.File(filepath.Join(e.lastingDir, ownerLock))); err != nil {
+		if l.owner, err = filelock.Try(filelock.File(filepath.Join(e.lastingDir, ownerLock))); err != nil {
 			return atomicfile.ExplainFullDisk(err, r.Home.State)
 		}
 		if l.inUse, err = e.use(); err == nil && p.Cluster.Provider == config.Existing {
@@ -63,7 +63,7 @@ func (l *loan) end(ctx context.Context) {
 		return
 	}
 	defer unlock()
-	if claim.Holds(l.owner) {
+	if filelock.Holds(l.owner) {
 		l.release()
 	} else {
 		_ = l.untie() // It fails for one that was taken down.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
 const (
@@ -24,10 +24,10 @@ func (h Home) lock(ctx context.Context, project string, emit event.Sink) (unlock
 	if err := h.makeDir(filepath.Dir(dir)); err != nil {
 		return nil, err
 	}
-	lock, err := claim.Try(claim.File(dir + lockSuffix))
-	if errors.Is(err, claim.ErrHeld) {
+	lock, err := filelock.Try(filelock.File(dir + lockSuffix))
+	if errors.Is(err, filelock.ErrHeld) {
 		emit(event.Note{Text: "waiting for another seatrial command on this folder's environment"})
-		lock, err = claim.Await(ctx, claim.File(dir+lockSuffix))
+		lock, err = filelock.Await(ctx, filelock.File(dir+lockSuffix))
 	}
 	if err != nil {
 		return nil, atomicfile.ExplainFullDisk(err, h.State)
@@ -68,6 +68,6 @@ func (e *environment) exclusively(ctx context.Context, work func() error) error 
 // use marks the environment as in use until the file is closed. The only user
 // clears away the scratch folders of those that were killed.
 func (e *environment) use() (*os.File, error) {
-	mark, err := claim.Share(claim.File(filepath.Join(e.dir, usersLock)), func() { claim.Sweep(e.dir, "run-", os.RemoveAll) })
+	mark, err := filelock.Share(filelock.File(filepath.Join(e.dir, usersLock)), func() { filelock.Sweep(e.dir, "run-", os.RemoveAll) })
 	return mark, atomicfile.ExplainFullDisk(err, e.Home.State)
 }

@@ -12,13 +12,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/seatrial/seatrial/internal/cluster/sidecar"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/insight/evidence"
-	"github.com/seatrial/seatrial/internal/insight/logs"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check/evidence"
+	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/operator/logs"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // clusterLog names the cluster's own log, unless a component has that name.
@@ -92,7 +92,7 @@ func (e *environment) logs(ctx context.Context, name string, options logs.Option
 	case component.Run != "":
 		return input.Errorf(component.At, "the component %q is a command, so its pods are not known; use `seatrial kubectl logs`", name)
 	case component.Builtin == config.CertManager && component.Version == "":
-		if beside := filepath.Join(e.dir, sidecar.CertManager.Log()); exists(beside) {
+		if beside := filepath.Join(e.dir, daemon.CertManager.Log()); exists(beside) {
 			return logs.File(ctx, beside, logs.AnyProcess, options, e.Emit)
 		}
 		if e.embedded != nil {

@@ -7,11 +7,11 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/host"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/sys/host"
 )
 
 // Doctor checks the machine by starting a cluster on it, and returns what else

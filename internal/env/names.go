@@ -3,7 +3,7 @@ package env
 import (
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // Names are those that a command line may give for a project.

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/cluster/embedded"
-	"github.com/seatrial/seatrial/internal/cluster/sidecar"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/reach"
+	"github.com/seatrial/seatrial/internal/portforward"
 )
 
 // route brings the host names and forwards to what the project says.
@@ -20,10 +20,10 @@ func (e *environment) route(ctx context.Context, p *project) error {
 		}
 	}
 	e.state.Hosts, e.state.NoProxy = p.Hosts, p.NoProxy
-	var wanted []sidecar.Forward
+	var wanted []daemon.Forward
 	for _, forward := range p.Forwards {
-		kept := sidecar.Forward{Forward: forward}
-		if i := slices.IndexFunc(e.state.Forwards, func(earlier sidecar.Forward) bool { return earlier.Name == forward.Name }); i >= 0 {
+		kept := daemon.Forward{Forward: forward}
+		if i := slices.IndexFunc(e.state.Forwards, func(earlier daemon.Forward) bool { return earlier.Name == forward.Name }); i >= 0 {
 			kept.Port = e.state.Forwards[i].Port
 		}
 		wanted = append(wanted, kept)
@@ -39,7 +39,7 @@ func (e *environment) route(ctx context.Context, p *project) error {
 		e.state.Forwards = nil
 		return err
 	}
-	var opened []sidecar.Forward
+	var opened []daemon.Forward
 	if err := e.forwarder.Start(ctx, &opened); err != nil {
 		return err
 	}
@@ -51,12 +51,12 @@ func (e *environment) route(ctx context.Context, p *project) error {
 }
 
 // checkPorts comes before the running forwards are stopped, so that a mistake costs none of them.
-func (e *environment) checkPorts(wanted []sidecar.Forward) error {
+func (e *environment) checkPorts(wanted []daemon.Forward) error {
 	for _, forward := range wanted {
-		if forward.Local == 0 || slices.ContainsFunc(e.state.Forwards, func(held sidecar.Forward) bool { return held.Port == forward.Local }) {
+		if forward.Local == 0 || slices.ContainsFunc(e.state.Forwards, func(held daemon.Forward) bool { return held.Port == forward.Local }) {
 			continue
 		}
-		listener, err := reach.Listen(forward.Local)
+		listener, err := portforward.Listen(forward.Local)
 		if err != nil {
 			return fmt.Errorf(`the forward %q: %w; free the port, or remove "local" to get any`, forward.Name, err)
 		}
@@ -76,9 +76,9 @@ func (e *environment) testEnv(ctx context.Context, kubeconfig, as string) ([]str
 	if err != nil {
 		return nil, err
 	}
-	names := reach.Names{Client: e.client, Hosts: e.state.Hosts}
+	names := portforward.Names{Client: e.client, Hosts: e.state.Hosts}
 	dropped := func(err error) { e.Emit(event.Warning{Text: "a forward dropped a connection: " + err.Error()}) }
-	proxy, err := reach.StartProxy(ctx, names, variables, dropped)
+	proxy, err := portforward.StartProxy(ctx, names, variables, dropped)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/seatrial/seatrial/internal/fetch"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/project/fetch"
 )
 
 // keepPrivate guards the folders that all else lies beneath. They are made

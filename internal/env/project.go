@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/fetch"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/sys/process"
 	"github.com/seatrial/seatrial/internal/version"
 )
 

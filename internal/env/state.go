@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/cluster/sidecar"
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/user"
+	"github.com/seatrial/seatrial/internal/install/users"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 const (
@@ -32,13 +32,13 @@ type State struct {
 	Images     image.Set        `json:"images"`
 	Components []ComponentState `json:"components"`
 	// Options are the flags that it came up with, and Variables what its commands get.
-	Options   config.Options    `json:"options,omitzero"`
-	Variables map[string]string `json:"variables,omitempty"`
-	Users     []user.Credential `json:"users,omitempty"`
-	Hosts     config.Hosts      `json:"hosts,omitempty"`
-	NoProxy   bool              `json:"noProxy,omitempty"`
-	Forwards  []sidecar.Forward `json:"forwards,omitempty"`
-	Stubs     config.Stubs      `json:"stubs,omitempty"`
+	Options   config.Options     `json:"options,omitzero"`
+	Variables map[string]string  `json:"variables,omitempty"`
+	Users     []users.Credential `json:"users,omitempty"`
+	Hosts     config.Hosts       `json:"hosts,omitempty"`
+	NoProxy   bool               `json:"noProxy,omitempty"`
+	Forwards  []daemon.Forward   `json:"forwards,omitempty"`
+	Stubs     config.Stubs       `json:"stubs,omitempty"`
 	// Undo has the undo command of each component that ever ran one.
 	Undo map[string]string `json:"undo,omitempty"`
 }

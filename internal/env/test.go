@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/insight/evidence"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check/evidence"
+	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
 // ownerLock is held for as long as the command that made a throwaway environment, or a loan, lives.
@@ -113,7 +113,7 @@ func (r Runner) throwaway(ctx context.Context, p *project) (e *environment, disc
 		if err != nil {
 			return nil, err
 		}
-		return claim.File(filepath.Join(dir, ownerLock))()
+		return filelock.File(filepath.Join(dir, ownerLock))()
 	})
 	if err != nil {
 		return nil, nil, atomicfile.ExplainFullDisk(err, r.Home.State)
@@ -131,10 +131,10 @@ func (r Runner) throwaway(ctx context.Context, p *project) (e *environment, disc
 // claimThrowaway serves one command at a time, so that none sees a folder that
 // another has made and not yet claimed.
 func (h Home) claimThrowaway(ctx context.Context, open func() (*os.File, error)) (*os.File, error) {
-	turn, err := claim.Await(ctx, claim.Existing(h.throwawayDir()))
+	turn, err := filelock.Await(ctx, filelock.Existing(h.throwawayDir()))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = turn.Close() }()
-	return claim.Try(open)
+	return filelock.Try(open)
 }

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/host"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
+	"github.com/seatrial/seatrial/internal/sys/host"
 )
 
 // tidy removes what commands left that were killed outright.
@@ -27,8 +27,8 @@ func (r Runner) tidy(ctx context.Context) {
 		if !isLock || exists(dir) && !exists(filepath.Join(dir, ownerLock)) {
 			continue
 		}
-		if lock, err := claim.Try(claim.Existing(path)); err == nil {
-			if owner, err := claim.Try(claim.Existing(filepath.Join(dir, ownerLock))); err == nil {
+		if lock, err := filelock.Try(filelock.Existing(path)); err == nil {
+			if owner, err := filelock.Try(filelock.Existing(filepath.Join(dir, ownerLock))); err == nil {
 				r.removeAbandoned(ctx, dir, owner)
 			}
 			unlockEnvironment(dir, lock)
@@ -46,7 +46,7 @@ func (r Runner) tidyThrowaways(ctx context.Context) {
 	entries, _ := os.ReadDir(r.Home.throwawayDir())
 	for _, entry := range entries {
 		dir := filepath.Join(r.Home.throwawayDir(), entry.Name())
-		owner, err := r.Home.claimThrowaway(ctx, claim.Existing(filepath.Join(dir, ownerLock)))
+		owner, err := r.Home.claimThrowaway(ctx, filelock.Existing(filepath.Join(dir, ownerLock)))
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			r.removeAbandoned(ctx, dir, owner)
 		}

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/install/users"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
-	"github.com/seatrial/seatrial/internal/user"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 func (s State) userNames() []string {
@@ -32,17 +32,17 @@ func inheritedUser(project string) string {
 }
 
 // credentialOf fails for a user that the environment lacks, or that the file has only since.
-func (e *environment) credentialOf(name string) (user.Credential, error) {
+func (e *environment) credentialOf(name string) (users.Credential, error) {
 	known := e.state.userNames()
 	if i := slices.Index(known, name); i >= 0 {
 		return e.state.Users[i], nil
 	}
 	if settings, err := config.Load(e.state.Project, e.state.Options); err == nil {
 		if known = settings.UserNames(); slices.Contains(known, name) {
-			return user.Credential{}, fmt.Errorf("the environment does not have the user %q yet; run `seatrial up`", name)
+			return users.Credential{}, fmt.Errorf("the environment does not have the user %q yet; run `seatrial up`", name)
 		}
 	}
-	return user.Credential{}, config.CheckUser(input.Position{}, name, known)
+	return users.Credential{}, config.CheckUser(input.Position{}, name, known)
 }
 
 // identity writes the kubeconfigs that a command may have, which with as is that
@@ -55,7 +55,7 @@ func (e *environment) identity(as string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		handed, dir = []user.Credential{own}, filepath.Join(e.dir, "as", as)
+		handed, dir = []users.Credential{own}, filepath.Join(e.dir, "as", as)
 		variables = []string{"KUBECONFIG=" + filepath.Join(dir, as)}
 	}
 	if err := e.writeKubeconfigs(dir, handed); err != nil {
@@ -64,7 +64,7 @@ func (e *environment) identity(as string) ([]string, error) {
 	return append(variables, "SEATRIAL_USER="+as, "SEATRIAL_USERS="+dir), nil
 }
 
-func (e *environment) writeKubeconfigs(dir string, credentials []user.Credential) error {
+func (e *environment) writeKubeconfigs(dir string, credentials []users.Credential) error {
 	if err := e.makeFolder(dir); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (e *environment) writeKubeconfigs(dir string, credentials []user.Credential
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		// A hidden file is one that another command is writing.
-		if name := entry.Name(); name[0] != '.' && !slices.ContainsFunc(credentials, func(c user.Credential) bool { return c.Name == name }) {
+		if name := entry.Name(); name[0] != '.' && !slices.ContainsFunc(credentials, func(c users.Credential) bool { return c.Name == name }) {
 			errs = append(errs, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}

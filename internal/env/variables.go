@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
 	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 // The user's changes to their kubeconfig, such as its namespace, last. Tests and

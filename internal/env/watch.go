@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 	"github.com/seatrial/seatrial/internal/watch"
 )
 
@@ -96,7 +96,7 @@ func (s *Session) Test(ctx context.Context, r Runner, options TestOptions) (Outc
 func (s *Session) acquire(ctx context.Context, r Runner, p *project) (_ *environment, release func(), err error) {
 	switch {
 	case s.own == nil:
-	case !claim.Holds(s.own.owner):
+	case !filelock.Holds(s.own.owner):
 		s.dropOwn(ctx)
 	case !s.own.isUp():
 		r.Emit(event.Note{Text: "the cluster has stopped; starting another"})

@@ -10,7 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 func (s *Store) buildDir(ctx context.Context, spec config.Image) (v1.Hash, bool, error) {

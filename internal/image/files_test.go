@@ -18,9 +18,9 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"pgregory.net/rapid"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // buildProject builds the images of a seatrial.yaml in dir, and returns the last.

@@ -20,9 +20,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 var majorVersion = regexp.MustCompile(`/v[0-9]+$`)

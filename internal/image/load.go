@@ -11,7 +11,7 @@ import (
 	"github.com/distribution/reference"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
 )
 
 const nodesAtOnce = 4

@@ -5,7 +5,7 @@ import (
 
 	"github.com/distribution/reference"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // Image is an image that seatrial built.

@@ -6,23 +6,23 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/claim"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
 // Tidy removes what killed processes left half made. While another adds to the
 // store, that waits for a later call. removeUnpacked is as for Prune.
 func (s *Store) Tidy(removeUnpacked func(paths []string) error) {
 	locks := filepath.Join(s.dir, "locks")
-	if alone, err := claim.Try(claim.Existing(filepath.Join(locks, storeLock))); err == nil {
+	if alone, err := filelock.Try(filelock.Existing(filepath.Join(locks, storeLock))); err == nil {
 		for _, path := range matching(s.dir, "partial-*", "blobs/*/partial-*", "names/partial-*", goWorkFolder+"/*") {
 			_ = os.RemoveAll(path)
 		}
-		claim.Sweep(locks, leasePrefix, os.Remove)
+		filelock.Sweep(locks, leasePrefix, os.Remove)
 		_ = alone.Close()
 	}
 	// A node holds NAME.lock while it unpacks into NAME.partial.
 	for _, path := range matching(UnpackedDir(s.cache), "*/*.partial") {
-		if idle, err := claim.Try(claim.Existing(strings.TrimSuffix(path, ".partial") + ".lock")); err == nil {
+		if idle, err := filelock.Try(filelock.Existing(strings.TrimSuffix(path, ".partial") + ".lock")); err == nil {
 			_ = removeUnpacked([]string{path})
 			_ = idle.Close()
 		}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/claim"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
 func TestTidySparesWhatIsBeingMade(t *testing.T) {
@@ -29,7 +29,7 @@ func TestTidySparesWhatIsBeingMade(t *testing.T) {
 		return count
 	}
 	unlock, addErr := store.lock(t.Context(), storeLock, shared)
-	unpacking, unpackErr := claim.Try(claim.File(unpacked + ".lock"))
+	unpacking, unpackErr := filelock.Try(filelock.File(unpacked + ".lock"))
 	if err := errors.Join(addErr, unpackErr); err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 const zonesDir = "/usr/share/zoneinfo"

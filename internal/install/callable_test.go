@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com,

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 const diagnosisLimit = 10 * time.Second

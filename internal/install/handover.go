@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // makeWay runs before any component. It takes objects that have moved out of

@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // remoteBase stands for the folder of any base that kustomize has yet to clone.

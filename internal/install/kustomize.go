@@ -20,11 +20,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install/helm"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 var (

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/fetch"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
 )
 
 func TestKustomizeReadsFilesAsWeDo(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 func readManifests(ctx context.Context, fetcher fetch.Fetcher, paths []config.Path) ([]Object, error) {

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/seatrial/seatrial/internal/config"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/secret"
 )
 

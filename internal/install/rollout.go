@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/image"
 )
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 var quotedValue = regexp.MustCompile(`(?m), not the (number|boolean|text) .*?(; put it in quotes)?$`)

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // commandWord may name a script or another file that a command reads.

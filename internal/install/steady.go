@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 // steadyAfter is how long a container with no probe has to run. Kubernetes calls it ready as soon as it starts.

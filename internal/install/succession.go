@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 // shortGrace is the seconds that a replaced pod has to stop, where waits are shortened.

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 // revisionAnnotation holds a hash of a pod's template and built images. It

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
 )
 
 // Insight prints the findings of the checks that were asked for, and the stubs.

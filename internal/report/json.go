@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 // jsonFormat changes when a key changes its meaning or goes.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 type junitCounts struct {

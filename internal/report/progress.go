@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 const (

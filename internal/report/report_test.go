@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
 )
 
 var failed = event.Result{

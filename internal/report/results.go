@@ -8,8 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 const shownOutputLines = 30

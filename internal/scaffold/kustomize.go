@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/seatrial/seatrial/internal/input"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/process"
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // prepare is what brings the generated files up to date.

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/insight/evidence"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 

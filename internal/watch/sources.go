@@ -8,8 +8,8 @@ import (
 	"golang.org/x/mod/modfile"
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // indexFiles make a folder a kustomization or a chart.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/seatrial/seatrial/internal/host"
+	"github.com/seatrial/seatrial/internal/sys/host"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // patience only bounds a wait that would never end.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/clustertest"
-	"github.com/seatrial/seatrial/internal/event"
 	"github.com/seatrial/seatrial/internal/report"
 )
 

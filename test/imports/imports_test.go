@@ -54,10 +54,10 @@ func TestOnlyRolesLinkServerCode(t *testing.T) {
 	for _, p := range packages(t) {
 		linked := p.Deps
 		if p.isUnder("cmd/seatrial") {
-			linked = slices.DeleteFunc(p.Imports, func(path string) bool { return path == module+"internal/role" })
+			linked = slices.DeleteFunc(p.Imports, func(path string) bool { return path == module+"internal/embedded" })
 		}
 		for _, path := range linked {
-			if !p.isUnder("internal/role") && within(path, module+"internal/role", "k8s.io/kubernetes", "go.etcd.io/etcd/server", "github.com/cert-manager") {
+			if !p.isUnder("internal/embedded") && within(path, module+"internal/embedded", "k8s.io/kubernetes", "go.etcd.io/etcd/server", "github.com/cert-manager") {
 				t.Errorf("%s links %s", p.ImportPath, path)
 			}
 		}
@@ -72,7 +72,7 @@ func TestThePipelineRunsOneWay(t *testing.T) {
 	for _, p := range packages(t) {
 		for _, path := range p.Imports {
 			later := stage(p.ImportPath) >= 0 && stage(path) > stage(p.ImportPath)
-			foundation := p.isUnder("internal/event", "internal/input", "internal/kube", "internal/process", "internal/reexec", "internal/secret") && within(path, module+"internal")
+			foundation := p.isUnder("internal/api/event", "internal/project/input", "internal/kube", "internal/sys/process", "internal/sys/reexec", "internal/secret") && within(path, module+"internal")
 			if later || foundation || within(path, module+"internal/report") && !p.isUnder("internal/cli") {
 				t.Errorf("%s imports %s", p.ImportPath, path)
 			}
@@ -98,7 +98,7 @@ func TestTheLauncherStaysSmall(t *testing.T) {
 	for _, p := range packages(t) {
 		for _, path := range p.Deps {
 			first, _, _ := strings.Cut(path, "/")
-			if p.isUnder("internal/role/node/launch") && strings.Contains(first, ".") && !within(path, "golang.org/x/sys", module+"internal/role/rootfs", module+"internal/role/node/seccomp") {
+			if p.isUnder("internal/embedded/cri/launch") && strings.Contains(first, ".") && !within(path, "golang.org/x/sys", module+"internal/embedded/rootfs", module+"internal/embedded/cri/seccomp") {
 				t.Errorf("the launcher links %s", path)
 			}
 		}
@@ -108,7 +108,7 @@ func TestTheLauncherStaysSmall(t *testing.T) {
 func TestOnlyTheReportPrints(t *testing.T) {
 	for _, p := range packages(t) {
 		// These hand the streams on, or write to the cluster's log.
-		if p.isUnder("cmd", "internal/cli", "internal/report", "internal/role", "internal/reexec", "internal/process") {
+		if p.isUnder("cmd", "internal/cli", "internal/report", "internal/embedded", "internal/sys/reexec", "internal/sys/process") {
 			continue
 		}
 		for _, name := range p.GoFiles {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // keyTables returns a table of the file's keys, and one for each that has keys of its own.

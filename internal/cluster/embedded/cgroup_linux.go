@@ -4,8 +4,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/host/cgroup"
+	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 )
 
 // removeCgroup does what a supervisor that was killed could not.

@@ -1,5 +1,5 @@
 // Package embedded starts and controls a cluster that runs inside this binary.
-// The cluster's own side is in internal/role.
+// The cluster's own side is in internal/embedded.
 package embedded
 
 import (
@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/atomicfile"
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
+	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
 const (
@@ -76,12 +76,12 @@ func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 // spawn hands on two claims, by which any command can tell that the processes
 // are gone: the folder's to the supervisor, and the log's to it and its children.
 func (c *Cluster) spawn(ctx context.Context) error {
-	folder, err := claim.Await(ctx, claim.Existing(c.dir))
+	folder, err := filelock.Await(ctx, filelock.Existing(c.dir))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = folder.Close() }()
-	log, err := claim.Await(ctx, func() (*os.File, error) { return os.OpenFile(c.LogFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600) })
+	log, err := filelock.Await(ctx, func() (*os.File, error) { return os.OpenFile(c.LogFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600) })
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/claim"
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/reexec"
+	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
+	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
 // stopLimit is how long a supervisor may take to stop, and then to die.
@@ -49,7 +49,7 @@ func (c *Cluster) deleteWithin(limit time.Duration) error {
 func released(path string, limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	file, err := claim.Await(ctx, claim.Existing(path))
+	file, err := filelock.Await(ctx, filelock.Existing(path))
 	_ = file.Close()
 	return !errors.Is(err, context.DeadlineExceeded)
 }

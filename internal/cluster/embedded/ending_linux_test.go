@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // With DEAF_IN set, the test's binary listens there and never answers.

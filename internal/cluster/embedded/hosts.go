@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // SetHosts tells a cluster's DNS the names that pods may look up.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/seatrial/seatrial/internal/cluster/embedded/control"
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // Running reports whether the cluster's supervisor is alive.

@@ -15,8 +15,8 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 const shownOutputLines = 15

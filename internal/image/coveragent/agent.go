@@ -1,5 +1,5 @@
 // Package coveragent is compiled into programs that are built for coverage, and
-// never into seatrial. It hands their counters to internal/insight/coverage, which
+// never into seatrial. It hands their counters to internal/check/coverage, which
 // connects through a port-forward, so pods need no volume and no shell.
 //
 // It is compiled as part of the user's module, so it keeps to old Go.

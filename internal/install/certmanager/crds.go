@@ -1,5 +1,5 @@
 // Package certmanager holds the manifests of the built-in cert-manager.
-// Its controllers are in internal/role/certmanager, so that installing does not link them.
+// Its controllers are in internal/embedded/certmanager, so that installing does not link them.
 package certmanager
 
 import (

@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // deepestDependency stops charts that depend on each other.

@@ -12,9 +12,9 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/fetch"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // TemplateOptions are the arguments of `helm template`.

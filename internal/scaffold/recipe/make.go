@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // Even with --dry-run, make runs each $(shell …) and each line with $(MAKE) or a plus sign.

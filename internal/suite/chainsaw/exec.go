@@ -13,10 +13,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 const (

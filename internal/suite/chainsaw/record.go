@@ -3,9 +3,9 @@ package chainsaw
 import (
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 

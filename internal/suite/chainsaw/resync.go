@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // checkResync judges the step that has ended, if any, and reports whether the test

@@ -10,10 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/clustertest"
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/insight/evidence"
+	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"

@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/insight/evidence"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/seatrial/seatrial/internal/event"
+	"github.com/seatrial/seatrial/internal/api/event"
 )
 
 // pytestPipe receives pytest's reports. It is a named pipe, since a command may

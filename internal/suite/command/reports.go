@@ -15,10 +15,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/seatrial/seatrial/internal/config"
-	"github.com/seatrial/seatrial/internal/event"
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // namedXML finds such names in a command as that of --junitxml=out/report.xml.

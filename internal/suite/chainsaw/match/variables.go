@@ -6,7 +6,7 @@ import (
 	"github.com/kyverno/kyverno-json/pkg/core/compilers"
 	"github.com/kyverno/kyverno-json/pkg/core/compilers/jp"
 
-	"github.com/seatrial/seatrial/internal/process"
+	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // Languages returns Chainsaw's, with an env() that reads the given variables.

@@ -3,7 +3,7 @@ package spec
 import (
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 )
 

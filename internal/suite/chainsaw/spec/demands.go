@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/input"
-	"github.com/seatrial/seatrial/internal/insight/diagnose"
+	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 const (

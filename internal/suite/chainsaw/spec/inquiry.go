@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 )
 

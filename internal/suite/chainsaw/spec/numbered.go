@@ -10,7 +10,7 @@ import (
 
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 var numberedFile = regexp.MustCompile(`^(\d+)-(.*)\.ya?ml$`)

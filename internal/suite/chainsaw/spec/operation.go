@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 func (l *loader) operations(list input.Node, outer Settings) []Operation {

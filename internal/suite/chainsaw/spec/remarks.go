@@ -3,7 +3,7 @@ package spec
 import (
 	"errors"
 
-	"github.com/seatrial/seatrial/internal/input"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // Remarks are what is wrong in a file that Chainsaw would load. Each is an *input.Error.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/config"
+	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 

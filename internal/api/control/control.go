@@ -1,0 +1,98 @@
+// Package control is what the command line and an embedded cluster's supervisor
+// agree on. A supervisor outlives the binary that started it, so this may only grow.
+package control
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/project/config"
+)
+
+// Files in a cluster's folder.
+const (
+	Socket = "control.sock"
+	Log    = "cluster.log"
+	// Refusals has an audit.k8s.io/v1 Event on each line.
+	Refusals = "refusals.log"
+	// Cgroup is a symbolic link to the cluster's, if it has one.
+	Cgroup = "cgroup"
+)
+
+// The ConfigMap in kube-system that has config.Hosts as JSON, for the cluster's DNS.
+const (
+	HostsConfigMap = "seatrial-hosts"
+	HostsKey       = "hosts.json"
+)
+
+// Settings is the first message to a supervisor. After Ready, a second message
+// of any kind lets the cluster outlive the sender; until then it dies with it.
+// It also inherits a claim on Dir, which it holds until it exits.
+type Settings struct {
+	// Dir is the cluster's own folder, which goes when the cluster is stopped.
+	Dir     string
+	Cache   string
+	Cluster config.Cluster
+}
+
+// Ready is the supervisor's answer, once the cluster takes pods.
+type Ready struct{ Kubeconfig []byte }
+
+// Images is where a cluster's images come from.
+type Images struct {
+	Built   image.Set
+	Mirrors config.Mirrors
+}
+
+// Requests on Socket, as an HTTP method and path.
+const (
+	// SetImages takes Images.
+	SetImages = "PUT /images"
+	// LendImages takes an image.Set of another project's, which adds to those lent before.
+	LendImages = "POST /lent-images"
+	// SetStubs takes config.Stubs.
+	SetStubs = "PUT /stubs"
+	// UsedStubs is answered with the names of the stubs that pods have used.
+	UsedStubs = "GET /used-stubs"
+	// StartCertManager is answered once its caches are synced.
+	StartCertManager = "PUT /cert-manager"
+	StopCertManager  = "DELETE /cert-manager"
+	// Stop is answered at once, and the answer ends when the supervisor has exited.
+	Stop = "POST /stop"
+)
+
+// Listen opens the socket in dir. Closing it leaves the file, whose path may have been a passing one.
+func Listen(dir, name string) (net.Listener, error) {
+	return withSocketPath(dir, name, func(path string) (net.Listener, error) {
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		if err != nil {
+			return nil, err
+		}
+		listener.SetUnlinkOnClose(false)
+		return listener, nil
+	})
+}
+
+// Dial connects to the socket in dir.
+func Dial(ctx context.Context, dir, name string) (net.Conn, error) {
+	return withSocketPath(dir, name, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+}
+
+// withSocketPath calls use with a path to the socket in dir that is short
+// enough for bind and connect.
+func withSocketPath[T any](dir, name string, use func(path string) (T, error)) (result T, err error) {
+	const longest = 100
+	if path := filepath.Join(dir, name); len(path) <= longest {
+		return use(path)
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return result, err
+	}
+	defer func() { _ = folder.Close() }()
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name))
+}

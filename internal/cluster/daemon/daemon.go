@@ -1,0 +1,138 @@
+// Package daemon runs what must outlast a command beside a cluster: the forwards,
+// and cert-manager where there is no supervisor. The processes' own side is in internal/embedded.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/reexec"
+)
+
+// Kind is a job for a sidecar. Its name is also that of its files in the environment's folder.
+type Kind struct{ name, role string }
+
+// The kinds.
+var (
+	CertManager = Kind{"cert-manager", reexec.Sidecar}
+	Forwarder   = Kind{"forward", reexec.Forwarder}
+)
+
+// Socket is where the process listens. It exits on the first byte sent there.
+func (k Kind) Socket() string { return k.name + ".sock" }
+
+// Log is the name of the process's log.
+func (k Kind) Log() string { return k.name + ".log" }
+
+// Settings is the first message to the process. It answers once it is at work.
+type Settings struct {
+	Kubeconfig []byte
+	Dir        string
+	// Kept lets the process outlive its parent, until Dir is gone. So does a second message.
+	Kept     bool
+	Forwards []Forward
+}
+
+// Forward is a forward and its port. In Settings, that is the one to prefer.
+type Forward struct {
+	config.Forward
+	Port int `json:"port"`
+}
+
+// Address is where clients connect.
+func (f Forward) Address() string { return "127.0.0.1:" + strconv.Itoa(f.Port) }
+
+func (f Forward) String() string { return fmt.Sprintf("%s: %s → %s", f.Name, f.Address(), f.To) }
+
+// Process is one sidecar of one environment.
+type Process struct {
+	Kind Kind
+	Settings
+	// lifeline is held so that it is not closed.
+	lifeline *reexec.Link
+}
+
+func (p *Process) dial(ctx context.Context) (net.Conn, error) {
+	conn, err := control.Dial(ctx, p.Dir, p.Kind.Socket())
+	if err == nil {
+		// One that a signal has stopped would neither work nor exit.
+		control.Signal(conn, syscall.SIGCONT)
+	}
+	return conn, err
+}
+
+// Running reports whether the process is there, whoever started it.
+func (p *Process) Running(ctx context.Context) bool {
+	conn, err := p.dial(ctx)
+	return err == nil && conn.Close() == nil
+}
+
+// Start stores the process's answer in answer, unless that is nil.
+func (p *Process) Start(ctx context.Context, answer any) error {
+	output, err := os.OpenFile(filepath.Join(p.Dir, p.Kind.Log()), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = output.Close() }()
+	self := reexec.Self
+	if runtime.GOOS != "linux" {
+		self, _ = os.Executable()
+	}
+	cmd := reexec.Command(self, p.Kind.role)
+	// A cloud's credential plugin needs the user's variables.
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Environ(), output, output, &syscall.SysProcAttr{Setsid: true}
+	if p.lifeline, err = reexec.Start(cmd); err != nil {
+		return fmt.Errorf("starting %s: %w", p.Kind.name, err)
+	}
+	go func() { _ = cmd.Wait() }()
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
+	_ = p.lifeline.Send(p.Settings) // Receive fails too
+	if err := p.lifeline.Receive(answer); err != nil {
+		return fmt.Errorf("%s did not start: %w", p.Kind.name, cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
+}
+
+// Keep lets a process that Start made outlive this one.
+func (p *Process) Keep() {
+	if p.lifeline != nil {
+		_ = p.lifeline.Send(nil) // It may have been stopped since.
+	}
+}
+
+// Stop returns once the process has exited, if there is one.
+func (p *Process) Stop(ctx context.Context) error {
+	conn, err := p.dial(ctx)
+	if err != nil {
+		return nil //nolint:nilerr // It is not running.
+	}
+	_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
+	_, _ = conn.Write([]byte{0})
+	if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
+		control.Signal(conn, syscall.SIGKILL)
+	}
+	return conn.Close()
+}
+
+// StartCertManager is for a process of that kind.
+func (p *Process) StartCertManager(ctx context.Context) error {
+	if p.Running(ctx) {
+		return nil
+	}
+	return p.Start(ctx, nil)
+}
+
+// StopCertManager is Stop.
+func (p *Process) StopCertManager(ctx context.Context) error { return p.Stop(ctx) }

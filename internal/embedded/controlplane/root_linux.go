@@ -1,0 +1,45 @@
+package controlplane
+
+import (
+	"fmt"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/embedded/cri/seccomp"
+	"github.com/seatrial/seatrial/internal/embedded/network"
+	"github.com/seatrial/seatrial/internal/embedded/noderoot"
+	"github.com/seatrial/seatrial/internal/sys/host/userns"
+)
+
+// moveIn leaves the user's files and identity behind. It returns the
+// environment in which this binary can still be executed.
+func (c *cluster) moveIn() ([]string, error) {
+	// Only the user's own id can reach the shared paths, so they are taken first.
+	root, err := noderoot.Stage(c.Shared)
+	if err != nil {
+		// Some machines let the namespace be made, and refuse its first mount.
+		return nil, userns.ExplainRefusal(err)
+	}
+	if err := c.becomeRoot(); err != nil {
+		return nil, fmt.Errorf("becoming root of the cluster's user namespace: %w", err)
+	}
+	return root.Env, root.Enter("control-plane", network.ControlPlaneIP)
+}
+
+func (c *cluster) becomeRoot() error {
+	if c.SingleID {
+		return seccomp.IgnoreChown()
+	}
+	if err := syscall.Setgroups(nil); err != nil {
+		return err
+	}
+	if err := syscall.Setresgid(0, 0, 0); err != nil {
+		return err
+	}
+	if err := syscall.Setresuid(0, 0, 0); err != nil {
+		return err
+	}
+	// A change of user hands our entries in /proc to the machine's root.
+	return unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0)
+}

@@ -1,0 +1,168 @@
+package cri
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+	"k8s.io/cri-streaming/pkg/streaming/remotecommand"
+)
+
+// drainTime is how long a process that outlives a command may hold its output open.
+const drainTime = 2 * time.Second
+
+// console is a container's standard streams. Output goes to its log and to
+// whoever is attached.
+type console struct {
+	log    *logFile
+	config *cri.ContainerConfig
+	// observe, if set, sees all output.
+	observe func([]byte)
+
+	input, terminal *os.File
+	outputs         []*os.File
+	copying         sync.WaitGroup
+
+	mu       sync.Mutex
+	attached map[*attachment]bool
+}
+
+type attachment struct{ stdout, stderr io.Writer }
+
+func newConsole(logPath string, config *cri.ContainerConfig) *console {
+	return &console{log: &logFile{path: logPath}, config: config, attached: map[*attachment]bool{}}
+}
+
+// open returns the container's ends of its streams, for the caller to close.
+func (c *console) open() (stdio [3]*os.File, err error) {
+	if err := c.log.open(); err != nil || c.config.GetTty() {
+		return stdio, err
+	}
+	if c.config.GetStdin() {
+		if stdio[0], c.input, err = pipe(); err != nil {
+			return stdio, err
+		}
+	}
+	for i, name := range []string{"stdout", "stderr"} {
+		var output *os.File
+		if output, stdio[i+1], err = pipe(); err != nil {
+			closeAll(stdio[:]...)
+			return stdio, err
+		}
+		c.follow(name, output)
+	}
+	return stdio, nil
+}
+
+// pipe returns a pipe that any user may open again, as through /dev/stdout.
+func pipe() (read, write *os.File, err error) {
+	if read, write, err = os.Pipe(); err == nil {
+		err = read.Chmod(0o666)
+	}
+	return read, write, err
+}
+
+func (c *console) useTerminal(master *os.File) {
+	if master != nil {
+		c.terminal, c.input = master, master
+		c.follow("stdout", master)
+	}
+}
+
+func (c *console) follow(name string, output *os.File) {
+	c.outputs = append(c.outputs, output)
+	c.copying.Go(func() {
+		stream, buffer := logStream{log: c.log, name: name}, make([]byte, longestRecord)
+		for {
+			count, err := output.Read(buffer)
+			stream.write(buffer[:count], err != nil)
+			if err != nil {
+				return
+			}
+			if c.observe != nil {
+				c.observe(buffer[:count])
+			}
+			c.broadcast(name, buffer[:count])
+		}
+	})
+}
+
+func (c *console) broadcast(stream string, data []byte) {
+	c.mu.Lock()
+	clients := slices.Collect(maps.Keys(c.attached))
+	c.mu.Unlock()
+	for _, client := range clients {
+		to := client.stdout
+		if stream == "stderr" {
+			to = client.stderr
+		}
+		if to != nil {
+			_, _ = to.Write(data) // a client that has gone is removed by attach
+		}
+	}
+}
+
+// close returns once the log is complete.
+func (c *console) close() {
+	for _, output := range c.outputs {
+		_ = output.SetReadDeadline(time.Now().Add(drainTime))
+	}
+	c.copying.Wait()
+	closeAll(append(c.outputs, c.input)...)
+	c.log.replace(nil)
+}
+
+// attach joins a client until it leaves or exited is closed.
+func (c *console) attach(ctx context.Context, client streams, exited <-chan struct{}) error {
+	if client.stdin != nil && c.input == nil {
+		return errors.New("the container has no stdin; set stdin: true on it")
+	}
+	joined := &attachment{stdout: client.stdout, stderr: client.stderr}
+	c.mu.Lock()
+	c.attached[joined] = true
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.attached, joined)
+	}()
+	go followSize(c.terminal, client.resize)
+	left := make(chan struct{})
+	if client.stdin != nil {
+		go func() {
+			_, _ = io.Copy(c.input, client.stdin)
+			if c.config.GetStdinOnce() && c.terminal == nil {
+				closeAll(c.input) // the client stays for the remaining output
+			} else {
+				close(left)
+			}
+		}()
+	}
+	select {
+	case <-exited:
+	case <-left:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+func followSize(terminal *os.File, sizes <-chan remotecommand.TerminalSize) {
+	if sizes == nil {
+		return
+	}
+	raw, err := terminal.SyscallConn()
+	for size := range sizes {
+		if err == nil {
+			_ = raw.Control(func(fd uintptr) {
+				_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: size.Height, Col: size.Width})
+			})
+		}
+	}
+}

@@ -1,0 +1,239 @@
+package cri
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"github.com/seatrial/seatrial/internal/embedded/cri/launch"
+	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
+	"github.com/seatrial/seatrial/internal/embedded/namespace"
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
+)
+
+// startFailedCode is the exit status that runtimes give a container that never ran.
+const startFailedCode = 128
+
+type container struct {
+	id      string
+	sandbox *sandbox
+	config  *cri.ContainerConfig
+	created time.Time
+
+	// These are set before the container is listed.
+	image   *imagefeed.Image
+	spec    launch.Spec
+	console *console
+	cgroup  cgroup.Group // empty where there are none
+
+	// starting is held while the process is being started.
+	starting sync.Mutex
+	// These are set before the phase becomes running.
+	process     *process
+	pid, mounts *os.File // namespaces
+	exited      chan struct{}
+	// stopStub ends a running stub. It is guarded by starting.
+	stopStub func()
+
+	mu    sync.Mutex
+	state containerState
+}
+
+type containerState struct {
+	phase             cri.ContainerState
+	started, finished int64
+	exitCode          int
+	reason, message   string
+	resources         *cri.LinuxContainerResources
+}
+
+func newContainer(box *sandbox, config *cri.ContainerConfig) *container {
+	return &container{
+		id: newID(), sandbox: box, config: config, created: time.Now(), exited: make(chan struct{}),
+		console: newConsole(filepath.Join(box.config.GetLogDirectory(), config.GetLogPath()), config),
+		state:   containerState{resources: config.GetLinux().GetResources()},
+	}
+}
+
+func (c *container) path(name string) string { return filepath.Join(containersDir, c.id, name) }
+
+func (c *container) security() *cri.LinuxContainerSecurityContext {
+	return c.config.GetLinux().GetSecurityContext()
+}
+
+func (c *container) current() containerState {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state
+}
+
+func (c *container) update(change func(*containerState)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.state)
+}
+
+func (s *service) start(c *container) error {
+	c.starting.Lock()
+	defer c.starting.Unlock()
+	if c.current().phase != cri.ContainerState_CONTAINER_CREATED {
+		return errors.New("the container was started before")
+	}
+	if c.isStub() {
+		return s.startStub(c)
+	}
+	started := time.Now().UnixNano()
+	if err := s.launch(c); err != nil {
+		s.finish(c, startFailedCode, "StartError", err.Error())
+		return err
+	}
+	c.update(func(state *containerState) {
+		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started
+	})
+	go func() {
+		code := c.process.wait()
+		if c.security().GetNamespaceOptions().GetPid() != cri.NamespaceMode_CONTAINER {
+			killAllIn(c.mounts)
+		}
+		s.finish(c, code, c.exitReason(code), "")
+	}()
+	return nil
+}
+
+func (s *service) launch(c *container) (err error) {
+	request := spawnRequest{spec: c.spec, cloneFlags: unix.CLONE_NEWNS}
+	request.started = func(pid int) (err error) {
+		if c.pid, err = namespace.Open(pid, "pid"); err == nil {
+			c.mounts, err = namespace.Open(pid, "mnt")
+		}
+		return errors.Join(err, c.joinCgroup(pid))
+	}
+	if err := s.choosePIDNamespace(c, &request); err != nil {
+		return err
+	}
+	if request.stdio, err = c.console.open(); err != nil {
+		return err
+	}
+	defer closeAll(request.stdio[:]...)
+	if c.process, err = s.spawn(c.sandbox, request); err != nil {
+		return err
+	}
+	c.console.useTerminal(c.process.terminal)
+	return nil
+}
+
+// choosePIDNamespace also decides where the container's /proc comes from.
+func (s *service) choosePIDNamespace(c *container, request *spawnRequest) error {
+	switch modes := c.security().GetNamespaceOptions(); modes.GetPid() {
+	case cri.NamespaceMode_CONTAINER:
+		request.cloneFlags |= unix.CLONE_NEWPID
+		request.spec.Filesystem.Mounts = withProc(c.spec.Filesystem.Mounts, "")
+		return nil
+	case cri.NamespaceMode_POD:
+		request.pid = c.sandbox.pid
+	case cri.NamespaceMode_TARGET:
+		target, err := s.running(modes.GetTargetId())
+		if err != nil {
+			return fmt.Errorf("joining the target container: %w", err)
+		}
+		if target.isStub() {
+			return fmt.Errorf("joining the target container: %w", target.stubError())
+		}
+		request.pid = target.pid
+	}
+	// A nested user namespace may not mount the /proc of a PID namespace that it did not make.
+	helper, err := s.spawn(c.sandbox, spawnRequest{spec: launch.Spec{Task: launch.MountProc, ProcDir: c.path("proc")}, pid: request.pid})
+	if err != nil {
+		return err
+	}
+	helper.wait()
+	request.spec.Filesystem.Mounts = withProc(c.spec.Filesystem.Mounts, c.path("proc"))
+	return nil
+}
+
+func (s *service) finish(c *container, code int, reason, message string) {
+	finished := time.Now().UnixNano()
+	c.console.close()
+	c.update(func(state *containerState) {
+		state.phase, state.finished = cri.ContainerState_CONTAINER_EXITED, finished
+		state.exitCode, state.reason, state.message = code, reason, message
+	})
+	closeAll(c.pid, c.mounts)
+	close(c.exited)
+	s.announceExit(c)
+}
+
+// killAllIn ends a container's other processes where it has no PID namespace
+// of its own to take them down.
+func killAllIn(mounts *os.File) {
+	own, err := mounts.Stat()
+	if err != nil {
+		return
+	}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if theirs, err := os.Stat("/proc/" + entry.Name() + "/ns/mnt"); err == nil && os.SameFile(own, theirs) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+}
+
+// stop asks the container to end, and kills it after grace.
+func (c *container) stop(ctx context.Context, grace time.Duration) error {
+	c.starting.Lock()
+	running := c.current().phase == cri.ContainerState_CONTAINER_RUNNING
+	if running && c.isStub() {
+		c.stopStub()
+	}
+	c.starting.Unlock()
+	if !running || c.isStub() {
+		return nil
+	}
+	if grace > 0 {
+		_ = c.process.Signal(c.stopSignal()) // it may have just exited
+		select {
+		case <-c.exited:
+		case <-time.After(grace):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	_ = c.process.Kill()
+	select {
+	case <-c.exited:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (c *container) status() *cri.ContainerStatus {
+	state, process := c.current(), c.spec.Process
+	user := &cri.LinuxContainerUser{Uid: int64(process.UID), Gid: int64(process.GID)}
+	for _, group := range process.Groups {
+		user.SupplementalGroups = append(user.SupplementalGroups, int64(group))
+	}
+	name := cmp.Or(c.config.GetImage().GetUserSpecifiedImage(), c.image.ID)
+	return &cri.ContainerStatus{
+		Id: c.id, Metadata: c.config.GetMetadata(), Labels: c.config.GetLabels(), Annotations: c.config.GetAnnotations(),
+		State: state.phase, CreatedAt: c.created.UnixNano(), StartedAt: state.started, FinishedAt: state.finished,
+		ExitCode: int32(state.exitCode), Reason: state.reason, Message: state.message,
+		Image: &cri.ImageSpec{Image: name, UserSpecifiedImage: name}, ImageRef: c.image.ID, ImageId: c.image.ID,
+		Mounts: c.config.GetMounts(), LogPath: c.console.log.path,
+		Resources: &cri.ContainerResources{Linux: state.resources}, User: &cri.ContainerUser{Linux: user},
+	}
+}

@@ -1,0 +1,118 @@
+package cri
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+)
+
+func (s *service) CreateContainer(ctx context.Context, request *cri.CreateContainerRequest) (*cri.CreateContainerResponse, error) {
+	box, err := s.sandboxes.get(request.GetPodSandboxId())
+	if err != nil {
+		return nil, err
+	}
+	c := newContainer(box, request.GetConfig())
+	if err := s.prepare(ctx, c); err != nil {
+		return nil, errors.Join(err, c.removeFiles())
+	}
+	s.containers.add(c.id, c)
+	return &cri.CreateContainerResponse{ContainerId: c.id}, nil
+}
+
+func (s *service) StartContainer(ctx context.Context, request *cri.StartContainerRequest) (*cri.StartContainerResponse, error) {
+	c, err := s.containers.get(request.GetContainerId())
+	if err != nil {
+		return nil, err
+	}
+	if err = s.start(c); err == nil {
+		s.awaitListening(ctx, c)
+	}
+	return &cri.StartContainerResponse{}, err
+}
+
+func (s *service) StopContainer(ctx context.Context, request *cri.StopContainerRequest) (*cri.StopContainerResponse, error) {
+	c, found := s.containers.find(request.GetContainerId())
+	if !found {
+		return &cri.StopContainerResponse{}, nil
+	}
+	return &cri.StopContainerResponse{}, c.stop(ctx, time.Duration(request.GetTimeout())*time.Second)
+}
+
+func (s *service) RemoveContainer(ctx context.Context, request *cri.RemoveContainerRequest) (*cri.RemoveContainerResponse, error) {
+	c, found := s.containers.find(request.GetContainerId())
+	if !found {
+		return &cri.RemoveContainerResponse{}, nil
+	}
+	return &cri.RemoveContainerResponse{}, s.removeContainer(ctx, c)
+}
+
+func (s *service) removeContainer(ctx context.Context, c *container) error {
+	if err := c.stop(ctx, 0); err != nil {
+		return err
+	}
+	if err := c.removeFiles(); err != nil {
+		return err
+	}
+	s.containers.remove(c.id)
+	return nil
+}
+
+func (s *service) ContainerStatus(_ context.Context, request *cri.ContainerStatusRequest) (*cri.ContainerStatusResponse, error) {
+	c, err := s.containers.get(request.GetContainerId())
+	if err != nil {
+		return nil, err
+	}
+	return &cri.ContainerStatusResponse{Status: c.status()}, nil
+}
+
+func (s *service) ListContainers(_ context.Context, request *cri.ListContainersRequest) (*cri.ListContainersResponse, error) {
+	filter, response := request.GetFilter(), &cri.ListContainersResponse{}
+	for _, c := range s.containers.all() {
+		if !selected(filter.GetId(), c.id, filter.GetLabelSelector(), c.config.GetLabels()) || !selected(filter.GetPodSandboxId(), c.sandbox.id, nil, nil) {
+			continue
+		}
+		if now := c.status(); filter.GetState() == nil || filter.GetState().State == now.State {
+			response.Containers = append(response.Containers, &cri.Container{
+				Id: now.Id, PodSandboxId: c.sandbox.id, Metadata: now.Metadata, State: now.State, CreatedAt: now.CreatedAt,
+				Image: now.Image, ImageRef: now.ImageRef, ImageId: now.ImageId, Labels: now.Labels, Annotations: now.Annotations,
+			})
+		}
+	}
+	return response, nil
+}
+
+// UpdateContainerResources records the new figures, of which memory is enforced.
+func (s *service) UpdateContainerResources(_ context.Context, request *cri.UpdateContainerResourcesRequest) (*cri.UpdateContainerResourcesResponse, error) {
+	c, err := s.containers.get(request.GetContainerId())
+	if err != nil {
+		return nil, err
+	}
+	if err := c.limitMemory(request.GetLinux().GetMemoryLimitInBytes()); err != nil {
+		return nil, err
+	}
+	c.update(func(state *containerState) { state.resources = request.GetLinux() })
+	return &cri.UpdateContainerResourcesResponse{}, nil
+}
+
+func (s *service) ReopenContainerLog(_ context.Context, request *cri.ReopenContainerLogRequest) (*cri.ReopenContainerLogResponse, error) {
+	c, err := s.running(request.GetContainerId())
+	if err != nil {
+		return nil, err
+	}
+	return &cri.ReopenContainerLogResponse{}, c.console.log.open()
+}
+
+// ListContainerStats has no measurements to list.
+func (*service) ListContainerStats(context.Context, *cri.ListContainerStatsRequest) (*cri.ListContainerStatsResponse, error) {
+	return &cri.ListContainerStatsResponse{}, nil
+}
+
+func (s *service) running(id string) (*container, error) {
+	c, err := s.containers.get(id)
+	if err == nil && c.current().phase != cri.ContainerState_CONTAINER_RUNNING {
+		err = errors.New("the container is not running")
+	}
+	return c, err
+}

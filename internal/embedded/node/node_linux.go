@@ -1,0 +1,104 @@
+// Package node is one node of an embedded cluster: the upstream kubelet and our
+// container runtime, in namespaces and a root filesystem of their own.
+package node
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+
+	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/seatrial/seatrial/internal/embedded/cri"
+	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
+	"github.com/seatrial/seatrial/internal/embedded/network"
+	"github.com/seatrial/seatrial/internal/embedded/noderoot"
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/reexec"
+)
+
+const runtimeSocket = noderoot.PrivateDir + "/cri.sock"
+
+// Settings is the control plane's only message to a node.
+type Settings struct {
+	config.Node
+	Name         string
+	Address      netip.Addr
+	Pods         netip.Prefix
+	SingleID     bool
+	Shared       noderoot.Shared
+	FeatureGates map[string]bool
+	StockWaits   bool
+	Credentials  Credentials
+}
+
+// Credentials are the kubelet's, as PEM.
+type Credentials struct {
+	Kubeconfig, CA, Certificate, Key []byte
+}
+
+// Main runs the node until a part of it fails.
+func Main(controlPlane *reexec.Link) error {
+	var settings Settings
+	if err := controlPlane.Receive(&settings); err != nil {
+		return err
+	}
+	root, err := noderoot.Stage(settings.Shared)
+	if err != nil {
+		return err
+	}
+	if err := root.Enter(settings.Name, network.ControlPlaneIP); err != nil {
+		return err
+	}
+	// Volumes may ask that later mounts reach their containers.
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""); err != nil {
+		return fmt.Errorf("sharing the node's mounts: %w", err)
+	}
+	ctx, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	n, err := connect(settings)
+	if err != nil {
+		return err
+	}
+	err = cri.Serve(runtimeSocket, cri.Options{
+		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
+		Images: n.stubs.feed, LauncherEnv: root.Env,
+		LimitsMemory: settings.Shared.CgroupDir != "", Events: n.recorder("seatrial"), ProbedPort: n.probes.firstProbedPort, Relists: n.relister.requests,
+	}, fail)
+	if err != nil {
+		return fmt.Errorf("starting the container runtime: %w", err)
+	}
+	if err := n.runKubelet(ctx); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+type node struct {
+	Settings
+	client   *kube.Client
+	events   record.EventBroadcaster
+	probes   probes
+	relister relister
+	stubs    stubs
+}
+
+func connect(settings Settings) (*node, error) {
+	client, err := kube.New(settings.Credentials.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	n := &node{Settings: settings, client: client, events: record.NewBroadcaster(), relister: relister{requests: make(chan string)}}
+	n.stubs.feed = imagefeed.Connect(noderoot.ImageSocket)
+	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
+	return n, nil
+}
+
+func (n *node) recorder(component string) record.EventRecorderLogger {
+	return n.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component, Host: n.Name})
+}

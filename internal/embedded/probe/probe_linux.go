@@ -1,0 +1,82 @@
+// Package probe tries what an embedded cluster needs of the kernel, for `doctor`.
+// All that it makes goes with its namespaces.
+package probe
+
+import (
+	"cmp"
+	"errors"
+	"net/netip"
+	"os"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/embedded/network"
+	"github.com/seatrial/seatrial/internal/embedded/network/proxy"
+	"github.com/seatrial/seatrial/internal/embedded/rootfs"
+	"github.com/seatrial/seatrial/internal/sys/host"
+	"github.com/seatrial/seatrial/internal/sys/host/userns"
+	"github.com/seatrial/seatrial/internal/sys/reexec"
+)
+
+// scratch is a folder that every machine has, and that nothing here reads.
+const scratch = "/sys"
+
+// Main answers its parent, once that has mapped its ids.
+func Main(parent *reexec.Link) error {
+	if err := parent.Receive(nil); err != nil {
+		return err
+	}
+	_, err := rootfs.Stage(rootfs.Mount{Type: "tmpfs"}, []rootfs.Mount{{Target: "/proc", Type: "proc"}, {Target: "/sys", Type: "sysfs"}})
+	if err == nil {
+		err = unix.Mount("tmpfs", scratch, "tmpfs", 0, "")
+	}
+	if err != nil {
+		return userns.ExplainRefusal(err)
+	}
+	return parent.Send([]host.Ability{
+		host.Feature("overlayfs", "containers' files", "overlay", mountOverlay()),
+		host.Feature("veth", "pods' networks", "veth", addVeth()),
+		host.Feature("nftables", "Services", "nf_tables nft_chain_nat nft_nat nft_masq nft_numgen nft_reject_ipv4", addRules()),
+		host.Feature("packet sockets", "connections out of the cluster", "af_packet", openPacketSocket()),
+	})
+}
+
+func mountOverlay() error {
+	err := os.Chdir(scratch)
+	for _, dir := range []string{"lower", "upper", "work", "root"} {
+		if err == nil {
+			err = os.Mkdir(dir, 0o700)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return unix.Mount("overlay", "root", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work,userxattr")
+}
+
+func addVeth() error {
+	pair := &netlink.Veth{LinkAttrs: netlink.NewLinkAttrs(), PeerName: "far"}
+	pair.Name = "near"
+	return netlink.LinkAdd(pair)
+}
+
+// addRules programs a Service as a cluster would.
+func addRules() error {
+	services := netip.MustParsePrefix(network.ServiceRange)
+	table, err := proxy.NewTable(proxy.TableOptions{Name: "probe", Pods: netip.PrefixFrom(services.Addr(), 30), Refused: services})
+	if err != nil {
+		return cmp.Or(errors.Unwrap(err), err)
+	}
+	at := func(port uint16) netip.AddrPort { return netip.AddrPortFrom(services.Addr().Next(), port) }
+	return table.Set(proxy.Frontend{Address: at(1), Protocol: corev1.ProtocolTCP}, proxy.Route{Backends: []netip.AddrPort{at(2), at(3)}})
+}
+
+func openPacketSocket() error {
+	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	return unix.Close(fd)
+}

@@ -1,0 +1,97 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+
+	"github.com/seatrial/seatrial/internal/sys/reexec"
+)
+
+// child is a process in another role.
+type child struct {
+	link    *reexec.Link
+	process *os.Process
+	exited  chan struct{}
+}
+
+func startChild(cmd *exec.Cmd, files ...*os.File) (*child, error) {
+	link, err := reexec.Start(cmd, files...)
+	if err != nil {
+		return nil, err
+	}
+	c := &child{link: link, process: cmd.Process, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		close(c.exited)
+	}()
+	return c, nil
+}
+
+func (c *child) running() bool {
+	select {
+	case <-c.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// kill needs no grace: nothing that a child holds outlasts the cluster.
+func (c *child) kill() {
+	_ = c.process.Kill()
+	c.link.Close()
+	<-c.exited
+}
+
+// certManager is the child that runs cert-manager's controllers, when asked to.
+type certManager struct {
+	mu         sync.Mutex
+	kubeconfig []byte
+	child      *child
+}
+
+func (m *certManager) useCluster(kubeconfig []byte) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.kubeconfig = kubeconfig
+}
+
+func (m *certManager) start(ctx context.Context) error {
+	started, err := m.spawn()
+	if started == nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, started.kill)()
+	if err := started.link.Receive(nil); err != nil {
+		started.kill()
+		return fmt.Errorf("cert-manager did not start: %w", err)
+	}
+	return nil
+}
+
+// spawn returns nil when there is a child already.
+func (m *certManager) spawn() (*child, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.child != nil && m.child.running() {
+		return nil, nil
+	}
+	started, err := startChild(reexec.Command(reexec.Self, reexec.CertManager))
+	if err != nil {
+		return nil, fmt.Errorf("starting cert-manager: %w", err)
+	}
+	m.child = started
+	_ = started.link.Send(m.kubeconfig) // the next Receive fails too
+	return started, nil
+}
+
+func (m *certManager) stop() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.child != nil {
+		m.child.kill()
+	}
+}

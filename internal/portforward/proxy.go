@@ -1,0 +1,151 @@
+package portforward
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	cryptorand "crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/project/config"
+)
+
+const (
+	proxyUser = "seatrial"
+	// forwardHost is the proxy's own name. A request for /DESTINATION there opens a
+	// forward, which lasts until the client hangs up. The first line of the answer is its address.
+	forwardHost = "forward.seatrial.invalid"
+)
+
+// Proxy is an HTTP proxy on loopback that knows the cluster's names.
+type Proxy struct {
+	// Password is what it demands of each request.
+	Password string
+	names    Names
+	outside  outside
+	address  string
+	dropped  func(error)
+}
+
+// StartProxy serves until ctx ends. It takes other traffic where the proxy
+// variables in env would have, and tells why a forward dropped a connection.
+func StartProxy(ctx context.Context, names Names, env []string, dropped func(error)) (*Proxy, error) {
+	listener, err := Listen(0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the proxy for the cluster's host names: %w", err)
+	}
+	p := &Proxy{Password: cryptorand.Text(), names: names, outside: outsideOf(env), address: listener.Addr().String(), dropped: dropped}
+	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0), BaseContext: func(net.Listener) context.Context { return ctx }}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	go func() { _ = server.Serve(listener) }()
+	return p, nil
+}
+
+// URL includes the credential.
+func (p *Proxy) URL() string { return "http://" + proxyUser + ":" + p.Password + "@" + p.address }
+
+func basicAuth(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+}
+
+// admits lets our own user through to the API server without the credential.
+// Kubernetes' Python client heeds neither that nor NO_PROXY.
+func (p *Proxy) admits(r *http.Request) bool {
+	if server, err := url.Parse(p.names.Client.REST.Host); err == nil && r.Method == http.MethodConnect && r.URL.Host == net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "443")) {
+		if next, _ := p.outside.proxyFor(server); (next == nil || next.User == nil) && !p.names.Has(server.Hostname()) && isOwn(r) {
+			return true
+		}
+	}
+	return subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), []byte(basicAuth(proxyUser, p.Password))) == 1
+}
+
+func isOwn(r *http.Request) bool {
+	theirs, err := net.ResolveTCPAddr("tcp4", r.RemoteAddr)
+	return err == nil && checkPeer(r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr), theirs) == nil
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case !p.admits(r):
+		w.Header().Set("Proxy-Authenticate", `Basic realm="seatrial"`)
+		http.Error(w, "seatrial's proxy needs the credential that is in $HTTP_PROXY", http.StatusProxyAuthRequired)
+	case r.Method == http.MethodConnect:
+		p.tunnel(w, r)
+	case r.URL.Host == forwardHost:
+		p.forward(w, r)
+	default:
+		p.relay(w, r)
+	}
+}
+
+func (p *Proxy) relay(w http.ResponseWriter, r *http.Request) {
+	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true}
+	if target := r.URL; p.names.Has(target.Hostname()) {
+		transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+			_, port, _ := net.SplitHostPort(address)
+			return p.names.Dial(ctx, target.Hostname(), port)
+		}
+	} else {
+		transport.Proxy = func(*http.Request) (*url.URL, error) { return p.outside.proxyFor(target) }
+	}
+	(&httputil.ReverseProxy{
+		// Puts back what a reverse proxy takes away.
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.RawQuery = r.In.URL.RawQuery
+			for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+				r.Out.Header[name] = r.In.Header[name]
+			}
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			http.Error(w, "seatrial's proxy: "+err.Error(), http.StatusBadGateway)
+		},
+		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+	}).ServeHTTP(w, r)
+}
+
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	dial := p.outside.dial
+	if p.names.Has(r.URL.Hostname()) {
+		dial = p.names.Dial
+	}
+	remote, failure := dial(r.Context(), r.URL.Hostname(), r.URL.Port())
+	local, buffered, err := http.NewResponseController(w).Hijack()
+	switch {
+	case failure != nil && err == nil:
+		// Clients show the status line of a failed CONNECT, and never its body.
+		_, _ = fmt.Fprintf(local, "HTTP/1.1 502 seatrial's proxy: %s\r\nContent-Length: 0\r\n\r\n", strings.Join(strings.Fields(failure.Error()), " "))
+		_ = local.Close()
+	case failure == nil && err != nil:
+		_ = remote.Close()
+	case failure == nil:
+		_, _ = io.WriteString(local, "HTTP/1.1 200 OK\r\n\r\n")
+		early, _ := buffered.Peek(buffered.Reader.Buffered())
+		_ = splice(r.Context(), io.MultiReader(bytes.NewReader(early), local), local, remote)
+	}
+}
+
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
+	to, err := config.ParseDestination(strings.TrimPrefix(r.URL.Path, "/"))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	listener, err := Listen(0)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	_, _ = io.WriteString(w, listener.Addr().String()+"\n")
+	_ = http.NewResponseController(w).Flush()
+	Forward(r.Context(), listener, p.names.Client, to, p.dropped)
+}

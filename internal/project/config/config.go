@@ -1,0 +1,146 @@
+// Package config reads seatrial.yaml. Every value keeps its place in the file,
+// so that later stages can point at it.
+package config
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// Names that the file uses.
+const (
+	FileName    = "seatrial.yaml"
+	APIVersion  = "seatrial/v1"
+	CertManager = "cert-manager"
+)
+
+// Config is a project's settings. Its paths are absolute.
+type Config struct {
+	Dir string
+	// File is empty for a folder that has none.
+	File    string
+	Cluster Cluster
+	// ClusterAt is where each key of "cluster" is, for what only the cluster can check.
+	ClusterAt map[string]input.Position
+	Mirrors   Mirrors
+	Delivery  Delivery
+	// Profiles are the names of all that the file defines.
+	Profiles []string
+	// Variables are those of --var and of files. Commands get them in their environment.
+	Variables map[string]string
+	Prepare   []Command
+	Images    []Image
+	Stubs     Stubs
+	// Components are in an order in which they can be installed.
+	Components []Component
+	Users      []User
+	Hosts      Hosts
+	// NoProxy leaves the proxy variables of commands alone.
+	NoProxy  bool
+	Forwards []Forward
+	Tests    []Suite
+	Resync   Resync
+	// FailOnRestart fails a run in which a component's container restarts.
+	FailOnRestart bool
+}
+
+// Command is a shell command.
+type Command struct {
+	Script string
+	At     input.Position
+}
+
+// Image is an image to build. At most one of Go, Dir, Archive and Dockerfile is set;
+// with none of them, it is Base with Contents.
+type Image struct {
+	Name string
+	// Go is a folder, or an import path if it is not absolute.
+	Go         string
+	Dir        string
+	Archive    string
+	Dockerfile string
+	Path       string
+
+	Base     string
+	LDFlags  string
+	Tags     Words
+	Env      map[string]string
+	Contents Contents
+
+	// Cover, if set, builds a Go program for coverage, and is what its agent asks of a collector.
+	Cover string
+
+	Context string
+	Args    map[string]string
+	// At is where the source is named.
+	At input.Position
+}
+
+// Component is something to install. It has one source: Builtin, Kustomize,
+// Manifests, Helm or Run. With Patch, its Manifests and Inline are partial objects.
+type Component struct {
+	Name    string
+	Builtin string
+	// Version is the upstream release of a Builtin.
+	Version   string
+	Kustomize Path
+	Overrides Overrides
+	// LoadRestrictor is LoadAnywhere, LoadRootOnly, or empty if the file does not say.
+	LoadRestrictor string
+	Manifests      []Path
+	Helm           *Helm
+	Run            string
+	Undo           string
+	Patch          bool
+	Inline         []input.Object
+
+	Needs []string
+	Wait  []Wait
+	// SkipReady applies the objects and does not wait for them.
+	SkipReady bool
+	// Namespace is for the objects that name none.
+	Namespace string
+	Timeout   time.Duration
+	// At is where the source is named.
+	At input.Position
+}
+
+// Path is a file or folder that the user named. A component's may also be a URL,
+// or start with ModulePrefix.
+type Path struct {
+	Name string
+	// SHA256 is what a download must have, if set.
+	SHA256 string
+	At     input.Position
+}
+
+// Suite is a set of tests. Exactly one of Chainsaw and Run is set.
+type Suite struct {
+	Name     string
+	Chainsaw string
+	Run      string
+	Env      map[string]string
+	// As is the user that the suite runs as, in place of the administrator.
+	As string
+	// Setup runs before the suite.
+	Setup []Command
+	// Profile is what the components are brought to before the suite runs.
+	Profile string
+	// Config is a Chainsaw configuration file, and Values are files for $values.
+	Config Path
+	Values []Path
+	// Selector is what the labels of the tests to run must match.
+	Selector labels.Requirements
+	// NotTests are the components' files and folders, whose names may look like
+	// those of a test made of numbered files.
+	NotTests []string
+	// JUnit holds patterns for the reports that a Run command writes.
+	JUnit []Path
+	// Timeout limits a Run command; zero means no limit.
+	Timeout time.Duration
+	// At is where Chainsaw or Run is named.
+	At input.Position
+}

@@ -1,0 +1,141 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// Resolve returns the one name of a project's folder, whichever way it was reached.
+func Resolve(dir string) (string, error) {
+	at := input.Position{File: dir}
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", input.Errorf(at, "the folder does not exist%s", input.SuggestPath("", dir))
+	case err != nil:
+		return "", input.Errorf(at, "cannot open the folder: %v", input.Cause(err))
+	case !info.IsDir():
+		return "", input.Errorf(at, "this is a file; name its folder, %q", filepath.Dir(dir))
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// Load reads the settings of the project in dir and reports all that is wrong
+// with them. It leaves the files that they name to CheckPaths, since `prepare`
+// may yet write those.
+func Load(dir string, options Options) (*Config, error) {
+	dir, err := Resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{
+		Dir:     dir,
+		Cluster: Cluster{Provider: defaultProvider(), Nodes: 1},
+		Resync:  Resync{Quiet: defaultResync.Quiet},
+		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
+	}
+	file, err := findFile(dir)
+	if err != nil {
+		return nil, err
+	}
+	var document input.Node
+	if config.File = file; file != "" {
+		if document, err = readDocument(file); err != nil {
+			return nil, err
+		}
+	}
+	l := loader{dir: dir}
+	document = l.applyProfiles(document, options.Profiles, config)
+	config.Variables = l.projectVariables(document, options.Variables)
+	document = l.substitute(l.chooseProvider(document, options, config), "", config.Variables)
+	// A value that could not be filled in would only bring more errors.
+	if file != "" && len(l.errs) == 0 {
+		l.load(document, config)
+	}
+	if len(l.errs) == 0 {
+		l.applyOptions(options, config)
+	}
+	if err := l.err(); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+// findFile returns nothing for a folder that has no settings.
+func findFile(dir string) (found string, err error) {
+	for _, name := range []string{FileName, "seatrial.yml", "seatrial.json"} {
+		file := filepath.Join(dir, name)
+		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if found != "" {
+			return "", input.Errorf(input.Position{File: file}, "there is also %s; keep one of them", filepath.Base(found))
+		}
+		found = file
+	}
+	if found == "" {
+		return "", misnamedFile(dir)
+	}
+	return found, nil
+}
+
+// misnamedFile keeps a slip in the file's name from quietly giving a bare cluster.
+func misnamedFile(dir string) error {
+	entries, _ := os.ReadDir(dir) // an unreadable folder is reported when its tests are looked for
+	for _, entry := range entries {
+		if _, near := input.Nearest(entry.Name(), []string{FileName}); near && !entry.IsDir() {
+			return input.Errorf(input.Position{File: filepath.Join(dir, entry.Name())}, "this file is not read; rename it to %s", FileName)
+		}
+	}
+	return nil
+}
+
+func readDocument(file string) (input.Node, error) {
+	documents, err := input.ReadYAML(file)
+	switch {
+	case err != nil:
+		return input.Node{}, err
+	case len(documents) == 0:
+		return input.Node{}, input.Errorf(input.Position{File: file, Line: 1}, `the file is empty; start it with "apiVersion: %s"`, APIVersion)
+	case len(documents) > 1:
+		return input.Node{}, input.Errorf(documents[1].Position(), `the file must hold one document; remove the "---" above this line`)
+	}
+	return documents[0], nil
+}
+
+func (l *loader) load(document input.Node, config *Config) {
+	var file fileEntry
+	if l.decode(document, "the file", &file) {
+		l.apiVersion(document, file.APIVersion)
+	}
+	l.cluster(file.Cluster, config)
+	config.Prepare = l.commands(file.Prepare, `"prepare"`)
+	config.Images, config.Stubs = l.images(file.Images)
+	config.Components = l.components(file.Components)
+	config.Users, config.Forwards = l.users(file.Users), l.forwards(file.Forward)
+	l.hosts(file.Hosts, config)
+	if file.Tests != nil {
+		config.Tests = l.suites(file.Tests, config)
+	}
+	for i := range config.Tests {
+		config.Tests[i].NotTests = config.componentPaths()
+	}
+	config.FailOnRestart, config.Resync = file.FailOnRestart, l.resync(document)
+}
+
+func (l *loader) apiVersion(document input.Node, version string) {
+	switch node, found := document.Get("apiVersion"); {
+	case !found:
+		l.failf(document.Position(), `"apiVersion" is missing; start the file with "apiVersion: %s"`, APIVersion)
+	case version != APIVersion:
+		l.fail(node.Mismatch(`"apiVersion"`, APIVersion))
+	}
+}

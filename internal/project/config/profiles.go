@@ -1,0 +1,107 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// sourceKeys are, for each list of named entries, those of which an entry has one.
+var sourceKeys = map[string][]string{
+	"images":     {"go", "dir", "archive", "dockerfile"},
+	"components": componentSources,
+	"users":      {},
+	"tests":      {"chainsaw", "run"},
+}
+
+// profileKeys are the keys of the file that a profile may change.
+var profileKeys = []string{"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync"}
+
+// applyProfiles returns the file as the chosen profiles change it.
+func (l *loader) applyProfiles(document input.Node, chosen []string, config *Config) input.Node {
+	profiles, _ := document.Get("profiles")
+	if !profiles.IsNull() && !profiles.IsMapping() {
+		l.fail(profiles.Mismatch(`"profiles"`, "a mapping from names to changes"))
+	}
+	for _, key := range profiles.Keys() {
+		name, _ := key.Text()
+		config.Profiles = append(config.Profiles, name)
+		profile, _ := profiles.Get(name)
+		if !profile.IsNull() && !profile.IsMapping() {
+			l.fail(profile.Mismatch("a profile", "a mapping"))
+		}
+		for _, key := range profile.Keys() {
+			if name, _ := key.Text(); !slices.Contains(profileKeys, name) {
+				l.fail(key.UnknownKey(profileKeys))
+			}
+		}
+	}
+	for _, name := range chosen {
+		if profile, found := profiles.Get(name); found {
+			document = overlay(document, profile, true)
+		} else {
+			l.failf(input.Position{File: document.File}, "there is no profile %q%s", name, input.SuggestOrList(name, config.Profiles))
+		}
+	}
+	return document.Without("profiles")
+}
+
+// overlay merges mappings, and at the top the lists of named entries. Any other
+// value replaces the earlier one, and null removes it.
+func overlay(base, changes input.Node, top bool) input.Node {
+	for _, key := range changes.Keys() {
+		name, _ := key.Text()
+		change, _ := changes.Get(name)
+		switch earlier, _ := base.Get(name); {
+		case change.IsNull():
+			base = base.Without(name)
+			continue
+		case change.IsMapping() && earlier.IsMapping() && name != "patch":
+			change = overlay(earlier, change, false)
+		case top && sourceKeys[name] != nil && change.IsList():
+			change = change.WithItems(overlayEntries(earlier.Items(), change.Items(), sourceKeys[name]))
+		}
+		base = base.With(key, change)
+	}
+	return base
+}
+
+func overlayEntries(entries, changes []input.Node, sources []string) []input.Node {
+	for _, change := range changes {
+		name := textOf(change, "name")
+		i := slices.IndexFunc(entries, func(entry input.Node) bool { return name != "" && textOf(entry, "name") == name })
+		if i < 0 {
+			entries = append(entries, change)
+			continue
+		}
+		if at := slices.IndexFunc(sources, func(key string) bool { return has(change, key) }); at >= 0 && !has(entries[i], sources[at]) {
+			entries[i] = entries[i].Without(sources...)
+		}
+		entries[i] = overlay(beneathStubChange(entries[i], change), change, false)
+	}
+	return entries
+}
+
+// beneathStubChange lets a profile turn a built image into a stub, and a stub into a built image.
+func beneathStubChange(entry, change input.Node) input.Node {
+	stub, isSet := change.Get("stub")
+	if !isSet && len(change.Without("name").Keys()) > 0 {
+		return entry.Without("stub")
+	}
+	var isStub bool
+	if isSet && stub.DecodeAs(`"stub"`, &isStub) == nil && isStub {
+		return change
+	}
+	return entry
+}
+
+func textOf(node input.Node, key string) string {
+	value, _ := node.Get(key)
+	text, _ := value.Text()
+	return text
+}
+
+func has(node input.Node, key string) bool {
+	value, _ := node.Get(key)
+	return !value.IsNull()
+}

@@ -1,0 +1,89 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+var (
+	assignment      = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][\w.-]*)\s*=\s*(.*)$`)
+	quotedValue     = regexp.MustCompile(`^(?:"((?s:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?$`)
+	trailingComment = regexp.MustCompile(`(^|\s+)#.*$`)
+	escapes         = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`)
+)
+
+// ReadVariables reads a TOML file if it is so named, and else lines of NAME=value,
+// which a flat TOML file has too. Its errors never show a value.
+func ReadVariables(file Path) (map[string]string, error) {
+	data, err := os.ReadFile(file.Name)
+	if err != nil {
+		return nil, input.Errorf(file.At, "cannot read the variables in %s: %v%s", input.Display(file.Name), input.Cause(err), input.SuggestPath("", file.Name))
+	}
+	text := strings.ReplaceAll(string(input.AsUTF8(data)), "\r\n", "\n")
+	if filepath.Ext(file.Name) == ".toml" {
+		return readTOML(file.Name, text)
+	}
+	variables := map[string]string{}
+	lines := strings.Split(text, "\n")
+	for i := 0; i < len(lines); i++ {
+		line, at := strings.TrimSpace(lines[i]), input.Position{File: file.Name, Line: i + 1}
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		parts := assignment.FindStringSubmatch(line)
+		if parts == nil {
+			return nil, input.Errorf(at, "write NAME=value on each line, or name the file .toml if it is TOML")
+		}
+		value := parts[2]
+		if !strings.HasPrefix(value, `"`) && !strings.HasPrefix(value, "'") {
+			variables[parts[1]] = trailingComment.ReplaceAllString(value, "")
+			continue
+		}
+		for !quotedValue.MatchString(value) {
+			if i++; i == len(lines) {
+				return nil, input.Errorf(at, "the quote around the value of %s is not closed, or text follows it", parts[1])
+			}
+			value += "\n" + lines[i]
+		}
+		quoted := quotedValue.FindStringSubmatch(value)
+		variables[parts[1]] = escapes.Replace(quoted[1]) + quoted[2]
+	}
+	return variables, nil
+}
+
+func readTOML(file, text string) (map[string]string, error) {
+	var table map[string]any
+	if _, err := toml.Decode(text, &table); err != nil {
+		syntax, _ := errors.AsType[toml.ParseError](err)
+		return nil, input.Errorf(input.Position{File: file, Line: syntax.Position.Line}, `invalid TOML; write each name once, as NAME = "value"`)
+	}
+	variables := map[string]string{}
+	flatten(variables, "", table)
+	return variables, nil
+}
+
+// flatten names a table's keys TABLE.KEY, and joins a list with commas.
+func flatten(into map[string]string, prefix string, table map[string]any) {
+	for key, value := range table {
+		switch value := value.(type) {
+		case map[string]any:
+			flatten(into, prefix+key+".", value)
+		case []any:
+			items := make([]string, len(value))
+			for i, item := range value {
+				items[i] = fmt.Sprint(item)
+			}
+			into[prefix+key] = strings.Join(items, ",")
+		default:
+			into[prefix+key] = fmt.Sprint(value)
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// The providers.
+const (
+	Embedded = "embedded"
+	Kind     = "kind"
+	Existing = "existing"
+	Commands = "command"
+)
+
+// Providers lists them.
+var Providers = []string{Embedded, Kind, Existing, Commands}
+
+// defaultProvider is the embedded cluster wherever that can run.
+func defaultProvider() string {
+	if runtime.GOOS == "linux" {
+		return Embedded
+	}
+	return Kind
+}
+
+// providerKeys are the keys of "cluster" that only some providers read. The
+// others pass over them, so that one file serves all.
+var providerKeys = map[string][]string{
+	"nodes": {Embedded, Kind}, "capacity": {Embedded, Kind}, "featureGates": {Embedded, Kind},
+	"egress": {Embedded}, "shortenWaits": {Embedded}, "apiServerFlags": {Embedded},
+	"image": {Kind}, "config": {Kind},
+	"kubeconfig": {Existing}, "context": {Existing},
+	"create": {Commands}, "delete": {Commands},
+	"registry": {Existing, Commands}, "ssh": {Existing, Commands}, "architecture": {Existing, Commands},
+}
+
+var kubernetesVersion = regexp.MustCompile(`^v1\.\d+(\.\d+)?$`)
+
+// Delivery is how images reach a cluster that seatrial did not make itself.
+type Delivery struct {
+	// Registry is a host and an optional path to push beneath.
+	Registry string
+	SSH      *SSH
+	// Architecture is the nodes', if they are not to be asked.
+	Architecture string
+}
+
+// SSH says how to log in to the nodes. What is empty is left to ssh's own configuration.
+type SSH struct {
+	Hosts      []string `json:"hosts" doc:"The nodes to log in to; by default each one's external address, or else its internal one"`
+	User       string   `json:"user" doc:"The user to log in as"`
+	Port       int      `json:"port" doc:"The port of the nodes' SSH server"`
+	Identity   string   `json:"identity" doc:"A private key's file"`
+	KnownHosts string   `json:"knownHosts" doc:"A file with the nodes' host keys"`
+	Ctr        string   `json:"ctr" doc:"The shell command that stands for <ctr> on a node, such as <sudo k3s ctr>"`
+}
+
+// chooseProvider returns the file without the keys that its provider does not
+// read, whose variables therefore need not be set.
+func (l *loader) chooseProvider(document input.Node, options Options, config *Config) input.Node {
+	node, _ := document.Get("cluster")
+	written, _ := node.Get("provider")
+	provider, at := options.provider(), input.Position{}
+	if provider == "" && !written.IsNull() {
+		provider = l.optionalText(l.substitute(written, "", config.Variables), `"provider"`)
+		at = written.Position()
+	}
+	if provider = cmp.Or(provider, defaultProvider()); !slices.Contains(Providers, provider) {
+		l.failf(at, "unknown provider %q%s", provider, input.SuggestOrList(provider, Providers))
+	}
+	config.Cluster.Provider = provider
+	key, found := document.Key("cluster")
+	if !found {
+		return document
+	}
+	if options.provider() != "" {
+		node = node.Without("provider")
+	}
+	if options.Kubeconfig != "" {
+		node = node.Without("kubeconfig", "context")
+	}
+	for name, readers := range providerKeys {
+		if !slices.Contains(readers, provider) {
+			node = node.Without(name)
+		}
+	}
+	return document.With(key, node)
+}
+
+// applyOptions completes the cluster's settings from the flags, and checks them.
+func (l *loader) applyOptions(options Options, config *Config) {
+	cluster, at := &config.Cluster, config.ClusterAt["provider"]
+	if cluster.Provider != Existing && (options.Kubeconfig != "" || options.Context != "") {
+		l.failf(input.Position{}, "--kubeconfig and --context go only with --provider %s", Existing)
+	}
+	switch cluster.Provider {
+	case Kind:
+		cluster.Image = cmp.Or(options.KindImage, cluster.Image)
+		if cluster.Image == "" && cluster.Version != "" && strings.Count(cluster.Version, ".") < 2 {
+			l.failf(config.ClusterAt["version"], "kind's images are named by a whole version; write one such as %s.0", cluster.Version)
+		}
+	case Existing:
+		cluster.Kubeconfig = cmp.Or(options.Kubeconfig, cluster.Kubeconfig)
+		if cluster.Context = cmp.Or(options.Context, cluster.Context); cluster.Kubeconfig == "" && cluster.Context == "" {
+			l.failf(at, `the provider "existing" never guesses its cluster; name a "kubeconfig" or a "context" under "cluster", or pass --kubeconfig or --context`)
+		}
+	case Commands:
+		if cluster.Create == "" || cluster.Delete == "" {
+			l.failf(at, `the provider "command" needs "create" and "delete" under "cluster"`)
+		}
+	}
+	l.completeStubs(options, config)
+	if options.Registry != "" {
+		config.Delivery.Registry, config.Delivery.SSH = options.Registry, nil
+	}
+	if strings.Contains(config.Delivery.Registry, "://") {
+		l.failf(config.ClusterAt["registry"], "name the registry as in an image's name, with no http:// or https://")
+	}
+}

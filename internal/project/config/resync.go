@@ -1,0 +1,35 @@
+package config
+
+import (
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// Resync tunes --check-resync.
+type Resync struct {
+	// Deployments are the operators, as NAMESPACE/NAME. With none, they are found.
+	Deployments []string
+	// Quiet is how long nothing must happen for an operator to count as done.
+	Quiet time.Duration
+	At    input.Position
+}
+
+func (l *loader) resync(document input.Node) Resync {
+	node, found := document.Get("resync")
+	entry := defaultResync
+	resync := Resync{At: input.Position{File: document.File}}
+	if found && l.decode(node, `"resync"`, &entry) {
+		resync.At = valueAt(node, "deployments")
+	}
+	if resync.Quiet = entry.Quiet; resync.Quiet <= 0 || resync.Quiet > time.Minute {
+		l.failf(valueAt(node, "quiet"), `"quiet" must be longer than 0s, and a minute at most`)
+	}
+	for _, name := range l.texts(entry.Deployments, `"deployments"`) {
+		if resync.Deployments = append(resync.Deployments, name.value); strings.Count(name.value, "/") != 1 {
+			l.failf(name.at, "name a Deployment as NAMESPACE/NAME, not %q", name.value)
+		}
+	}
+	return resync
+}

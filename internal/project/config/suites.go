@@ -1,0 +1,97 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
+	var suites []Suite
+	names := unique{}
+	for _, node := range nodes {
+		var entry suiteEntry
+		if !l.decode(node, "a suite", &entry) {
+			continue
+		}
+		suite := Suite{Name: entry.Name, Chainsaw: entry.Chainsaw, Run: entry.Run, As: entry.As, Profile: entry.Profile, Timeout: entry.Timeout}
+		if suite.Profile != "" && !slices.Contains(config.Profiles, suite.Profile) {
+			l.failf(valueAt(node, "profile"), "there is no profile %q%s", suite.Profile, input.SuggestOrList(suite.Profile, config.Profiles))
+		}
+		// An empty one, as from a variable, must not mean the administrator.
+		if _, named := node.Key("as"); named && suite.As == "" {
+			l.failf(valueAt(node, "as"), `"as" is empty; name a user, or remove it to run as the administrator`)
+		}
+		// A suite's profile may bring its user.
+		if suite.Profile == "" {
+			l.fail(CheckUser(valueAt(node, "as"), suite.As, config.UserNames()))
+		}
+		suite.Setup = l.commands(entry.Setup, `"setup"`)
+		suite.Env = l.variables(entry.Env, `"env"`)
+		source := l.oneOf(node, "the suite", "chainsaw", "run")
+		suite.At = valueAt(node, source)
+		switch source {
+		case "chainsaw":
+			suite.Name = cmp.Or(suite.Name, folderName(suite.Chainsaw))
+			suite.Chainsaw = l.absolute(suite.Chainsaw)
+			l.onlyWith(node, "run", "timeout", "junit")
+			if entry.Config != "" {
+				suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
+			}
+			suite.Values = l.paths(entry.Values, `"values"`)
+			suite.Selector = l.selector(entry.Selector, valueAt(node, "selector"))
+		case "run":
+			suite.Name = cmp.Or(suite.Name, suite.Run)
+			l.onlyWith(node, "chainsaw", "config", "values", "selector")
+			suite.JUnit = l.paths(entry.JUnit, `"junit"`)
+			if suite.Timeout < 0 {
+				l.failf(valueAt(node, "timeout"), `"timeout" must not be negative`)
+			}
+		default:
+			continue
+		}
+		l.claim(names, "suite", suite.Name, valueAt(node, "name"))
+		suites = append(suites, suite)
+	}
+	return suites
+}
+
+func (l *loader) paths(node input.Node, subject string) []Path {
+	var paths []Path
+	for _, item := range l.texts(node, subject) {
+		paths = append(paths, Path{Name: l.absolute(item.value), At: item.at})
+	}
+	return paths
+}
+
+func (c *Config) componentPaths() []string {
+	var paths []string
+	for _, component := range c.Components {
+		for _, path := range append(component.files(), component.Kustomize) {
+			paths = append(paths, path.Name)
+		}
+		if component.Helm != nil {
+			paths = append(paths, filepath.Join(component.Helm.Chart.Name, "templates"), filepath.Join(component.Helm.Chart.Name, "crds"))
+		}
+	}
+	return paths
+}
+
+func folderName(path string) string {
+	if path = filepath.Clean(path); path != "." {
+		return path
+	}
+	return "tests"
+}
+
+func (l *loader) selector(text string, at input.Position) labels.Requirements {
+	requirements, err := labels.ParseToRequirements(text)
+	if err != nil {
+		l.failf(at, `"selector" is not valid: %v; write it as for kubectl, such as tier=fast`, err)
+	}
+	return requirements
+}

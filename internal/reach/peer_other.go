@@ -1,7 +1,0 @@
-//go:build !linux
-
-package reach
-
-import "net"
-
-func checkPeer(_, _ *net.TCPAddr) error { return nil }
