@@ -66,7 +66,7 @@ func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	case <-ctx.Done():
 		return nil, c.withLog(context.Cause(ctx))
 	case err := <-answer:
-		if err != nil && strings.HasSuffix(err.Error(), reexec.ErrGone.Error()) {
+		if errors.Is(err, reexec.ErrGone) {
 			return nil, c.withLog(fmt.Errorf("the cluster did not start: %w", err))
 		}
 		return ready.Kubeconfig, err

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
 
+	"github.com/seatrial/seatrial/internal/api/errcode"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
@@ -24,11 +25,11 @@ func (c *cluster) setFeatureGates() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Cluster.FeatureGates)) {
 		if _, exists := gates.GetAll()[featuregate.Feature(name)]; !exists {
-			return fmt.Errorf("featureGates: unknown gate %q%s", name, input.Suggest(name, known))
+			return errcode.Setting("featureGates", fmt.Errorf("unknown gate %q%s", name, input.Suggest(name, known)))
 		}
 	}
 	if err := gates.SetFromMap(c.Cluster.FeatureGates); err != nil {
-		return fmt.Errorf("featureGates: %w", err)
+		return errcode.Setting("featureGates", err)
 	}
 	return nil
 }
@@ -49,7 +50,7 @@ func (c *cluster) placeFlagFiles() error {
 // blameFlags attributes a failure of the API server to the user's flags, if there are any.
 func (c *cluster) blameFlags(err error) error {
 	if err != nil && len(c.Cluster.APIServerFlags) > 0 {
-		return fmt.Errorf("apiServerFlags: %w", err)
+		return errcode.Setting("apiServerFlags", err)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/api/errcode"
 	"github.com/seatrial/seatrial/internal/embedded/controlplane"
 	"github.com/seatrial/seatrial/internal/embedded/cri/launch"
 	"github.com/seatrial/seatrial/internal/embedded/network/egress"
@@ -73,7 +74,7 @@ func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (settings controlp
 	}
 	for _, path := range s.Cluster.FlagFiles {
 		if settings.FlagFiles[path], err = os.ReadFile(path); err != nil {
-			return settings, fmt.Errorf("apiServerFlags: %w", err)
+			return settings, errcode.Setting("apiServerFlags", err)
 		}
 	}
 	return settings, cmp.Or(checkReach(s.Dir), checkReach(settings.Shared.LayersDir))

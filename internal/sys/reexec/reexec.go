@@ -4,13 +4,14 @@ package reexec
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
+
+	"github.com/seatrial/seatrial/internal/api/errcode"
 )
 
 // The roles.
@@ -38,7 +39,7 @@ const (
 )
 
 // ErrGone means that the process at the other end of a link has exited.
-var ErrGone = errors.New("the process exited")
+var ErrGone error = &errcode.Error{Code: errcode.ProcessExited, Message: "the process exited"}
 
 // Role returns the role that this process was started in, if any.
 func Role() (string, bool) {
@@ -110,7 +111,7 @@ type Link struct {
 
 type message struct {
 	Value json.RawMessage `json:"value,omitempty"`
-	Error string          `json:"error,omitempty"`
+	errcode.Error
 }
 
 func newLink(socket *os.File) (*Link, error) {
@@ -136,7 +137,7 @@ func (l *Link) Send(value any) error {
 
 // Fail makes the other end's next Receive return failure.
 func (l *Link) Fail(failure error) {
-	_ = json.NewEncoder(l.conn).Encode(message{Error: failure.Error()})
+	_ = json.NewEncoder(l.conn).Encode(message{Error: *errcode.From(failure)})
 }
 
 // Receive waits for the next message and stores it in into, unless that is nil.
@@ -145,8 +146,8 @@ func (l *Link) Receive(into any) error {
 	switch {
 	case l.decoder.Decode(&next) != nil:
 		return ErrGone
-	case next.Error != "":
-		return errors.New(next.Error)
+	case next.Message != "":
+		return &next.Error
 	case into == nil:
 		return nil
 	}
