@@ -71,7 +71,7 @@ lint:
 	ruff format --check
 	mypy
 
-# Against envtest, kind and Chainsaw: see docs/performance.md. BENCH='-only start -runs 9' picks a part.
+# Against envtest, kind and Chainsaw: see docs/internals/performance.md. BENCH='-only start -runs 9' picks a part.
 bench: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	test/bench/run.sh $(BENCH)
@@ -85,6 +85,6 @@ fuzz:
 clean:
 	rm -rf bin dist
 
-# Outside CI: see docs/fidelity.md.
+# Outside CI: see docs/reference/fidelity.md.
 conformance: build
 	test/conformance/run.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Kubernetes' conformance tests on two embedded nodes. See docs/fidelity.md.
+# Runs Kubernetes' conformance tests on two embedded nodes. See docs/reference/fidelity.md.
 #   FOCUS  a regular expression that picks some of them
 #   SKIP   one that leaves some out
 #   PROCS  how many run at once

@@ -31,7 +31,7 @@ type reader struct {
 // TestMachineTutorial does what each block of the tutorial says. That is also the
 // proof that `init` and `test` pass on what the real Kubebuilder scaffolds.
 func TestMachineTutorial(t *testing.T) {
-	text, err := os.ReadFile("../../docs/tutorial.md")
+	text, err := os.ReadFile("../../docs/getting-started/tutorial.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,7 +33,7 @@ func TestLinksResolve(t *testing.T) {
 			return err
 		})
 	}
-	if err != nil || !slices.Contains(pages, "docs/commands.md") {
+	if err != nil || !slices.Contains(pages, "docs/reference/commands.md") {
 		t.Fatalf("found %v: %v", pages, err)
 	}
 	for _, page := range pages {

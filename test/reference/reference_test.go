@@ -28,8 +28,8 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"seatrial.schema.json":  string(schema),
-		"docs/configuration.md": fill(t, "docs/configuration.md", keyTables(config.FileSchema())),
-		"docs/commands.md":      fill(t, "docs/commands.md", commandTables(cli.Commands())),
+		"docs/reference/configuration.md": fill(t, "docs/reference/configuration.md", keyTables(config.FileSchema())),
+		"docs/reference/commands.md":      fill(t, "docs/reference/commands.md", commandTables(cli.Commands())),
 	} {
 		if *update {
 			if err := os.WriteFile(filepath.Join(repository, name), []byte(want), 0o644); err != nil {

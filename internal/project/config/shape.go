@@ -87,7 +87,7 @@ type clusterEntry struct {
 	Capacity       input.Node      `json:"capacity" form:"variables" doc:"What each node reports, in place of the machine's: <cpu>, <memory>, <ephemeral-storage>, <pods> (110; at most 250) and extended resources. On kind only the last count"`
 	FeatureGates   map[string]bool `json:"featureGates" doc:"Feature gates, which are set on every part of Kubernetes"`
 	Egress         bool            `json:"egress" doc:"Whether pods reach the outside"`
-	ShortenWaits   bool            `json:"shortenWaits" doc:"<false> turns off every shortening of Kubernetes' waits; <docs/fidelity.md> lists them"`
+	ShortenWaits   bool            `json:"shortenWaits" doc:"<false> turns off every shortening of Kubernetes' waits; <docs/reference/fidelity.md> lists them"`
 	APIServerFlags input.Node      `json:"apiServerFlags" form:"settings" doc:"A list of <--name=value>, or a mapping. A flag that ends in <-file> or <-config>, but for <--runtime-config>, names a file of yours, which is copied in. Flags that the cluster relies on are refused"`
 	Mirrors        input.Node      `json:"mirrors" form:"mirrors" doc:"For a registry's host, one or more URLs to pull from first"`
 	Image          string          `json:"image" doc:"The node image"`

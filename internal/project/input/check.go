@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The limits are far above real use; docs/configuration.md states them.
+// The limits are far above real use; docs/reference/configuration.md states them.
 const (
 	maxFileSize = 32 << 20
 	maxDepth    = 500

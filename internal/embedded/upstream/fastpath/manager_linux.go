@@ -1,5 +1,5 @@
 // Package fastpath spares the API server and the controllers the waits that serve only a
-// cluster with several API servers or unreliable nodes. docs/fidelity.md lists them.
+// cluster with several API servers or unreliable nodes. docs/reference/fidelity.md lists them.
 package fastpath
 
 import (
