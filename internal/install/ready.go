@@ -40,7 +40,7 @@ func judge(live *unstructured.Unstructured, reportsReady bool) verdict {
 		return verdict{ready: suspended || byCondition(live, "Complete").ready, state: "it is not complete"}
 	case object.is(kindPod):
 		phase := object.text("status", "phase")
-		if reason := diagnose.Hopeless(live); reason != "" || phase == "Failed" {
+		if reason := diagnose.TerminalReason(live); reason != "" || phase == "Failed" {
 			return verdict{failed: true, state: cmp.Or(reason, "it failed")}
 		}
 		return verdict{ready: phase == "Succeeded" || byCondition(live, "Ready").ready, state: "it is " + phase + " and not ready"}

@@ -41,7 +41,7 @@ func (i *Installer) remove(ctx context.Context, verb string, leaving []*installe
 			ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 			defer cancel()
 			detail, err := work(ctx)
-			if _, lingers := errors.AsType[*kube.Lingering](err); lingers {
+			if _, lingers := errors.AsType[*kube.NotDeletedError](err); lingers {
 				err = fmt.Errorf("%w\nit did not go within %s; mend its controller or remove the finalizers, and run this again", err, limit)
 			}
 			if err != nil {

@@ -124,5 +124,5 @@ func whyHopeless(pod *corev1.Pod) string {
 	if err != nil {
 		return ""
 	}
-	return diagnose.Hopeless(&unstructured.Unstructured{Object: fields})
+	return diagnose.TerminalReason(&unstructured.Unstructured{Object: fields})
 }

@@ -60,7 +60,7 @@ func (r *rollout) deposeLeader(ctx context.Context, owner Object) error {
 	}
 	old := outdated(owner, pods.Items)
 	leader := slices.IndexFunc(old, func(pod corev1.Pod) bool {
-		return slices.ContainsFunc(leases.Items, func(lease coordinationv1.Lease) bool { return kube.Holds(&pod, &lease) })
+		return slices.ContainsFunc(leases.Items, func(lease coordinationv1.Lease) bool { return kube.HoldsLease(&pod, &lease) })
 	})
 	if leader < 0 || owner.isPaused() {
 		return nil

@@ -122,7 +122,7 @@ func (r *rollout) hopelessPod(ctx context.Context, owner Object) (reason string)
 	}
 	_ = r.Client.Until(ctx, query, func(pods []*unstructured.Unstructured) (bool, error) {
 		for _, pod := range pods {
-			problem := diagnose.Hopeless(pod)
+			problem := diagnose.TerminalReason(pod)
 			switch revision, ours := pod.GetAnnotations()[revisionAnnotation]; {
 			case !diagnose.Stuck(pod) || !ours || pod.GetDeletionTimestamp() != nil:
 			case revision == revisionOf(owner):

@@ -21,7 +21,7 @@ func (c *Client) Delete(ctx context.Context, object Stored, policy metav1.Deleti
 
 // AwaitDeletion returns once an object is gone or, if it is set, enough accepts
 // it. It does not mind a controller's making a new one of the same name. When
-// ctx ends first, the error is a *Lingering.
+// ctx ends first, the error is a *NotDeletedError.
 func (c *Client) AwaitDeletion(ctx context.Context, object Stored, enough func(*unstructured.Unstructured) bool) error {
 	last := object.Unstructured
 	query := Query{Resource: object.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
@@ -38,13 +38,13 @@ func (c *Client) AwaitDeletion(ctx context.Context, object Stored, enough func(*
 	case ctx.Err() == nil:
 		return fmt.Errorf("%s\n  %w", Describe(last), err)
 	}
-	return &Lingering{last}
+	return &NotDeletedError{last}
 }
 
-// Lingering is an object that was deleted and has not gone.
-type Lingering struct{ *unstructured.Unstructured }
+// NotDeletedError is an object that was deleted and has not gone.
+type NotDeletedError struct{ *unstructured.Unstructured }
 
-func (l *Lingering) Error() string {
+func (l *NotDeletedError) Error() string {
 	if finalizers := l.GetFinalizers(); len(finalizers) > 0 {
 		return Describe(l.Unstructured) + "\n  was deleted but is held by its finalizers: " + strings.Join(finalizers, ", ")
 	}

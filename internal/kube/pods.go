@@ -36,9 +36,9 @@ func HasStopped(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// Holds reports whether a pod is a lease's leader. By custom, a leader is called by
+// HoldsLease reports whether a pod is a lease's leader. By custom, a leader is called by
 // its pod's name, with or without a suffix after an underscore.
-func Holds(pod *corev1.Pod, lease *coordinationv1.Lease) bool {
+func HoldsLease(pod *corev1.Pod, lease *coordinationv1.Lease) bool {
 	name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
 	return lease.Namespace == pod.Namespace && name == pod.Name
 }

@@ -64,7 +64,7 @@ func (s *snapshot) podsInTrouble(pods []loggedPod, whose string) []string {
 		if controller := metav1.GetControllerOf(pod); controller != nil {
 			owner = controller.UID
 		}
-		if sentence, container := diagnose.Trouble(pod.Pod, s.events); sentence != "" && !reported[owner] {
+		if sentence, container := diagnose.PodProblem(pod.Pod, s.events); sentence != "" && !reported[owner] {
 			reported[owner] = true
 			lines := diagnose.Excerpt(cmp.Or(pod.logs[container], pod.previousLogs[container]), shownLogLines)
 			causes = append(causes, withDetails(fmt.Sprintf("%sPod %s/%s %s", whose, pod.Namespace, pod.Name, sentence), lines))

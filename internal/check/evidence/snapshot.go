@@ -145,7 +145,7 @@ func lastSeen(event corev1.Event) time.Time {
 // readLogs reads what the pods wrote during the test. Of many, those in trouble come first.
 func (s *snapshot) readLogs(ctx context.Context, client *kube.Client, pods []loggedPod) {
 	rank := func(pod loggedPod) int {
-		sentence, _ := diagnose.Trouble(pod.Pod, nil)
+		sentence, _ := diagnose.PodProblem(pod.Pod, nil)
 		return -min(len(sentence), 1)
 	}
 	slices.SortStableFunc(pods, func(a, b loggedPod) int { return rank(a) - rank(b) })

@@ -138,7 +138,7 @@ func (w *Watcher) record(ctx context.Context, pod *corev1.Pod, container string,
 	// The next container may start, or the status catch up, between the two reads.
 	for _, previous := range []bool{true, false, true} {
 		if len(lines) == 0 && (previous || !replaced) {
-			lines = diagnose.LastWords(ctx, w.client, pod, container, previous, shownLogLines)
+			lines = diagnose.LogExcerpt(ctx, w.client, pod, container, previous, shownLogLines)
 		}
 	}
 	w.found = append(w.found, &restart{pod: name, container: container, count: 1, exit: diagnose.DescribeExit(ended), log: lines})

@@ -37,8 +37,8 @@ func PodsOf(workload *unstructured.Unstructured) (kube.Query, bool) {
 	return query, query.Labels != ""
 }
 
-// Hopeless returns why a pod will not become ready by itself, or nothing.
-func Hopeless(object *unstructured.Unstructured) string {
+// TerminalReason returns why a pod will not become ready by itself, or nothing.
+func TerminalReason(object *unstructured.Unstructured) string {
 	var pod corev1.Pod
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
 		return ""
@@ -107,7 +107,7 @@ func DescribeExit(ended *corev1.ContainerStateTerminated) string {
 
 func lastLogLines(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string) []string {
 	for _, previous := range []bool{false, true} {
-		if lines := LastWords(ctx, client, pod, container, previous, shownLogLines); len(lines) > 0 {
+		if lines := LogExcerpt(ctx, client, pod, container, previous, shownLogLines); len(lines) > 0 {
 			return section("last log lines of "+container+":", lines)
 		}
 	}

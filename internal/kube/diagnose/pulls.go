@@ -44,5 +44,5 @@ func Stuck(pod *unstructured.Unstructured) bool {
 			}
 		}
 	}
-	return Hopeless(pod) != ""
+	return TerminalReason(pod) != ""
 }

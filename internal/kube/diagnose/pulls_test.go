@@ -29,7 +29,7 @@ func TestOnlyAPullThatCannotSucceedIsHopeless(t *testing.T) {
 	} {
 		container := map[string]any{"state": map[string]any{"waiting": map[string]any{"reason": c.reason, "message": c.message}}}
 		pod := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"containerStatuses": []any{container}}}}
-		if got := Hopeless(pod) != ""; got != c.want {
+		if got := TerminalReason(pod) != ""; got != c.want {
 			t.Errorf("%s, %q: hopeless is %t", c.reason, c.message, got)
 		}
 		if !Stuck(pod) {

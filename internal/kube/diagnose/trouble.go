@@ -18,9 +18,9 @@ import (
 // RevisionAnnotation is on the pods of components, and on no others.
 const RevisionAnnotation = "seatrial/revision"
 
-// Trouble says in one sentence what is wrong with a pod, or nothing. It also
+// PodProblem says in one sentence what is wrong with a pod, or nothing. It also
 // names the container whose log would tell more.
-func Trouble(pod *corev1.Pod, events []corev1.Event) (sentence, container string) {
+func PodProblem(pod *corev1.Pod, events []corev1.Event) (sentence, container string) {
 	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || podutils.IsPodReady(pod) {
 		return "", ""
 	}
@@ -95,8 +95,8 @@ func Excerpt(log string, count int) []string {
 	return lines[:min(len(lines), count)]
 }
 
-// LastWords returns an Excerpt of a container's log, or of its log before a restart.
-func LastWords(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string, previous bool, count int) []string {
+// LogExcerpt returns an Excerpt of a container's log, or of its log before a restart.
+func LogExcerpt(ctx context.Context, client *kube.Client, pod *corev1.Pod, container string, previous bool, count int) []string {
 	const searchedLines = 2000
 	return Excerpt(Log(ctx, client, pod, corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(searchedLines))}), count)
 }

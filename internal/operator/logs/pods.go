@@ -199,7 +199,7 @@ func (p *Pods) tellTrouble(ctx context.Context, pod *followedPod) {
 	if latest.Status.Phase == corev1.PodPending {
 		events = p.events(ctx, latest.Namespace, "involvedObject.uid="+string(latest.UID))
 	}
-	trouble, _ := diagnose.Trouble(latest, events)
+	trouble, _ := diagnose.PodProblem(latest, events)
 	if trouble != "" && trouble != pod.trouble {
 		p.Emit(event.Warning{Text: fmt.Sprintf("Pod %s/%s %s", latest.Namespace, latest.Name, trouble)})
 	} else if trouble == "" && latest.Status.Phase == corev1.PodPending && !p.Follow {

@@ -49,7 +49,7 @@ func (a *action) delete(ctx context.Context) error {
 
 func (r *testRun) awaitDeletion(ctx context.Context, client *kube.Client, object kube.Stored) error {
 	err := client.AwaitDeletion(ctx, object, nil)
-	if _, lingers := errors.AsType[*kube.Lingering](err); lingers {
+	if _, lingers := errors.AsType[*kube.NotDeletedError](err); lingers {
 		r.held = append(r.held, object.GetUID())
 	}
 	return err

@@ -44,7 +44,7 @@ func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, n
 	errs := []error{err}
 	for _, object := range contents {
 		if len(object.GetFinalizers()) > 0 {
-			errs = append(errs, &kube.Lingering{Unstructured: object.Unstructured})
+			errs = append(errs, &kube.NotDeletedError{Unstructured: object.Unstructured})
 		}
 	}
 	return errors.Join(errs...)

@@ -28,7 +28,7 @@ func freeLeases(ctx context.Context, shared manager.ControllerContext) error {
 				return
 			}
 			for _, stored := range leases.List() {
-				if lease := stored.(*coordinationv1.Lease); kube.Holds(pod, lease) {
+				if lease := stored.(*coordinationv1.Lease); kube.HoldsLease(pod, lease) {
 					lease = lease.DeepCopy()
 					lease.Spec.HolderIdentity = new("")
 					_, _ = client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{FieldManager: name})
