@@ -145,7 +145,7 @@ func (e *environment) installer(settings *config.Config) (*install.Installer, er
 		Dir: e.state.Project, Env: variables, Undo: e.state.Undo, ForceConflicts: e.ForceConflicts, Secrets: e.secrets, Emit: e.Emit,
 	}
 	if e.embedded != nil {
-		installer.CertManager, installer.ShortenWaits = e.embedded, !e.state.Cluster.StockWaits
+		installer.CertManager, installer.FastPath = e.embedded, !e.state.Cluster.StockWaits
 	}
 	return installer, err
 }

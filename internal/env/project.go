@@ -83,7 +83,8 @@ func (p *project) render(ctx context.Context, r Runner, done map[string]bool) (e
 	if err := p.prepare(ctx, r.Emit, done); err != nil {
 		return err
 	}
-	p.plan, err = install.Render(ctx, p.Config, fetch.Fetcher{Cache: r.Home.Cache, Project: p.Dir, Emit: r.Emit})
+	options := install.RenderOptions{LinkedKubernetes: p.Cluster.Provider == config.Embedded}
+	p.plan, err = install.Render(ctx, p.Config, fetch.Fetcher{Cache: r.Home.Cache, Project: p.Dir, Emit: r.Emit}, options)
 	return secretVariables(&secret.Set{}, p.Variables).MaskError(err)
 }
 

@@ -33,8 +33,8 @@ type Installer struct {
 	Undo map[string]string
 	// ForceConflicts takes fields over from other managers.
 	ForceConflicts bool
-	// ShortenWaits hurries the pods that are replaced.
-	ShortenWaits bool
+	// FastPath hurries the pods that are replaced.
+	FastPath bool
 	// Stubs are the images whose containers run nothing.
 	Stubs   config.Stubs
 	Secrets *secret.Set

@@ -201,7 +201,7 @@ func renderFiles(t *testing.T, files map[string]string) Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := Render(t.Context(), project, fetch.Fetcher{})
+	plan, err := Render(t.Context(), project, fetch.Fetcher{}, RenderOptions{LinkedKubernetes: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,8 +19,15 @@ import (
 
 const certManagerRelease = "https://github.com/cert-manager/cert-manager/releases/download/%s/cert-manager.yaml"
 
+// RenderOptions say what is known of the cluster that a plan is for.
+type RenderOptions struct {
+	// LinkedKubernetes says that the cluster runs the Kubernetes that is linked into seatrial,
+	// so objects of built-in kinds can be validated against its schemas.
+	LinkedKubernetes bool
+}
+
 // Render reads every component's objects, and orders the components. It needs no cluster.
-func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) (Plan, error) {
+func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher, options RenderOptions) (Plan, error) {
 	var plan Plan
 	var errs []error
 	for _, settings := range project.Components {
@@ -29,7 +36,7 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher) 
 		if err == nil {
 			component.dropRepeated(fetcher.Warn)
 			// Another cluster may be older or newer than the types that we have.
-			err = component.validate(project.Cluster.Provider == config.Embedded)
+			err = component.validate(options.LinkedKubernetes)
 		}
 		plan, errs = append(plan, component), append(errs, err)
 	}

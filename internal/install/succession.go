@@ -43,7 +43,7 @@ func (r *rollout) asStored(ctx context.Context, owner Object) (_ Object, pods ku
 // deposeLeader stops a Deployment's old pods as soon as a new one exists, if one of
 // them holds a lease. A new pod that found it held would wait seconds to ask again.
 func (r *rollout) deposeLeader(ctx context.Context, owner Object) error {
-	if !r.ShortenWaits || !owner.is(kindDeployment) {
+	if !r.FastPath || !owner.is(kindDeployment) {
 		return nil
 	}
 	owner, query, err := r.asStored(ctx, owner)
@@ -110,7 +110,7 @@ func (r *rollout) hurry(ctx context.Context, pod *corev1.Pod) {
 	if options.GracePeriodSeconds = new(int64(shortGrace)); kube.HasStopped(pod) {
 		*options.GracePeriodSeconds = 0
 	}
-	if r.ShortenWaits && *pod.DeletionGracePeriodSeconds > *options.GracePeriodSeconds {
+	if r.FastPath && *pod.DeletionGracePeriodSeconds > *options.GracePeriodSeconds {
 		_ = r.Client.Typed.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *options) // it goes in any case
 	}
 }

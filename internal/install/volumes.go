@@ -57,7 +57,7 @@ func (r *rollout) refreshVolumes(ctx context.Context, workloads []Object) (stop 
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for _, owner := range workloads {
-		if mounts := r.mountsOf(owner); r.ShortenWaits && len(mounts) > 0 {
+		if mounts := r.mountsOf(owner); r.FastPath && len(mounts) > 0 {
 			owner.Unstructured = owner.DeepCopy()
 			running.Go(func() { r.followMounts(ctx, owner, mounts) })
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
@@ -19,7 +20,7 @@ import (
 
 // revisionAnnotation holds a hash of a pod's template and built images. It
 // rolls pods whose image was rebuilt, and tells new pods from old.
-const revisionAnnotation = diagnose.RevisionAnnotation
+const revisionAnnotation = annotation.Revision
 
 func revisionOf(owner Object) string {
 	revision, _, _ := unstructured.NestedString(podTemplate(owner), "metadata", "annotations", revisionAnnotation)

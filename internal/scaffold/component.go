@@ -80,7 +80,7 @@ func (r *repository) render(ctx context.Context, c *component) error {
 	for _, name := range c.Manifests {
 		settings.Manifests = append(settings.Manifests, r.path(name))
 	}
-	plan, err := install.Render(ctx, &config.Config{Components: []config.Component{settings}}, r.fetcher)
+	plan, err := install.Render(ctx, &config.Config{Components: []config.Component{settings}}, r.fetcher, install.RenderOptions{})
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,8 @@ func checkLoads(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := install.Render(t.Context(), project, fetch.Fetcher{Cache: t.TempDir(), Project: project.Dir, Emit: event.Discard})
+	fetcher := fetch.Fetcher{Cache: t.TempDir(), Project: project.Dir, Emit: event.Discard}
+	plan, err := install.Render(t.Context(), project, fetcher, install.RenderOptions{LinkedKubernetes: true})
 	if err := errors.Join(err, project.CheckPaths(), plan.RequireCertManager()); err != nil {
 		t.Fatal(err)
 	}

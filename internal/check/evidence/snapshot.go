@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
@@ -69,7 +70,7 @@ func (c *Collector) takeSnapshot(ctx context.Context, scene Scene, since time.Ti
 	return s
 }
 
-func isComponent(pod *corev1.Pod) bool { return pod.Annotations[diagnose.RevisionAnnotation] != "" }
+func isComponent(pod *corev1.Pod) bool { return pod.Annotations[annotation.Revision] != "" }
 
 func (s *snapshot) namespaces(ctx context.Context) []string {
 	names := []string{s.Namespace}

@@ -16,10 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/journal"
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 // Subject is a service account or a user.
@@ -83,7 +83,7 @@ func accountsOf(ctx context.Context, client *kube.Client, usages []journal.Usage
 		active[usage.User] = true
 	}
 	for _, pod := range pods.Items {
-		if pod.Annotations[diagnose.RevisionAnnotation] != "" {
+		if pod.Annotations[annotation.Revision] != "" {
 			active[serviceaccount.MakeUsername(pod.Namespace, pod.Spec.ServiceAccountName)] = true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
@@ -91,7 +92,7 @@ func (w *Watcher) Finish(ctx context.Context) []string {
 func (w *Watcher) look(ctx context.Context, objects []*unstructured.Unstructured, report bool) {
 	for _, object := range objects {
 		var pod corev1.Pod
-		if object.GetAnnotations()[diagnose.RevisionAnnotation] == "" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
+		if object.GetAnnotations()[annotation.Revision] == "" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
 			continue
 		}
 		statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)

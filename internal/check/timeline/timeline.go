@@ -19,10 +19,10 @@ import (
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/journal"
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 const (
@@ -46,7 +46,7 @@ func Gather(ctx context.Context, client *kube.Client) *Gatherer {
 	g := &Gatherer{client: client, since: time.Now()}
 	go g.followEvents(ctx)
 	go client.EachPod(ctx, func(pod *corev1.Pod) {
-		if pod.Annotations[diagnose.RevisionAnnotation] == "" {
+		if pod.Annotations[annotation.Revision] == "" {
 			return
 		}
 		for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {

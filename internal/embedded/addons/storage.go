@@ -15,13 +15,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
+
+	"github.com/seatrial/seatrial/internal/api/annotation"
 )
 
 const (
 	provisioner = "seatrial/local"
 	volumesDir  = "var/lib/volumes"
-	// nodeAnnotation says where a volume's folder is.
-	nodeAnnotation = "seatrial/node"
 )
 
 // DefaultStorageClass gives each claim a folder on the node of its first pod.
@@ -73,7 +73,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 	name := "pvc-" + string(claim.UID)
 	onNode := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}
 	return &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: provisioner, nodeAnnotation: node}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: provisioner, annotation.Node: node}},
 		Spec: corev1.PersistentVolumeSpec{
 			// Unlike a hostPath, a local volume is given to the pod's fsGroup.
 			PersistentVolumeSource:        corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: path.Join("/", volumesDir, name)}},
@@ -104,7 +104,7 @@ func (a *addons) reclaim(ctx context.Context, released *corev1.PersistentVolume)
 }
 
 func (a *addons) inFolderOf(v *corev1.PersistentVolume, work func(root *os.Root, dir string) error) error {
-	open, known := a.NodeRoots[v.Annotations[nodeAnnotation]]
+	open, known := a.NodeRoots[v.Annotations[annotation.Node]]
 	if !known {
 		return errors.New("the volume is not on a node of the embedded cluster")
 	}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/kubernetes/pkg/probe"
 
-	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/api/annotation"
 )
 
 // probes changes the kubelet's copy of readiness probes, and never the cluster's.
@@ -56,7 +56,7 @@ func (p *probes) hasten(pods []*corev1.Pod) []*corev1.Pod {
 // pod gets that period only from a kubelet that is younger than its own, which would
 // put off the first probe by a random part of it. Failing takes as long as before.
 func withPromptProbes(pod *corev1.Pod, kubeletAge time.Duration) *corev1.Pod {
-	isComponent, hastened := pod.Annotations[diagnose.RevisionAnnotation] != "", pod
+	isComponent, hastened := pod.Annotations[annotation.Revision] != "", pod
 	for i, container := range pod.Spec.Containers {
 		stock := container.ReadinessProbe
 		if stock == nil || stock.SuccessThreshold > 1 || !isComponent && kubeletAge > time.Duration(stock.PeriodSeconds)*time.Second {

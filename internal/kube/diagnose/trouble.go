@@ -15,9 +15,6 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// RevisionAnnotation is on the pods of components, and on no others.
-const RevisionAnnotation = "seatrial/revision"
-
 // PodProblem says in one sentence what is wrong with a pod, or nothing. It also
 // names the container whose log would tell more.
 func PodProblem(pod *corev1.Pod, events []corev1.Event) (sentence, container string) {

@@ -7,15 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/project/input"
-)
-
-const (
-	ownPrefix         = "seatrial/"
-	holdFor           = ownPrefix + "hold-for"
-	currentGeneration = ownPrefix + "current-generation"
-	checkResync       = ownPrefix + "check-resync"
 )
 
 // Demands are what seatrial's annotations add to an assertion. Nil fields are unset.
@@ -43,17 +36,17 @@ func readDemands(document input.Node) (Demands, error) {
 	annotations := child(child(document, "metadata"), "annotations")
 	for _, key := range annotations.Keys() {
 		switch name, _ := key.Text(); {
-		case name == holdFor:
+		case name == annotation.HoldFor:
 			l.fail(child(annotations, name).DecodeAs(strconv.Quote(name), &demands.HoldFor))
 			if len(l.errs) == 0 && (demands.HoldFor == nil || *demands.HoldFor < 0) {
 				l.fail(child(annotations, name).Mismatch(strconv.Quote(name), "a duration such as 30s or 5m"))
 			}
-		case name == currentGeneration:
+		case name == annotation.CurrentGeneration:
 			demands.CurrentGeneration = new(l.switchedOn(annotations, name))
-		case name == checkResync:
+		case name == annotation.CheckResync:
 			demands.NoResync = !l.switchedOn(annotations, name)
-		case strings.HasPrefix(name, ownPrefix) && name != diagnose.RevisionAnnotation:
-			l.fail(key.UnknownKey([]string{holdFor, currentGeneration, checkResync}))
+		case strings.HasPrefix(name, annotation.Prefix) && name != annotation.Revision:
+			l.fail(key.UnknownKey([]string{annotation.HoldFor, annotation.CurrentGeneration, annotation.CheckResync}))
 		}
 	}
 	return demands, errors.Join(l.errs...)
@@ -72,8 +65,8 @@ func stripDemands(tree map[string]any) {
 	metadata, _ := tree["metadata"].(map[string]any)
 	annotations, _ := metadata["annotations"].(map[string]any)
 	before := len(annotations)
-	delete(annotations, holdFor)
-	delete(annotations, currentGeneration)
+	delete(annotations, annotation.HoldFor)
+	delete(annotations, annotation.CurrentGeneration)
 	if before > 0 && len(annotations) == 0 {
 		if delete(metadata, "annotations"); len(metadata) == 0 {
 			delete(tree, "metadata")
