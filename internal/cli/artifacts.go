@@ -85,9 +85,9 @@ func (a *app) writeInsight(dir string, run report.Run) error {
 	if run.Coverage != nil {
 		files[coverFile] = run.Coverage.Profile
 	}
-	for _, rights := range run.Rights {
+	for _, rights := range run.Permissions {
 		if rights.Minimal != "" {
-			files[rolesFile] += fmt.Sprintf("---\n# What %s used.\n%s", rights.Who(), rights.Minimal)
+			files[rolesFile] += fmt.Sprintf("---\n# What %s used.\n%s", rights.Subject(), rights.Minimal)
 		}
 	}
 	err := cmp.Or(os.MkdirAll(dir, 0o777), report.WriteHTML(filepath.Join(dir, htmlFile), run))

@@ -82,15 +82,15 @@ func (a *app) test(home env.Home, dir string, flags testFlags, runTests func(env
 	project, _ := config.Resolve(dir)
 	run := report.Run{
 		Project: filepath.Base(project), Started: start, Elapsed: time.Since(start), SetUp: a.report.Steps(),
-		Results: outcome.Results, Warnings: a.report.Warnings(), Insight: outcome.Insight,
+		Results: outcome.Results, Warnings: a.report.Warnings(), Findings: outcome.Findings,
 	}
-	a.report.Insight(run.Insight)
+	a.report.Findings(run.Findings)
 	if reaction := report.ReactionTime(run.Results); reaction != "" {
 		a.report.Emit(event.Note{Text: reaction})
 	}
 	failed := event.AnyFailed(run.Results)
 	err = errors.Join(err, writeReports(flags.artifacts, outcome, run))
-	if flags.artifacts != "" || failed || run.Coverage != nil || run.Rights != nil {
+	if flags.artifacts != "" || failed || run.Coverage != nil || run.Permissions != nil {
 		err = errors.Join(err, a.writeInsight(folder, run))
 	}
 	if a.report.Summary(run.Results, run.Elapsed); err == nil && failed {

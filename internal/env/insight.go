@@ -111,7 +111,7 @@ func (o *observer) beginRound(ctx context.Context, p *project) (func(context.Con
 }
 
 // finish returns what was found, and a failed test for each check that did not pass.
-func (o *observer) finish(ctx context.Context, p *project, options TestOptions, scratch string) (insight event.Insight, failed []event.Result, err error) {
+func (o *observer) finish(ctx context.Context, p *project, options TestOptions, scratch string) (insight event.Findings, failed []event.Result, err error) {
 	fail := func(suite, name string, messages ...string) {
 		result := event.Result{Suite: suite, Name: name, Verdict: event.Failed, Started: time.Now()}
 		for _, message := range messages {
@@ -124,7 +124,7 @@ func (o *observer) finish(ctx context.Context, p *project, options TestOptions, 
 	}
 	page, journalErr := o.journal.Sync(ctx, map[bool]string{true: "rights"}[o.RBAC])
 	writes, _ := o.journal.Writes()
-	insight.Timeline = func() []event.Happening { return o.timeline.With(writes, o.secrets.Mask) }
+	insight.Timeline = func() []event.TimelineEntry { return o.timeline.With(writes, o.secrets.Mask) }
 	warnings := journal.HotLoops(writes)
 	if restarted := o.restarts.Finish(ctx); options.FailOnRestart {
 		fail("components", "no component restarts", restarted...)
@@ -145,9 +145,9 @@ func (o *observer) finish(ctx context.Context, p *project, options TestOptions, 
 	var rbacErr, coverErr error
 	if o.RBAC {
 		if rbacErr = journalErr; rbacErr == nil {
-			insight.Rights, rbacErr = rbac.Check(ctx, o.client, page.Rights, o.subjects(), o.began)
+			insight.Permissions, rbacErr = rbac.Check(ctx, o.client, page.Rights, o.subjects(), o.began)
 		}
-		fail("checks", "no service account is denied", denials(insight.Rights)...)
+		fail("checks", "no service account is denied", denials(insight.Permissions)...)
 	}
 	if o.cover != nil {
 		if insight.Coverage, coverErr = o.cover.Finish(ctx, p.Config, o.Cover, scratch, o.Emit); coverErr == nil {
@@ -169,10 +169,10 @@ func (o *observer) subjects() (subjects []rbac.Subject) {
 }
 
 // denials leaves out users', which tests bring about on purpose.
-func denials(all []event.Rights) (messages []string) {
+func denials(all []event.Permissions) (messages []string) {
 	for _, rights := range all {
 		for i := 0; !rights.IsUser && i < len(rights.Denied); i++ {
-			messages = append(messages, rights.Who()+" was denied to "+rights.Denied[i])
+			messages = append(messages, rights.Subject()+" was denied to "+rights.Denied[i])
 		}
 	}
 	return messages

@@ -33,7 +33,7 @@ type Outcome struct {
 	Results []event.Result
 	// Reports has the results that go in each file that a configuration asks for.
 	Reports map[spec.Report][]event.Result
-	event.Insight
+	event.Findings
 }
 
 // Test runs the folder's tests on its environment, which it first updates, or
@@ -199,7 +199,7 @@ func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.T
 	bySuite, err = append(bySuite, failedChecks), cmp.Or(err, checksErr)
 
 	insight.Stubs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(stubs, e.usedStubs))))
-	outcome := Outcome{Insight: insight, Reports: map[spec.Report][]event.Result{}}
+	outcome := Outcome{Findings: insight, Reports: map[spec.Report][]event.Result{}}
 	for i, results := range bySuite {
 		// Masked again, since a Secret may have been made after its value was printed.
 		for j := range results {

@@ -24,7 +24,7 @@ type Run struct {
 	SetUp    []Span
 	Results  []event.Result
 	Warnings []event.Warning
-	event.Insight
+	event.Findings
 }
 
 // Span is a step of setting up or tearing down.
@@ -66,8 +66,8 @@ func pageData(run Run) fields {
 		"setUp": each(run.SetUp, func(s Span) any {
 			return fields{"name": s.Name, "detail": s.Detail, "at": at(s.Started), "ms": ms(s.Elapsed), "failed": s.Failed}
 		}),
-		"rights": each(run.Rights, func(r event.Rights) any {
-			return fields{"who": r.Who(), "denied": r.Denied, "unused": r.Unused, "minimal": r.Minimal}
+		"rights": each(run.Permissions, func(r event.Permissions) any {
+			return fields{"who": r.Subject(), "denied": r.Denied, "unused": r.Unused, "minimal": r.Minimal}
 		}),
 		"tests": each(run.Results, func(r event.Result) any {
 			return fields{
@@ -80,9 +80,9 @@ func pageData(run Run) fields {
 			}
 		}),
 		// Lists, since there are many of these.
-		"happenings": each(run.Timeline(), func(h event.Happening) any {
+		"happenings": each(run.Timeline(), func(h event.TimelineEntry) any {
 			changes := each(h.Changes, func(c event.Change) any { return []string{c.Path, c.Before, c.After} })
-			return []any{at(h.Time), h.Kind, h.Namespace, h.Who, plain(h.What), changes, h.Alarming, h.Routine}
+			return []any{at(h.Time), h.Kind, h.Namespace, h.Source, plain(h.Message), changes, h.Warning, h.System}
 		}),
 	}
 }

@@ -94,18 +94,18 @@ func TestMachinePageShowsARun(t *testing.T) {
 // longPage has 1,000 tests with 50 writes each, of which the last but one failed.
 func longPage(t testing.TB) string {
 	run := report.Run{Project: "long", Started: time.Now(), Elapsed: 1000 * time.Second}
-	var happenings []event.Happening
+	var happenings []event.TimelineEntry
 	for i := range 1000 {
 		name, started := fmt.Sprint("test-", i), run.Started.Add(time.Duration(i)*time.Second)
 		run.Results = append(run.Results, event.Result{Name: name, Namespace: name, Verdict: event.Passed, Started: started, Elapsed: time.Second})
 		for j := range 50 {
-			happenings = append(happenings, event.Happening{
-				Time: started.Add(time.Duration(j) * time.Millisecond), Kind: event.Wrote, Namespace: name, Who: "operator", What: "update Widget " + name,
+			happenings = append(happenings, event.TimelineEntry{
+				Time: started.Add(time.Duration(j) * time.Millisecond), Kind: event.WriteEntry, Namespace: name, Source: "operator", Message: "update Widget " + name,
 				Changes: []event.Change{{Path: "status.size", Before: fmt.Sprint(j), After: fmt.Sprint(j + 1)}},
 			})
 		}
 	}
-	run.Results[998].Verdict, run.Timeline = event.Failed, func() []event.Happening { return happenings }
+	run.Results[998].Verdict, run.Timeline = event.Failed, func() []event.TimelineEntry { return happenings }
 	file := filepath.Join(t.TempDir(), "report.html")
 	if err := report.WriteHTML(file, run); err != nil {
 		t.Fatal(err)

@@ -57,3 +57,17 @@ type Failure struct {
 func AnyFailed(results []Result) bool {
 	return slices.ContainsFunc(results, func(r Result) bool { return r.Verdict == Failed })
 }
+
+// Operation is one operation of a Chainsaw test, such as an apply or an assert.
+type Operation struct {
+	Step, Verb string
+	// Subject is the object, if it has one.
+	Subject string
+	File    string
+	Line    int
+	Started time.Time
+	Elapsed time.Duration
+	Failed  bool
+	// Reaction is set for a wait that followed a write. It is the time from the write until the wait ended.
+	Reaction time.Duration
+}

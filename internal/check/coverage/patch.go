@@ -65,7 +65,7 @@ func parseDiff(root, diff string) map[string][]lines {
 }
 
 // ofPatch counts the blocks that a change touches, and names the changed lines of those that did not run.
-func ofPatch(profiles []*cover.Profile, folders map[string]string, changed map[string][]lines) (share event.Share, uncovered []string) {
+func ofPatch(profiles []*cover.Profile, folders map[string]string, changed map[string][]lines) (share event.Statements, uncovered []string) {
 	for _, profile := range profiles {
 		folder, _ := filepath.EvalSymlinks(folders[path.Dir(profile.FileName)])
 		file := filepath.Join(folder, path.Base(profile.FileName))

@@ -146,7 +146,7 @@ func blocksOf(profiles []*cover.Profile) string {
 }
 
 func summarize(profiles []*cover.Profile) *event.Coverage {
-	result := &event.Coverage{Packages: map[string]event.Share{}, Profile: "mode: atomic\n" + blocksOf(profiles)}
+	result := &event.Coverage{Packages: map[string]event.Statements{}, Profile: "mode: atomic\n" + blocksOf(profiles)}
 	for _, profile := range profiles {
 		name := path.Dir(profile.FileName)
 		for _, block := range profile.Blocks {
@@ -156,8 +156,8 @@ func summarize(profiles []*cover.Profile) *event.Coverage {
 	return result
 }
 
-func with(share event.Share, block cover.ProfileBlock) event.Share {
-	return event.Share{Covered: share.Covered + min(block.Count, 1)*block.NumStmt, All: share.All + block.NumStmt}
+func with(share event.Statements, block cover.ProfileBlock) event.Statements {
+	return event.Statements{Covered: share.Covered + min(block.Count, 1)*block.NumStmt, All: share.All + block.NumStmt}
 }
 
 func output(ctx context.Context, dir, program string, args ...string) (string, error) {

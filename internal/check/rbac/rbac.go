@@ -33,7 +33,7 @@ type Subject struct {
 
 // Check reports on the given users, and on each service account that a component's
 // pod has or that has made a request. Denials count from since.
-func Check(ctx context.Context, client *kube.Client, usages []journal.Usage, users []Subject, since time.Time) ([]event.Rights, error) {
+func Check(ctx context.Context, client *kube.Client, usages []journal.Usage, users []Subject, since time.Time) ([]event.Permissions, error) {
 	policy, err := readPolicy(ctx, client)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cluster's roles: %w", err)
@@ -45,7 +45,7 @@ func Check(ctx context.Context, client *kube.Client, usages []journal.Usage, use
 	accounts = slices.DeleteFunc(accounts, func(account Subject) bool {
 		return slices.ContainsFunc(users, func(user Subject) bool { return user.User == account.User })
 	})
-	var all []event.Rights
+	var all []event.Permissions
 	for _, subject := range append(accounts, users...) {
 		var used []journal.Right
 		var denied []journal.Right
@@ -61,7 +61,7 @@ func Check(ctx context.Context, client *kube.Client, usages []journal.Usage, use
 			continue
 		}
 		account, _ := journal.Account(subject.User)
-		rights := event.Rights{Name: cmp.Or(subject.Person, account), IsUser: subject.Person != "", Denied: describeDenials(denied, grants)}
+		rights := event.Permissions{Name: cmp.Or(subject.Person, account), IsUser: subject.Person != "", Denied: describeDenials(denied, grants)}
 		if rights.Unused, rights.Minimal, err = minimize(rights.Name, grants, used); err != nil {
 			return nil, err
 		}

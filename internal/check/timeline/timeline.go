@@ -36,7 +36,7 @@ type Gatherer struct {
 	client *kube.Client
 	since  time.Time
 	mu     sync.Mutex
-	seen   []event.Happening
+	seen   []event.TimelineEntry
 	// followed has the ids of containers.
 	followed sync.Map
 }
@@ -61,7 +61,7 @@ func Gather(ctx context.Context, client *kube.Client) *Gatherer {
 	return g
 }
 
-func (g *Gatherer) add(happening event.Happening) {
+func (g *Gatherer) add(happening event.TimelineEntry) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.seen) < mostHappenings {
@@ -82,9 +82,9 @@ func (g *Gatherer) followEvents(ctx context.Context) {
 	for change := range changes.ResultChan() {
 		if e, isEvent := change.Object.(*corev1.Event); isEvent && change.Type != watch.Deleted {
 			about := e.InvolvedObject
-			g.add(event.Happening{
-				Time: time.Now(), Kind: event.Reported, Namespace: about.Namespace, Who: cmp.Or(e.Source.Component, e.ReportingController), Alarming: e.Type == corev1.EventTypeWarning,
-				What: fmt.Sprintf("%s %s: %s: %s", about.Kind, path.Join(about.Namespace, about.Name), e.Reason, e.Message),
+			g.add(event.TimelineEntry{
+				Time: time.Now(), Kind: event.EventEntry, Namespace: about.Namespace, Source: cmp.Or(e.Source.Component, e.ReportingController), Warning: e.Type == corev1.EventTypeWarning,
+				Message: fmt.Sprintf("%s %s: %s: %s", about.Kind, path.Join(about.Namespace, about.Name), e.Reason, e.Message),
 			})
 		}
 	}
@@ -107,13 +107,13 @@ func (g *Gatherer) followLog(ctx context.Context, pod *corev1.Pod, container str
 			text = fmt.Sprintf("(a line of %d bytes)", len(text))
 		}
 		if written, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			g.add(event.Happening{Time: written, Kind: event.Logged, Who: pod.Name, What: text})
+			g.add(event.TimelineEntry{Time: written, Kind: event.LogEntry, Source: pod.Name, Message: text})
 		}
 	}
 }
 
 // With returns all that has happened, the writes among it, in order and masked.
-func (g *Gatherer) With(writes []journal.Write, mask func(string) string) []event.Happening {
+func (g *Gatherer) With(writes []journal.Write, mask func(string) string) []event.TimelineEntry {
 	g.mu.Lock()
 	all := slices.Clone(g.seen)
 	g.mu.Unlock()
@@ -121,7 +121,7 @@ func (g *Gatherer) With(writes []journal.Write, mask func(string) string) []even
 		if write.ByCluster() && !write.Real() {
 			continue
 		}
-		happening := event.Happening{Time: write.Time, Kind: event.Wrote, Namespace: write.Namespace, Who: write.Writer(), What: write.Verb + " " + write.Object(), Routine: write.ByCluster()}
+		happening := event.TimelineEntry{Time: write.Time, Kind: event.WriteEntry, Namespace: write.Namespace, Source: write.Writer(), Message: write.Verb + " " + write.Object(), System: write.ByCluster()}
 		if write.Resource == "namespaces" {
 			happening.Namespace = write.Name
 		}
@@ -131,8 +131,8 @@ func (g *Gatherer) With(writes []journal.Write, mask func(string) string) []even
 		all = append(all, happening)
 	}
 	for i := range all {
-		all[i].What = mask(all[i].What)
+		all[i].Message = mask(all[i].Message)
 	}
-	slices.SortStableFunc(all, func(a, b event.Happening) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(all, func(a, b event.TimelineEntry) int { return a.Time.Compare(b.Time) })
 	return all
 }

@@ -56,7 +56,7 @@ func satisfies(version, constraint string) bool {
 func (c *Chart) download(ctx context.Context, ref reference) (*chart.Chart, error) {
 	_, inexact := semver.StrictNewVersion(strings.TrimPrefix(ref.version, "v"))
 	key := fmt.Sprintf("chart %q", ref)
-	if kept, isKept := c.fetcher.Kept(key); isKept && inexact == nil {
+	if kept, isKept := c.fetcher.Cached(key); isKept && inexact == nil {
 		c.archives[ref] = kept
 	}
 	var err error
@@ -77,7 +77,7 @@ func (c *Chart) download(ctx context.Context, ref reference) (*chart.Chart, erro
 		return nil, input.Errorf(c.settings.Chart.At, `the download is not a chart: %v; for a repository, set "repo" and name the chart`, err)
 	}
 	if inexact == nil {
-		c.fetcher.Keep(key, c.archives[ref])
+		c.fetcher.Store(key, c.archives[ref])
 	}
 	return loaded, nil
 }
@@ -142,7 +142,7 @@ func server(address *url.URL) string {
 // accepts an archive that was packaged again after the index was written.
 func (c *Chart) indexedArchive(ctx context.Context, address *url.URL, digest string) ([]byte, error) {
 	matches := func(data []byte) bool { return strings.EqualFold(digest, fmt.Sprintf("%x", sha256.Sum256(data))) }
-	if kept, isKept := c.fetcher.Kept(address.String()); isKept && matches(kept) {
+	if kept, isKept := c.fetcher.Cached(address.String()); isKept && matches(kept) {
 		return kept, nil
 	}
 	data, shown, err := c.fetcher.URL(ctx, config.Path{Name: address.String(), At: c.settings.Chart.At})

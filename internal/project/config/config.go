@@ -134,9 +134,9 @@ type Suite struct {
 	Values []Path
 	// Selector is what the labels of the tests to run must match.
 	Selector labels.Requirements
-	// NotTests are the components' files and folders, whose names may look like
+	// ComponentPaths are the components' files and folders, whose names may look like
 	// those of a test made of numbered files.
-	NotTests []string
+	ComponentPaths []string
 	// JUnit holds patterns for the reports that a Run command writes.
 	JUnit []Path
 	// Timeout limits a Run command; zero means no limit.

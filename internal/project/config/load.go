@@ -126,7 +126,7 @@ func (l *loader) load(document input.Node, config *Config) {
 		config.Tests = l.suites(file.Tests, config)
 	}
 	for i := range config.Tests {
-		config.Tests[i].NotTests = config.componentPaths()
+		config.Tests[i].ComponentPaths = config.componentPaths()
 	}
 	config.FailOnRestart, config.Resync = file.FailOnRestart, l.resync(document)
 }

@@ -30,7 +30,7 @@ func (f Fetcher) URL(ctx context.Context, path config.Path) (data []byte, shown 
 		return nil, "", err
 	}
 	shown = input.Redacted(address)
-	kept, isKept := f.Kept(path.Name)
+	kept, isKept := f.Cached(path.Name)
 	if isKept && path.SHA256 == sum(kept) {
 		return kept, shown, nil
 	}
@@ -48,7 +48,7 @@ func (f Fetcher) URL(ctx context.Context, path config.Path) (data []byte, shown 
 	case path.SHA256 != "" && sum(data) != path.SHA256:
 		return nil, shown, input.Errorf(path.At, `the checksum of %s is %s, not %s; it has changed, or the checksum is wrong`, shown, sum(data), path.SHA256)
 	}
-	f.Keep(path.Name, data)
+	f.Store(path.Name, data)
 	return data, shown, nil
 }
 
@@ -60,20 +60,20 @@ func (f Fetcher) Reader() input.Reader { return input.Reader{Warn: f.Warn, JSONS
 
 // Release is URL for an address whose content never changes.
 func (f Fetcher) Release(ctx context.Context, path config.Path) (data []byte, shown string, err error) {
-	if kept, isKept := f.Kept(path.Name); isKept && path.SHA256 == "" {
+	if kept, isKept := f.Cached(path.Name); isKept && path.SHA256 == "" {
 		path.SHA256 = sum(kept)
 	}
 	return f.URL(ctx, path)
 }
 
 // Kept returns what Keep was given under a key.
-func (f Fetcher) Kept(key string) ([]byte, bool) {
+func (f Fetcher) Cached(key string) ([]byte, bool) {
 	data, err := os.ReadFile(f.file(key))
 	return data, err == nil
 }
 
 // Keep caches data if it can.
-func (f Fetcher) Keep(key string, data []byte) {
+func (f Fetcher) Store(key string, data []byte) {
 	_ = os.MkdirAll(Dir(f.Cache), 0o700)
 	_ = atomicfile.Replace(f.file(key), data)
 }

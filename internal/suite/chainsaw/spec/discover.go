@@ -17,7 +17,7 @@ import (
 // not a test at all; the others are still returned. Files that are left out go to warn.
 func Load(settings config.Suite, configuration Configuration, warn func(error)) ([]Test, error) {
 	info, err := os.Stat(settings.Chainsaw)
-	d := discovery{Configuration: configuration, manifests: settings.NotTests, warn: warn}
+	d := discovery{Configuration: configuration, manifests: settings.ComponentPaths, warn: warn}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, input.Errorf(settings.At, "%s does not exist%s", input.Display(settings.Chainsaw), input.SuggestPath("", settings.Chainsaw))

@@ -33,7 +33,7 @@ func load(t testing.TB, dir string, files map[string]string) ([]spec.Test, error
 		}
 	}
 	unexpected := func(err error) { t.Errorf("a file is left out: %v", err) }
-	tests, err := spec.Load(config.Suite{Chainsaw: dir, NotTests: []string{filepath.Join(dir, "deploy")}}, spec.Defaults(), unexpected)
+	tests, err := spec.Load(config.Suite{Chainsaw: dir, ComponentPaths: []string{filepath.Join(dir, "deploy")}}, spec.Defaults(), unexpected)
 	for _, test := range tests {
 		err = errors.Join(err, errors.Join(test.Mistakes...), errors.Join(test.Faults...), errors.Join(test.Warnings...))
 	}

@@ -10,16 +10,16 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 )
 
-// Insight prints the findings of the checks that were asked for, and the stubs.
-func (t *Terminal) Insight(insight event.Insight) {
+// Findings prints the findings of the checks that were asked for, and the stubs.
+func (t *Terminal) Findings(insight event.Findings) {
 	var lines []string
 	list := func(title string, items []string) {
 		if len(items) > 0 {
 			lines = append(lines, "  "+title, indent(strings.Join(items, "\n"), "    "))
 		}
 	}
-	for _, rights := range insight.Rights {
-		lines = append(lines, fmt.Sprintf("%s: %d denied, %d unused", rights.Who(), len(rights.Denied), len(rights.Unused)))
+	for _, rights := range insight.Permissions {
+		lines = append(lines, fmt.Sprintf("%s: %d denied, %d unused", rights.Subject(), len(rights.Denied), len(rights.Unused)))
 		list("denied:", rights.Denied)
 		list("granted and never used:", rights.Unused)
 	}

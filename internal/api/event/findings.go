@@ -1,0 +1,96 @@
+package event
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Findings are what a run found besides the verdicts of its tests.
+type Findings struct {
+	// Timeline returns what happened, in order and with secrets masked.
+	Timeline    func() []TimelineEntry
+	Coverage    *Coverage
+	Permissions []Permissions
+	// Stubs are the images whose containers ran nothing.
+	Stubs []string
+}
+
+// The kinds of a TimelineEntry.
+const (
+	WriteEntry = "write"
+	EventEntry = "event"
+	LogEntry   = "log"
+)
+
+// TimelineEntry is a write to the API server, a Kubernetes Event or a line of a pod's log.
+type TimelineEntry struct {
+	Time      time.Time
+	Kind      string
+	Namespace string
+	// Source is the client that wrote, the component that reported or the pod that logged.
+	Source  string
+	Message string
+	Changes []Change
+	// Warning marks an Event of type Warning.
+	Warning bool
+	// System marks a write by one of Kubernetes' own components.
+	System bool
+}
+
+// Change is a field that a write changed. The values are JSON; an absent one is empty.
+type Change struct {
+	Path   string `json:"path"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+func (c Change) String() string {
+	return fmt.Sprintf("%s: %s → %s", c.Path, cmp.Or(c.Before, "none"), cmp.Or(c.After, "none"))
+}
+
+// Statements counts the statements of some code, and those of them that ran.
+type Statements struct{ Covered, All int }
+
+// Percent is the share that ran. It is 100 if there are no statements.
+func (s Statements) Percent() float64 {
+	if s.All == 0 {
+		return 100
+	}
+	return 100 * float64(s.Covered) / float64(s.All)
+}
+
+func (s Statements) String() string {
+	return fmt.Sprintf("%.1f%% (%d of %d statements)", s.Percent(), s.Covered, s.All)
+}
+
+// Coverage says how much of the Go images' code the tests ran.
+type Coverage struct {
+	Total    Statements
+	Packages map[string]Statements
+	// Since is a Git revision, or empty. Patch and Uncovered describe the lines that changed after it.
+	Since string
+	Patch Statements
+	// Uncovered has entries such as file.go:12-14.
+	Uncovered []string
+	// Profile is the text of cover.out.
+	Profile string
+}
+
+// Permissions compares what RBAC grants a service account or user with what it asked for.
+type Permissions struct {
+	// Name is NAMESPACE/NAME for a service account.
+	Name           string
+	IsUser         bool
+	Denied, Unused []string
+	// Minimal is the YAML of roles that grant only what was used.
+	Minimal string
+}
+
+// Subject names the account or user in a sentence.
+func (p Permissions) Subject() string {
+	if p.IsUser {
+		return "the user " + p.Name
+	}
+	return "the service account " + p.Name
+}
