@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/install/users"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -25,7 +25,7 @@ func (e *environment) convergeLocked(ctx context.Context, p *project) error {
 		return err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
-	var images image.Set
+	var images imageset.Set
 	started, delivered := make(chan struct{}), make(chan struct{})
 	defer func() {
 		fail(nil)
@@ -38,7 +38,7 @@ func (e *environment) convergeLocked(ctx context.Context, p *project) error {
 			fail(err)
 		}
 	}()
-	awaitImages := func(waiter context.Context) (image.Set, error) {
+	awaitImages := func(waiter context.Context) (imageset.Set, error) {
 		select {
 		case <-delivered:
 			return images, context.Cause(ctx)
@@ -77,7 +77,7 @@ func (e *environment) admit(p *project) error {
 	return nil
 }
 
-func (e *environment) install(ctx context.Context, p *project, images func(context.Context) (image.Set, error)) error {
+func (e *environment) install(ctx context.Context, p *project, images func(context.Context) (imageset.Set, error)) error {
 	installer, err := e.installer(p.Config)
 	if err != nil {
 		return err

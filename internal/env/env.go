@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
@@ -134,7 +134,7 @@ func (r Runner) Uninstall(ctx context.Context, dir string) error {
 }
 
 // LoadImages builds the project's images and gets them to its cluster.
-func (r Runner) LoadImages(ctx context.Context, dir string) (images image.Set, err error) {
+func (r Runner) LoadImages(ctx context.Context, dir string) (images imageset.Set, err error) {
 	err = r.visit(ctx, dir, func(e *environment, p *project) error {
 		if err := p.prepare(ctx, r.Emit, nil); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/cluster/kind"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -22,7 +23,7 @@ import (
 
 // provideImages builds the project's images and gets them to the nodes. Where
 // those are on this machine, it does not wait for them before it builds.
-func (e *environment) provideImages(ctx context.Context, p *project, started <-chan struct{}) (image.Set, error) {
+func (e *environment) provideImages(ctx context.Context, p *project, started <-chan struct{}) (imageset.Set, error) {
 	var nodes []corev1.Node
 	awaitCluster := func() error {
 		select {
@@ -57,10 +58,10 @@ func (e *environment) provideImages(ctx context.Context, p *project, started <-c
 // build is some images, and the settings that they are from.
 type build struct {
 	from   []config.Image
-	images image.Set
+	images imageset.Set
 }
 
-func (e *environment) build(ctx context.Context, p *project) (image.Set, error) {
+func (e *environment) build(ctx context.Context, p *project) (imageset.Set, error) {
 	if p.last.images == nil || !reflect.DeepEqual(p.last.from, p.Images) {
 		images, err := e.images.BuildAll(ctx, p.Config, e.Emit)
 		if err != nil {
@@ -92,7 +93,7 @@ func (e *environment) buildForNodes(ctx context.Context, delivery config.Deliver
 	return nodes, nil
 }
 
-func (e *environment) deliver(ctx context.Context, p *project, images image.Set, nodes []corev1.Node) (image.Set, error) {
+func (e *environment) deliver(ctx context.Context, p *project, images imageset.Set, nodes []corev1.Node) (imageset.Set, error) {
 	switch own, isKind := e.provider.(kind.Cluster); {
 	case e.embedded != nil:
 		return images, e.embedded.SetImages(ctx, control.Images{Built: images, Mirrors: p.Mirrors})
@@ -137,7 +138,7 @@ func overSSH(settings config.SSH, nodes []corev1.Node) ([]image.Node, error) {
 
 // deliverLocally needs no setting for a cluster that turns out to be on this
 // machine: one of kind's, or another folder's embedded one.
-func (e *environment) deliverLocally(ctx context.Context, images image.Set, nodes []corev1.Node) (image.Set, error) {
+func (e *environment) deliverLocally(ctx context.Context, images imageset.Set, nodes []corev1.Node) (imageset.Set, error) {
 	if len(nodes) > 0 && kind.NameOf(nodes[0]) != "" {
 		if targets, _ := (kind.Cluster{Name: kind.NameOf(nodes[0])}).Nodes(ctx, false); len(targets) > 0 {
 			return e.images.Load(ctx, images, targets, e.Emit)

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/check/coverage"
 	"github.com/seatrial/seatrial/internal/check/rbac"
 	"github.com/seatrial/seatrial/internal/check/restarts"
 	"github.com/seatrial/seatrial/internal/check/resync"
 	"github.com/seatrial/seatrial/internal/check/timeline"
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/install/users"
 	"github.com/seatrial/seatrial/internal/journal"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -42,8 +42,8 @@ func (c Checks) validate(ctx context.Context, p *project) error {
 }
 
 // goImages returns those of a project's builds that are from Go.
-func goImages(p *project, built image.Set) image.Set {
-	return slices.DeleteFunc(slices.Clone(built), func(one image.Image) bool {
+func goImages(p *project, built imageset.Set) imageset.Set {
+	return slices.DeleteFunc(slices.Clone(built), func(one imageset.Image) bool {
 		return !slices.ContainsFunc(p.Images, func(spec config.Image) bool { return spec.Name == one.Name && spec.Go != "" })
 	})
 }
@@ -71,7 +71,9 @@ func (o *observer) instrument(ctx context.Context, rounds []round) {
 		for i := range r.project.Images {
 			r.project.Images[i].Cover = o.cover.Token
 		}
-		r.project.delivered = func(client *kube.Client, images image.Set) { o.cover.Follow(ctx, client, goImages(r.project, images)) }
+		r.project.delivered = func(client *kube.Client, images imageset.Set) {
+			o.cover.Follow(ctx, client, goImages(r.project, images))
+		}
 	}
 }
 

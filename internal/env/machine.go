@@ -16,24 +16,24 @@ import (
 
 // Doctor checks the machine by starting a cluster on it, and returns what else
 // it has and lacks.
-func (r Runner) Doctor(ctx context.Context) ([]host.Ability, error) {
-	builder := host.Ability{Name: "docker or podman", Detail: `images from "dockerfile" cannot be built; install either`}
+func (r Runner) Doctor(ctx context.Context) ([]host.CheckResult, error) {
+	builder := host.CheckResult{Name: "docker or podman", Detail: `images from "dockerfile" cannot be built; install either`}
 	if program, err := image.Builder(ctx); err == nil {
 		builder.Available, builder.Detail = true, program
 	}
 	// These come first, so that the cluster's own use of the machine does not count.
-	abilities := slices.Concat(host.Abilities(), []host.Ability{
-		host.Folder("state folder", r.Home.State), host.Folder("cache folder", r.Home.Cache), host.Disk(r.Home.Cache, r.Home.State),
-		host.Go(ctx), builder, host.KindEngine(ctx),
+	abilities := slices.Concat(host.CheckSystem(), []host.CheckResult{
+		host.CheckFolder("state folder", r.Home.State), host.CheckFolder("cache folder", r.Home.Cache), host.CheckDisk(r.Home.Cache, r.Home.State),
+		host.CheckGo(ctx), builder, host.CheckKindEngine(ctx),
 	})
-	cluster := host.Ability{Name: "embedded cluster", Detail: "it does not start"}
+	cluster := host.CheckResult{Name: "embedded cluster", Detail: "it does not start"}
 	kubernetes, err := r.tryCluster(ctx)
 	if err == nil {
 		cluster.Available, cluster.Detail = true, "it starts, with Kubernetes "+kubernetes
 	} else if runtime.GOOS != "linux" {
 		cluster.Detail = "it needs Linux, so the default here is kind"
 	}
-	return append([]host.Ability{cluster}, abilities...), err
+	return append([]host.CheckResult{cluster}, abilities...), err
 }
 
 func (r Runner) tryCluster(ctx context.Context) (kubernetes string, err error) {
@@ -49,7 +49,7 @@ func (r Runner) tryCluster(ctx context.Context) (kubernetes string, err error) {
 }
 
 // PruneCache removes the images that no running environment uses, and all downloads.
-func (r Runner) PruneCache(ctx context.Context) (image.Pruned, error) {
+func (r Runner) PruneCache(ctx context.Context) (image.PruneResult, error) {
 	pruned, err := image.OpenStore(r.Home.Cache).Prune(ctx, host.RemoveAll)
 	return pruned, errors.Join(err, os.RemoveAll(fetch.Dir(r.Home.Cache)))
 }

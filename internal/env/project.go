@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -29,7 +29,7 @@ type project struct {
 	// last is shared with the project's profiles, so that a run builds the same images once.
 	last *build
 	// delivered, if set, is told of the images before any pod runs them.
-	delivered func(*kube.Client, image.Set)
+	delivered func(*kube.Client, imageset.Set)
 }
 
 // loadSettings reads the folder's file, with the options that its environment

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/install/users"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
@@ -29,7 +29,7 @@ type State struct {
 	// Kubeconfig is the original; commands get a copy, which they may change.
 	Kubeconfig string           `json:"kubeconfig"`
 	Kubernetes string           `json:"kubernetes"`
-	Images     image.Set        `json:"images"`
+	Images     imageset.Set     `json:"images"`
 	Components []ComponentState `json:"components"`
 	// Options are the flags that it came up with, and Variables what its commands get.
 	Options   config.Options     `json:"options,omitzero"`
@@ -76,6 +76,6 @@ func (s State) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	atomicfile.Tidy(dir)
+	atomicfile.RemoveAbandoned(dir)
 	return atomicfile.Replace(filepath.Join(dir, stateFile), data)
 }

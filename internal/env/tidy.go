@@ -38,8 +38,8 @@ func (r Runner) tidy(ctx context.Context) {
 }
 
 func (h Home) tidyCache() {
-	atomicfile.Tidy(fetch.Dir(h.Cache))
-	image.OpenStore(h.Cache).Tidy(host.RemoveAll)
+	atomicfile.RemoveAbandoned(fetch.Dir(h.Cache))
+	image.OpenStore(h.Cache).RemoveAbandoned(host.RemoveAll)
 }
 
 func (r Runner) tidyThrowaways(ctx context.Context) {

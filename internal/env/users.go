@@ -68,7 +68,7 @@ func (e *environment) writeKubeconfigs(dir string, credentials []users.Credentia
 	if err := e.makeFolder(dir); err != nil {
 		return err
 	}
-	atomicfile.Tidy(dir)
+	atomicfile.RemoveAbandoned(dir)
 	var errs []error
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

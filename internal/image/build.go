@@ -113,7 +113,7 @@ func (s *Store) build(ctx context.Context, project *config.Config, earlier Set, 
 
 const goWorkFolder = "go-work"
 
-// withGoWorkFolder has `go build` work in the store. There Tidy finds what it
+// withGoWorkFolder has `go build` work in the store. There RemoveAbandoned finds what it
 // leaves when it is killed, and the program gets to its place by a rename: half a
 // copy would pass for up to date.
 func (s *Store) withGoWorkFolder(variables map[string]string) (map[string]string, error) {

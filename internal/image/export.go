@@ -17,7 +17,7 @@ import (
 
 // contentTag returns a name that stands for this build alone, in its own
 // repository or beneath a registry.
-func (i Image) contentTag(registry string) string {
+func contentTag(i Image, registry string) string {
 	named, _ := reference.ParseNormalizedNamed(i.Name) // checked on loading
 	repository := named.Name()
 	if registry != "" {

@@ -34,7 +34,7 @@ func (s *Store) Load(ctx context.Context, images Set, nodes []Node, emit event.S
 	images = slices.Clone(images)
 	for i := range images {
 		build := &images[i]
-		build.Ref = build.contentTag("")
+		build.Ref = contentTag(*build, "")
 		err := emit.Step("load "+build.Name, func() (string, error) {
 			var loaded atomic.Int32
 			group, ctx := errgroup.WithContext(ctx)

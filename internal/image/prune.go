@@ -24,8 +24,8 @@ func UnpackedName(layers []v1.Hash) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Pruned says what Prune did.
-type Pruned struct {
+// PruneResult says what Prune did.
+type PruneResult struct {
 	Bytes int64
 	// Kept counts the images that are in use.
 	Kept int
@@ -33,13 +33,13 @@ type Pruned struct {
 
 // Prune removes all that no running environment or command uses. Unpacked images
 // go to removeUnpacked, since their files may belong to a cluster's users.
-func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) error) (Pruned, error) {
+func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) error) (PruneResult, error) {
 	unlock, err := s.lock(ctx, storeLock, exclusive)
 	if err != nil {
-		return Pruned{}, err
+		return PruneResult{}, err
 	}
 	defer unlock()
-	var result Pruned
+	var result PruneResult
 	keep := map[string]bool{}
 	for _, id := range s.leased() {
 		file, err := s.Config(id)

@@ -23,7 +23,7 @@ func (s *Store) Push(ctx context.Context, images Set, registry string, emit even
 	images = slices.Clone(images)
 	for i := range images {
 		build := &images[i]
-		build.Ref = build.contentTag(registry)
+		build.Ref = contentTag(*build, registry)
 		if err := emit.Step("push "+build.Name, func() (string, error) { return s.push(ctx, *build) }); err != nil {
 			return nil, fmt.Errorf("cannot push %s: %w", build.Ref, err)
 		}

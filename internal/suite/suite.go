@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/check/evidence"
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
@@ -70,7 +70,7 @@ type Target struct {
 	Users map[string]User
 	As    string
 	// Images are the project's, with their names on the cluster.
-	Images image.Set
+	Images imageset.Set
 	// Disposable says that seatrial made the cluster.
 	Disposable bool
 	// Prompt says that it empties a deleted namespace at once.

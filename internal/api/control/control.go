@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
@@ -44,7 +44,7 @@ type Ready struct{ Kubeconfig []byte }
 
 // Images is where a cluster's images come from.
 type Images struct {
-	Built   image.Set
+	Built   imageset.Set
 	Mirrors config.Mirrors
 }
 
@@ -52,7 +52,7 @@ type Images struct {
 const (
 	// SetImages takes Images.
 	SetImages = "PUT /images"
-	// LendImages takes an image.Set of another project's, which adds to those lent before.
+	// LendImages takes an imageset.Set of another project's, which adds to those lent before.
 	LendImages = "POST /lent-images"
 	// SetStubs takes config.Stubs.
 	SetStubs = "PUT /stubs"

@@ -99,7 +99,7 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 	}
 	id, err := f.store.Pull(ctx, request)
 	if err != nil {
-		advice := cmp.Or(built.Suggest(request.Name), `; if no test needs its program, give it "stub: true"`)
+		advice := cmp.Or(image.Suggest(built, request.Name), `; if no test needs its program, give it "stub: true"`)
 		return "", fmt.Errorf("%w%s", err, advice)
 	}
 	// What took a pod's secret is not known by name, so the next pod must bring its own.

@@ -35,11 +35,11 @@ func Main(parent *reexec.Link) error {
 	if err != nil {
 		return userns.ExplainRefusal(err)
 	}
-	return parent.Send([]host.Ability{
-		host.Feature("overlayfs", "containers' files", "overlay", mountOverlay()),
-		host.Feature("veth", "pods' networks", "veth", addVeth()),
-		host.Feature("nftables", "Services", "nf_tables nft_chain_nat nft_nat nft_masq nft_numgen nft_reject_ipv4", addRules()),
-		host.Feature("packet sockets", "connections out of the cluster", "af_packet", openPacketSocket()),
+	return parent.Send([]host.CheckResult{
+		host.FeatureResult("overlayfs", "containers' files", "overlay", mountOverlay()),
+		host.FeatureResult("veth", "pods' networks", "veth", addVeth()),
+		host.FeatureResult("nftables", "Services", "nf_tables nft_chain_nat nft_nat nft_masq nft_numgen nft_reject_ipv4", addRules()),
+		host.FeatureResult("packet sockets", "connections out of the cluster", "af_packet", openPacketSocket()),
 	})
 }
 

@@ -47,7 +47,7 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 		plane.kill()
 		return nil, err
 	}
-	if s.cgroup, err = cgroup.NewClaim(ids.Root()); err == nil {
+	if s.cgroup, err = cgroup.NewLockedGroup(ids.Root()); err == nil {
 		_ = os.Symlink(string(s.cgroup.Group), filepath.Join(s.Dir, control.Cgroup)) // The next cluster also removes it.
 		err = s.cgroup.Adopt(plane.process.Pid)
 	}

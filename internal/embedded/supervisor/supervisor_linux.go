@@ -36,7 +36,7 @@ type supervisor struct {
 	lent     image.Set
 	stubs    config.Stubs
 	// cgroup is nil where the machine delegates none.
-	cgroup      *cgroup.Claim
+	cgroup      *cgroup.LockedGroup
 	certManager certManager
 }
 

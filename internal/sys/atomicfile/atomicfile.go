@@ -47,8 +47,8 @@ func Publish(path string, data []byte) error {
 	return ExplainFullDisk(err, path)
 }
 
-// Tidy removes what killed processes were writing in dir.
-func Tidy(dir string) { filelock.Sweep(dir, partialPrefix, os.Remove) }
+// RemoveAbandoned removes what killed processes were writing in dir.
+func RemoveAbandoned(dir string) { filelock.Sweep(dir, partialPrefix, os.Remove) }
 
 var fullDisk = []error{syscall.ENOSPC, syscall.EDQUOT}
 

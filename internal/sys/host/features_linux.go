@@ -12,7 +12,7 @@ import (
 )
 
 // tryFeatures fails if there are no such namespaces to be had.
-func tryFeatures(ids userns.Mapping) (features []Ability, err error) {
+func tryFeatures(ids userns.Mapping) (features []CheckResult, err error) {
 	if os.Geteuid() == 0 {
 		ids = userns.Single() // The range of root's clusters leaves root itself out.
 	}
@@ -37,10 +37,10 @@ func tryFeatures(ids userns.Mapping) (features []Ability, err error) {
 	return features, err
 }
 
-// Feature describes the outcome of trying something that the kernel's modules provide.
-func Feature(name, use, modules string, failure error) Ability {
+// FeatureResult describes the outcome of trying something that the kernel's modules provide.
+func FeatureResult(name, use, modules string, failure error) CheckResult {
 	if failure == nil {
-		return Ability{Name: name, Available: true, Detail: "for " + use}
+		return CheckResult{Name: name, Available: true, Detail: "for " + use}
 	}
-	return Ability{Name: name, Detail: fmt.Sprintf("%s need it: %v; run `sudo modprobe -a %s`, outside any container, or use --provider kind", use, failure, modules)}
+	return CheckResult{Name: name, Detail: fmt.Sprintf("%s need it: %v; run `sudo modprobe -a %s`, outside any container, or use --provider kind", use, failure, modules)}
 }

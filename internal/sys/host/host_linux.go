@@ -13,9 +13,9 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// Abilities returns what an embedded cluster needs or can do without, and whether it is there.
-func Abilities() []Ability {
-	ids := Ability{Name: "user ids", Available: true, Detail: "pods have a range of ids, so programs can switch users"}
+// CheckSystem returns what an embedded cluster needs or can do without, and whether it is there.
+func CheckSystem() []CheckResult {
+	ids := CheckResult{Name: "user ids", Available: true, Detail: "pods have a range of ids, so programs can switch users"}
 	const oneID = "pods have one id, so images that switch users, such as nginx and PostgreSQL, fail; "
 	mapping := userns.Available()
 	if mapping.IsSingle() {
@@ -26,18 +26,18 @@ func Abilities() []Ability {
 		ids.Available, ids.Detail = false, oneID+err.Error()+"; newuidmap and newgidmap must be setuid root, and no_new_privs must be off"
 		features, err = tryFeatures(userns.Single())
 	}
-	namespaces := Ability{Name: "user namespaces", Available: true, Detail: "they can be made, and may mount /proc and /sys"}
+	namespaces := CheckResult{Name: "user namespaces", Available: true, Detail: "they can be made, and may mount /proc and /sys"}
 	if err != nil {
 		namespaces.Available, namespaces.Detail = false, err.Error()
 	}
-	limits := Ability{Name: "memory limits", Available: true}
+	limits := CheckResult{Name: "memory limits", Available: true}
 	if group, err := cgroup.Delegated(); err != nil {
 		limits.Available = false
 		limits.Detail = "memory limits are not enforced: " + err.Error() + "; with systemd, start seatrial by `systemd-run --user --scope`"
 	} else {
 		limits.Detail = "enforced, beneath " + string(group)
 	}
-	return slices.Concat([]Ability{kernel(), namespaces}, features, []Ability{ids, limits, inotify(), openFiles(), memory()})
+	return slices.Concat([]CheckResult{kernel(), namespaces}, features, []CheckResult{ids, limits, inotify(), openFiles(), memory()})
 }
 
 // RemoveAll removes folders that a cluster wrote. What is read-only or belongs

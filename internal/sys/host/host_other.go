@@ -8,8 +8,8 @@ import (
 	"os"
 )
 
-// Abilities has little to check where there is no embedded cluster.
-func Abilities() []Ability { return []Ability{openFiles()} }
+// CheckSystem has little to check where there is no embedded cluster.
+func CheckSystem() []CheckResult { return []CheckResult{openFiles()} }
 
 // ExplainWatchLimit adds the remedy to an error from watching files, which takes a descriptor for each.
 func ExplainWatchLimit(err error) error { return fmt.Errorf("%w; %s", err, openFilesRemedy) }

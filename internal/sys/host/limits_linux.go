@@ -24,22 +24,22 @@ var (
 	inotifyInstances = inotifyLimit{what: "instances", least: 128, ample: 512}
 )
 
-func kernel() Ability {
+func kernel() CheckResult {
 	var system unix.Utsname
 	_ = unix.Uname(&system) // It fails only for a wrong argument.
 	release, version := unix.ByteSliceToString(system.Release[:]), make([]int, 2)
 	if _, _ = fmt.Sscanf(release, "%d.%d", &version[0], &version[1]); slices.Compare(version, oldestKernel) < 0 {
-		return Ability{Name: "kernel", Detail: fmt.Sprintf("Linux %s is older than %d.%d; upgrade it, or use --provider kind", release, oldestKernel[0], oldestKernel[1])}
+		return CheckResult{Name: "kernel", Detail: fmt.Sprintf("Linux %s is older than %d.%d; upgrade it, or use --provider kind", release, oldestKernel[0], oldestKernel[1])}
 	}
-	return Ability{Name: "kernel", Available: true, Detail: "Linux " + release}
+	return CheckResult{Name: "kernel", Available: true, Detail: "Linux " + release}
 }
 
-func memory() Ability {
+func memory() CheckResult {
 	const name = "free memory"
 	info, _ := os.ReadFile("/proc/meminfo")
 	found := availableMemory.FindSubmatch(info)
 	if found == nil {
-		return Ability{Name: name, Detail: "/proc/meminfo does not tell, and the kubelet reads it too; mount /proc"}
+		return CheckResult{Name: name, Detail: "/proc/meminfo does not tell, and the kubelet reads it too; mount /proc"}
 	}
 	free, _ := strconv.ParseUint(string(found[1]), 10, 64)
 	free *= 1024
@@ -48,9 +48,9 @@ func memory() Ability {
 		free, detail, remedy = limit, "a cgroup allows "+size(limit), "raise that limit, as with Docker's --memory"
 	}
 	if free < leastMemory {
-		return Ability{Name: name, Detail: fmt.Sprintf("%s, and a cluster with an operator needs about %s; %s", detail, size(leastMemory), remedy)}
+		return CheckResult{Name: name, Detail: fmt.Sprintf("%s, and a cluster with an operator needs about %s; %s", detail, size(leastMemory), remedy)}
 	}
-	return Ability{Name: name, Available: true, Detail: detail}
+	return CheckResult{Name: name, Available: true, Detail: detail}
 }
 
 type inotifyLimit struct {
@@ -87,7 +87,7 @@ func ExplainWatchLimit(err error) error {
 }
 
 // inotify also takes one of each, since other programs may hold them all.
-func inotify() Ability {
+func inotify() CheckResult {
 	const name, users = "inotify", "; the kubelet, `logs --follow` and `test --watch` need them"
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC)
 	if err == nil {
@@ -95,7 +95,7 @@ func inotify() Ability {
 		_ = unix.Close(fd)
 	}
 	if err != nil {
-		return Ability{Name: name, Detail: ExplainWatchLimit(err).Error() + users}
+		return CheckResult{Name: name, Detail: ExplainWatchLimit(err).Error() + users}
 	}
 	var have, remedies []string
 	for _, limit := range []inotifyLimit{inotifyWatches, inotifyInstances} {
@@ -105,7 +105,7 @@ func inotify() Ability {
 		}
 	}
 	if len(remedies) > 0 {
-		return Ability{Name: name, Detail: fmt.Sprintf("only %s%s; run `%s`", strings.Join(have, " and "), users, strings.Join(remedies, " && "))}
+		return CheckResult{Name: name, Detail: fmt.Sprintf("only %s%s; run `%s`", strings.Join(have, " and "), users, strings.Join(remedies, " && "))}
 	}
-	return Ability{Name: name, Available: true, Detail: strings.Join(have, " and ")}
+	return CheckResult{Name: name, Available: true, Detail: strings.Join(have, " and ")}
 }

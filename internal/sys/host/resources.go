@@ -16,24 +16,24 @@ const (
 	openFilesRemedy = "raise the limit on open files: `ulimit -n 65536`, or `nofile` in /etc/security/limits.conf, or Docker's --ulimit nofile=65536"
 )
 
-// Folder checks that files can be made in a folder, or where it would be made.
-func Folder(name, dir string) Ability {
+// CheckFolder checks that files can be made in a folder, or where it would be made.
+func CheckFolder(name, dir string) CheckResult {
 	file, err := os.CreateTemp(nearestExisting(dir), ".seatrial-")
 	if err != nil {
-		return Ability{Name: name, Detail: fmt.Sprintf("cannot write to %s: %v; set SEATRIAL_HOME to a folder that you may write to", dir, input.Cause(err))}
+		return CheckResult{Name: name, Detail: fmt.Sprintf("cannot write to %s: %v; set SEATRIAL_HOME to a folder that you may write to", dir, input.Cause(err))}
 	}
 	_, _ = file.Close(), os.Remove(file.Name())
-	return Ability{Name: name, Available: true, Detail: dir}
+	return CheckResult{Name: name, Available: true, Detail: dir}
 }
 
-// Disk checks the free space of the fullest of the folders' filesystems.
-func Disk(dirs ...string) Ability {
-	disk := Ability{Name: "disk", Available: true}
+// CheckDisk checks the free space of the fullest of the folders' filesystems.
+func CheckDisk(dirs ...string) CheckResult {
+	disk := CheckResult{Name: "disk", Available: true}
 	var least uint64
 	for i, dir := range dirs {
 		var space unix.Statfs_t
 		if err := unix.Statfs(nearestExisting(dir), &space); err != nil {
-			return Ability{Name: disk.Name, Detail: fmt.Sprintf("cannot measure %s: %v; set SEATRIAL_HOME to a folder on a local disk", dir, err)}
+			return CheckResult{Name: disk.Name, Detail: fmt.Sprintf("cannot measure %s: %v; set SEATRIAL_HOME to a folder on a local disk", dir, err)}
 		}
 		if free := space.Bavail * uint64(space.Bsize); i == 0 || free < least {
 			least, disk.Detail = free, size(free)+" free for "+dir
@@ -47,10 +47,10 @@ func Disk(dirs ...string) Ability {
 }
 
 // openFiles reads the hard limit, to which Go raises its own.
-func openFiles() Ability {
+func openFiles() CheckResult {
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // It fails only for a wrong argument.
-	files := Ability{Name: "open files", Available: limit.Max >= leastOpenFiles, Detail: fmt.Sprintf("up to %d", limit.Max)}
+	files := CheckResult{Name: "open files", Available: limit.Max >= leastOpenFiles, Detail: fmt.Sprintf("up to %d", limit.Max)}
 	if limit.Max == unix.RLIM_INFINITY {
 		files.Detail = "no limit"
 	} else if !files.Available {

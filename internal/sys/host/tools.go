@@ -17,25 +17,25 @@ import (
 
 const answerLimit = 20 * time.Second
 
-// Go checks the toolchain that builds images.
-func Go(ctx context.Context) Ability {
+// CheckGo checks the toolchain that builds images.
+func CheckGo(ctx context.Context) CheckResult {
 	const lacking = `images from "go" cannot be built`
 	path, err := exec.LookPath("go")
 	if err != nil {
-		return Ability{Name: "go", Detail: lacking + "; install Go from https://go.dev/dl"}
+		return CheckResult{Name: "go", Detail: lacking + "; install Go from https://go.dev/dl"}
 	}
 	cmd := exec.Command(path, "env", "GOVERSION")
 	// A go.mod nearby could make it download another toolchain.
 	cmd.Env = append(os.Environ(), "GOTOOLCHAIN=local")
 	version, err := ask(ctx, cmd)
 	if err != nil {
-		return Ability{Name: "go", Detail: fmt.Sprintf("%s, since %s fails: %v; install Go again from https://go.dev/dl", lacking, path, err)}
+		return CheckResult{Name: "go", Detail: fmt.Sprintf("%s, since %s fails: %v; install Go again from https://go.dev/dl", lacking, path, err)}
 	}
-	return Ability{Name: "go", Available: true, Detail: path + ", " + version}
+	return CheckResult{Name: "go", Available: true, Detail: path + ", " + version}
 }
 
-// KindEngine checks that the container engine which kind would choose answers.
-func KindEngine(ctx context.Context) Ability {
+// CheckKindEngine checks that the container engine which kind would choose answers.
+func CheckKindEngine(ctx context.Context) CheckResult {
 	const name, lacking = "engine for kind", "--provider kind cannot be used"
 	engines := []string{"docker", "nerdctl", "podman"}
 	if chosen := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); chosen == "docker" || chosen == "podman" {
@@ -46,12 +46,12 @@ func KindEngine(ctx context.Context) Ability {
 		return err != nil
 	})
 	if len(engines) == 0 {
-		return Ability{Name: name, Detail: lacking + "; install Docker or podman"}
+		return CheckResult{Name: name, Detail: lacking + "; install Docker or podman"}
 	}
 	engine := engines[0]
 	_, err := ask(ctx, exec.Command(engine, "info"))
 	if err == nil {
-		return Ability{Name: name, Available: true, Detail: engine + " answers"}
+		return CheckResult{Name: name, Available: true, Detail: engine + " answers"}
 	}
 	remedy := "start its daemon or virtual machine, until `" + engine + " info` succeeds"
 	if engine == "docker" && strings.Contains(err.Error(), "permission denied") {
@@ -60,7 +60,7 @@ func KindEngine(ctx context.Context) Ability {
 	if slices.Contains(engines[1:], "podman") {
 		remedy += ", or set KIND_EXPERIMENTAL_PROVIDER=podman"
 	}
-	return Ability{Name: name, Detail: fmt.Sprintf("%s, since %s does not answer (%v); %s", lacking, engine, err, remedy)}
+	return CheckResult{Name: name, Detail: fmt.Sprintf("%s, since %s does not answer (%v); %s", lacking, engine, err, remedy)}
 }
 
 // ask returns a command's output, or its first complaint.

@@ -9,9 +9,9 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
-// Tidy removes what killed processes left half made. While another adds to the
+// RemoveAbandoned removes what killed processes left half made. While another adds to the
 // store, that waits for a later call. removeUnpacked is as for Prune.
-func (s *Store) Tidy(removeUnpacked func(paths []string) error) {
+func (s *Store) RemoveAbandoned(removeUnpacked func(paths []string) error) {
 	locks := filepath.Join(s.dir, "locks")
 	if alone, err := filelock.Try(filelock.Existing(filepath.Join(locks, storeLock))); err == nil {
 		for _, path := range matching(s.dir, "partial-*", "blobs/*/partial-*", "names/partial-*", goWorkFolder+"/*") {

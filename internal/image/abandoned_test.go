@@ -20,7 +20,7 @@ func TestTidySparesWhatIsBeingMade(t *testing.T) {
 		}
 	}
 	remainingAfterTidy := func(paths []string) (count int) {
-		store.Tidy(func(paths []string) error { return os.RemoveAll(paths[0]) })
+		store.RemoveAbandoned(func(paths []string) error { return os.RemoveAll(paths[0]) })
 		for _, path := range paths {
 			if _, err := os.Stat(path); err == nil {
 				count++

@@ -10,14 +10,14 @@ import (
 
 const claimPrefix = "seatrial-"
 
-// Claim is a cluster's own group, locked for as long as its supervisor lives.
-type Claim struct {
+// LockedGroup is a cluster's own group, locked for as long as its supervisor lives.
+type LockedGroup struct {
 	Group
 	lock *os.File
 }
 
-// NewClaim makes a group in which the given user may make others.
-func NewClaim(uid, gid int) (*Claim, error) {
+// NewLockedGroup makes a group in which the given user may make others.
+func NewLockedGroup(uid, gid int) (*LockedGroup, error) {
 	parent, err := Delegated()
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func NewClaim(uid, gid int) (*Claim, error) {
 		return nil, err
 	}
 	dir := lock.Name()
-	c := &Claim{Group: Group(dir), lock: lock}
+	c := &LockedGroup{Group: Group(dir), lock: lock}
 	err = errors.Join(os.Chmod(dir, 0o755), os.Chown(dir, uid, gid), os.Chown(c.file(procsFile), uid, gid))
 	if err == nil && c.Unified() {
 		err = c.write("cgroup.subtree_control", "+memory")
@@ -42,7 +42,7 @@ func NewClaim(uid, gid int) (*Claim, error) {
 
 // Adopt moves the cluster's first process in. Version 2 lets it move others only
 // within a group that it may write to.
-func (c *Claim) Adopt(pid int) error {
+func (c *LockedGroup) Adopt(pid int) error {
 	own, err := c.Make("cluster")
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (c *Claim) Adopt(pid int) error {
 }
 
 // Release removes the group. What cannot go now, the next cluster removes.
-func (c *Claim) Release() {
+func (c *LockedGroup) Release() {
 	_ = c.Remove()
 	_ = c.lock.Close()
 }
