@@ -19,6 +19,7 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/suite"
 )
 
 // Checks are what a run does besides its tests.
@@ -97,7 +98,7 @@ func (o *observer) start(ctx context.Context, p *project) (err error) {
 }
 
 // beginRound returns what a suite is to call after each step, if anything.
-func (o *observer) beginRound(ctx context.Context, p *project) (func(context.Context, bool) error, error) {
+func (o *observer) beginRound(ctx context.Context, p *project) ([]suite.StepHook, error) {
 	if !o.Resync {
 		return nil, nil
 	}
@@ -109,7 +110,7 @@ func (o *observer) beginRound(ctx context.Context, p *project) (func(context.Con
 		_, found := built.Running(name)
 		return found
 	}
-	return o.resync.Check, o.resync.Begin(ctx)
+	return []suite.StepHook{o.resync}, o.resync.Begin(ctx)
 }
 
 // finish returns what was found, and a failed test for each check that did not pass.

@@ -13,12 +13,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/operator/logs"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/secretwatch"
 )
 
 // clusterLog names the cluster's own log, unless a component has that name.
@@ -66,8 +66,7 @@ func listed(name string, known []string) string {
 }
 
 func (e *environment) logs(ctx context.Context, name string, options logs.Options) error {
-	secrets := &evidence.Collector{Client: e.client, Secrets: e.secrets}
-	secrets.WatchSecrets(ctx)
+	secretwatch.Start(ctx, e.client, e.secrets)
 	e.learnCredentials()
 
 	project := e.outline(e.state.Project)
@@ -78,7 +77,7 @@ func (e *environment) logs(ctx context.Context, name string, options logs.Option
 	installed := func(ctx context.Context) ([]corev1.ObjectReference, error) {
 		return install.ObjectsOf(ctx, e.client, e.owner(), name)
 	}
-	pods := logs.Pods{Client: e.client, Options: options, Emit: e.Emit, Subject: "the project", Owners: installed, BeforeReading: secrets.SyncSecrets}
+	pods := logs.Pods{Client: e.client, Options: options, Emit: e.Emit, Subject: "the project", Owners: installed, BeforeReading: func(ctx context.Context) { secretwatch.Sync(ctx, e.client, e.secrets) }}
 	ofCluster := name == clusterLog && component.Name == "" && !slices.Contains(e.state.componentNames(), name)
 	if name == "" && len(project.Components)+len(e.state.Components) == 0 {
 		e.Emit(event.Note{Text: "there are no components, so this is the cluster's own log"})

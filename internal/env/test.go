@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/secretwatch"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -64,7 +65,7 @@ func (r Runner) test(ctx context.Context, p *project, options TestOptions, prepa
 		return Outcome{}, err
 	}
 	defer release()
-	target, err := e.target(options.EvidenceDir)
+	target, err := e.target()
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -123,17 +124,17 @@ func (r Runner) planRounds(ctx context.Context, p *project, selection Selection,
 	return rounds, nil
 }
 
-func (e *environment) target(evidenceDir string) (target suite.Target, err error) {
+func (e *environment) target() (target suite.Target, err error) {
 	// Made here so that it is private; what is saved in it may be anyone's to read.
 	if err := e.Home.makeDir(e.Home.runsDir()); err != nil {
 		return target, err
 	}
 	target = suite.Target{
 		Client: e.client, Kubectl: e.kubectl(), Disposable: e.state.Cluster.Provider != config.Existing,
-		Evidence: &evidence.Collector{Client: e.client, Secrets: e.secrets, Dir: evidenceDir, Emit: e.Emit},
+		Secrets: e.secrets,
 	}
 	if e.embedded != nil {
-		target.Evidence.RefusalLog, target.Prompt = e.embedded.RefusalLog(), !e.state.Cluster.StockWaits
+		target.FastNamespaceDeletion = !e.state.Cluster.StockWaits
 	}
 	target.Scratch, err = os.MkdirTemp(e.dir, "run-")
 	return target, err
@@ -152,10 +153,15 @@ func (e *environment) setUp(ctx context.Context, r round, target suite.Target, d
 }
 
 func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.Target, options TestOptions) (_ Outcome, err error) {
-	e, mask := o.environment, target.Evidence.Secrets.Mask
+	e, mask := o.environment, target.Secrets.Mask
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
-	target.Evidence.WatchSecrets(watching)
+	secretwatch.Start(watching, e.client, e.secrets)
+	collector := &evidence.Collector{Client: e.client, Secrets: e.secrets, Dir: options.EvidenceDir, Emit: e.Emit}
+	if e.embedded != nil {
+		collector.RefusalLog = e.embedded.RefusalLog()
+	}
+	options.Hooks.Failure = []suite.FailureHook{collector}
 	if err := o.start(watching, rounds[0].project); err != nil {
 		return Outcome{}, err
 	}
@@ -171,15 +177,15 @@ func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.T
 	var stubs []string
 	bySuite := make([][]event.Result, len(rounds))
 	for i := 0; i < len(rounds) && ctx.Err() == nil; i++ {
-		if i > 0 && rounds[i].project != rounds[i-1].project && !options.Doomed {
+		if i > 0 && rounds[i].project != rounds[i-1].project && !options.SkipRemaining {
 			e.Emit(event.Note{Text: "bringing the components to the profile of " + rounds[i].Name()})
 			err = e.converge(ctx, rounds[i].project)
 		}
 		if err == nil {
-			target, err = e.setUp(watching, rounds[i], target, options.Doomed)
+			target, err = e.setUp(watching, rounds[i], target, options.SkipRemaining)
 		}
 		if err == nil {
-			options.Resync, err = o.beginRound(ctx, rounds[i].project)
+			options.Hooks.Step, err = o.beginRound(ctx, rounds[i].project)
 		}
 		if err != nil && ctx.Err() == nil {
 			// Without a case of its own, the reports would look green.
@@ -192,9 +198,9 @@ func (o *observer) runSuites(ctx context.Context, rounds []round, target suite.T
 		bySuite[i] = rounds[i].Run(ctx, target, options.Options, e.Emit)
 		e.collectStubs(ctx)
 		stubs = append(stubs, e.usedStubs...)
-		options.Doomed = options.Doomed || options.FailFast != nil && *options.FailFast && event.AnyFailed(bySuite[i])
+		options.SkipRemaining = options.SkipRemaining || options.FailFast != nil && *options.FailFast && event.AnyFailed(bySuite[i])
 	}
-	target.Evidence.SyncSecrets(ctx)
+	target.SyncSecrets(ctx)
 	insight, failedChecks, checksErr := o.finish(ctx, rounds[0].project, options, target.Scratch)
 	bySuite, err = append(bySuite, failedChecks), cmp.Or(err, checksErr)
 

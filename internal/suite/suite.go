@@ -1,5 +1,5 @@
-// Package suite defines what every kind of test suite offers. The runners are
-// in the packages beneath it.
+// Package suite defines what a test format implements, and the hooks that it calls.
+// The formats are the packages beneath it; they only load and execute tests.
 package suite
 
 import (
@@ -12,8 +12,9 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/imageset"
-	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/secretwatch"
 )
 
 // Suite is a set of tests that has been loaded and found valid.
@@ -73,12 +74,17 @@ type Target struct {
 	Images imageset.Set
 	// Disposable says that seatrial made the cluster.
 	Disposable bool
-	// Prompt says that it empties a deleted namespace at once.
-	Prompt bool
+	// FastNamespaceDeletion says that the cluster empties a deleted namespace at once.
+	FastNamespaceDeletion bool
 	// Scratch is a private folder that goes when the run ends.
-	Scratch  string
-	Evidence *evidence.Collector
+	Scratch string
+	// Secrets has the values to mask in whatever a suite shows.
+	Secrets *secret.Set
 }
+
+// SyncSecrets brings Secrets up to date. Call it before showing output that may
+// quote a Secret made a moment ago.
+func (t Target) SyncSecrets(ctx context.Context) { secretwatch.Sync(ctx, t.Client, t.Secrets) }
 
 // User is a limited user of the cluster.
 type User struct {
@@ -109,12 +115,11 @@ type Options struct {
 	Parallel    int
 	RepeatCount int
 	FailFast    *bool
-	// Doomed says that an earlier suite failed and the run fails fast.
-	Doomed bool
+	// SkipRemaining says that an earlier suite failed and the run fails fast.
+	SkipRemaining bool
 	// Verbose emits what scripts write, even in tests that pass.
 	Verbose bool
-	// Resync, if set, is called after each step. With judge, it fails if the operator has missed an event.
-	Resync func(ctx context.Context, judge bool) error
-	// Pause is called after a failure, while all is still in place.
+	Hooks   Hooks
+	// Pause is called after a failure, before anything is cleaned up.
 	Pause func(ctx context.Context, failed event.Result)
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/secretwatch"
+	"github.com/seatrial/seatrial/internal/suite"
 )
 
 // collectLimit keeps a cluster that has stopped answering from holding up the run.
@@ -27,27 +29,20 @@ type Collector struct {
 	Emit event.Sink
 }
 
-// Scene is where a test was at work.
-type Scene struct {
-	Client *kube.Client
-	// Namespace is the test's own. Without one, all that is new on the cluster counts.
-	Namespace string
-	// Touched selects what the test wrote or looked at.
-	Touched []kube.Query
-	// Message is the failure's.
-	Message string
-}
+var _ suite.FailureHook = (*Collector)(nil)
 
-// Collect returns the likely causes of a test's failure, and the folder in which
-// it saved what it saw.
-func (c *Collector) Collect(ctx context.Context, test event.Result, scene Scene) (causes []string, folder string) {
+// Investigate saves the state in which a test failed, and finds the likely causes in it.
+func (c *Collector) Investigate(ctx context.Context, test event.Result, failure suite.FailureContext) suite.Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, collectLimit)
 	defer cancel()
-	s := c.takeSnapshot(ctx, scene, test.Started)
-	c.SyncSecrets(ctx)
+	s := c.takeSnapshot(ctx, failure, test.Started)
+	secretwatch.Sync(ctx, c.Client, c.Secrets)
 	folder, err := c.save(test, s)
 	if err != nil {
 		c.Emit(event.Warning{Text: fmt.Sprintf("cannot save the state in which %s failed: %v", test.Name, err)})
 	}
-	return c.causes(ctx, s), folder
+	return suite.Diagnosis{Causes: c.causes(ctx, s), EvidenceDir: folder}
 }
+
+// Explain gives the missing RBAC rule for each request that text quotes as forbidden.
+func (*Collector) Explain(text string) []string { return explainForbidden(text) }

@@ -41,8 +41,8 @@ func parseRefusal(text string) (refusal, bool) {
 	return refusal{user: parts[1], verb: parts[2], resource: parts[3], group: parts[4], namespace: parts[5]}, true
 }
 
-// Forbidden explains each request that text quotes as forbidden, with the rule that would allow it.
-func Forbidden(text string) []string {
+// explainForbidden explains each request that text quotes as forbidden, with the rule that would allow it.
+func explainForbidden(text string) []string {
 	var causes []string
 	for _, quoted := range lackedRight.FindAllString(text, -1) {
 		if r, _ := parseRefusal(quoted); !slices.Contains(causes, r.String()) && len(causes) < mostOfAKind {
@@ -70,7 +70,7 @@ func (c *Collector) refusals(ctx context.Context, s *snapshot) []string {
 	}
 	c.findRightsWithin(ctx, during, s.since)
 	var causes []string
-	quoted := Forbidden(s.Message)
+	quoted := explainForbidden(s.Message)
 	for r := range during {
 		// Tests have their users refused on purpose, and a command's cases cannot be told apart.
 		if (len(quoted) > 0 || s.Namespace == "") && !strings.HasPrefix(r.user, accountPrefix) || slices.Contains(quoted, r.String()) {

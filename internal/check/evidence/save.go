@@ -20,6 +20,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/secretwatch"
 )
 
 // marker tells our folders from the user's.
@@ -65,12 +66,12 @@ func (c *Collector) save(test event.Result, s *snapshot) (string, error) {
 	return folder, errors.Join(errs...)
 }
 
-// SaveResult adds a finished test's failures and output to its folder.
-func (c *Collector) SaveResult(ctx context.Context, result event.Result) {
+// AfterFailedTest adds a finished test's failures and output to its folder.
+func (c *Collector) AfterFailedTest(ctx context.Context, result event.Result) {
 	if result.Evidence == "" {
 		return
 	}
-	c.SyncSecrets(ctx)
+	secretwatch.Sync(ctx, c.Client, c.Secrets)
 	var text strings.Builder
 	for _, failure := range result.Failures {
 		fmt.Fprintf(&text, "%s   %s   %s\n%s\n", result.Name, failure.Step, input.Position{File: failure.File, Line: failure.Line}, failure.Message)

@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/suite"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 // snapshot is what the cluster held when a test failed.
 type snapshot struct {
-	Scene
+	suite.FailureContext
 	since   time.Time
 	objects []*unstructured.Unstructured
 	// events are in the order of time.
@@ -39,10 +40,10 @@ type loggedPod struct {
 	logs, previousLogs map[string]string
 }
 
-func (c *Collector) takeSnapshot(ctx context.Context, scene Scene, since time.Time) *snapshot {
+func (c *Collector) takeSnapshot(ctx context.Context, failure suite.FailureContext, since time.Time) *snapshot {
 	// Kubernetes' timestamps count whole seconds.
-	s := &snapshot{Scene: scene, since: since.Truncate(time.Second)}
-	for _, query := range scene.Touched {
+	s := &snapshot{FailureContext: failure, since: since.Truncate(time.Second)}
+	for _, query := range failure.Touched {
 		if query.Name != "" || query.Labels != "" {
 			s.addSelected(ctx, query)
 		}
@@ -64,7 +65,7 @@ func (c *Collector) takeSnapshot(ctx context.Context, scene Scene, since time.Ti
 			}
 		}
 	}
-	s.readLogs(ctx, scene.Client, s.pods)
+	s.readLogs(ctx, failure.Client, s.pods)
 	s.readLogs(ctx, c.Client, s.components)
 	slices.SortStableFunc(s.events, func(a, b corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
 	return s

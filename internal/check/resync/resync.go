@@ -63,9 +63,19 @@ func (c *Checker) Begin(ctx context.Context) error {
 	return c.check(ctx, false, true)
 }
 
-// Check restarts the operators if anything that they read has changed. With judge,
-// it fails if they then change something.
-func (c *Checker) Check(ctx context.Context, judge bool) error { return c.check(ctx, judge, false) }
+// Name is what a test opts out by.
+func (*Checker) Name() string { return "resync" }
+
+// Expectation names the case that fails after a command.
+func (*Checker) Expectation() string { return "no missed event" }
+
+// AfterStep restarts the operators if anything that they read has changed, and fails if they then change something.
+func (c *Checker) AfterStep(ctx context.Context) error { return c.check(ctx, true, false) }
+
+// AfterTest is like AfterStep, but without verify it accepts whatever they change.
+func (c *Checker) AfterTest(ctx context.Context, verify bool) error {
+	return c.check(ctx, verify, false)
+}
 
 func (c *Checker) check(ctx context.Context, judge, always bool) error {
 	operators, earlier, err := c.settle(ctx)

@@ -80,7 +80,7 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 		return nil, problem(outcome, shown...)
 	} else if !check.Absent() {
 		if passed, _ := s.Matches(ctx, check, nil); !passed {
-			a.target.Evidence.SyncSecrets(context.WithoutCancel(ctx))
+			a.target.SyncSecrets(context.WithoutCancel(ctx))
 			return nil, errors.Join(mismatch("the check does not hold", s.Explain(check, nil)), problem(outcome, shown...))
 		}
 		a.warnOfEmptyLoops(s, check, nil)
@@ -95,7 +95,7 @@ func (a *action) keepOutput(ctx context.Context, output string) {
 	output = strings.TrimSuffix(output, "\n") + "\n"
 	_, _ = io.WriteString(&a.output, output)
 	if a.options.Verbose {
-		a.target.Evidence.SyncSecrets(ctx)
+		a.target.SyncSecrets(ctx)
 		_, _ = io.WriteString(a.emit.Lines(a.result.Name), a.Secrets.Mask(output))
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 )
 
@@ -32,8 +32,9 @@ func (r *testRun) attempt(ctx context.Context, step string, at input.Position, w
 	r.failed.Store(true)
 	failure := event.Failure{Step: step, File: input.Display(at.File), Line: at.Line, Elapsed: time.Since(start), Message: err.Error()}
 	if len(r.result.Failures) == 0 {
-		r.scene.Namespace, r.scene.Message = r.result.Namespace, failure.Message
-		failure.Causes, r.result.Evidence = r.target.Evidence.Collect(ctx, r.result, *r.scene)
+		r.failureContext.Namespace, r.failureContext.Message = r.result.Namespace, failure.Message
+		diagnosis := r.options.Hooks.Investigate(ctx, r.result, *r.failureContext)
+		failure.Causes, r.result.Evidence = diagnosis.Causes, diagnosis.EvidenceDir
 	}
 	r.result.Failures = append(r.result.Failures, failure)
 	if r.options.Pause != nil {
@@ -46,14 +47,14 @@ func (r *testRun) attempt(ctx context.Context, step string, at input.Position, w
 
 // actOn notes the cluster that a failure would be investigated on.
 func (r *testRun) actOn(client *kube.Client) {
-	if r.scene == nil || r.scene.Client != client {
-		r.scene = &evidence.Scene{Client: client}
+	if r.failureContext == nil || r.failureContext.Client != client {
+		r.failureContext = &suite.FailureContext{Client: client}
 	}
 }
 
 func (r *testRun) touch(query kube.Query) {
-	if !slices.Contains(r.scene.Touched, query) {
-		r.scene.Touched = append(r.scene.Touched, query)
+	if !slices.Contains(r.failureContext.Touched, query) {
+		r.failureContext.Touched = append(r.failureContext.Touched, query)
 	}
 }
 

@@ -49,7 +49,7 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 // configuration names, if any. Only a failure of that gets a result of its own.
 func (u *suiteRun) inSharedNamespace(ctx context.Context, repeat int) []event.Result {
 	shared := u.configuration.Namespace
-	if shared.Name == "" || u.doomed() || ctx.Err() != nil {
+	if shared.Name == "" || u.skipsRemaining() || ctx.Err() != nil {
 		return u.runCases(ctx, repeat, "")
 	}
 	holder := testCase{Test: &spec.Test{At: input.Position{File: u.configFile, Line: 1}}}
@@ -86,7 +86,9 @@ func (u *suiteRun) runCases(ctx context.Context, repeat int, sharedNamespace str
 	return results
 }
 
-func (u *suiteRun) doomed() bool { return u.options.Doomed || *u.options.FailFast && u.failed.Load() }
+func (u *suiteRun) skipsRemaining() bool {
+	return u.options.SkipRemaining || *u.options.FailFast && u.failed.Load()
+}
 
 func (u *suiteRun) runCase(ctx context.Context, c testCase, repeat int, sharedNamespace string) event.Result {
 	r := u.newTestRun(c, repeat)
@@ -95,7 +97,7 @@ func (u *suiteRun) runCase(ctx context.Context, c testCase, repeat int, sharedNa
 		r.result.SkipReason = "the test says skip: true"
 	case ctx.Err() != nil:
 		r.result.SkipReason = suite.Interrupted
-	case u.doomed():
+	case u.skipsRemaining():
 		r.result.SkipReason = suite.FailedFast
 	default:
 		u.emit(event.TestStarted{Suite: r.result.Suite, Name: r.result.Name})

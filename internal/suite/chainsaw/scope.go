@@ -37,7 +37,7 @@ type (
 
 // baseScope has what the configuration and the flags say.
 func (r *testRun) baseScope() scope {
-	s := scope{Matcher: match.Matcher{Compilers: match.Languages(r.target.Env), Bindings: apis.NewBindings(), Secrets: r.target.Evidence.Secrets}}
+	s := scope{Matcher: match.Matcher{Compilers: match.Languages(r.target.Env), Bindings: apis.NewBindings(), Secrets: r.target.Secrets}}
 	return s.with(r.configuration.Settings).bind("values", r.values).on(asUser(r.target, r.target.As))
 }
 

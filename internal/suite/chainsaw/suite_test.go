@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/clustertest"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/secret"
@@ -28,8 +27,7 @@ func runFile(t *testing.T, path string) []event.Result {
 		t.Fatal(err)
 	}
 	cluster := clustertest.Shared(t)
-	collector := &evidence.Collector{Client: cluster.Client, Secrets: &secret.Set{}, Dir: t.TempDir(), Emit: event.Discard}
-	target := suite.Target{Client: cluster.Client, Env: cluster.Env, Kubectl: "kubectl", Disposable: true, Scratch: t.TempDir(), Evidence: collector}
+	target := suite.Target{Client: cluster.Client, Env: cluster.Env, Kubectl: "kubectl", Disposable: true, Scratch: t.TempDir(), Secrets: &secret.Set{}}
 	return loaded.Run(t.Context(), target, suite.Options{}, event.Discard)
 }
 

@@ -23,7 +23,7 @@ const explainLimit = 5 * time.Second
 // seatrial made we do that ourselves, as far as the verdict or the name's next use needs it.
 func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, namespace *unstructured.Unstructured, reusable bool) error {
 	if r.target.Disposable && client == r.target.Client {
-		if r.target.Prompt && goesPromptly(ctx, client, namespace) {
+		if r.target.FastNamespaceDeletion && goesPromptly(ctx, client, namespace) {
 			return nil
 		}
 		finalizers, _, _ := unstructured.NestedStringSlice(namespace.Object, "spec", "finalizers")

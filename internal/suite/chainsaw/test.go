@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
@@ -23,13 +22,13 @@ type testRun struct {
 	test   testCase
 	result event.Result
 	output suite.Tail
-	// scene is what the test has touched on the cluster that it used last.
-	scene *evidence.Scene
+	// failureContext is what the test has touched on the cluster that it used last.
+	failureContext *suite.FailureContext
 	// written holds what the last operation wrote, as the cluster answered.
 	written []write
 	// changed is when the test last wrote, until it idles on purpose.
 	changed time.Time
-	// unchecked is the first step that has ended since the operator was last restarted.
+	// unchecked is the first step that has ended since the step hooks last ran.
 	unchecked *spec.Step
 	// undo runs in reverse when the test is over.
 	undo []func(context.Context)
@@ -46,7 +45,7 @@ func (u *suiteRun) newTestRun(c testCase, repeat int) *testRun {
 }
 
 func (r *testRun) run(ctx context.Context) {
-	defer r.leaveResynced(ctx)
+	defer r.afterTest(ctx)
 	defer r.cleanUp(ctx)
 	var s scope
 	ready := r.attempt(ctx, "set-up", r.test.At, func() (err error) {
@@ -56,7 +55,7 @@ func (r *testRun) run(ctx context.Context) {
 	for i := 0; ready && i < len(r.test.Steps); i++ {
 		ready = r.runStep(ctx, r.test.Steps[i], s.bind("step", stepInfo{Id: i + 1}))
 	}
-	r.checkResync(ctx)
+	r.afterStep(ctx)
 	if s.settings.DelayBeforeCleanup != nil && !*s.settings.SkipDelete {
 		_ = pause(ctx, s.settings.DelayBeforeCleanup.Duration)
 	}
@@ -100,7 +99,7 @@ func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
 	r.undo = append(r.undo, func(ctx context.Context) { r.runAll(ctx, step.Name+" (cleanup)", step.Cleanup, s.asAdmin()) })
 	goOn := true
 	for i := 0; goOn && i < len(step.Try); i++ {
-		if op := step.Try[i]; !op.Verb.Checks() && op.Verb != spec.Wait && !r.checkResync(ctx) {
+		if op := step.Try[i]; !op.Verb.Checks() && op.Verb != spec.Wait && !r.afterStep(ctx) {
 			goOn = false
 			break
 		}
@@ -109,7 +108,7 @@ func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
 		goOn = passed || step.Try[i].ContinueOnError && ctx.Err() == nil
 	}
 	if r.unchecked = cmp.Or(r.unchecked, &step); len(step.Finally) > 0 {
-		goOn = r.checkResync(ctx) && goOn
+		goOn = r.afterStep(ctx) && goOn
 	}
 	if len(r.result.Failures) > 0 {
 		s = r.runAll(ctx, step.Name+" (catch)", slices.Concat(r.configuration.Catch, r.test.Catch, step.Catch), s)
@@ -142,7 +141,7 @@ func (r *testRun) finish(ctx context.Context) event.Result {
 	switch {
 	case len(r.result.Failures) > 0:
 		r.result.Verdict = event.Failed
-		r.target.Evidence.SaveResult(ctx, r.result)
+		r.options.Hooks.AfterFailedTest(ctx, r.result)
 	case ctx.Err() != nil:
 		r.result.SkipReason = suite.Interrupted
 	default:

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
@@ -59,12 +58,12 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 		switch {
 		case ctx.Err() != nil:
 			finished[0].SkipReason = suite.Interrupted
-		case options.Doomed || options.FailFast != nil && *options.FailFast && event.AnyFailed(results):
+		case options.SkipRemaining || options.FailFast != nil && *options.FailFast && event.AnyFailed(results):
 			finished[0].SkipReason = suite.FailedFast
 		default:
 			emit(event.TestStarted{Suite: whole.Suite, Name: whole.Name})
 			finished = s.runOnce(ctx, target, whole, repeat, emit)
-			finished = append(finished, checkResync(ctx, options, whole, finished)...)
+			finished = append(finished, afterTest(ctx, options.Hooks, whole, finished)...)
 			investigate(ctx, target, options, whole, finished)
 			emit(event.TestReplaced{Suite: whole.Suite, Name: whole.Name})
 		}
@@ -155,17 +154,20 @@ func adopt(result *event.Result, whole event.Result, repeat int) {
 	}
 }
 
-// checkResync takes the whole command for one step. It returns a result only if that fails.
-func checkResync(ctx context.Context, options suite.Options, whole event.Result, cases []event.Result) []event.Result {
-	if options.Resync == nil {
-		return nil
+// afterTest treats the whole command as one test. It returns a failed case for each step hook that fails.
+func afterTest(ctx context.Context, hooks suite.Hooks, whole event.Result, cases []event.Result) []event.Result {
+	var failed []event.Result
+	for _, hook := range hooks.Step {
+		result := whole
+		result.Name, result.Verdict, result.Started = hook.Expectation()+" in "+whole.Name, event.Failed, time.Now()
+		err := hook.AfterTest(ctx, !event.AnyFailed(cases))
+		if err == nil || ctx.Err() != nil {
+			continue
+		}
+		result.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: time.Since(result.Started), Message: err.Error()}}
+		failed = append(failed, result)
 	}
-	whole.Name, whole.Verdict, whole.Started = "no missed event in "+whole.Name, event.Failed, time.Now()
-	if err := options.Resync(ctx, !event.AnyFailed(cases)); err != nil && ctx.Err() == nil {
-		whole.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: time.Since(whole.Started), Message: err.Error()}}
-		return []event.Result{whole}
-	}
-	return nil
+	return failed
 }
 
 // investigate looks once, when the command has ended, and tells of it with the
@@ -177,12 +179,14 @@ func investigate(ctx context.Context, target suite.Target, options suite.Options
 	}
 	for _, later := range results[i+1:] {
 		if len(later.Failures) > 0 {
-			later.Failures[0].Causes = evidence.Forbidden(later.Failures[0].Message + later.Output)
+			later.Failures[0].Causes = options.Hooks.Explain(later.Failures[0].Message + later.Output)
 		}
 	}
 	first := &results[i]
-	first.Failures[0].Causes, first.Evidence = target.Evidence.Collect(ctx, whole, evidence.Scene{Client: target.Client, Message: first.Failures[0].Message + "\n" + first.Output})
-	target.Evidence.SaveResult(ctx, *first)
+	failure := suite.FailureContext{Client: target.Client, Message: first.Failures[0].Message + "\n" + first.Output}
+	diagnosis := options.Hooks.Investigate(ctx, whole, failure)
+	first.Failures[0].Causes, first.Evidence = diagnosis.Causes, diagnosis.EvidenceDir
+	options.Hooks.AfterFailedTest(ctx, *first)
 	if options.Pause != nil {
 		options.Pause(ctx, *first)
 	}

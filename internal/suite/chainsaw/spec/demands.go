@@ -17,8 +17,8 @@ type Demands struct {
 	HoldFor *time.Duration
 	// CurrentGeneration accepts only a status that describes the present spec.
 	CurrentGeneration *bool
-	// NoResync, on a test, keeps the operator from being restarted within it.
-	NoResync bool
+	// DisabledChecks names the step hooks that a test opts out of.
+	DisabledChecks []string
 }
 
 // Over returns d with its gaps filled from outer, and failing that with zeros.
@@ -44,7 +44,9 @@ func readDemands(document input.Node) (Demands, error) {
 		case name == annotation.CurrentGeneration:
 			demands.CurrentGeneration = new(l.switchedOn(annotations, name))
 		case name == annotation.CheckResync:
-			demands.NoResync = !l.switchedOn(annotations, name)
+			if !l.switchedOn(annotations, name) {
+				demands.DisabledChecks = append(demands.DisabledChecks, strings.TrimPrefix(name, annotation.Prefix+"check-"))
+			}
 		case strings.HasPrefix(name, annotation.Prefix) && name != annotation.Revision:
 			l.fail(key.UnknownKey([]string{annotation.HoldFor, annotation.CurrentGeneration, annotation.CheckResync}))
 		}
