@@ -1,5 +1,5 @@
-// Package kube holds the clients and the watch that every stage uses to talk
-// to a cluster.
+// Package kube is seatrial's Kubernetes client: it connects from a kubeconfig,
+// maps kinds to resources, and waits for objects with list and watch.
 package kube
 
 import (
@@ -24,7 +24,7 @@ type Client struct {
 	HTTP    *http.Client
 
 	source *clientcmdapi.Config
-	// watcher leaves the retrying of reads to Until.
+	// watcher does not retry reads, because its callers retry sooner themselves.
 	watcher  dynamic.Interface
 	mappings mappingCache
 }

@@ -13,16 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-const listsAtOnce = 8
+const maxConcurrentLists = 8
 
-// Stored is an object and the resource that holds it.
+// Stored is an object read from the cluster, with the resource that serves it.
 type Stored struct {
 	*unstructured.Unstructured
 	Resource schema.GroupVersionResource
 }
 
-// Contents returns all that is in a namespace but its events, by kind and name.
-// A kind that cannot be listed, as when its API is down, is left out.
+// Contents returns every object in a namespace except events, sorted by kind and
+// name. A kind that cannot be listed, for example because its API is down, is left out.
 func (c *Client) Contents(ctx context.Context, namespace string) ([]Stored, error) {
 	resources, err := c.namespacedResources(ctx)
 	if err != nil {
@@ -30,22 +30,35 @@ func (c *Client) Contents(ctx context.Context, namespace string) ([]Stored, erro
 	}
 	found := make([][]Stored, len(resources))
 	var group errgroup.Group
-	group.SetLimit(listsAtOnce)
+	group.SetLimit(maxConcurrentLists)
 	for i, resource := range resources {
 		group.Go(func() error {
-			return Poll(ctx, func() (bool, error) {
-				list, err := c.watcher.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-				for j := 0; err == nil && j < len(list.Items); j++ {
-					found[i] = append(found[i], Stored{&list.Items[j], resource})
-				}
-				return !apierrors.IsTooManyRequests(err), ctx.Err()
-			})
+			var err error
+			found[i], err = c.listIfPossible(ctx, resource, namespace)
+			return err
 		})
 	}
 	err = group.Wait()
 	contents := slices.Concat(found...)
 	slices.SortStableFunc(contents, func(a, b Stored) int { return cmp.Compare(a.GetKind(), b.GetKind()) })
 	return contents, err
+}
+
+// listIfPossible retries while the server is busy, and treats any other failure
+// as an empty list. It fails only when ctx ends.
+func (c *Client) listIfPossible(ctx context.Context, resource schema.GroupVersionResource, namespace string) ([]Stored, error) {
+	var objects []Stored
+	err := Poll(ctx, func() (bool, error) {
+		list, err := c.watcher.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return !apierrors.IsTooManyRequests(err), ctx.Err()
+		}
+		for i := range list.Items {
+			objects = append(objects, Stored{&list.Items[i], resource})
+		}
+		return true, ctx.Err()
+	})
+	return objects, err
 }
 
 func (c *Client) namespacedResources(ctx context.Context) ([]schema.GroupVersionResource, error) {

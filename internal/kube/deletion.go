@@ -10,19 +10,20 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Delete asks for an object's deletion. One that is gone already is no failure.
+// Delete requests an object's deletion. It is not an error if the object is already gone.
 func (c *Client) Delete(ctx context.Context, object Stored, policy metav1.DeletionPropagation) error {
-	err := c.Dynamic.Resource(object.Resource).Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: &policy})
+	resource := c.Dynamic.Resource(object.Resource).Namespace(object.GetNamespace())
+	err := resource.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: &policy})
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
 }
 
-// AwaitDeletion returns once an object is gone or, if it is set, enough accepts
-// it. It does not mind a controller's making a new one of the same name. When
-// ctx ends first, the error is a *NotDeletedError.
-func (c *Client) AwaitDeletion(ctx context.Context, object Stored, enough func(*unstructured.Unstructured) bool) error {
+// AwaitDeletion returns once an object is gone, or once stopEarly, which may be
+// nil, returns true for it. A new object with the same name but another UID counts
+// as gone. When ctx ends first, the error is a *NotDeletedError.
+func (c *Client) AwaitDeletion(ctx context.Context, object Stored, stopEarly func(*unstructured.Unstructured) bool) error {
 	last := object.Unstructured
 	query := Query{Resource: object.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
 	err := c.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
@@ -30,7 +31,7 @@ func (c *Client) AwaitDeletion(ctx context.Context, object Stored, enough func(*
 			return true, nil
 		}
 		last = found[0]
-		return enough != nil && enough(last), nil
+		return stopEarly != nil && stopEarly(last), nil
 	})
 	switch {
 	case err == nil || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err):
@@ -41,12 +42,12 @@ func (c *Client) AwaitDeletion(ctx context.Context, object Stored, enough func(*
 	return &NotDeletedError{last}
 }
 
-// NotDeletedError is an object that was deleted and has not gone.
+// NotDeletedError reports an object that still exists after its deletion was requested.
 type NotDeletedError struct{ *unstructured.Unstructured }
 
-func (l *NotDeletedError) Error() string {
-	if finalizers := l.GetFinalizers(); len(finalizers) > 0 {
-		return Describe(l.Unstructured) + "\n  was deleted but is held by its finalizers: " + strings.Join(finalizers, ", ")
+func (e *NotDeletedError) Error() string {
+	if finalizers := e.GetFinalizers(); len(finalizers) > 0 {
+		return Describe(e.Unstructured) + "\n  was deleted but is held by its finalizers: " + strings.Join(finalizers, ", ")
 	}
-	return Describe(l.Unstructured) + "\n  was deleted but is still there"
+	return Describe(e.Unstructured) + "\n  was deleted but is still there"
 }

@@ -16,7 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// NewRemote is New for a cluster that may be elsewhere, and so behind the user's proxy.
+// NewRemote is like New, but honours the proxy variables, for a cluster on another machine.
 func NewRemote(kubeconfig []byte) (*Client, error) {
 	return parse(kubeconfig, http.ProxyFromEnvironment)
 }
@@ -28,13 +28,14 @@ func (c *Client) ContextName() string { return c.source.CurrentContext }
 // one. An empty path stands for the user's own. The file is only read.
 func Open(path, contextName string) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = path, nil
+	rules.ExplicitPath = path
+	rules.MigrationRules = nil // They would copy files in the user's home.
 	loaded, err := rules.Load()
 	path = cmp.Or(path, os.Getenv(clientcmd.RecommendedConfigPathEnvVar), "~/.kube/config")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the kubeconfig %s does not exist", path)
+	}
 	if err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the kubeconfig %s does not exist", path)
-		}
 		// The parser's message may quote a credential.
 		return nil, fmt.Errorf("%s cannot be read as a kubeconfig; check it with `kubectl config view`", path)
 	}
@@ -46,23 +47,31 @@ func Open(path, contextName string) (*Client, error) {
 	return fromKubeconfig(loaded, http.ProxyFromEnvironment)
 }
 
-// Kubeconfig returns one that holds only this client's cluster and user, both
-// under the given name, as is its context.
+// Kubeconfig returns a kubeconfig with only this client's cluster and user. The
+// cluster, the user and the context are all called name.
 func (c *Client) Kubeconfig(name string) ([]byte, error) {
-	return c.KubeconfigFor(name, cmp.Or(c.source.AuthInfos[c.source.Contexts[c.source.CurrentContext].AuthInfo], &clientcmdapi.AuthInfo{}))
+	user := c.source.AuthInfos[c.currentContext().AuthInfo]
+	if user == nil {
+		user = &clientcmdapi.AuthInfo{}
+	}
+	return c.KubeconfigFor(name, user)
 }
 
-// KubeconfigFor is Kubeconfig with someone else's credential.
+func (c *Client) currentContext() *clientcmdapi.Context {
+	return c.source.Contexts[c.source.CurrentContext]
+}
+
+// KubeconfigFor is like Kubeconfig, with another user's credentials.
 func (c *Client) KubeconfigFor(name string, user *clientcmdapi.AuthInfo) ([]byte, error) {
 	return clientcmd.Write(clientcmdapi.Config{
 		CurrentContext: name,
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		Clusters:       map[string]*clientcmdapi.Cluster{name: c.source.Clusters[c.source.Contexts[c.source.CurrentContext].Cluster]},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: c.source.Clusters[c.currentContext().Cluster]},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 	})
 }
 
-// As connects to the same cluster, by the same way, with another kubeconfig.
+// As connects to the same cluster, through the same proxy, with another kubeconfig.
 func (c *Client) As(kubeconfig []byte) (*Client, error) { return parse(kubeconfig, c.REST.Proxy) }
 
 func parse(kubeconfig []byte, proxy func(*http.Request) (*url.URL, error)) (*Client, error) {

@@ -46,7 +46,7 @@ func (c *Client) Mapping(ctx context.Context, gvk schema.GroupVersionKind) (*met
 	return c.FreshMapping(ctx, gvk)
 }
 
-// FreshMapping is Mapping for a kind that may have been removed or redefined:
+// FreshMapping is like Mapping, for a kind that may have been removed or redefined:
 // it always asks the cluster, and updates the cache.
 func (c *Client) FreshMapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	kinds, err := c.discover(ctx, gvk.GroupVersion())
@@ -60,8 +60,8 @@ func (c *Client) FreshMapping(ctx context.Context, gvk schema.GroupVersionKind) 
 	return nil, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
 }
 
-// FindKind is Mapping for a kind in whichever version the cluster prefers. With
-// anyGroup, the first group that has it counts.
+// FindKind maps a kind in the version that the cluster prefers. With anyGroup,
+// kind.Group is ignored and the first group that has the kind is used.
 func (c *Client) FindKind(ctx context.Context, kind schema.GroupKind, anyGroup bool) (*meta.RESTMapping, error) {
 	lists, err := c.Typed.Discovery().ServerPreferredResourcesWithContext(ctx)
 	if len(lists) == 0 && err != nil {
@@ -83,8 +83,8 @@ func (c *Client) KindsIn(gv schema.GroupVersion) []string {
 	return slices.Sorted(maps.Keys(c.mappings.kinds[gv]))
 }
 
-// discover asks for one group version alone, so that a broken aggregated API
-// elsewhere costs nothing.
+// discover asks for a single group version, so that a broken aggregated API in
+// another group cannot slow it down.
 func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (map[string]*meta.RESTMapping, error) {
 	if gv.Version == "" {
 		return nil, nil
@@ -110,8 +110,8 @@ func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (map[stri
 func mappingsOf(gv schema.GroupVersion, resources []metav1.APIResource) map[string]*meta.RESTMapping {
 	kinds := map[string]*meta.RESTMapping{}
 	for _, resource := range resources {
-		if isSubresource := strings.Contains(resource.Name, "/"); isSubresource {
-			continue
+		if strings.Contains(resource.Name, "/") {
+			continue // a subresource
 		}
 		scope := meta.RESTScopeRoot
 		if resource.Namespaced {

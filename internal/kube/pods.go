@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// EachPod calls see with every pod, and again after each change to it, until ctx ends.
-func (c *Client) EachPod(ctx context.Context, see func(*corev1.Pod)) {
+// EachPod calls handle with every pod, and again after each change to it, until ctx ends.
+func (c *Client) EachPod(ctx context.Context, handle func(*corev1.Pod)) {
 	pods := c.Typed.CoreV1().Pods("")
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: &cache.ListWatch{
@@ -24,20 +24,20 @@ func (c *Client) EachPod(ctx context.Context, see func(*corev1.Pod)) {
 		},
 		ObjectType: &corev1.Pod{},
 		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(pod any) { see(pod.(*corev1.Pod)) },
-			UpdateFunc: func(_, pod any) { see(pod.(*corev1.Pod)) },
+			AddFunc:    func(pod any) { handle(pod.(*corev1.Pod)) },
+			UpdateFunc: func(_, pod any) { handle(pod.(*corev1.Pod)) },
 		},
 	})
 	informer.RunWithContext(ctx)
 }
 
-// HasStopped reports whether a pod has ended for good.
+// HasStopped reports whether a pod is in a terminal phase.
 func HasStopped(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// HoldsLease reports whether a pod is a lease's leader. By custom, a leader is called by
-// its pod's name, with or without a suffix after an underscore.
+// HoldsLease reports whether a pod holds a leader election lease. By convention, the
+// holder's identity is the pod's name, optionally followed by "_" and a suffix.
 func HoldsLease(pod *corev1.Pod, lease *coordinationv1.Lease) bool {
 	name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
 	return lease.Namespace == pod.Namespace && name == pod.Name

@@ -42,7 +42,7 @@ func (q Query) options() metav1.ListOptions {
 // name, at first and after each change, until done returns true or an error.
 // done must not modify the objects.
 //
-// Where the user or the API allows no watch, or only reading by name, it polls.
+// It falls back to polling if the user may not watch, or may only get by name.
 // A broken watch or an unreachable server is retried; a refusal, such as
 // Forbidden or an unknown resource, is returned. When ctx ends, Until returns
 // context.Cause(ctx).
@@ -72,7 +72,7 @@ func (c *Client) AwaitExistence(ctx context.Context, q Query) error {
 	return c.Until(ctx, q, func(found []*unstructured.Unstructured) (bool, error) { return len(found) > 0, nil })
 }
 
-// follower keeps a copy of the objects that match a query.
+// follower keeps a copy of the objects that match a query, much as a reflector does.
 type follower struct {
 	client  dynamic.ResourceInterface
 	query   Query
@@ -94,7 +94,7 @@ func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
 	for i := range list.Items {
 		f.objects[sortKey(&list.Items[i])] = &list.Items[i]
 	}
-	if finished, err := f.report(); finished || err != nil {
+	if finished, err := f.evaluate(); finished || err != nil {
 		return finished, err
 	}
 	options.ResourceVersion = list.GetResourceVersion()
@@ -137,14 +137,15 @@ func (f *follower) follow(changes watch.Interface) (bool, error) {
 		default:
 			f.objects[sortKey(obj)] = obj
 		}
-		if finished, err := f.report(); finished || err != nil {
+		if finished, err := f.evaluate(); finished || err != nil {
 			return finished, err
 		}
 	}
 	return false, nil
 }
 
-func (f *follower) report() (bool, error) {
+// evaluate calls done with the current objects.
+func (f *follower) evaluate() (bool, error) {
 	sorted := make([]*unstructured.Unstructured, 0, len(f.objects))
 	for _, key := range slices.Sorted(maps.Keys(f.objects)) {
 		sorted = append(sorted, f.objects[key])
@@ -152,7 +153,7 @@ func (f *follower) report() (bool, error) {
 	return f.done(sorted)
 }
 
-// sortKey joins with a byte below any in a name, so that "a" sorts before "a-b".
+// sortKey separates with a NUL byte, so that the namespace "a" sorts before "a-b".
 func sortKey(obj *unstructured.Unstructured) string {
 	return obj.GetNamespace() + "\x00" + obj.GetName()
 }

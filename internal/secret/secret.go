@@ -27,7 +27,7 @@ const (
 // and a nil Set masks nothing.
 type Set struct {
 	mu sync.RWMutex
-	// forms holds each way to spell a value, by its first bytes.
+	// forms holds every encoding of every value, indexed by its first bytes.
 	forms map[[shortestValue]byte][]string
 }
 
@@ -49,40 +49,50 @@ func (s *Set) Learn(object map[string]any) {
 			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
 				text = string(decoded)
 			}
-			if key != "namespace" || object["type"] != "kubernetes.io/service-account-token" {
-				s.Add(text)
+			if key == "namespace" && object["type"] == "kubernetes.io/service-account-token" {
+				continue // Masking it would hide the namespace's name everywhere.
 			}
+			s.Add(text)
 		}
 	}
 }
 
 // Add adds one value.
 func (s *Set) Add(value string) {
-	trimmed := strings.TrimSpace(value)
-	inJSON, _ := json.Marshal(trimmed)
-	inGo := strconv.Quote(trimmed)
-	forms := []string{base64.StdEncoding.EncodeToString([]byte(value))}
-	if len(trimmed) >= shortestValue {
-		forms = append(forms, trimmed, string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1], url.QueryEscape(trimmed))
-	}
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine && !strings.HasPrefix(line, "-----") {
-			forms = append(forms, line)
-		}
-	}
+	forms := encodings(value)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.forms == nil {
 		s.forms = map[[shortestValue]byte][]string{}
 	}
 	for _, form := range forms {
-		if len(form) >= shortestValue && !slices.Contains(s.forms[start(form)], form) {
-			s.forms[start(form)] = append(s.forms[start(form)], form)
+		key := prefix(form)
+		if len(form) >= shortestValue && !slices.Contains(s.forms[key], form) {
+			s.forms[key] = append(s.forms[key], form)
 		}
 	}
 }
 
-func start(text string) (first [shortestValue]byte) {
+// encodings returns the forms in which a value may turn up in output.
+func encodings(value string) []string {
+	forms := []string{base64.StdEncoding.EncodeToString([]byte(value))}
+	if trimmed := strings.TrimSpace(value); len(trimmed) >= shortestValue {
+		inJSON, _ := json.Marshal(trimmed)
+		inGo := strconv.Quote(trimmed)
+		forms = append(forms, trimmed, string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1], url.QueryEscape(trimmed))
+	}
+	for line := range strings.Lines(value) {
+		line = strings.TrimSpace(line)
+		isPEMBoundary := strings.HasPrefix(line, "-----")
+		if len(line) >= shortestLine && !isPEMBoundary {
+			forms = append(forms, line)
+		}
+	}
+	return forms
+}
+
+func prefix(text string) [shortestValue]byte {
+	var first [shortestValue]byte
 	copy(first[:], text)
 	return first
 }
@@ -97,8 +107,8 @@ func (s *Set) Mask(text string) string {
 	var masked strings.Builder
 	done := 0
 	for i := 0; i+shortestValue <= len(text); i++ {
-		for _, form := range s.forms[start(text[i:])] {
-			if !strings.HasPrefix(text[i:], form) || within(text, i, len(form)) {
+		for _, form := range s.forms[prefix(text[i:])] {
+			if !strings.HasPrefix(text[i:], form) || insideMask(text, i, len(form)) {
 				continue
 			}
 			if i >= done {
@@ -112,10 +122,14 @@ func (s *Set) Mask(text string) string {
 
 // MaskError returns an error with a masked message, and the same causes.
 func (s *Set) MaskError(err error) error {
-	if err == nil || s.Mask(err.Error()) == err.Error() {
+	if err == nil {
+		return nil
+	}
+	masked := s.Mask(err.Error())
+	if masked == err.Error() {
 		return err
 	}
-	return maskedError{s.Mask(err.Error()), err}
+	return maskedError{message: masked, cause: err}
 }
 
 type maskedError struct {
@@ -126,8 +140,8 @@ type maskedError struct {
 func (m maskedError) Error() string { return m.message }
 func (m maskedError) Unwrap() error { return m.cause }
 
-// within reports whether a match lies in a mask, as the value "secret" would.
-func within(text string, at, length int) bool {
+// insideMask reports whether a match is part of Masked itself, as the value "secret" would be.
+func insideMask(text string, at, length int) bool {
 	return at > 0 && length < len(Masked) && strings.HasPrefix(text[at-1:], Masked)
 }
 

@@ -2,7 +2,9 @@ package secret
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +23,8 @@ func secretOf(values ...string) map[string]any {
 
 func TestEachSpellingIsMasked(t *testing.T) {
 	var set Set
-	set.Learn(secretOf("p@ss \"word\"\n", "true", "secret", "abcdefgh", "efghijkl", "-----BEGIN KEY-----\nAAAABBBBCCCCDDDDEEEEFFFF\n-----END KEY-----"))
+	const pem = "-----BEGIN KEY-----\nAAAABBBBCCCCDDDDEEEEFFFF\n-----END KEY-----"
+	set.Learn(secretOf("p@ss \"word\"\n", "true", "secret", "abcdefgh", "efghijkl", pem))
 	for text, want := range map[string]string{
 		`is p@ss "word".`:                   "is (secret).",
 		`{"k":"p@ss \"word\""}`:             `{"k":"(secret)"}`,
@@ -45,7 +48,8 @@ func TestNoValueSurvivesAndOtherTextDoes(t *testing.T) {
 		var set Set
 		set.Learn(secretOf(values...))
 		got := set.Mask(text)
-		if slices.ContainsFunc(values, func(value string) bool { return strings.Contains(got, value) }) || strings.Count(got, "_") != strings.Count(text, "_") {
+		leaks := slices.ContainsFunc(values, func(value string) bool { return strings.Contains(got, value) })
+		if leaks || strings.Count(got, "_") != strings.Count(text, "_") {
 			t.Fatalf("got %q", got)
 		}
 	})
@@ -57,5 +61,39 @@ func TestASecretsDataIsBlankedWhateverItsLength(t *testing.T) {
 	got := fmt.Sprint(new(Set).MaskValue([]any{original}))
 	if strings.Contains(got, "eA==") || !strings.Contains(got, "name:db") || !strings.Contains(fmt.Sprint(original), "0:eA==") {
 		t.Errorf("got %s from %v", got, original)
+	}
+}
+
+func TestLearn(t *testing.T) {
+	var set Set
+	set.Learn(map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "stringData": map[string]any{"k": "from-a-configmap"}})
+	set.Learn(map[string]any{"apiVersion": "example.com/v1", "kind": "Secret", "stringData": map[string]any{"k": "from-a-custom-kind"}})
+	set.Learn(map[string]any{
+		"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/service-account-token",
+		"stringData": map[string]any{"namespace": "team-blue", "token": "abcd1234"},
+	})
+	got := set.Mask("from-a-configmap from-a-custom-kind team-blue abcd1234")
+	if want := "from-a-configmap from-a-custom-kind team-blue (secret)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestANilSetMasksNothing(t *testing.T) {
+	var set *Set
+	set.Learn(secretOf("hunter22"))
+	if got := set.Mask("hunter22"); got != "hunter22" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMaskErrorKeepsTheCause(t *testing.T) {
+	var set Set
+	set.Add("hunter22")
+	err := set.MaskError(fmt.Errorf("log in with hunter22: %w", fs.ErrPermission))
+	if err.Error() != "log in with (secret): permission denied" || !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("got %v", err)
+	}
+	if err := set.MaskError(nil); err != nil {
+		t.Errorf("nil became %v", err)
 	}
 }

@@ -1,5 +1,5 @@
-// Package diagnose says why an object is not ready, from what the cluster
-// knows. What cannot be read is left out.
+// Package diagnose explains why an object is not ready, from pod statuses, events
+// and logs. It is best effort: whatever cannot be read is left out.
 package diagnose
 
 import (
@@ -19,12 +19,15 @@ import (
 
 const shownEvents = 8
 
-// routineReasons come with every start of a container.
+// routineReasons are those of the events that every container start produces.
 var routineReasons = []string{"Pulling", "Pulled", "Created"}
 
-// Object returns lines on an object's events or, for a workload, on the state,
-// events and log of its worst pod among those that keep accepts.
-func Object(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, keep func(annotations map[string]string) bool) []string {
+// PodFilter selects pods by their annotations.
+type PodFilter func(annotations map[string]string) bool
+
+// Object describes an object's events. For a workload it describes instead the
+// state, events and logs of the least healthy pod that keep accepts.
+func Object(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, keep PodFilter) []string {
 	if object.GetKind() == "Pod" {
 		if pod, err := client.Typed.CoreV1().Pods(object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{}); err == nil {
 			return describePod(ctx, client, pod)
@@ -38,7 +41,7 @@ func Object(ctx context.Context, client *kube.Client, object *unstructured.Unstr
 	return events(ctx, client, object.GetKind(), object.GetNamespace(), object.GetName())
 }
 
-// Service returns lines on the pods behind a Service.
+// Service describes the least healthy pod behind a Service, or says that there is none.
 func Service(ctx context.Context, client *kube.Client, namespace, name string) []string {
 	service, err := client.Typed.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// A program may fairly crash once or twice while what it needs comes up.
+	// A healthy program may crash once or twice while its dependencies start.
 	crashesInLoop = 3
 	shownLogLines = 15
 )
@@ -37,28 +37,31 @@ func PodsOf(workload *unstructured.Unstructured) (kube.Query, bool) {
 	return query, query.Labels != ""
 }
 
-// TerminalReason returns why a pod will not become ready by itself, or nothing.
+// TerminalReason returns why a pod will never become ready by itself, or "" if it still may.
 func TerminalReason(object *unstructured.Unstructured) string {
 	var pod corev1.Pod
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
 		return ""
 	}
 	for _, container := range statuses(&pod) {
-		waiting, ended := container.State.Waiting, container.State.Terminated
+		waiting := container.State.Waiting
 		switch {
-		case waiting != nil && pullIsHopeless(waiting):
+		case waiting != nil && isPermanentPullFailure(waiting):
 			return fmt.Sprintf("the image %s is missing (%s)", container.Image, waiting.Reason)
 		case waiting != nil && waiting.Reason == "CreateContainerConfigError" && strings.Contains(waiting.Message, "runAsNonRoot"):
 			return waiting.Message
-		case container.RestartCount+1 >= crashesInLoop && crashed(waiting, ended) && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+		case container.RestartCount+1 >= crashesInLoop && crashed(container.State) && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 			return fmt.Sprintf("the container %s is in a crash loop (CrashLoopBackOff)", container.Name)
 		}
 	}
 	return ""
 }
 
-func crashed(waiting *corev1.ContainerStateWaiting, ended *corev1.ContainerStateTerminated) bool {
-	return waiting != nil && (waiting.Reason == "CrashLoopBackOff" || waiting.Reason == "RunContainerError") || ended != nil && ended.ExitCode != 0
+func crashed(state corev1.ContainerState) bool {
+	if state.Waiting != nil {
+		return state.Waiting.Reason == "CrashLoopBackOff" || state.Waiting.Reason == "RunContainerError"
+	}
+	return state.Terminated != nil && state.Terminated.ExitCode != 0
 }
 
 func statuses(pod *corev1.Pod) []corev1.ContainerStatus {
@@ -114,8 +117,8 @@ func lastLogLines(ctx context.Context, client *kube.Client, pod *corev1.Pod, con
 	return nil
 }
 
-// worstPod picks the pod that has most to tell: replicas mostly fail alike.
-func worstPod(ctx context.Context, client *kube.Client, query kube.Query, keep func(annotations map[string]string) bool) *corev1.Pod {
+// worstPod returns the least healthy pod. One is enough, since replicas mostly fail in the same way.
+func worstPod(ctx context.Context, client *kube.Client, query kube.Query, keep PodFilter) *corev1.Pod {
 	list, err := client.Typed.CoreV1().Pods(query.Namespace).List(ctx, metav1.ListOptions{LabelSelector: query.Labels})
 	if err != nil {
 		return nil
@@ -124,10 +127,12 @@ func worstPod(ctx context.Context, client *kube.Client, query kube.Query, keep f
 	if len(pods) == 0 {
 		return nil
 	}
-	return new(slices.MaxFunc(pods, func(a, b corev1.Pod) int { return cmp.Compare(trouble(&a), trouble(&b)) }))
+	return new(slices.MaxFunc(pods, func(a, b corev1.Pod) int { return cmp.Compare(severity(&a), severity(&b)) }))
 }
 
-func trouble(pod *corev1.Pod) (score int32) {
+// severity is higher for a pod with more unready containers and more restarts.
+func severity(pod *corev1.Pod) int32 {
+	var score int32
 	if pod.Status.Phase != corev1.PodRunning {
 		score++
 	}

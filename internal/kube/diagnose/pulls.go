@@ -11,29 +11,32 @@ import (
 
 var (
 	imageReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
-	// passingFailure matches what runtimes say of a registry that is busy, restarting or slow.
-	passingFailure = regexp.MustCompile(`(?i)too ?many ?requests|pull QPS exceeded|internal server error|bad gateway|service unavailable|` +
+	// transientFailure matches the runtimes' errors for a registry that is busy, restarting or slow.
+	transientFailure = regexp.MustCompile(`(?i)too ?many ?requests|pull QPS exceeded|internal server error|bad gateway|service unavailable|` +
 		`(gateway|request|i/o|handshake) timeout|deadline exceeded|connection (refused|reset)|unexpected EOF|: EOF`)
-	// offline matches what they say on a machine that has no way to the registry at all.
+	// offline matches their errors on a machine that cannot reach the registry at all.
 	offline = regexp.MustCompile(`dial tcp: lookup |network is unreachable`)
 )
 
-// pullIsHopeless reports whether a container lacks its image, and the kubelet's next tries will not change that.
-func pullIsHopeless(waiting *corev1.ContainerStateWaiting) bool {
+// isPermanentPullFailure reports whether an image pull has failed in a way that the kubelet's retries will not fix.
+func isPermanentPullFailure(waiting *corev1.ContainerStateWaiting) bool {
 	switch waiting.Reason {
-	case "ImagePullBackOff":
-		// Older kubelets give the cause only between back-offs.
-		if !strings.Contains(waiting.Message, `": `) {
-			return false
-		}
 	case "ErrImagePull":
-	default:
-		return slices.Contains(imageReasons, waiting.Reason)
+		return isPermanentCause(waiting.Message)
+	case "ImagePullBackOff":
+		// Older kubelets leave the cause out of this message.
+		hasCause := strings.Contains(waiting.Message, `": `)
+		return hasCause && isPermanentCause(waiting.Message)
 	}
-	return offline.MatchString(waiting.Message) || !passingFailure.MatchString(waiting.Message)
+	return slices.Contains(imageReasons, waiting.Reason)
 }
 
-// Stuck reports whether a pod is hopeless, or has failed to pull for any reason. An outdated one is not worth a wait.
+func isPermanentCause(message string) bool {
+	return offline.MatchString(message) || !transientFailure.MatchString(message)
+}
+
+// Stuck reports whether a pod has a TerminalReason or any failed image pull, even a
+// transient one. It is for pods of an old revision, which are not worth waiting for.
 func Stuck(pod *unstructured.Unstructured) bool {
 	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
 		containers, _, _ := unstructured.NestedSlice(pod.Object, "status", list)

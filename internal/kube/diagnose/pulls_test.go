@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-func TestOnlyAPullThatCannotSucceedIsHopeless(t *testing.T) {
+func TestOnlyAPullThatCannotSucceedIsTerminal(t *testing.T) {
 	const backOff = `Back-off pulling image "r.example/timeout:429"`
 	for _, c := range []struct {
 		reason, message string
@@ -30,7 +30,7 @@ func TestOnlyAPullThatCannotSucceedIsHopeless(t *testing.T) {
 		container := map[string]any{"state": map[string]any{"waiting": map[string]any{"reason": c.reason, "message": c.message}}}
 		pod := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"containerStatuses": []any{container}}}}
 		if got := TerminalReason(pod) != ""; got != c.want {
-			t.Errorf("%s, %q: hopeless is %t", c.reason, c.message, got)
+			t.Errorf("%s, %q: terminal is %t", c.reason, c.message, got)
 		}
 		if !Stuck(pod) {
 			t.Errorf("%s, %q: the pod is not stuck", c.reason, c.message)

@@ -28,7 +28,7 @@ func (a *action) check(ctx context.Context) error {
 	seen, err := a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
 		return a.passes(ctx, append(slices.Clip(found), a.asWritten()...), true)
 	})
-	if errors.Is(err, errTimedOut) || match.Hopeless(err) {
+	if errors.Is(err, errTimedOut) || match.IsTerminal(err) {
 		return a.explain(context.WithoutCancel(ctx), seen)
 	}
 	return err
@@ -61,7 +61,7 @@ func (a *action) hold(ctx context.Context) error {
 	return nil
 }
 
-func (a *action) demands() spec.Demands { return a.document.Demands.Over(a.test.Demands) }
+func (a *action) demands() spec.Annotations { return a.document.Annotations.Over(a.test.Annotations) }
 
 // namesNoObject reports whether the tree is matched against null, as one that has only expressions is.
 func (a *action) namesNoObject() bool {
@@ -103,7 +103,7 @@ func (a *action) follow(ctx context.Context, judge judgement) (seen []*unstructu
 		}
 		return true, err
 	})
-	if err != nil && !errors.Is(err, errTimedOut) && !match.Hopeless(err) {
+	if err != nil && !errors.Is(err, errTimedOut) && !match.IsTerminal(err) {
 		unread = err
 	}
 	if unread != nil {
@@ -144,7 +144,7 @@ func (a *action) passes(ctx context.Context, found []*unstructured.Unstructured,
 	noneMatches := true
 	for _, value := range a.subjects(found) {
 		matched, err := a.Matches(ctx, a.tree(), value)
-		if match.Hopeless(err) {
+		if match.IsTerminal(err) {
 			return false, err
 		}
 		judged := err == nil && a.staleness(value) == ""

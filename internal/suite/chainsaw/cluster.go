@@ -69,7 +69,7 @@ func (c *clusterCache) open(name string, known map[string]spec.Cluster, target s
 		}
 		return nil, fmt.Errorf("no cluster is named %q%s", name, advice)
 	}
-	path := spec.Beneath(named.Dir, named.Kubeconfig)
+	path := spec.ResolvePath(named.Dir, named.Kubeconfig)
 	content, _ := os.ReadFile(path) // Open says what is wrong
 	key := [3]string{path, named.Context, string(content)}
 	c.mu.Lock()

@@ -102,7 +102,7 @@ func (a *action) keepOutput(ctx context.Context, output string) {
 
 func (a *action) describeExit(exit error) string {
 	what := string(a.op.Verb)
-	if a.op.Inquiry != nil {
+	if a.op.Kubectl != nil {
 		what = strconv.Quote(what) + " of " + a.object.GetKind()
 	}
 	switch {

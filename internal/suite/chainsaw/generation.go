@@ -18,7 +18,7 @@ func (a *action) staleness(value any) string {
 	}
 	object := &unstructured.Unstructured{Object: fields}
 	// A demand of the whole test passes over objects that cannot meet it.
-	if a.document.Demands.CurrentGeneration == nil && !strings.Contains(fmt.Sprint(a.object.Object), "status") {
+	if a.document.Annotations.CurrentGeneration == nil && !strings.Contains(fmt.Sprint(a.object.Object), "status") {
 		return ""
 	}
 	observed := observedGenerations(object, fmt.Sprint(a.object.Object))

@@ -40,7 +40,7 @@ func (r *testRun) afterTest(ctx context.Context) {
 }
 
 func (r *testRun) isVerifiedBy(hook suite.StepHook) bool {
-	return len(r.result.Failures) == 0 && !slices.Contains(r.test.Demands.DisabledChecks, hook.Name())
+	return len(r.result.Failures) == 0 && !slices.Contains(r.test.Annotations.DisabledChecks, hook.Name())
 }
 
 // runHook records a hook's call as an operation of the test, and reports whether it passed.

@@ -53,8 +53,8 @@ func (a *action) inquire(ctx context.Context) (map[string]any, error) {
 	return a.execute(ctx, spec.Exec{Program: a.target.Kubectl, Args: a.kubectlArguments(q, mapping.Resource)})
 }
 
-func (a *action) evaluateInquiry(ctx context.Context) (spec.Inquiry, error) {
-	q := *a.op.Inquiry
+func (a *action) evaluateInquiry(ctx context.Context) (spec.Kubectl, error) {
+	q := *a.op.Kubectl
 	q.For = slices.Clone(q.For)
 	texts := map[*string]string{
 		&q.APIVersion: "apiVersion", &q.Kind: "kind", &q.Namespace: "namespace", &q.Name: "name", &q.Selector: "selector",
@@ -73,7 +73,7 @@ func (a *action) evaluateInquiry(ctx context.Context) (spec.Inquiry, error) {
 }
 
 // kubectlArguments joins each value to its flag, so that none is read as another flag.
-func (a *action) kubectlArguments(q spec.Inquiry, resource schema.GroupVersionResource) []string {
+func (a *action) kubectlArguments(q spec.Kubectl, resource schema.GroupVersionResource) []string {
 	var flags []string
 	set := func(flag, value string) {
 		if value != "" {

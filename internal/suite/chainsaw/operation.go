@@ -63,7 +63,7 @@ func (r *testRun) documentsOf(ctx context.Context, op spec.Operation, outer scop
 		return op.Source.Inline, nil
 	}
 	name, err := outer.with(op.Settings).text(ctx, "file", string(op.Source.File))
-	if match.Hopeless(err) && len(op.Bindings) > 0 {
+	if match.IsTerminal(err) && len(op.Bindings) > 0 {
 		err = fmt.Errorf(`%w; "file" does not see the operation's own bindings, so move them to the step`, err)
 	}
 	if err != nil {
@@ -76,7 +76,7 @@ func (a *action) perform(ctx context.Context) (outputs map[string]any, err error
 	switch {
 	case a.op.Verb == spec.Sleep:
 		return nil, pause(ctx, a.op.Duration)
-	case a.op.Inquiry != nil:
+	case a.op.Kubectl != nil:
 		return a.inquire(ctx)
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, a.timeout(a.op), errTimedOut)

@@ -73,7 +73,7 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 		if own.Matches(labels.Set(c.Labels)) && filter.Selects(c.Labels, s.namesOf(c)...) {
 			c.listed.WithPrevious = len(s.cases) > 0 && s.cases[len(s.cases)-1].Test == c.Test
 			if s.cases = append(s.cases, c); !c.Skip {
-				mistakes = append(mistakes, c.Mistakes...)
+				mistakes = append(mistakes, c.LoadErrors...)
 			}
 		}
 	}

@@ -83,8 +83,8 @@ func Review(suites []suite.Suite, emit event.Sink, verbose bool) error {
 		}
 		own = append(own, s)
 		for _, c := range s.casesToRun() {
-			faults = append(faults, c.Faults...)
-			someCanPass = someCanPass || len(c.Faults) == 0
+			faults = append(faults, c.RunErrors...)
+			someCanPass = someCanPass || len(c.RunErrors) == 0
 		}
 	}
 	if len(faults) > 0 && !someCanPass {
@@ -95,7 +95,7 @@ func Review(suites []suite.Suite, emit event.Sink, verbose bool) error {
 	for _, s := range own {
 		s.warnings = log
 		for _, c := range s.casesToRun() {
-			for _, fault := range c.Faults {
+			for _, fault := range c.RunErrors {
 				log.addPrefixed(fmt.Sprintf("the test %q will fail: ", c.Name), fault)
 			}
 		}

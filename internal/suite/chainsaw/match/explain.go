@@ -14,57 +14,57 @@ import (
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
-// explainer walks a tree as the matcher does, but in the file's order, and goes
-// on past a part that cannot be evaluated.
+// explainer walks an assertion tree as Chainsaw's matcher does, but visits keys in
+// the file's order and continues after an expression that cannot be evaluated.
 type explainer struct {
 	languages  compilers.Compilers
 	found      Differences
 	emptyLoops Differences
 }
 
-func (e *explainer) report(p place, problem, hint string) {
-	e.found = append(e.found, Difference{Path: p.path, At: p.at, Problem: problem, Hint: hint})
+func (e *explainer) report(c cursor, problem, hint string) {
+	e.found = append(e.found, Difference{Path: c.path, At: c.at, Problem: problem, Hint: hint})
 }
 
-func (e *explainer) differ(p place, want, got any, hint string) {
-	// Masked first, since part of a secret could not be recognised.
-	want, got = fromDifference(p.secrets.MaskValue(want), p.secrets.MaskValue(got))
-	e.report(p, fmt.Sprintf("want %s, got %s", p.show(want), p.show(got)), hint)
+func (e *explainer) reportMismatch(c cursor, want, got any, hint string) {
+	// Mask before trimming, because a trimmed secret would not be recognised.
+	want, got = trimCommonPrefix(c.secrets.MaskValue(want), c.secrets.MaskValue(got))
+	e.report(c, fmt.Sprintf("want %s, got %s", c.show(want), c.show(got)), hint)
 }
 
-func (e *explainer) compare(p place, want, got any) {
+func (e *explainer) compare(c cursor, want, got any) {
 	if secret.Is(got) {
-		p.secrecy = inSecret
+		c.sensitivity = inSecret
 	}
 	switch want := want.(type) {
 	case map[string]any:
-		e.compareFields(p, want, got)
+		e.compareFields(c, want, got)
 	case []any:
-		e.compareItems(p, want, got)
+		e.compareItems(c, want, got)
 	default:
-		e.compareLeaf(p, want, got)
+		e.compareLeaf(c, want, got)
 	}
 }
 
-func (e *explainer) compareLeaf(p place, want, got any) {
-	want, err := e.wanted(p, want, got)
+func (e *explainer) compareLeaf(c cursor, want, got any) {
+	want, err := e.expected(c, want, got)
 	if err != nil {
-		e.report(p, p.showError(err), "")
+		e.report(c, c.showError(err), "")
 		return
 	}
-	var equal bool
-	err = Guard(func() (err error) { equal, err = matching.Match(want, got); return err })
+	equal, err := GuardValue(func() (bool, error) { return matching.Match(want, got) })
 	switch {
 	case equal:
-	case err != nil && p.secrecy != hidden && Show(want) == Show(got):
-		e.report(p, p.showError(err), "")
+		return
+	case err != nil && c.sensitivity != hidden && Show(want) == Show(got):
+		e.report(c, c.showError(err), "")
 	default:
-		e.differ(p, want, got, p.operand)
+		e.reportMismatch(c, want, got, c.operandHint)
 	}
 }
 
-// wanted returns the value that a leaf stands for.
-func (e *explainer) wanted(p place, leaf, got any) (any, error) {
+// expected returns the value that a leaf of the assertion stands for.
+func (e *explainer) expected(c cursor, leaf, got any) (any, error) {
 	text, isText := leaf.(string)
 	if !isText {
 		return leaf, nil
@@ -73,59 +73,58 @@ func (e *explainer) wanted(p place, leaf, got any) (any, error) {
 	if e.languages.Compiler(parsed.Compiler) == nil {
 		return parsed.Statement, nil
 	}
-	return e.evaluate(p, parsed, got)
+	return e.evaluate(c, parsed, got)
 }
 
-func (e *explainer) evaluate(p place, parsed expression.Expression, value any) (result any, err error) {
-	err = Guard(func() error {
-		result, err = compilers.Execute(parsed.Statement, value, p.bindings, e.languages.Compiler(parsed.Compiler))
-		return err
+func (e *explainer) evaluate(c cursor, parsed expression.Expression, value any) (any, error) {
+	return GuardValue(func() (any, error) {
+		return compilers.Execute(parsed.Statement, value, c.bindings, e.languages.Compiler(parsed.Compiler))
 	})
-	return result, err
 }
 
-func (e *explainer) compareItems(p place, want []any, got any) {
+func (e *explainer) compareItems(c cursor, want []any, got any) {
 	items, isList := asList(got)
 	switch {
 	case !isList:
-		e.differ(p, want, got, "")
+		e.reportMismatch(c, want, got, "")
 	case len(items) != len(want):
-		e.report(p, lengthProblem(p, want, items), filterHint(p, want, items))
+		e.report(c, lengthProblem(c, want, items), filterHint(c, want, items))
 	default:
 		for i := range want {
-			e.compare(p.item(i), want[i], items[i])
+			e.compare(c.item(i), want[i], items[i])
 		}
 	}
 }
 
-func (e *explainer) compareFields(p place, want map[string]any, got any) {
+func (e *explainer) compareFields(c cursor, want map[string]any, got any) {
 	if len(want) == 0 && got == nil {
-		e.differ(p, want, got, "")
+		e.reportMismatch(c, want, got, "")
 	}
 	fields, isMap := asMap(got)
-	for _, key := range keysInOrder(want, p.node) {
+	for _, key := range keysInOrder(want, c.node) {
 		parsed := expression.Parse(key)
 		computed := e.languages.Compiler(parsed.Compiler) != nil
 		if !computed && !isMap {
-			e.differ(p, want, got, "")
+			e.reportMismatch(c, want, got, "")
 			return
 		}
-		inner := p.field(key, parsed, computed)
+		inner := c.field(key, parsed, computed)
 		value, found := fields[parsed.Statement]
 		if computed {
 			var err error
-			if value, err = e.evaluate(p, parsed, got); err != nil {
+			value, err = e.evaluate(c, parsed, got)
+			if err != nil {
 				e.report(inner, inner.showError(err), "")
 				continue
 			}
-			inner.operand = e.operandHint(inner, parsed, got)
+			inner.operandHint = e.operandHint(inner, parsed, got)
 		} else if !found {
-			e.missing(inner, want[key], fields)
+			e.reportMissing(inner, want[key], fields)
 			continue
 		}
 		if parsed.Binding != "" {
-			p.bindings = bindings.RegisterBinding(p.bindings, parsed.Binding, value)
-			inner.bindings = p.bindings
+			c.bindings = bindings.RegisterBinding(c.bindings, parsed.Binding, value)
+			inner.bindings = c.bindings
 		}
 		if parsed.Foreach {
 			e.compareEach(inner, parsed.ForeachName, want[key], value)
@@ -135,27 +134,28 @@ func (e *explainer) compareFields(p place, want map[string]any, got any) {
 	}
 }
 
-func (e *explainer) missing(p place, want any, siblings map[string]any) {
+func (e *explainer) reportMissing(c cursor, want any, siblings map[string]any) {
 	hint := ""
-	if near, ok := input.Nearest(p.key, slices.Sorted(maps.Keys(siblings))); ok {
+	if near, ok := input.Nearest(c.key, slices.Sorted(maps.Keys(siblings))); ok {
 		hint = fmt.Sprintf("did you mean %q?", near)
 	} else if want == nil {
-		hint = fmt.Sprintf("null does not match an absent field; write (%s): null", identifier(p.key))
+		hint = fmt.Sprintf("null does not match an absent field; write (%s): null", identifier(c.key))
 	}
-	if value, err := e.wanted(p, want, nil); err == nil {
+	if value, err := e.expected(c, want, nil); err == nil {
 		want = value
 	}
-	e.report(p, fmt.Sprintf("want %s, but the field is absent", p.show(want)), hint)
+	e.report(c, fmt.Sprintf("want %s, but the field is absent", c.show(want)), hint)
 }
 
-func (e *explainer) compareEach(p place, indexName string, want, collection any) {
+// compareEach handles a "~" key, which asserts want for every item of a collection.
+func (e *explainer) compareEach(c cursor, indexName string, want, collection any) {
 	visited := false
 	visit := func(index, item any) {
 		visited = true
-		inner := p
-		inner.path = fmt.Sprintf("%s[%v]", p.path, index)
+		inner := c
+		inner.path = fmt.Sprintf("%s[%v]", c.path, index)
 		if indexName != "" {
-			inner.bindings = bindings.RegisterBinding(p.bindings, indexName, index)
+			inner.bindings = bindings.RegisterBinding(c.bindings, indexName, index)
 		}
 		e.compare(inner, want, item)
 	}
@@ -168,10 +168,10 @@ func (e *explainer) compareEach(p place, indexName string, want, collection any)
 			visit(name, fields[name])
 		}
 	} else {
-		e.report(p, "want a list or a mapping to loop over, got "+p.show(collection), "")
+		e.report(c, "want a list or a mapping to loop over, got "+c.show(collection), "")
 	}
 	if !visited {
-		e.emptyLoops = append(e.emptyLoops, Difference{Path: p.path, At: p.at})
+		e.emptyLoops = append(e.emptyLoops, Difference{Path: c.path, At: c.at})
 	}
 }
 

@@ -13,9 +13,9 @@ import (
 
 var bareIdentifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// lengthProblem names items by their identifying field where they have one,
-// because whole items rarely fit on a line.
-func lengthProblem(p place, want, got []any) string {
+// lengthProblem describes two lists of different lengths. It names items by their
+// identifying field if they have one, because whole items rarely fit on a line.
+func lengthProblem(c cursor, want, got []any) string {
 	key, _ := identity(want)
 	var names []any
 	for _, item := range got {
@@ -24,32 +24,32 @@ func lengthProblem(p place, want, got []any) string {
 		}
 	}
 	if len(names) == 0 || len(names) < len(got) {
-		return fmt.Sprintf("want %s, got %s", p.show(want), p.show(got))
+		return fmt.Sprintf("want %s, got %s", c.show(want), c.show(got))
 	}
 	noun := "items"
 	if len(want) == 1 {
 		noun = "item"
 	}
-	return fmt.Sprintf("want %d %s, got %d, with %s %s", len(want), noun, len(got), key, p.show(names))
+	return fmt.Sprintf("want %d %s, got %d, with %s %s", len(want), noun, len(got), key, c.show(names))
 }
 
-// filterHint offers the expression for someone who listed only the items they
-// care about.
-func filterHint(p place, want, got []any) string {
-	if len(want) == 0 || len(want) > len(got) || p.key == "" || p.computed || p.secrecy != public {
+// filterHint suggests a filter expression when the assertion seems to list only
+// the items that its author cares about.
+func filterHint(c cursor, want, got []any) string {
+	if len(want) == 0 || len(want) > len(got) || c.key == "" || c.computed || c.sensitivity != public {
 		return ""
 	}
 	const rule = "a list must match in full; to check one item, write "
 	if key, value := identity(want); key != "" {
-		return fmt.Sprintf("%s(%s[?%s == %s]): in place of %s:", rule, identifier(p.key), key, literal(value), p.key)
+		return fmt.Sprintf("%s(%s[?%s == %s]): in place of %s:", rule, identifier(c.key), key, literal(value), c.key)
 	}
 	if text, isText := want[0].(string); isText {
-		return fmt.Sprintf("%s(contains(%s, %s)): true", rule, identifier(p.key), literal(text))
+		return fmt.Sprintf("%s(contains(%s, %s)): true", rule, identifier(c.key), literal(text))
 	}
 	return ""
 }
 
-// identity returns the field by which the first of some items is known.
+// identity returns the field that identifies the first item, such as a condition's type.
 func identity(items []any) (key, value string) {
 	if len(items) == 0 {
 		return "", ""
@@ -81,7 +81,7 @@ func literal(leaf string) string {
 
 // operandHint shows the left side of a comparison, since "want true, got
 // false" alone says nothing new.
-func (e *explainer) operandHint(p place, parsed expression.Expression, value any) string {
+func (e *explainer) operandHint(c cursor, parsed expression.Expression, value any) string {
 	tree, isJMESPath := syntaxTree(parsed, e.languages)
 	if !isJMESPath || tree.NodeType != parsing.ASTComparator {
 		return ""
@@ -90,16 +90,14 @@ func (e *explainer) operandHint(p place, parsed expression.Expression, value any
 	if left.NodeType == parsing.ASTVariable && left.Value == "$error" {
 		return "" // the operation reports its error in full
 	}
-	var operand any
-	err := Guard(func() (err error) {
-		operand, err = jp.Execute(left, value, p.bindings, e.languages.Jp.Options()...)
-		return err
-	})
+	operand, err := GuardValue(func() (any, error) { return jp.Execute(left, value, c.bindings, e.languages.Jp.Options()...) })
 	if err != nil {
 		return ""
 	}
-	hint := "the left side is " + p.show(operand)
-	if whole, isInteger := operand.(int64); isInteger && p.secrecy == public && tree.Children[1].Value == any(float64(whole)) {
+	hint := "the left side is " + c.show(operand)
+	// A JMESPath literal is a float64, and the library's == does not convert between the two.
+	whole, isInteger := operand.(int64)
+	if isInteger && c.sensitivity == public && tree.Children[1].Value == any(float64(whole)) {
 		hint += fmt.Sprintf(", an integer, which == never equates with a `literal`; write (left side): %d", whole)
 	}
 	return hint

@@ -4,7 +4,6 @@ package match
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,10 +17,10 @@ import (
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
-// mostDifferences is how many differences a message lists.
-const mostDifferences = 12
+// maxDifferences is how many differences a message lists.
+const maxDifferences = 12
 
-var readsOutside = regexp.MustCompile(`\b(x_k8s_\w+|time_now\w*|time_since|random)\s*\(`)
+var volatileFunction = regexp.MustCompile(`\b(x_k8s_\w+|time_now\w*|time_since|random)\s*\(`)
 
 // Tree is an assertion tree and the place where it was written. Value may have
 // fields that Node lacks, such as the test's namespace.
@@ -35,7 +34,7 @@ func (t Tree) Absent() bool { return t.Value == nil }
 
 // Volatile reports whether the verdict can change while the value stays the
 // same, because an expression asks the cluster or the clock.
-func (t Tree) Volatile() bool { return readsOutside.MatchString(fmt.Sprint(t.Value)) }
+func (t Tree) Volatile() bool { return volatileFunction.MatchString(fmt.Sprint(t.Value)) }
 
 // Matcher holds what expressions are evaluated with.
 type Matcher struct {
@@ -44,22 +43,25 @@ type Matcher struct {
 	Secrets   *secret.Set
 }
 
-// Matches gives Chainsaw's verdict. An error means that there is none, because
+// Matches gives Chainsaw's verdict. An error means that there is no verdict, because
 // part of the tree could not be evaluated; its text may hold secret values.
-func (m Matcher) Matches(ctx context.Context, tree Tree, value any) (matched bool, err error) {
-	err = Guard(func() error {
+func (m Matcher) Matches(ctx context.Context, tree Tree, value any) (bool, error) {
+	return GuardValue(func() (bool, error) {
 		mismatches, err := checks.Check(ctx, m.Compilers, value, m.Bindings, new(v1alpha1.NewCheck(tree.Value)))
-		matched = err == nil && len(mismatches) == 0
-		return err
+		if err != nil {
+			return false, err
+		}
+		return len(mismatches) == 0, nil
 	})
-	return matched, err
 }
 
-// Hopeless reports whether an error from Matches will recur whatever the
-// cluster does.
-func Hopeless(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "variable not defined: $") ||
-		strings.Contains(err.Error(), "unknown function: "))
+// IsTerminal reports whether an error from Matches will recur whatever the cluster
+// does. The JMESPath library has no error types, so this reads its messages.
+func IsTerminal(err error) bool {
+	if err == nil {
+		return false
+	}
+	return strings.Contains(err.Error(), "variable not defined: $") || strings.Contains(err.Error(), "unknown function: ")
 }
 
 // Difference is one field that is not as asserted.
@@ -82,7 +84,7 @@ func (m Matcher) Explain(tree Tree, value any) Differences {
 }
 
 // EmptyLoops returns the loops of a tree that have nothing to loop over in
-// value, and so hold whatever they say.
+// value. Such a loop passes without checking anything.
 func (m Matcher) EmptyLoops(tree Tree, value any) Differences {
 	if !strings.Contains(fmt.Sprint(tree.Value), "~") {
 		return nil
@@ -92,14 +94,15 @@ func (m Matcher) EmptyLoops(tree Tree, value any) Differences {
 
 func (m Matcher) walk(tree Tree, value any) explainer {
 	e := explainer{languages: m.Compilers}
-	e.compare(place{node: tree.Node, at: tree.Node.Position(), bindings: m.Bindings, secrets: m.Secrets}, tree.Value, value)
+	root := cursor{node: tree.Node, at: tree.Node.Position(), bindings: m.Bindings, secrets: m.Secrets}
+	e.compare(root, tree.Value, value)
 	return e
 }
 
 // Lines returns the differences as lines of a message.
 func (d Differences) Lines() []string {
 	var lines []string
-	for _, difference := range d[:min(len(d), mostDifferences)] {
+	for _, difference := range d[:min(len(d), maxDifferences)] {
 		line := difference.Problem
 		if difference.Path != "" {
 			line = difference.Path + ": " + line
@@ -109,25 +112,8 @@ func (d Differences) Lines() []string {
 			lines = append(lines, "  "+difference.Hint)
 		}
 	}
-	if more := len(d) - mostDifferences; more > 0 {
+	if more := len(d) - maxDifferences; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return lines
-}
-
-// noPath starts the libraries' errors about a value as a whole.
-const noPath = "<nil>: Internal error: "
-
-// Guard turns a panic into an error. The expression libraries use reflection
-// freely, and some combinations of users' values make them panic.
-func Guard(evaluate func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	if err = evaluate(); err != nil && strings.HasPrefix(err.Error(), noPath) {
-		return errors.New(strings.TrimPrefix(err.Error(), noPath))
-	}
-	return err
 }

@@ -12,34 +12,35 @@ import (
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
-// longestValue is how many characters of a value a message shows.
-const longestValue = 160
+// maxValueLength is how many characters of a value a message shows.
+const maxValueLength = 160
 
 var (
 	plainText   = regexp.MustCompile(`^[\w/(][\w./:@=+()$-]*$`)
-	readsAsWord = regexp.MustCompile(`^(?i:true|false|null|none|yes|no|on|off|y|n)$`)
+	yamlKeyword = regexp.MustCompile(`^(?i:true|false|null|none|yes|no|on|off|y|n)$`)
 )
 
 // Show writes a value on one line as YAML would, cut short when it is long.
 // Text is quoted where it could be taken for something else.
-func Show(value any) string { return shorten(flow(value)) }
+func Show(value any) string { return shorten(flowYAML(value)) }
 
-func flow(value any) string {
+// flowYAML writes a value in YAML's flow style, with a Secret's data masked.
+func flowYAML(value any) string {
 	if fields, isMap := asMap(value); isMap {
 		var parts []string
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			shown := secret.Masked
-			if !secret.Is(value) || inSecret.beneath(key, false) == public {
-				shown = flow(fields[key])
+			if !secret.Is(value) || inSecret.ofField(key, false) == public {
+				shown = flowYAML(fields[key])
 			}
-			parts = append(parts, flow(key)+": "+shown)
+			parts = append(parts, flowYAML(key)+": "+shown)
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
 	if items, isList := asList(value); isList {
 		var parts []string
 		for _, item := range items {
-			parts = append(parts, flow(item))
+			parts = append(parts, flowYAML(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
@@ -49,23 +50,29 @@ func flow(value any) string {
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case string:
-		if _, err := strconv.ParseFloat(value, 64); err == nil || !plainText.MatchString(value) || readsAsWord.MatchString(value) {
+		if needsQuotes(value) {
 			return strconv.Quote(value)
 		}
 	}
 	return fmt.Sprint(value)
 }
 
+func needsQuotes(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	isNumber := err == nil
+	return isNumber || !plainText.MatchString(text) || yamlKeyword.MatchString(text)
+}
+
 func shorten(text string) string {
-	if characters := []rune(text); len(characters) > longestValue {
-		return fmt.Sprintf("%s… (%d more characters)", string(characters[:longestValue]), len(characters)-longestValue)
+	if characters := []rune(text); len(characters) > maxValueLength {
+		return fmt.Sprintf("%s… (%d more characters)", string(characters[:maxValueLength]), len(characters)-maxValueLength)
 	}
 	return text
 }
 
-// fromDifference drops the start that two long texts share, which would
+// trimCommonPrefix drops the start that two long texts share, which would
 // otherwise be all that is shown of either.
-func fromDifference(want, got any) (any, any) {
+func trimCommonPrefix(want, got any) (any, any) {
 	const context = 20
 	wantText, _ := want.(string)
 	gotText, _ := got.(string)
@@ -74,7 +81,7 @@ func fromDifference(want, got any) (any, any) {
 	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
 		shared++
 	}
-	if shared <= 2*context || max(len(a), len(b)) <= longestValue/2 {
+	if shared <= 2*context || max(len(a), len(b)) <= maxValueLength/2 {
 		return want, got
 	}
 	return "…" + string(a[shared-context:]), "…" + string(b[shared-context:])

@@ -43,7 +43,8 @@ func ValidateAssertion(node input.Node, languages compilers.Compilers) error {
 	return eachText(node, func(at input.Node, text string, isKey bool) error {
 		parsed := expression.Parse(text)
 		if !isKey && (parsed.Foreach || parsed.Binding != "") {
-			return input.Errorf(at.Position(), `only a key can start with "~." or end with "-> name"; to compare with such text, write ('text')`)
+			return input.Errorf(at.Position(),
+				`only a key can start with "~." or end with "-> name"; to compare with such text, write ('text')`)
 		}
 		return validate(at, parsed, languages)
 	})
@@ -70,7 +71,8 @@ func validate(at input.Node, parsed expression.Expression, languages compilers.C
 	if compiler == nil {
 		return nil
 	}
-	if err := Guard(func() error { _, err := compiler.Compile(parsed.Statement); return err }); err != nil {
+	_, err := GuardValue(func() (any, error) { return compiler.Compile(parsed.Statement) })
+	if err != nil {
 		reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "SyntaxError: "), "\n")
 		return input.Errorf(at.Position(), `the expression is not valid: %s; if it is meant as text, write \(…)\`, reason)
 	}
@@ -91,11 +93,11 @@ func syntaxTree(parsed expression.Expression, languages compilers.Compilers) (pa
 	return tree, err == nil
 }
 
-// unknownFunction calls each function with no arguments, since the interpreter
-// looks a name up only when it is called and does not list its functions.
+// unknownFunction returns the first function in tree that does not exist. It calls
+// each with no arguments, because the interpreter has no way to list its functions.
 func unknownFunction(tree parsing.ASTNode, languages compilers.Compilers) string {
 	if name, named := tree.Value.(string); named && tree.NodeType == parsing.ASTFunctionExpression {
-		err := Guard(func() error { _, err := compilers.Execute(name+"()", nil, nil, languages.Jp); return err })
+		_, err := GuardValue(func() (any, error) { return compilers.Execute(name+"()", nil, nil, languages.Jp) })
 		if err != nil && strings.HasPrefix(err.Error(), "unknown function") {
 			return name
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
-// Languages returns Chainsaw's, with an env() that reads the given variables.
+// Languages returns Chainsaw's expression compilers, with an env() function that
+// reads the given variables in place of this process's environment.
 func Languages(variables []string) compilers.Compilers {
 	languages := apis.DefaultCompilers
 	languages.Jp = jp.NewCompiler(jp.WithFunctionCaller(envCaller(variables)))

@@ -11,7 +11,7 @@ func (l *loader) bindings(list input.Node, in Settings) []Binding {
 	var bindings []Binding
 	for _, item := range list.Items() {
 		binding := Binding{At: item.Position()}
-		l.fail(item.Decode(&binding.Binding))
+		l.loadError(item.Decode(&binding.Binding))
 		l.checkBinding(item, binding.Binding, in)
 		bindings = append(bindings, binding)
 	}
@@ -22,7 +22,7 @@ func (l *loader) outputs(list input.Node, in Settings) []Output {
 	var outputs []Output
 	for _, item := range list.Items() {
 		var output v1alpha1.Output
-		l.fail(item.Decode(&output))
+		l.loadError(item.Decode(&output))
 		outputs = append(outputs, l.output(item, output, in))
 	}
 	return outputs
@@ -39,20 +39,21 @@ func (l *loader) output(node input.Node, output v1alpha1.Output, in Settings) Ou
 
 func (l *loader) checkBinding(node input.Node, binding v1alpha1.Binding, in Settings) {
 	if l.require(node, "the binding", "name") && binding.CheckName() != nil {
-		l.fail(child(node, "name").Mismatch(`"name"`, "letters, digits and underscores, or an (expression)"))
+		l.loadError(child(node, "name").Mismatch(`"name"`, "letters, digits and underscores, or an (expression)"))
 	}
-	l.fault(match.ValidateTemplate(child(node, "name"), in.languages()))
+	l.runError(match.ValidateTemplate(child(node, "name"), in.languages()))
 	value, found := node.Get("value")
 	if !found {
-		l.fail(input.Errorf(node.Position(), `the binding needs "value"`))
+		l.loadError(input.Errorf(node.Position(), `the binding needs "value"`))
 	}
-	l.fault(match.ValidateTemplate(value, Settings{Compiler: l.compiler(node, "compiler")}.Over(in).languages()))
+	settings := Settings{Compiler: l.compiler(node, "compiler")}.Over(in)
+	l.runError(match.ValidateTemplate(value, settings.languages()))
 }
 
 // assertion reads an assertion tree, which may be absent.
 func (l *loader) assertion(node input.Node, in Settings) match.Tree {
 	value, err := node.Value()
-	l.fail(err)
-	l.fault(match.ValidateAssertion(node, in.languages()))
+	l.loadError(err)
+	l.runError(match.ValidateAssertion(node, in.languages()))
 	return match.Tree{Value: value, Node: node}
 }

@@ -40,18 +40,29 @@ type Report struct{ Format, Dir, Name string }
 // ReportFormats are those that a Report may have.
 var ReportFormats = []string{"JSON", "XML", "JUNIT-TEST", "JUNIT-STEP", "JUNIT-OPERATION"}
 
-// Defaults returns Chainsaw's.
+// Defaults returns Chainsaw's default configuration.
 func Defaults() Configuration {
 	seconds := func(n time.Duration) *metav1.Duration { return &metav1.Duration{Duration: n * time.Second} }
 	return Configuration{
 		Settings: Settings{
-			Compiler: v1alpha1.EngineJP, Template: new(true), SkipDelete: new(false), Propagation: metav1.DeletePropagationBackground,
+			Compiler:    v1alpha1.EngineJP,
+			Template:    new(true),
+			SkipDelete:  new(false),
+			Propagation: metav1.DeletePropagationBackground,
 			Timeouts: v1alpha1.Timeouts{
-				Apply: seconds(5), Assert: seconds(30), Cleanup: seconds(30), Delete: seconds(15), Error: seconds(30), Exec: seconds(5),
+				Apply:   seconds(5),
+				Assert:  seconds(30),
+				Cleanup: seconds(30),
+				Delete:  seconds(15),
+				Error:   seconds(30),
+				Exec:    seconds(5),
 			},
 		},
-		Namespace: Namespace{FastDelete: new(false)},
-		TestFile:  "chainsaw-test", FullName: new(false), FailFast: new(false), RepeatCount: 1,
+		Namespace:   Namespace{FastDelete: new(false)},
+		TestFile:    "chainsaw-test",
+		FullName:    new(false),
+		FailFast:    new(false),
+		RepeatCount: 1,
 		// More than Chainsaw's one for each core, since tests mostly wait.
 		Parallel: max(8, runtime.GOMAXPROCS(0)),
 		Report:   Report{Name: "chainsaw-report"},
@@ -73,7 +84,9 @@ func (c Configuration) Over(outer Configuration) Configuration {
 		RepeatCount: cmp.Or(c.RepeatCount, outer.RepeatCount),
 		Warnings:    slices.Concat(outer.Warnings, c.Warnings),
 		Report: Report{
-			Format: cmp.Or(c.Report.Format, outer.Report.Format), Dir: cmp.Or(c.Report.Dir, outer.Report.Dir), Name: cmp.Or(c.Report.Name, outer.Report.Name),
+			Format: cmp.Or(c.Report.Format, outer.Report.Format),
+			Dir:    cmp.Or(c.Report.Dir, outer.Report.Dir),
+			Name:   cmp.Or(c.Report.Name, outer.Report.Name),
 		},
 	}
 }
@@ -86,32 +99,43 @@ func ReadConfiguration(file, dir string) (Configuration, error) {
 		return Configuration{}, err
 	}
 	l := loader{dir: dir}
-	var c Configuration
-	if version, _ := child(document, "apiVersion").Text(); version == apiVersion {
-		if l.wellFormed(document, "Configuration", apiVersion, &v1alpha1.Configuration{}) {
-			c = l.flatConfiguration(child(document, "spec"))
-		}
-	} else if l.wellFormed(document, "Configuration", group+"/v1alpha2", &v1alpha2.Configuration{}) {
-		c = l.groupedConfiguration(child(document, "spec"))
-	}
+	c := l.configuration(document)
 	if !filepath.IsAbs(c.Report.Dir) {
 		c.Report.Dir = filepath.Join(dir, c.Report.Dir)
 	}
-	// A fault here would fail every test.
 	c.Warnings = l.Warnings
-	return c, errors.Join(slices.Concat(l.errs, l.Faults)...)
+	// A run error in the configuration would fail every test, so it counts as a load error.
+	return c, errors.Join(slices.Concat(l.loadErrors, l.RunErrors)...)
 }
 
-func (l *loader) flatConfiguration(body input.Node) Configuration {
+func (l *loader) configuration(document input.Node) Configuration {
+	version, _ := child(document, "apiVersion").Text()
+	if version == apiVersion {
+		if !l.wellFormed(document, "Configuration", apiVersion, &v1alpha1.Configuration{}) {
+			return Configuration{}
+		}
+		return l.configurationV1alpha1(child(document, "spec"))
+	}
+	if !l.wellFormed(document, "Configuration", group+"/v1alpha2", &v1alpha2.Configuration{}) {
+		return Configuration{}
+	}
+	return l.configurationV1alpha2(child(document, "spec"))
+}
+
+func (l *loader) configurationV1alpha1(body input.Node) Configuration {
 	c := l.discoveryAndExecution(body, body)
 	c.Settings, _ = l.settings(body, Settings{})
 	c.Namespace = l.flatNamespace(body, c.Settings)
 	c.Catch = l.catch(child(body, "catch"), c.Over(Defaults()).Settings)
-	c.Report = Report{Format: l.choice(body, "reportFormat", ReportFormats...), Dir: field[string](l, body, "reportPath"), Name: field[string](l, body, "reportName")}
+	c.Report = Report{
+		Format: l.choice(body, "reportFormat", ReportFormats...),
+		Dir:    field[string](l, body, "reportPath"),
+		Name:   field[string](l, body, "reportName"),
+	}
 	return c
 }
 
-func (l *loader) groupedConfiguration(body input.Node) Configuration {
+func (l *loader) configurationV1alpha2(body input.Node) Configuration {
 	cleanup, execution, templating := child(body, "cleanup"), child(body, "execution"), child(body, "templating")
 	c := l.discoveryAndExecution(child(body, "discovery"), execution)
 	c.Settings = Settings{
@@ -127,7 +151,11 @@ func (l *loader) groupedConfiguration(body input.Node) Configuration {
 	c.Namespace = l.namespace(child(body, "namespace"), c.Settings, "name", "template", "compiler", "fastDelete")
 	c.Catch = l.catch(child(child(body, "error"), "catch"), c.Over(Defaults()).Settings)
 	if node := child(body, "report"); !node.IsNull() {
-		c.Report = Report{Format: cmp.Or(l.choice(node, "format", ReportFormats...), "JSON"), Dir: field[string](l, node, "path"), Name: field[string](l, node, "name")}
+		c.Report = Report{
+			Format: cmp.Or(l.choice(node, "format", ReportFormats...), "JSON"),
+			Dir:    field[string](l, node, "path"),
+			Name:   field[string](l, node, "name"),
+		}
 	}
 	return c
 }
@@ -147,7 +175,7 @@ func (l *loader) discoveryAndExecution(discovery, execution input.Node) Configur
 func (l *loader) pattern(node input.Node, key string) *suite.Pattern {
 	pattern, err := suite.ParsePattern(field[string](l, node, key))
 	if err != nil {
-		l.fail(input.Errorf(child(node, key).Position(), "%q is not a regular expression: %v", key, err))
+		l.loadError(input.Errorf(child(node, key).Position(), "%q is not a regular expression: %v", key, err))
 	}
 	return pattern
 }
@@ -155,7 +183,7 @@ func (l *loader) pattern(node input.Node, key string) *suite.Pattern {
 func (l *loader) count(node input.Node, key string) int {
 	count := field[int](l, node, key)
 	if count < 1 && !child(node, key).IsNull() {
-		l.fail(child(node, key).Mismatch(strconv.Quote(key), "1 or more"))
+		l.loadError(child(node, key).Mismatch(strconv.Quote(key), "1 or more"))
 	}
 	return count
 }

@@ -20,7 +20,8 @@ func Load(settings config.Suite, configuration Configuration, warn func(error)) 
 	d := discovery{Configuration: configuration, manifests: settings.ComponentPaths, warn: warn}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, input.Errorf(settings.At, "%s does not exist%s", input.Display(settings.Chainsaw), input.SuggestPath("", settings.Chainsaw))
+		suggestion := input.SuggestPath("", settings.Chainsaw)
+		return nil, input.Errorf(settings.At, "%s does not exist%s", input.Display(settings.Chainsaw), suggestion)
 	case err != nil:
 		return nil, input.Errorf(settings.At, "cannot read the tests: %v", err)
 	case info.IsDir():
@@ -41,7 +42,8 @@ type discovery struct {
 }
 
 func (d *discovery) add(tests []Test, errs []error) {
-	d.tests, d.errs = append(d.tests, tests...), append(d.errs, errs...)
+	d.tests = append(d.tests, tests...)
+	d.errs = append(d.errs, errs...)
 }
 
 // search does not follow links to folders.
@@ -54,8 +56,10 @@ func (d *discovery) search(dir string) {
 	var others []string
 	hasTests := d.loadTestFiles(dir)
 	for _, entry := range entries {
-		switch path := filepath.Join(dir, entry.Name()); {
+		path := filepath.Join(dir, entry.Name())
+		switch {
 		case entry.Name() == ".git":
+			continue
 		case entry.IsDir():
 			d.search(path)
 		case !slices.Contains(d.manifests, path):
@@ -67,8 +71,8 @@ func (d *discovery) search(dir string) {
 	}
 }
 
-// loadTestFiles reports whether the folder has any. A file that Chainsaw would
-// not even open is loaded if it can be, and stops nothing if it cannot.
+// loadTestFiles loads a folder's test files, and reports whether it has any. Chainsaw
+// opens only the first, so a mistake in a second one is a warning and not an error.
 func (d *discovery) loadTestFiles(dir string) bool {
 	found := false
 	for _, name := range d.TestFiles() {
@@ -81,17 +85,26 @@ func (d *discovery) loadTestFiles(dir string) bool {
 			continue
 		}
 		tests, errs := loadFile(file, d.Settings)
-		for i := 0; found && i < len(tests); i++ {
-			errs = append(errs, tests[i].Mistakes...)
-		}
-		if found && len(errs) > 0 {
-			d.warn(input.Errorf(input.Position{File: file}, "this second test file of its folder is left out, as in Chainsaw: %v", errs[0]))
+		if err := firstLoadError(tests, errs); found && err != nil {
+			d.warn(input.Errorf(input.Position{File: file}, "this second test file of its folder is left out, as in Chainsaw: %v", err))
 			continue
 		}
 		d.add(tests, errs)
 		found = true
 	}
 	return found
+}
+
+func firstLoadError(tests []Test, fileErrors []error) error {
+	if len(fileErrors) > 0 {
+		return fileErrors[0]
+	}
+	for _, test := range tests {
+		if len(test.LoadErrors) > 0 {
+			return test.LoadErrors[0]
+		}
+	}
+	return nil
 }
 
 // TestFiles returns the names that a test file may have.

@@ -26,27 +26,35 @@ func (s *Source) documents(warn func(error), nodes ...input.Node) ([]Document, e
 	return documents, nil
 }
 
-// itemsOf returns the items of a list, or else the node itself. Chainsaw knows a
-// list by its "items", whatever its kind.
+// itemsOf returns the items of a list, at any depth, or else the node itself.
 func itemsOf(node input.Node, warn func(error)) []input.Node {
+	if !isList(node, warn) {
+		return []input.Node{node}
+	}
+	var flat []input.Node
+	for _, item := range child(node, "items").Items() {
+		flat = append(flat, itemsOf(item, warn)...)
+	}
+	return flat
+}
+
+// isList follows Chainsaw, which recognises a list by its "items" whatever its kind.
+func isList(node input.Node, warn func(error)) bool {
 	items, found := node.Get("items")
 	kind, _ := child(node, "kind").Text()
 	switch {
 	case found && strings.HasSuffix(kind, "List") && (items.IsList() || items.IsNull()):
+		return true
 	case !items.IsList():
-		return []input.Node{node}
+		return false
 	case kind == "":
 		warn(input.Errorf(node.Position(), `this has "items" but no "kind", and is read as a list; add "kind: List"`))
+		return true
 	case len(items.Items()) > 0 && !slices.ContainsFunc(items.Items(), lacksType):
 		warn(input.Errorf(node.Position(), `this has "items", so it is read as a list and not as a %q; write "kind: List"`, kind))
-	default:
-		return []input.Node{node}
+		return true
 	}
-	var flat []input.Node
-	for _, item := range items.Items() {
-		flat = append(flat, itemsOf(item, warn)...)
-	}
-	return flat
+	return false
 }
 
 func lacksType(node input.Node) bool {
@@ -57,7 +65,7 @@ func lacksType(node input.Node) bool {
 
 func (s *Source) document(node input.Node) (Document, error) {
 	if !node.IsMapping() || lacksType(node) && !s.verb.Checks() {
-		return Document{}, whyNoObject(node)
+		return Document{}, notAnObjectError(node)
 	}
 	document := Document{Node: node}
 	value, err := node.Value()
@@ -65,15 +73,19 @@ func (s *Source) document(node input.Node) (Document, error) {
 		return Document{}, err
 	}
 	document.Object, _ = value.(map[string]any)
-	if s.verb.Checks() {
-		document.Demands, err = readDemands(node)
-		stripDemands(document.Object)
+	if !s.verb.Checks() {
+		return document, nil
 	}
-	return document, err
+	document.Annotations, err = readAnnotations(node)
+	if err != nil {
+		return Document{}, err
+	}
+	stripAnnotations(document.Object)
+	return document, nil
 }
 
-// whyNoObject says what a node lacks to be a Kubernetes object.
-func whyNoObject(node input.Node) error {
+// notAnObjectError says what a node lacks to be a Kubernetes object.
+func notAnObjectError(node input.Node) error {
 	if _, err := input.Objects([]input.Node{node}); err != nil {
 		return err
 	}
@@ -82,16 +94,16 @@ func whyNoObject(node input.Node) error {
 
 func (l *loader) checkDocuments(source *Source, documents []Document, in Settings) {
 	if source.verb == Error {
-		// It passes without a look at the tree when there is no such object.
+		// An "error" passes without evaluating its tree when the object does not exist.
 		defer l.optional()()
 	}
 	for _, document := range documents {
 		switch {
 		case source.verb.Checks():
-			l.fault(match.ValidateAssertion(document.Node, in.languages()))
+			l.runError(match.ValidateAssertion(document.Node, in.languages()))
 			l.checkSubject(source.verb, document)
 		case *in.Template:
-			l.fault(match.ValidateTemplate(document.Node, in.languages()))
+			l.runError(match.ValidateTemplate(document.Node, in.languages()))
 		}
 	}
 }
@@ -109,7 +121,7 @@ func (l *loader) checkSubject(verb Verb, document Document) {
 		if verb == Error {
 			l.warn(input.Errorf(document.Node.Position(), `this "error" can never fail, since it needs both "apiVersion" and "kind"`))
 		} else {
-			l.fault(whyNoObject(document.Node))
+			l.runError(notAnObjectError(document.Node))
 		}
 		return
 	}

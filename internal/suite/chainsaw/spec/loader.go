@@ -14,13 +14,13 @@ const (
 
 // loader reads one document and collects everything that is wrong with it.
 type loader struct {
-	Remarks
+	Diagnostics
 	dir string
-	// errs are what Chainsaw would refuse to load.
-	errs []error
-	// invalids are the faults that no operation has taken yet.
-	invalids []error
-	// mayNotRun turns faults into warnings.
+	// loadErrors are the mistakes for which Chainsaw would refuse to load the file.
+	loadErrors []error
+	// invalidErrors wait to become the Invalid of the operation or test that is being read.
+	invalidErrors []error
+	// mayNotRun turns run errors into warnings.
 	mayNotRun bool
 	// filesMayChange is set once a script could have written the files that
 	// later operations name. They are then checked only when they are used.
@@ -30,29 +30,33 @@ type loader struct {
 // wellFormed checks keys and types against Chainsaw's own type, so that the
 // rest of the loader can read any key without knowing where it is allowed.
 func (l *loader) wellFormed(document input.Node, kind, version string, shape any) bool {
-	before := len(l.errs)
+	before := len(l.loadErrors)
 	if !document.IsMapping() {
-		l.fail(input.Errorf(document.Position(), `this is not a %s, which is a mapping with "apiVersion", "kind" and "spec"`, kind))
+		l.loadError(input.Errorf(document.Position(), `this is not a %s, which is a mapping with "apiVersion", "kind" and "spec"`, kind))
 		return false
 	}
 	if written, found := document.Get("kind"); found {
 		if text, _ := written.Text(); text != kind {
-			l.fail(written.Mismatch(`"kind"`, kind))
+			l.loadError(written.Mismatch(`"kind"`, kind))
 			return false
 		}
 	}
-	l.fail(document.Decode(shape))
-	if len(l.errs) == before && l.require(document, "the "+kind, "apiVersion", "kind", "spec") {
-		if field[string](l, document, "apiVersion") != version {
-			l.fail(child(document, "apiVersion").Mismatch(`"apiVersion"`, version))
-		}
+	l.loadError(document.Decode(shape))
+	if len(l.loadErrors) > before || !l.require(document, "the "+kind, "apiVersion", "kind", "spec") {
+		return false
 	}
-	return len(l.errs) == before
+	if field[string](l, document, "apiVersion") != version {
+		l.loadError(child(document, "apiVersion").Mismatch(`"apiVersion"`, version))
+	}
+	return len(l.loadErrors) == before
 }
 
 // readDocuments returns a file's documents, with each List replaced by its items.
 func readDocuments(file string) ([]input.Node, error) {
 	documents, err := input.ReadYAML(file)
+	if err != nil {
+		return nil, err
+	}
 	var flat []input.Node
 	for _, document := range documents {
 		if kind, _ := child(document, "kind").Text(); kind == "List" && child(document, "items").IsList() {
@@ -61,7 +65,7 @@ func readDocuments(file string) ([]input.Node, error) {
 			flat = append(flat, document)
 		}
 	}
-	return flat, err
+	return flat, nil
 }
 
 func readOnlyDocument(file, kind string) (input.Node, error) {
@@ -72,12 +76,11 @@ func readOnlyDocument(file, kind string) (input.Node, error) {
 	case len(documents) == 0:
 		return input.Node{}, input.Errorf(input.Position{File: file, Line: 1}, "the file is empty; it must hold a %s", kind)
 	case len(documents) > 1:
-		return input.Node{}, input.Errorf(documents[1].Position(), "the file must hold one %s and nothing more; move this to a file of its own", kind)
+		return input.Node{}, input.Errorf(documents[1].Position(),
+			"the file must hold one %s and nothing more; move this to a file of its own", kind)
 	}
 	return documents[0], nil
 }
-
-func (l *loader) fail(err error) { l.errs = append(l.errs, input.Split(err)...) }
 
 // require reports whether node has a value for each of the keys.
 func (l *loader) require(node input.Node, subject string, keys ...string) bool {
@@ -85,14 +88,15 @@ func (l *loader) require(node input.Node, subject string, keys ...string) bool {
 	for _, key := range keys {
 		value := child(node, key)
 		if text, isText := value.Text(); value.IsNull() || isText && text == "" {
-			l.fail(input.Errorf(node.Position(), "%s needs %q", subject, key))
+			l.loadError(input.Errorf(node.Position(), "%s needs %q", subject, key))
 			complete = false
 		}
 	}
 	return complete
 }
 
-// requireToRun is require for the keys of an operation that Chainsaw loads when they are empty.
+// requireToRun is like require, but an empty value fails only the operation, because
+// Chainsaw loads such a file.
 func (l *loader) requireToRun(node input.Node, subject string, keys ...string) {
 	for _, key := range keys {
 		if text, isText := child(node, key).Text(); isText && text == "" {
@@ -107,7 +111,7 @@ func (l *loader) requireToRun(node input.Node, subject string, keys ...string) {
 func (l *loader) choice(node input.Node, key string, allowed ...string) string {
 	text := field[string](l, node, key)
 	if text != "" && !slices.Contains(allowed, text) {
-		l.fail(input.Errorf(child(node, key).Position(), "%q must be one of %s, not %q%s",
+		l.loadError(input.Errorf(child(node, key).Position(), "%q must be one of %s, not %q%s",
 			key, strings.Join(allowed, ", "), text, input.Suggest(text, allowed)))
 	}
 	return text
@@ -116,7 +120,7 @@ func (l *loader) choice(node input.Node, key string, allowed ...string) string {
 // field returns the value under key, or zero when there is none.
 func field[T any](l *loader, node input.Node, key string) T {
 	var value T
-	l.fail(child(node, key).Decode(&value))
+	l.loadError(child(node, key).Decode(&value))
 	return value
 }
 

@@ -25,13 +25,13 @@ func numberedTest(dir string, files []string, outer Settings) []Test {
 		if parts == nil {
 			continue
 		}
-		verb := cmp.Or(map[string]Verb{"assert": Assert, "errors": Error}[parts[2]], Apply)
+		number, verb := parts[1], verbOfFile(parts[2])
 		at := input.Position{File: filepath.Join(dir, file), Line: 1}
 		source := &Source{File: v1alpha1.Expression(literalGlob.Replace(file)), At: at, dir: dir, verb: verb}
 		documents, err := source.readFiles(string(source.File), l.warn)
-		l.fault(err)
+		l.runError(err)
 		l.checkDocuments(source, documents, outer)
-		steps[parts[1]] = append(steps[parts[1]], Operation{Verb: verb, At: at, Source: source})
+		steps[number] = append(steps[number], Operation{Verb: verb, At: at, Source: source})
 	}
 	if len(steps) == 0 {
 		return nil
@@ -40,10 +40,22 @@ func numberedTest(dir string, files []string, outer Settings) []Test {
 	test := Test{Name: name, Dir: dir, Metadata: map[string]any{"name": name}, Concurrent: true}
 	for _, number := range slices.Sorted(maps.Keys(steps)) {
 		try := steps[number]
-		// By chance, the verbs run in the order of the alphabet.
+		// The verbs run in the order apply, assert, error, which happens to be alphabetical.
 		slices.SortStableFunc(try, func(a, b Operation) int { return cmp.Compare(a.Verb, b.Verb) })
 		test.Steps = append(test.Steps, Step{Name: "step " + number, At: try[0].At, Try: try})
 	}
-	test.At, test.Remarks = test.Steps[0].At, l.Remarks
+	test.At = test.Steps[0].At
+	test.Diagnostics = l.Diagnostics
 	return []Test{test}
+}
+
+// verbOfFile takes the part of a numbered file's name after the number.
+func verbOfFile(name string) Verb {
+	switch name {
+	case "assert":
+		return Assert
+	case "errors":
+		return Error
+	}
+	return Apply
 }

@@ -28,7 +28,7 @@ func (l *loader) verb(item input.Node) (input.Node, bool) {
 		return name == "description" || name == "continueOnError" || name == "compiler"
 	})
 	if len(verbs) == 0 {
-		l.fail(input.Errorf(item.Position(), `the operation has no action, such as "apply" or "assert"`))
+		l.loadError(input.Errorf(item.Position(), `the operation has no action, such as "apply" or "assert"`))
 		return input.Node{}, false
 	}
 	// Chainsaw drops a key that has no value.
@@ -38,11 +38,11 @@ func (l *loader) verb(item input.Node) (input.Node, bool) {
 	first, _ := verbs[0].Text()
 	if len(verbs) > 1 {
 		second, _ := verbs[1].Text()
-		l.fail(input.Errorf(verbs[1].Position(), `%q is in the same list item as %q; start it with its own "- "`, second, first))
+		l.loadError(input.Errorf(verbs[1].Position(), `%q is in the same list item as %q; start it with its own "- "`, second, first))
 		return input.Node{}, false
 	}
 	if child(item, first).IsNull() {
-		l.fail(input.Errorf(verbs[0].Position(), "%q is empty; indent its keys beneath it, or write {} if it needs none", first))
+		l.loadError(input.Errorf(verbs[0].Position(), "%q is empty; indent its keys beneath it, or write {} if it needs none", first))
 		return input.Node{}, false
 	}
 	return verbs[0], true
@@ -54,7 +54,7 @@ func isEmptyKey(mapping, key input.Node) bool {
 }
 
 func (l *loader) operation(item, key input.Node, outer Settings) Operation {
-	invalidBefore := len(l.invalids)
+	invalidBefore := len(l.invalidErrors)
 	verb, _ := key.Text()
 	body := child(item, verb)
 	compiler := l.compiler(item, "compiler")
@@ -76,7 +76,7 @@ func (l *loader) operation(item, key input.Node, outer Settings) Operation {
 		op.Exec = l.exec(op.Verb, body, inside)
 		l.filesMayChange = true
 	case Describe, Events, Get, PodLogs, Proxy, Wait:
-		op.Inquiry = l.inquiry(op.Verb, body, inside)
+		op.Kubectl = l.kubectl(op.Verb, body, inside)
 	case Sleep:
 		l.require(body, strconv.Quote(verb), "duration")
 		op.Duration = field[time.Duration](l, body, "duration")
@@ -84,7 +84,7 @@ func (l *loader) operation(item, key input.Node, outer Settings) Operation {
 		op.Source = l.source(op.Verb, body, inside)
 	}
 	if op.Verb != Wait { // For kubectl wait, 0s means to look once.
-		l.fault(checkTimeout(body, "timeout", op.Timeout))
+		l.runError(checkTimeout(body, "timeout", op.Timeout))
 	}
 	op.Invalid = l.takeInvalid(invalidBefore)
 	return op

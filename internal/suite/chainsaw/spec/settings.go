@@ -55,8 +55,12 @@ func (s Settings) Over(outer Settings) Settings {
 	s.DelayBeforeCleanup = cmp.Or(s.DelayBeforeCleanup, outer.DelayBeforeCleanup)
 	own, other := s.Timeouts, outer.Timeouts
 	s.Timeouts = v1alpha1.Timeouts{
-		Apply: cmp.Or(own.Apply, other.Apply), Assert: cmp.Or(own.Assert, other.Assert), Cleanup: cmp.Or(own.Cleanup, other.Cleanup),
-		Delete: cmp.Or(own.Delete, other.Delete), Error: cmp.Or(own.Error, other.Error), Exec: cmp.Or(own.Exec, other.Exec),
+		Apply:   cmp.Or(own.Apply, other.Apply),
+		Assert:  cmp.Or(own.Assert, other.Assert),
+		Cleanup: cmp.Or(own.Cleanup, other.Cleanup),
+		Delete:  cmp.Or(own.Delete, other.Delete),
+		Error:   cmp.Or(own.Error, other.Error),
+		Exec:    cmp.Or(own.Exec, other.Exec),
 	}
 	clusters := map[string]Cluster{}
 	maps.Copy(clusters, outer.Clusters)
@@ -65,7 +69,7 @@ func (s Settings) Over(outer Settings) Settings {
 	return s
 }
 
-// languages is how expressions are read where s is in force.
+// languages returns the expression compilers, with s.Compiler as the default.
 func (s Settings) languages() compilers.Compilers {
 	return apis.DefaultCompilers.WithDefaultCompiler(string(s.Compiler))
 }
@@ -139,11 +143,11 @@ func (l *loader) namespace(node input.Node, outer Settings, name, template, comp
 	if namespace.Name != "" && len(validation.IsDNS1123Label(namespace.Name)) > 0 {
 		l.invalid(child(node, name).Mismatch(strconv.Quote(name), "up to 63 lower-case letters, digits and dashes"))
 	}
-	l.fault(match.ValidateTemplate(child(node, template), Settings{Compiler: namespace.Compiler}.Over(outer).languages()))
+	l.runError(match.ValidateTemplate(child(node, template), Settings{Compiler: namespace.Compiler}.Over(outer).languages()))
 	return namespace
 }
 
-// flatNamespace reads them as tests and v1alpha1 configurations spell them.
+// flatNamespace reads the namespace's keys as tests and v1alpha1 configurations spell them.
 func (l *loader) flatNamespace(node input.Node, outer Settings) Namespace {
 	return l.namespace(node, outer, "namespace", "namespaceTemplate", "namespaceTemplateCompiler", "fastNamespaceDeletion")
 }

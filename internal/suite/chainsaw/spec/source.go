@@ -29,9 +29,9 @@ type Source struct {
 
 // Document is an object to write or delete, or a tree to assert.
 type Document struct {
-	Object  map[string]any
-	Node    input.Node
-	Demands Demands
+	Object      map[string]any
+	Node        input.Node
+	Annotations Annotations
 }
 
 // Copy returns the document as an object that the caller may change.
@@ -121,7 +121,7 @@ func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 	case source.File == "" && inline.IsNull():
 		l.invalid(input.Errorf(body.Position(), `%q needs either "file" or %q`, verb, inlineKey))
 	case source.File != "" && !inline.IsNull():
-		l.fail(input.Errorf(body.Position(), `%q needs either "file" or %q, and not both`, verb, inlineKey))
+		l.loadError(input.Errorf(body.Position(), `%q needs either "file" or %q, and not both`, verb, inlineKey))
 	case source.File == "" && verb == Delete:
 		source.Inline = []Document{l.reference(inline)}
 		documents = source.Inline
@@ -130,17 +130,17 @@ func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 		l.invalid(err)
 		documents = source.Inline
 	case match.IsTemplate(string(source.File)):
-		l.fault(match.ValidateTemplate(file, in.languages()))
+		l.runError(match.ValidateTemplate(file, in.languages()))
 	case input.IsURL(string(source.File)):
 		_, err = input.ParseURL(string(source.File), source.At)
-		l.fault(err)
+		l.runError(err)
 	case l.filesMayChange:
 		// What is wrong with the file as it is now may not be when it is used.
 		defer l.optional()()
 		documents, _ = source.readFiles(string(source.File), l.warn)
 	default:
 		documents, err = source.readFiles(string(source.File), l.warn)
-		l.fault(err)
+		l.runError(err)
 	}
 	l.checkDocuments(source, documents, in)
 	return source
@@ -150,7 +150,7 @@ func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 func (l *loader) reference(node input.Node) Document {
 	l.requireToRun(node, strconv.Quote("ref"), "apiVersion", "kind")
 	var ref v1alpha1.ObjectReference
-	l.fail(node.Decode(&ref))
+	l.loadError(node.Decode(&ref))
 	var object unstructured.Unstructured
 	object.SetAPIVersion(string(ref.APIVersion))
 	object.SetKind(string(ref.Kind))

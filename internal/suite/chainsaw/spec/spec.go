@@ -29,12 +29,12 @@ type Test struct {
 	Steps      []Step
 	// Catch runs before the catch of the step that failed.
 	Catch []Operation
-	// Demands apply to each of the test's assertions.
-	Demands Demands
-	// Mistakes are those beyond unknown keys and wrong types that Chainsaw would
-	// refuse to load. They and the Remarks matter only if the test is to run.
-	Mistakes []error
-	Remarks
+	// Annotations apply to each of the test's assertions.
+	Annotations Annotations
+	// LoadErrors are the mistakes, other than unknown keys and wrong types, for which Chainsaw
+	// would refuse the test. They and the Diagnostics matter only if the test is selected.
+	LoadErrors []error
+	Diagnostics
 	// Invalid, if set, fails the test before its first step.
 	Invalid error
 }
@@ -117,7 +117,7 @@ type Operation struct {
 	Expect      []Expectation
 
 	Exec     Exec
-	Inquiry  *Inquiry
+	Kubectl  *Kubectl
 	Duration time.Duration
 }
 
@@ -131,8 +131,8 @@ type Exec struct {
 	HideOutput bool
 }
 
-// Inquiry is an operation that kubectl carries out. Its texts may be expressions.
-type Inquiry struct {
+// Kubectl is an operation that kubectl carries out. Its texts may be expressions.
+type Kubectl struct {
 	APIVersion, Kind          string
 	Namespace, Name, Selector string
 	Format, Container         string

@@ -26,13 +26,15 @@ func loadFile(file string, outer Settings) ([]Test, []error) {
 	var errs []error
 	for _, document := range documents {
 		l := loader{dir: filepath.Dir(file)}
-		if l.wellFormed(document, "Test", apiVersion, &v1alpha1.Test{}) && l.require(document, "the Test", "metadata") {
-			test := l.test(document, outer)
-			test.Mistakes, test.Remarks, test.Invalid = l.errs, l.Remarks, l.takeInvalid(0)
-			tests = append(tests, test)
-		} else {
-			errs = append(errs, l.errs...)
+		if !l.wellFormed(document, "Test", apiVersion, &v1alpha1.Test{}) || !l.require(document, "the Test", "metadata") {
+			errs = append(errs, l.loadErrors...)
+			continue
 		}
+		test := l.test(document, outer)
+		test.LoadErrors = l.loadErrors
+		test.Diagnostics = l.Diagnostics
+		test.Invalid = l.takeInvalid(0)
+		tests = append(tests, test)
 	}
 	return tests, errs
 }
@@ -51,7 +53,7 @@ func (l *loader) test(document input.Node, outer Settings) Test {
 		Concurrent: concurrent == nil || *concurrent,
 	}
 	var err error
-	test.Demands, err = readDemands(document)
+	test.Annotations, err = readAnnotations(document)
 	l.invalid(err)
 	var inside Settings
 	test.Settings, inside = l.settings(body, outer)
@@ -78,16 +80,19 @@ func (l *loader) step(node input.Node, number int, outer Settings) Step {
 	step.Settings, inside = l.settings(node, outer)
 	body := node
 	if use := child(node, "use"); !use.IsNull() {
-		var found bool
-		if body, found = l.stepTemplate(node, use); !found {
+		template, found := l.stepTemplate(node, use)
+		if !found {
 			return step
 		}
-		step.Bindings = slices.Concat(step.Bindings, l.bindings(child(body, "bindings"), inside), l.bindings(child(child(use, "with"), "bindings"), inside))
+		body = template
+		defaults := l.bindings(child(template, "bindings"), inside)
+		arguments := l.bindings(child(child(use, "with"), "bindings"), inside)
+		step.Bindings = slices.Concat(step.Bindings, defaults, arguments)
 	}
 	hasWork := slices.ContainsFunc(blocks, func(block string) bool { return len(child(body, block).Items()) > 0 })
 	idle := input.Errorf(body.Position(), `the step has nothing to do; give it a "try" with at least one operation`)
 	if try := child(body, "try"); try.IsList() && len(try.Items()) == 0 {
-		l.fail(idle)
+		l.loadError(idle)
 	} else if !hasWork {
 		l.warn(idle)
 	}
@@ -98,7 +103,7 @@ func (l *loader) step(node input.Node, number int, outer Settings) Step {
 	return step
 }
 
-// catch is lenient, since a test that passes never runs it.
+// catch reads a catch block. Its run errors are warnings, since a passing test never runs it.
 func (l *loader) catch(list input.Node, in Settings) []Operation {
 	defer func(before bool) { l.filesMayChange = before }(l.filesMayChange)
 	defer l.optional()()
@@ -111,26 +116,30 @@ func (l *loader) catch(list input.Node, in Settings) []Operation {
 func (l *loader) stepTemplate(step, use input.Node) (input.Node, bool) {
 	for _, block := range blocks {
 		if key, found := step.Key(block); found && !child(step, block).IsNull() {
-			l.fail(input.Errorf(key.Position(), `a step with "use" cannot have %q; move it to the template or to another step`, block))
+			l.loadError(input.Errorf(key.Position(), `a step with "use" cannot have %q; move it to the template or to another step`, block))
 		}
 	}
 	if !l.require(use, `"use"`, "template") {
 		return input.Node{}, false
 	}
 	name := field[string](l, use, "template")
-	file := Beneath(l.dir, name)
+	file := ResolvePath(l.dir, name)
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		l.fail(input.Errorf(child(use, "template").Position(), "the template %q does not exist%s", name, input.SuggestPath(l.dir, file)))
+		suggestion := input.SuggestPath(l.dir, file)
+		l.loadError(input.Errorf(child(use, "template").Position(), "the template %q does not exist%s", name, suggestion))
 		return input.Node{}, false
 	}
 	document, err := readOnlyDocument(file, "StepTemplate")
-	l.fail(err)
-	return child(document, "spec"), err == nil && l.wellFormed(document, "StepTemplate", apiVersion, &v1alpha1.StepTemplate{})
+	if err != nil {
+		l.loadError(err)
+		return input.Node{}, false
+	}
+	return child(document, "spec"), l.wellFormed(document, "StepTemplate", apiVersion, &v1alpha1.StepTemplate{})
 }
 
-// Beneath resolves the path of a template or kubeconfig. Chainsaw joins even an
+// ResolvePath resolves the path of a template or kubeconfig. Chainsaw joins even an
 // absolute one to dir, so that is tried first.
-func Beneath(dir, path string) string {
+func ResolvePath(dir, path string) string {
 	joined := filepath.Join(dir, path)
 	if _, err := os.Stat(joined); err != nil && filepath.IsAbs(path) {
 		return path

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// ShortPause suits a question that is cheap to ask and holds up the run.
+	// ShortPause is the polling interval for a cheap request that the whole run waits for.
 	ShortPause   = 10 * time.Millisecond
 	longestPause = 200 * time.Millisecond
 )
@@ -18,7 +18,7 @@ func Poll(ctx context.Context, try func() (done bool, err error)) error {
 	return PollEvery(ctx, longestPause, try)
 }
 
-// PollEvery is Poll with a limit of the caller's on the pause.
+// PollEvery is like Poll, but the pause grows only up to limit.
 func PollEvery(ctx context.Context, limit time.Duration, try func() (done bool, err error)) error {
 	for pause := ShortPause; ; pause = min(pause+pause/4, limit) {
 		done, err := try()

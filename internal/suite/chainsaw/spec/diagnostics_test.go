@@ -45,12 +45,12 @@ func TestWhatChainsawLoadsIsNotRefused(t *testing.T) {
 	} {
 		files["chainsaw-test.yaml"] = header + "spec: {steps: [{" + c.step + "}]}\n"
 		tests, _ := load(t, t.TempDir(), files)
-		if len(tests) != 1 || len(tests[0].Mistakes) > 0 {
+		if len(tests) != 1 || len(tests[0].LoadErrors) > 0 {
 			t.Errorf("%s is refused: %+v", c.step, tests)
 			continue
 		}
-		if !says(tests[0].Faults, c.fault) || !says(tests[0].Warnings, c.warning) {
-			t.Errorf("%s gives %+v\nwant the fault %q and the warning %q", c.step, tests[0].Remarks, c.fault, c.warning)
+		if !says(tests[0].RunErrors, c.fault) || !says(tests[0].Warnings, c.warning) {
+			t.Errorf("%s gives %+v\nwant the fault %q and the warning %q", c.step, tests[0].Diagnostics, c.fault, c.warning)
 		}
 	}
 }
