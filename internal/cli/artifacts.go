@@ -12,10 +12,10 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check/evidence"
-	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/testrun"
 )
 
 // What --artifacts gets.
@@ -30,7 +30,7 @@ const (
 
 // clearArtifacts removes an earlier run's, so that they cannot stand in for a
 // run that never reached its tests.
-func clearArtifacts(dir string, checks env.Checks) error {
+func clearArtifacts(dir string, checks testrun.Checks) error {
 	errs := []error{os.MkdirAll(dir, 0o777), evidence.Clear(filepath.Join(dir, evidenceFolder))}
 	// Other tools write a cover.out too, and the one here may be meant for merging.
 	merged := slices.ContainsFunc(checks.Cover.Merge, func(file string) bool { return sameFile(file, filepath.Join(dir, coverFile)) })
@@ -47,7 +47,7 @@ func clearArtifacts(dir string, checks env.Checks) error {
 	return nil
 }
 
-func writeReports(artifacts string, outcome env.Outcome, run report.Run) error {
+func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) error {
 	var errs []error
 	for file, results := range outcome.Reports {
 		write, extension := report.WriteJUnit, ".xml"

@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/seatrial/seatrial/internal/env"
+	_ "github.com/seatrial/seatrial/internal/cluster/providers" // registers them
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/state"
 	"github.com/seatrial/seatrial/internal/version"
 )
 
@@ -120,25 +122,25 @@ environment could not be set up, 130 interrupted.`,
 }
 
 // onFolder makes a command that takes [DIR].
-func (a *app) onFolder(command *cobra.Command, run func(ctx context.Context, runner env.Runner, dir string) error) *cobra.Command {
+func (a *app) onFolder(command *cobra.Command, run func(ctx context.Context, manager environment.Manager, dir string) error) *cobra.Command {
 	command.Args = cobra.MaximumNArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		runner, err := a.runner()
+		manager, err := a.manager()
 		if err != nil {
 			return err
 		}
-		return run(command.Context(), runner, folder(args))
+		return run(command.Context(), manager, folder(args))
 	}
 	return command
 }
 
-func (a *app) runner() (env.Runner, error) {
-	home, err := env.FindHome()
+func (a *app) manager() (environment.Manager, error) {
+	home, err := state.FindHome()
 	if err != nil {
-		return env.Runner{}, err
+		return environment.Manager{}, err
 	}
 	options, err := a.project.options()
-	return env.Runner{Home: home, Emit: a.report.Emit, Options: options, ForceConflicts: a.project.forceConflicts}, err
+	return environment.Manager{Home: home, Emit: a.report.Emit, Options: options, ForceConflicts: a.project.forceConflicts}, err
 }
 
 func folder(args []string) string {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
@@ -25,16 +25,16 @@ func (a *app) withCompletions(command *cobra.Command) *cobra.Command {
 			return startingWith(typed, values), cobra.ShellCompDirectiveNoFileComp
 		}
 	}
-	ofProject := func(pick func(env.Names) []string) cobra.CompletionFunc {
+	ofProject := func(pick func(environment.Names) []string) cobra.CompletionFunc {
 		return func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			return fixed(pick(a.names(folder(args))))(command, args, typed)
 		}
 	}
 	values := map[string]cobra.CompletionFunc{
 		"provider":                    fixed(config.Providers),
-		"profile":                     ofProject(func(names env.Names) []string { return names.Profiles }),
-		"suite":                       ofProject(func(names env.Names) []string { return names.Suites }),
-		"as":                          ofProject(func(names env.Names) []string { return names.Users }),
+		"profile":                     ofProject(func(names environment.Names) []string { return names.Profiles }),
+		"suite":                       ofProject(func(names environment.Names) []string { return names.Suites }),
+		"as":                          ofProject(func(names environment.Names) []string { return names.Users }),
 		"deletion-propagation-policy": fixed(spec.Propagations),
 		"default-compiler":            fixed(spec.Compilers),
 		"report-format":               fixed(spec.ReportFormats),
@@ -77,13 +77,13 @@ func (a *app) completeLogs(_ *cobra.Command, args []string, typed string) ([]str
 }
 
 // names goes on without the flags that cannot be used, as on a line that is half typed.
-func (a *app) names(dir string) env.Names {
+func (a *app) names(dir string) environment.Names {
 	// A shell passes the word as it was typed.
 	if rest, atHome := strings.CutPrefix(dir, "~/"); atHome {
 		dir = filepath.Join(os.Getenv("HOME"), rest)
 	}
-	runner, _ := a.runner()
-	return runner.Names(dir)
+	manager, _ := a.manager()
+	return manager.Names(dir)
 }
 
 func startingWith(typed string, values []string) []string {

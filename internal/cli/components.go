@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
@@ -21,14 +21,18 @@ func (a *app) installCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "install [DIR]",
 		Short: "Install or update the components, on the environment that is up or an existing cluster",
-	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Install(ctx, dir) })
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		return manager.Install(ctx, dir)
+	})
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "uninstall [DIR]",
 		Short: "Remove what the components created, and restore what they patched",
-	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Uninstall(ctx, dir) })
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		return manager.Uninstall(ctx, dir)
+	})
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -36,8 +40,8 @@ func (a *app) planCommand() *cobra.Command {
 	command := a.onFolder(&cobra.Command{
 		Use:   "plan [DIR]",
 		Short: "Print the order of the components and its reasons, with no cluster",
-	}, func(ctx context.Context, runner env.Runner, dir string) error {
-		plan, err := runner.Plan(ctx, dir)
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		plan, err := manager.Plan(ctx, dir)
 		if err != nil {
 			return err
 		}
@@ -63,8 +67,8 @@ func (a *app) imageCommand() *cobra.Command {
 	command.AddCommand(a.withProjectFlags(a.onFolder(&cobra.Command{
 		Use:   "load [DIR]",
 		Short: "Build the images, get them to the cluster, and print their names there",
-	}, func(ctx context.Context, runner env.Runner, dir string) error {
-		images, err := runner.LoadImages(ctx, dir)
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		images, err := manager.LoadImages(ctx, dir)
 		var rows [][]string
 		for _, build := range images {
 			rows = append(rows, []string{build.Name, cmp.Or(build.Ref, build.Name)})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/version"
 )
@@ -27,7 +27,12 @@ func (a *app) upCommand() *cobra.Command {
 	command := a.onFolder(&cobra.Command{
 		Use:   "up [DIR]",
 		Short: "Start the folder's environment in the background, or update it",
-	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Up(ctx, dir, !bare) })
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		if bare {
+			return manager.UpWithoutInstall(ctx, dir)
+		}
+		return manager.Up(ctx, dir)
+	})
 	command.Flags().BoolVar(&bare, "no-install", false, "make the cluster alone")
 	return command
 }
@@ -36,7 +41,9 @@ func (a *app) downCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "down [DIR]",
 		Short: "Stop the folder's environment and delete its cluster; from an existing one, only uninstall",
-	}, func(ctx context.Context, runner env.Runner, dir string) error { return runner.Down(ctx, dir) })
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		return manager.Down(ctx, dir)
+	})
 }
 
 func (a *app) kubeconfigCommand() *cobra.Command {
@@ -44,8 +51,8 @@ func (a *app) kubeconfigCommand() *cobra.Command {
 	return withAs(&as, a.onFolder(&cobra.Command{
 		Use:   "kubeconfig [DIR] [--as USER]",
 		Short: "Print the administrator's or a user's kubeconfig for the folder's environment",
-	}, func(_ context.Context, runner env.Runner, dir string) error {
-		kubeconfig, err := runner.Kubeconfig(dir, as)
+	}, func(_ context.Context, manager environment.Manager, dir string) error {
+		kubeconfig, err := manager.Kubeconfig(dir, as)
 		if err != nil {
 			return err
 		}
@@ -57,8 +64,8 @@ func (a *app) statusCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "status [DIR]",
 		Short: "Say whether the folder's environment is up, and what is in it",
-	}, func(_ context.Context, runner env.Runner, dir string) error {
-		status, err := runner.Status(dir)
+	}, func(_ context.Context, manager environment.Manager, dir string) error {
+		status, err := manager.Status(dir)
 		if err == nil {
 			a.report.Table(statusRows(status))
 		}
@@ -66,7 +73,7 @@ func (a *app) statusCommand() *cobra.Command {
 	})
 }
 
-func statusRows(status env.Status) [][]string {
+func statusRows(status environment.Status) [][]string {
 	rows := [][]string{{"folder", status.Project}}
 	switch state := status.State; {
 	case state != nil:
@@ -76,7 +83,7 @@ func statusRows(status env.Status) [][]string {
 		}
 		rows = append(rows,
 			[]string{"state", age},
-			[]string{"cluster", state.DescribeCluster()},
+			[]string{"cluster", status.Cluster},
 			[]string{"server", status.Server})
 		for _, image := range state.Images {
 			rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})

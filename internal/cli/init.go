@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/scaffold"
 )
@@ -19,8 +19,8 @@ func (a *app) initCommand() *cobra.Command {
 		Long: `Reads the repository's Makefile, Dockerfiles, manifests or chart, and samples, and
 writes a commented seatrial.yaml and a first Chainsaw test. It replaces no file. If
 the kustomization does not build yet, it first runs the Makefile's generators.`,
-	}, func(ctx context.Context, runner env.Runner, dir string) error {
-		written, err := scaffold.Init(ctx, scaffold.Options{Dir: dir, From: from, Cache: runner.Home.Cache, Emit: runner.Emit})
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		written, err := scaffold.Init(ctx, scaffold.Options{Dir: dir, From: from, Cache: manager.Home.Cache, Emit: manager.Emit})
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ the kustomization does not build yet, it first runs the Makefile's generators.`,
 		if dir != "." {
 			next += " in that folder"
 		}
-		runner.Emit(event.Note{Text: next})
+		manager.Emit(event.Note{Text: next})
 		return nil
 	})
 	command.Flags().StringVar(&from, "from", "", "install the operator from the kustomization, chart or manifests in `FOLDER`")

@@ -41,11 +41,11 @@ func (a *app) kubectlCommand() *cobra.Command {
 
 // becomeKubectl returns only if it fails.
 func (a *app) becomeKubectl(args []string, evenIfDown bool) error {
-	runner, err := a.runner()
+	manager, err := a.manager()
 	if err != nil {
 		return err
 	}
-	variables, err := runner.Variables(".")
+	variables, err := manager.Variables(".")
 	if err != nil && evenIfDown {
 		variables, err = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERC=off"), nil
 	}

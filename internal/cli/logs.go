@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/operator/logs"
 )
 
@@ -37,18 +37,18 @@ A single argument is a COMPONENT if the current folder has one of that name; wri
 		},
 		ValidArgsFunction: a.completeLogs,
 		RunE: func(command *cobra.Command, args []string) error {
-			runner, err := a.runner()
+			manager, err := a.manager()
 			if err != nil {
 				return err
 			}
 			dir, component := folder(args), ""
 			if len(args) == 2 {
 				component = args[1]
-			} else if len(args) == 1 && isComponent(runner, args[0]) {
+			} else if len(args) == 1 && isComponent(manager, args[0]) {
 				dir, component = ".", args[0]
 			}
 			ctx := command.Context()
-			return untilInterrupted(ctx, runner.Logs(ctx, dir, component, options))
+			return untilInterrupted(ctx, manager.Logs(ctx, dir, component, options))
 		},
 	}
 	flags := command.Flags()
@@ -65,8 +65,8 @@ A single argument is a COMPONENT if the current folder has one of that name; wri
 }
 
 // isComponent takes a word that is neither for a misspelt component, if the current folder is a project.
-func isComponent(runner env.Runner, word string) bool {
-	known := runner.Names(".").Logs
+func isComponent(manager environment.Manager, word string) bool {
+	known := manager.Names(".").Logs
 	info, err := os.Stat(word)
 	isFolder := err == nil && info.IsDir() || strings.ContainsRune(word, filepath.Separator)
 	return slices.Contains(known, word) || len(known) > 0 && !isFolder

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 )
 
 func (a *app) machineCommands() []*cobra.Command {
@@ -21,8 +21,8 @@ func (a *app) doctorCommand() *cobra.Command {
 tools. Each row is "ok" or "off", and one that is off says what to do. Exits 3 if
 the embedded cluster does not start, and else 0.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-	}, func(ctx context.Context, runner env.Runner, _ string) error {
-		abilities, err := runner.Doctor(ctx)
+	}, func(ctx context.Context, manager environment.Manager, _ string) error {
+		abilities, err := manager.Doctor(ctx)
 		var rows [][]string
 		for _, ability := range abilities {
 			rows = append(rows, []string{ability.Name, map[bool]string{true: "ok", false: "off"}[ability.Available], ability.Detail})
@@ -36,8 +36,8 @@ func (a *app) cacheCommand() *cobra.Command {
 	prune := a.onFolder(&cobra.Command{
 		Use:   "prune",
 		Short: "Remove the images that no running environment uses",
-	}, func(ctx context.Context, runner env.Runner, _ string) error {
-		pruned, err := runner.PruneCache(ctx)
+	}, func(ctx context.Context, manager environment.Manager, _ string) error {
+		pruned, err := manager.Home.PruneCache(ctx)
 		if err != nil {
 			return fmt.Errorf("pruning the cache: %w", err)
 		}

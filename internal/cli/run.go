@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var access env.Access
+	var access environment.Access
 	return withAs(&access.As, &cobra.Command{
 		Use:   "run [DIR] [--as USER] -- COMMAND [ARG...]",
 		Short: "Run a command with KUBECONFIG set and kubectl on its PATH",
@@ -38,12 +38,12 @@ else against a throwaway one. Exits with the command's status.`,
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			runner, err := a.runner()
+			manager, err := a.manager()
 			if err != nil {
 				return err
 			}
 			dash := command.ArgsLenAtDash()
-			return runner.Within(command.Context(), folder(args[:dash]), access, func(variables []string) error {
+			return manager.Within(command.Context(), folder(args[:dash]), access, func(variables []string) error {
 				status, err := process.Foreground(command.Context(), process.Command(variables, args[dash], args[dash+1:]...))
 				if err != nil {
 					a.report.Error(fmt.Errorf("cannot run the command: %w", err))
@@ -73,17 +73,17 @@ func withAs(user *string, command *cobra.Command) *cobra.Command {
 }
 
 func (a *app) holdCommand() *cobra.Command {
-	access := env.Access{Update: true}
+	access := environment.Access{Update: true}
 	return withAs(&access.As, a.onFolder(&cobra.Command{
 		Use:   "hold [DIR]",
 		Short: "Keep an environment for a test library, until standard input ends",
 		Long: `Updates DIR's environment if it is up, and else starts a throwaway one. Prints the
 variables that "run" would set, as one line of JSON, and then waits for the end
 of standard input. The Python and Go libraries are built on this.`,
-	}, func(ctx context.Context, runner env.Runner, dir string) error {
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
 		ctx, release := context.WithCancel(ctx)
 		defer release()
-		return runner.Within(ctx, dir, access, func(variables []string) error {
+		return manager.Within(ctx, dir, access, func(variables []string) error {
 			line, _ := json.Marshal(changesTo(os.Environ(), variables))
 			if err := a.report.Verbatim(append(line, '\n')); err != nil {
 				return err

@@ -12,10 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/state"
+	"github.com/seatrial/seatrial/internal/testrun"
 )
 
 func (a *app) testCommand() *cobra.Command {
@@ -31,7 +33,7 @@ the tests again, until Ctrl-C.`,
 		Example: `  seatrial test --artifacts out
   seatrial test --watch --suite webhook
   seatrial test examples/peerpods --provider kind`,
-	}, func(ctx context.Context, runner env.Runner, dir string) error {
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
 		if flags.noColour {
 			a.report.NoColour()
 		}
@@ -39,15 +41,17 @@ the tests again, until Ctrl-C.`,
 			a.report.Quiet()
 		}
 		if flags.watch {
-			return a.watch(ctx, runner, dir, flags)
+			return a.watch(ctx, manager, dir, flags)
 		}
 		if err := flags.complete(); err != nil {
 			return err
 		}
 		if flags.list {
-			return a.listTests(runner, dir, flags.Selection)
+			return a.listTests(manager, dir, flags.Selection)
 		}
-		return a.test(runner.Home, dir, flags, func(options env.TestOptions) (env.Outcome, error) { return runner.Test(ctx, dir, options) })
+		return a.test(manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
+			return testrun.Test(ctx, manager, dir, options)
+		})
 	})
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 1 {
@@ -60,7 +64,7 @@ the tests again, until Ctrl-C.`,
 }
 
 // test reports on one run.
-func (a *app) test(home env.Home, dir string, flags testFlags, runTests func(env.TestOptions) (env.Outcome, error)) (err error) {
+func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(testrun.TestOptions) (testrun.Outcome, error)) (err error) {
 	folder := flags.artifacts
 	if folder != "" {
 		flags.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
@@ -115,8 +119,8 @@ func enterKey(keyboard io.Reader) func(context.Context) {
 	}
 }
 
-func (a *app) listTests(runner env.Runner, dir string, selection env.Selection) error {
-	suites, err := runner.List(dir, selection)
+func (a *app) listTests(manager environment.Manager, dir string, selection testrun.Selection) error {
+	suites, err := testrun.List(manager, dir, selection)
 	if err != nil {
 		return err
 	}

@@ -13,14 +13,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/seatrial/seatrial/internal/env"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+	"github.com/seatrial/seatrial/internal/testrun"
 )
 
 // testFlags are those of `seatrial test`. Where Chainsaw has the same, they keep its name.
 type testFlags struct {
-	env.TestOptions
+	testrun.TestOptions
 	artifacts                    string
 	list, pause, quiet, noColour bool
 	valueFiles, selectors        []string

@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/env"
+	"github.com/seatrial/seatrial/internal/environment"
+	"github.com/seatrial/seatrial/internal/testrun"
 	"github.com/seatrial/seatrial/internal/watch"
 )
 
@@ -38,9 +39,9 @@ func (f *testFlags) checkWatch(varFiles []string) error {
 	return nil
 }
 
-func (a *app) watch(ctx context.Context, runner env.Runner, dir string, flags testFlags) error {
-	err := runner.Watch(ctx, dir, flags.scope(a.project.varFiles), func(session *env.Session) {
-		err := a.testAgain(ctx, session, runner, dir, flags)
+func (a *app) watch(ctx context.Context, manager environment.Manager, dir string, flags testFlags) error {
+	err := testrun.Watch(ctx, manager, dir, flags.scope(a.project.varFiles), func(session *testrun.Session) {
+		err := a.testAgain(ctx, session, manager, dir, flags)
 		if _, said := errors.AsType[exitStatus](err); err != nil && !said && ctx.Err() == nil {
 			a.report.Error(err)
 		}
@@ -49,14 +50,14 @@ func (a *app) watch(ctx context.Context, runner env.Runner, dir string, flags te
 }
 
 // testAgain reads the files that flags name afresh, into its own copy of them.
-func (a *app) testAgain(ctx context.Context, session *env.Session, runner env.Runner, dir string, flags testFlags) (err error) {
-	if runner.Options, err = a.project.options(); err == nil {
+func (a *app) testAgain(ctx context.Context, session *testrun.Session, manager environment.Manager, dir string, flags testFlags) (err error) {
+	if manager.Options, err = a.project.options(); err == nil {
 		err = flags.complete()
 	}
 	if err != nil {
 		return err
 	}
-	return a.test(runner.Home, dir, flags, func(options env.TestOptions) (env.Outcome, error) { return session.Test(ctx, runner, options) })
+	return a.test(manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) { return session.Test(ctx, manager, options) })
 }
 
 // scope has what the flags add to the project's sources, and what they make a run write.

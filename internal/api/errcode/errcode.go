@@ -30,12 +30,6 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
-// Is makes errors.Is compare codes.
-func (e *Error) Is(target error) bool {
-	other, ok := target.(*Error)
-	return ok && e.Code != "" && e.Code == other.Code
-}
-
 // Setting returns the error for a key under "cluster" whose value is wrong.
 func Setting(key string, problem error) error {
 	return &Error{Code: InvalidSetting, Key: key, Message: problem.Error()}

@@ -21,8 +21,8 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// Kind is a job for a sidecar. Its name is also that of its files in the environment's folder.
-type Kind struct{ name, role string }
+// Kind is a job for a daemon. Its name is also that of its files in the environment's folder.
+type Kind struct{ name, process string }
 
 // The kinds.
 var (
@@ -56,21 +56,22 @@ func (f Forward) Address() string { return "127.0.0.1:" + strconv.Itoa(f.Port) }
 
 func (f Forward) String() string { return fmt.Sprintf("%s: %s → %s", f.Name, f.Address(), f.To) }
 
-// Process is one sidecar of one environment.
+// Process is one daemon of one environment.
 type Process struct {
 	Kind Kind
 	Settings
-	// lifeline is held so that it is not closed.
-	lifeline *reexec.Link
+	// link is held so that it is not closed, which would end a process that is not detached.
+	link *reexec.Link
 }
 
 func (p *Process) dial(ctx context.Context) (net.Conn, error) {
 	conn, err := control.Dial(ctx, p.Dir, p.Kind.Socket())
-	if err == nil {
-		// One that a signal has stopped would neither work nor exit.
-		control.Signal(conn, syscall.SIGCONT)
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	// A process that a signal has stopped would neither work nor exit.
+	control.Signal(conn, syscall.SIGCONT)
+	return conn, nil
 }
 
 // Running reports whether the process is there, whoever started it.
@@ -90,25 +91,28 @@ func (p *Process) Start(ctx context.Context, answer any) error {
 	if runtime.GOOS != "linux" {
 		self, _ = os.Executable()
 	}
-	cmd := reexec.Command(self, p.Kind.role)
+	cmd := reexec.Command(self, p.Kind.process)
 	// A cloud's credential plugin needs the user's variables.
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Environ(), output, output, &syscall.SysProcAttr{Setsid: true}
-	if p.lifeline, err = reexec.Start(cmd); err != nil {
+	cmd.Env = os.Environ()
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	p.link, err = reexec.Start(cmd)
+	if err != nil {
 		return fmt.Errorf("starting %s: %w", p.Kind.name, err)
 	}
 	go func() { _ = cmd.Wait() }()
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
-	_ = p.lifeline.Send(p.Settings) // Receive fails too
-	if err := p.lifeline.Receive(answer); err != nil {
+	_ = p.link.Send(p.Settings) // If this fails, so does Receive.
+	if err := p.link.Receive(answer); err != nil {
 		return fmt.Errorf("%s did not start: %w", p.Kind.name, cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }
 
-// Keep lets a process that Start made outlive this one.
-func (p *Process) Keep() {
-	if p.lifeline != nil {
-		_ = p.lifeline.Send(nil) // It may have been stopped since.
+// Detach lets a process that Start made outlive this one.
+func (p *Process) Detach() {
+	if p.link != nil {
+		_ = p.link.Send(nil) // It may have been stopped since.
 	}
 }
 

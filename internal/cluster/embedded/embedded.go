@@ -1,4 +1,4 @@
-// Package embedded starts and controls a cluster that runs inside this binary.
+// Package embedded is the provider that starts and controls a cluster which runs inside this binary.
 // The cluster's own side is in internal/embedded.
 package embedded
 
@@ -14,7 +14,11 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/api/errcode"
+	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 	"github.com/seatrial/seatrial/internal/sys/filelock"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
@@ -25,18 +29,39 @@ const (
 	shownLogLines = 20
 )
 
-// Cluster is the cluster that has a folder, running or not.
-type Cluster struct {
-	dir, cache string
-	settings   config.Cluster
-	// lifeline is set while the cluster dies with this process.
-	lifeline *reexec.Link
+// Provider is "embedded".
+var Provider = cluster.Provider{
+	Name:   config.Embedded,
+	Traits: cluster.Traits{StartsEmpty: true, LinkedKubernetes: true, Journal: true},
+	New:    func(spec cluster.Spec) cluster.Cluster { return &Cluster{dir: spec.Dir, spec: spec} },
 }
 
-// In returns the cluster whose folder is dir. The rest matters only to Create.
-func In(dir, cache string, settings config.Cluster) *Cluster {
-	return &Cluster{dir: dir, cache: cache, settings: settings}
+// Cluster is the cluster that has a folder, running or not.
+type Cluster struct {
+	dir  string
+	spec cluster.Spec
+	// supervisor is set while the cluster would end with this process.
+	supervisor *reexec.Link
 }
+
+var _ interface {
+	cluster.ChildProcess
+	cluster.ImageHost
+	cluster.CertManager
+	cluster.Stubs
+	cluster.Hosts
+	cluster.RefusalLog
+	cluster.FastPaths
+} = (*Cluster)(nil)
+
+// Connect implements cluster.Cluster.
+func (c *Cluster) Connect(kubeconfig []byte) (*kube.Client, error) { return kube.New(kubeconfig) }
+
+// Describe counts the nodes.
+func (c *Cluster) Describe([]byte) string { return cluster.DescribeNodes(c.spec.Settings.Nodes) }
+
+// FastPaths is false if seatrial.yaml says "shortenWaits: false".
+func (c *Cluster) FastPaths() bool { return !c.spec.Settings.StockWaits }
 
 // LogFile returns the path of the log that all of the cluster's parts write.
 func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
@@ -45,7 +70,7 @@ func (c *Cluster) LogFile() string { return filepath.Join(c.dir, control.Log) }
 func (c *Cluster) RefusalLog() string { return filepath.Join(c.dir, control.Refusals) }
 
 // Create starts the cluster, whose folder must exist, and returns its
-// administrator's kubeconfig. Unless Keep is called, it dies with this process.
+// administrator's kubeconfig. Unless Detach is called, it ends with this process.
 // Even after a failure, the caller must Delete it.
 func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	if runtime.GOOS != "linux" {
@@ -57,59 +82,74 @@ func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("the cluster did not start within %s", startLimit))
 	defer cancel()
 	var ready control.Ready
-	answer, link := make(chan error, 1), c.lifeline
+	answer := make(chan error, 1)
+	link := c.supervisor
 	go func() {
-		_ = link.Send(control.Settings{Dir: c.dir, Cache: c.cache, Cluster: c.settings}) // Receive fails too
+		_ = link.Send(control.Settings{Dir: c.dir, Cache: c.spec.Cache, Cluster: c.spec.Settings}) // If this fails, so does Receive.
 		answer <- link.Receive(&ready)
 	}()
 	select {
 	case <-ctx.Done():
 		return nil, c.withLog(context.Cause(ctx))
 	case err := <-answer:
-		if errors.Is(err, reexec.ErrGone) {
-			return nil, c.withLog(fmt.Errorf("the cluster did not start: %w", err))
+		if err != nil {
+			return nil, c.explainFailedStart(err)
 		}
-		return ready.Kubeconfig, err
+		return ready.Kubeconfig, nil
 	}
 }
 
-// spawn hands on two claims, by which any command can tell that the processes
-// are gone: the folder's to the supervisor, and the log's to it and its children.
+func (c *Cluster) explainFailedStart(err error) error {
+	switch coded := errcode.From(err); coded.Code {
+	case errcode.ProcessExited:
+		return c.withLog(fmt.Errorf("the cluster did not start: %w", err))
+	case errcode.InvalidSetting:
+		return input.Errorf(c.spec.Positions[coded.Key], "%q: %s", coded.Key, coded.Message)
+	}
+	return err
+}
+
+// spawn starts the supervisor with two file locks, by which any command can tell that the processes are gone.
+// The supervisor holds the lock on the folder, and it and its children hold the lock on the log.
 func (c *Cluster) spawn(ctx context.Context) error {
 	folder, err := filelock.Await(ctx, filelock.Existing(c.dir))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = folder.Close() }()
-	log, err := filelock.Await(ctx, func() (*os.File, error) { return os.OpenFile(c.LogFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600) })
+	log, err := filelock.Await(ctx, func() (*os.File, error) {
+		return os.OpenFile(c.LogFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = log.Close() }()
 	cmd := reexec.Command(reexec.Self, reexec.Supervisor)
-	cmd.Env, cmd.Stdout, cmd.Stderr = os.Environ(), log, log
+	cmd.Env = os.Environ()
+	cmd.Stdout, cmd.Stderr = log, log
 	// In a session of its own, it hears neither Ctrl-C nor the terminal closing.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if c.lifeline, err = reexec.Start(cmd, folder); err != nil {
+	c.supervisor, err = reexec.Start(cmd, folder)
+	if err != nil {
 		return err
 	}
 	go func() { _ = cmd.Wait() }()
 	return nil
 }
 
-// Tied reports whether the cluster would die with this process.
-func (c *Cluster) Tied() bool { return c.lifeline != nil }
+// Attached reports whether the cluster would end with this process.
+func (c *Cluster) Attached() bool { return c.supervisor != nil }
 
-// Keep lets the cluster outlive this process.
-func (c *Cluster) Keep() error {
-	if c.lifeline == nil {
+// Detach lets the cluster outlive this process.
+func (c *Cluster) Detach() error {
+	if c.supervisor == nil {
 		return nil
 	}
-	if err := c.lifeline.Send(nil); err != nil {
+	if err := c.supervisor.Send(nil); err != nil {
 		return c.withLog(errors.New("the cluster has stopped"))
 	}
-	c.lifeline.Close()
-	c.lifeline = nil
+	c.supervisor.Close()
+	c.supervisor = nil
 	return nil
 }
 

@@ -23,30 +23,32 @@ const stopLimit = 20 * time.Second
 func (c *Cluster) Delete() error { return c.deleteWithin(stopLimit) }
 
 func (c *Cluster) deleteWithin(limit time.Duration) error {
-	if c.lifeline != nil {
-		c.lifeline.Close()
-		c.lifeline = nil
+	if c.supervisor != nil {
+		c.supervisor.Close()
+		c.supervisor = nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	// The answer breaks off as the supervisor exits, so only silence is a failure.
-	if _ = c.ask(ctx, control.Stop, nil); ctx.Err() != nil {
+	_ = c.ask(ctx, control.Stop, nil)
+	if ctx.Err() != nil {
 		if conn, err := c.dial(context.Background(), "", ""); err == nil {
 			control.Signal(conn, syscall.SIGKILL)
 			_ = conn.Close()
 		}
 	}
-	if !released(c.dir, limit) {
-		return fmt.Errorf("the cluster did not stop within %s; kill its process seatrial:supervisor, and try again; its log is %s", limit, c.LogFile())
+	if !awaitUnlock(c.dir, limit) {
+		return fmt.Errorf("the cluster did not stop within %s; kill its process seatrial:supervisor, and try again; its log is %s",
+			limit, c.LogFile())
 	}
 	// The children of a supervisor that was killed end a moment after it.
-	released(c.LogFile(), limit)
+	awaitUnlock(c.LogFile(), limit)
 	c.removeCgroup()
 	return os.RemoveAll(c.dir)
 }
 
-// released waits for the processes that claim path to exit.
-func released(path string, limit time.Duration) bool {
+// awaitUnlock waits for the processes that hold the lock on path to exit.
+func awaitUnlock(path string, limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	file, err := filelock.Await(ctx, filelock.Existing(path))
@@ -63,18 +65,18 @@ func (c *Cluster) Wait(ctx context.Context) {
 	}
 }
 
-// Failure says why a cluster that is not running has ended. It is nil for one
+// ExitError says why a cluster that is not running has ended. It is nil for one
 // that was stopped.
-func (c *Cluster) Failure() error {
-	released(c.dir, stopLimit)
+func (c *Cluster) ExitError() error {
+	awaitUnlock(c.dir, stopLimit)
 	log, err := os.ReadFile(c.LogFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	reason := "its supervisor was killed, or the machine has restarted"
 	for line := range strings.Lines(string(log)) {
-		if lastWords, found := strings.CutPrefix(line, reexec.Supervisor+": "); found {
-			reason = strings.TrimSpace(lastWords)
+		if message, found := strings.CutPrefix(line, reexec.Supervisor+": "); found {
+			reason = strings.TrimSpace(message)
 		}
 	}
 	return fmt.Errorf("the cluster has died (%s)", reason)

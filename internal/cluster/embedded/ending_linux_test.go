@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/control"
-	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // With DEAF_IN set, the test's binary listens there and never answers.
@@ -35,7 +34,7 @@ func TestASupervisorThatNeverAnswersIsKilled(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, _ = bufio.NewReader(output).ReadString('\n')
-	if err := In(dir, "", config.Cluster{}).deleteWithin(50 * time.Millisecond); err != nil {
+	if err := (&Cluster{dir: dir}).deleteWithin(50 * time.Millisecond); err != nil {
 		t.Error(err)
 	}
 	_ = input.Close()

@@ -13,14 +13,16 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// SetHosts tells a cluster's DNS the names that pods may look up.
-func SetHosts(ctx context.Context, client *kube.Client, hosts config.Hosts) error {
+// SetHosts tells the cluster's DNS the names that pods may look up.
+func (c *Cluster) SetHosts(ctx context.Context, client *kube.Client, hosts config.Hosts) error {
 	encoded, err := json.Marshal(hosts)
-	if err == nil {
-		wanted := applycorev1.ConfigMap(control.HostsConfigMap, metav1.NamespaceSystem).WithData(map[string]string{control.HostsKey: string(encoded)})
-		_, err = client.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: "seatrial", Force: true})
-	}
 	if err != nil {
+		return err
+	}
+	wanted := applycorev1.ConfigMap(control.HostsConfigMap, metav1.NamespaceSystem).
+		WithData(map[string]string{control.HostsKey: string(encoded)})
+	options := metav1.ApplyOptions{FieldManager: "seatrial", Force: true}
+	if _, err := client.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx, wanted, options); err != nil {
 		return fmt.Errorf(`cannot give the cluster its "hosts": %w`, err)
 	}
 	return nil

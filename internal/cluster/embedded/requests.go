@@ -12,26 +12,28 @@ import (
 	"syscall"
 
 	"github.com/seatrial/seatrial/internal/api/control"
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
+	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // Running reports whether the cluster's supervisor is alive.
 func (c *Cluster) Running() bool {
 	conn, err := control.Dial(context.Background(), c.dir, control.Socket)
-	if err == nil {
-		_ = conn.Close()
+	if err != nil {
+		return false
 	}
-	return err == nil
+	_ = conn.Close()
+	return true
 }
 
-// SetImages names the images that pods may use from now on.
-func (c *Cluster) SetImages(ctx context.Context, images control.Images) error {
-	return c.ask(ctx, control.SetImages, images)
+// LoadImages names the images that pods may use from now on. The nodes read them from the store, so none is copied.
+func (c *Cluster) LoadImages(ctx context.Context, load cluster.ImageLoad) (imageset.Set, error) {
+	return load.Images, c.ask(ctx, control.SetImages, control.Images{Built: load.Images, Mirrors: load.Mirrors})
 }
 
-// LendImages adds the images of a project that uses the cluster as an existing one.
-func (c *Cluster) LendImages(ctx context.Context, images image.Set) error {
+// AddImages adds the images of a project that uses the cluster as an existing one.
+func (c *Cluster) AddImages(ctx context.Context, images imageset.Set) error {
 	return c.ask(ctx, control.LendImages, images)
 }
 
@@ -100,8 +102,9 @@ func (c *Cluster) request(ctx context.Context, route string, argument any) ([]by
 // dial wakes a supervisor that a signal has stopped, which would never answer.
 func (c *Cluster) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	conn, err := control.Dial(ctx, c.dir, control.Socket)
-	if err == nil {
-		control.Signal(conn, syscall.SIGCONT)
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	control.Signal(conn, syscall.SIGCONT)
+	return conn, nil
 }

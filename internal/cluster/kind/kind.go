@@ -1,8 +1,7 @@
-// Package kind makes clusters with kind's library, on Docker or podman.
+// Package kind is the provider that makes clusters with kind's library, on Docker or podman.
 package kind
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,22 +14,33 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
+	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 const shownOutputLines = 15
 
-// Cluster is the kind cluster of a name.
-type Cluster struct {
-	Name     string
-	Settings config.Cluster
-	// Dir is a private folder. kind is told to keep its kubeconfig there, or it
-	// would edit the user's.
-	Dir string
+// Provider is "kind".
+var Provider = cluster.Provider{
+	Name:   config.Kind,
+	Traits: cluster.Traits{StartsEmpty: true},
+	New: func(spec cluster.Spec) cluster.Cluster {
+		return kindCluster{name: spec.Name, settings: spec.Settings, dir: spec.DirAlias}
+	},
 }
 
-func provider() (*kindcluster.Provider, error) {
+type kindCluster struct {
+	cluster.External
+	name     string
+	settings config.Cluster
+	// dir is a private folder. kind is told to keep its kubeconfig there, or it
+	// would edit the user's.
+	dir string
+}
+
+// containerEngine returns kind's driver for Docker or podman.
+func containerEngine() (*kindcluster.Provider, error) {
 	switch os.Getenv("KIND_EXPERIMENTAL_PROVIDER") {
 	case "podman":
 		return kindcluster.NewProvider(kindcluster.ProviderWithPodman()), nil
@@ -44,61 +54,81 @@ func provider() (*kindcluster.Provider, error) {
 	return kindcluster.NewProvider(engine), nil
 }
 
-func (c Cluster) kubeconfig() string { return filepath.Join(c.Dir, "kubeconfig-kind") }
+func (c kindCluster) kubeconfig() string { return filepath.Join(c.dir, "kubeconfig-kind") }
 
 // Create returns once the nodes take pods.
-func (c Cluster) Create(ctx context.Context) ([]byte, error) {
-	engine, err := provider()
+func (c kindCluster) Create(ctx context.Context) ([]byte, error) {
+	engine, err := containerEngine()
 	if err != nil {
 		return nil, err
 	}
+	if err := c.create(ctx, engine); err != nil {
+		return nil, err
+	}
+	kubeconfig, err := engine.KubeConfig(c.name, false)
+	if err != nil {
+		return nil, withOutput(err)
+	}
+	return []byte(kubeconfig), c.prepareNodes(ctx, []byte(kubeconfig))
+}
+
+func (c kindCluster) create(ctx context.Context, engine *kindcluster.Provider) error {
 	created := make(chan error, 1)
-	go func() { created <- engine.Create(c.Name, c.options()...) }()
-	// Create takes no context, but fails soon once its containers are gone.
-	for interrupted := ctx.Done(); ; {
+	go func() { created <- engine.Create(c.name, c.options()...) }()
+	select {
+	case err := <-created:
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("kind could not create the cluster: %w", withOutput(err))
+		}
+		return nil
+	case <-ctx.Done():
+	}
+	// kind's Create takes no context, but fails soon once its containers are gone.
+	for {
+		_ = engine.Delete(c.name, c.kubeconfig())
 		select {
-		case <-interrupted:
-			_ = engine.Delete(c.Name, c.kubeconfig())
-			timer, cancel := context.WithTimeout(context.Background(), time.Second)
-			defer cancel()
-			interrupted = timer.Done()
-		case err := <-created:
-			if err != nil || ctx.Err() != nil {
-				return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("kind could not create the cluster: %w", withOutput(err)))
-			}
-			kubeconfig, err := engine.KubeConfig(c.Name, false)
-			if err != nil {
-				return nil, withOutput(err)
-			}
-			return []byte(kubeconfig), c.readyNodes(ctx, []byte(kubeconfig))
+		case <-created:
+			return context.Cause(ctx)
+		case <-time.After(time.Second):
 		}
 	}
 }
 
-func (c Cluster) options() []kindcluster.CreateOption {
-	layout := &v1alpha4.Cluster{FeatureGates: c.Settings.FeatureGates, Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}}}
-	for range c.Settings.Nodes - 1 {
+// Describe counts the nodes, unless a configuration of the user's has laid them out.
+func (c kindCluster) Describe([]byte) string {
+	if c.settings.KindConfig != "" {
+		return ""
+	}
+	return cluster.DescribeNodes(c.settings.Nodes)
+}
+
+func (c kindCluster) options() []kindcluster.CreateOption {
+	layout := &v1alpha4.Cluster{FeatureGates: c.settings.FeatureGates, Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}}}
+	for range c.settings.Nodes - 1 {
 		layout.Nodes = append(layout.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole})
 	}
 	nodes := kindcluster.CreateWithV1Alpha4Config(layout)
-	if c.Settings.KindConfig != "" {
-		nodes = kindcluster.CreateWithConfigFile(c.Settings.KindConfig)
+	if c.settings.KindConfig != "" {
+		nodes = kindcluster.CreateWithConfigFile(c.settings.KindConfig)
 	}
-	nodeImage := c.Settings.Image
-	if nodeImage == "" && c.Settings.Version != "" {
-		nodeImage = "kindest/node:" + c.Settings.Version
+	nodeImage := c.settings.Image
+	if nodeImage == "" && c.settings.Version != "" {
+		nodeImage = "kindest/node:" + c.settings.Version
 	}
 	return []kindcluster.CreateOption{nodes, kindcluster.CreateWithNodeImage(nodeImage), kindcluster.CreateWithKubeconfigPath(c.kubeconfig())}
 }
 
 // Delete removes the nodes' containers.
-func (c Cluster) Delete() error {
-	engine, err := provider()
+func (c kindCluster) Delete() error {
+	engine, err := containerEngine()
 	if err != nil {
 		return nil //nolint:nilerr // With no engine, nothing was made.
 	}
-	if err := engine.Delete(c.Name, c.kubeconfig()); err != nil {
-		return fmt.Errorf("kind could not delete the cluster %s: %w", c.Name, withOutput(err))
+	if err := engine.Delete(c.name, c.kubeconfig()); err != nil {
+		return fmt.Errorf("kind could not delete the cluster %s: %w", c.name, withOutput(err))
 	}
 	return nil
 }

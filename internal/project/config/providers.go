@@ -18,8 +18,15 @@ const (
 	Commands = "command"
 )
 
-// Providers lists them.
+// Providers lists the values of "provider": those above, which have keys of their own, and any that AddProvider adds.
 var Providers = []string{Embedded, Kind, Existing, Commands}
+
+// AddProvider allows one more value of "provider". It is called during initialisation.
+func AddProvider(name string) {
+	if !slices.Contains(Providers, name) {
+		Providers = append(Providers, name)
+	}
+}
 
 // defaultProvider is the embedded cluster wherever that can run.
 func defaultProvider() string {
@@ -71,7 +78,8 @@ func (l *loader) chooseProvider(document input.Node, options Options, config *Co
 		provider = l.optionalText(l.substitute(written, "", config.Variables), `"provider"`)
 		at = written.Position()
 	}
-	if provider = cmp.Or(provider, defaultProvider()); !slices.Contains(Providers, provider) {
+	provider = cmp.Or(provider, defaultProvider())
+	if !slices.Contains(Providers, provider) {
 		l.failf(at, "unknown provider %q%s", provider, input.SuggestOrList(provider, Providers))
 	}
 	config.Cluster.Provider = provider
@@ -107,8 +115,10 @@ func (l *loader) applyOptions(options Options, config *Config) {
 		}
 	case Existing:
 		cluster.Kubeconfig = cmp.Or(options.Kubeconfig, cluster.Kubeconfig)
-		if cluster.Context = cmp.Or(options.Context, cluster.Context); cluster.Kubeconfig == "" && cluster.Context == "" {
-			l.failf(at, `the provider "existing" never guesses its cluster; name a "kubeconfig" or a "context" under "cluster", or pass --kubeconfig or --context`)
+		cluster.Context = cmp.Or(options.Context, cluster.Context)
+		if cluster.Kubeconfig == "" && cluster.Context == "" {
+			l.failf(at, `the provider "existing" never guesses its cluster; `+
+				`name a "kubeconfig" or a "context" under "cluster", or pass --kubeconfig or --context`)
 		}
 	case Commands:
 		if cluster.Create == "" || cluster.Delete == "" {

@@ -1,0 +1,126 @@
+// Package project has all that can be known of a project without a cluster: its
+// seatrial.yaml with profiles applied, the results of its `prepare` commands, its
+// rendered components and its built images. The packages beneath it read the files.
+package project
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
+	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/fetch"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/version"
+)
+
+// Project is a project's folder as one command sees it.
+type Project struct {
+	*config.Config
+	// Options are those that it was loaded with, which its environment remembers.
+	Options config.Options
+	// Plan is nil until Render is called.
+	Plan install.Plan
+	// OnImagesLoaded, if set, is told of the images before any pod runs them.
+	OnImagesLoaded func(*kube.Client, imageset.Set)
+
+	done *workDone
+}
+
+// workDone is shared by a project and its variants from WithProfile, so that
+// one command runs each `prepare` command once, and builds the same images once.
+type workDone struct {
+	prepared  map[string]bool
+	builtFrom []config.Image
+	built     imageset.Set
+}
+
+// New returns the project that settings describe.
+func New(settings *config.Config, options config.Options) *Project {
+	return &Project{Config: settings, Options: options, done: &workDone{prepared: map[string]bool{}}}
+}
+
+// Load reads the project in a folder. It runs nothing.
+func Load(dir string, options config.Options) (*Project, error) {
+	settings, err := config.Load(dir, options)
+	if err != nil {
+		return nil, err
+	}
+	p := New(settings, options)
+	if p.Traits().LinkedKubernetes && !p.AcceptsKubernetes(version.Kubernetes()) {
+		return nil, input.Errorf(p.ClusterAt["version"],
+			`the embedded cluster is Kubernetes %s; for %s, use "provider: kind" or --provider kind`, version.Kubernetes(), p.Cluster.Version)
+	}
+	return p, nil
+}
+
+// Traits returns those of the project's provider.
+func (p *Project) Traits() cluster.Traits { return cluster.Lookup(p.Cluster.Provider).Traits }
+
+// AcceptsKubernetes reports whether a cluster's version is the one that the project asks for, or one of its patches.
+func (p *Project) AcceptsKubernetes(actual string) bool {
+	if p.Cluster.Version == "" {
+		return true
+	}
+	rest, found := strings.CutPrefix(actual, p.Cluster.Version)
+	return found && (rest == "" || strings.ContainsAny(rest[:1], ".-+"))
+}
+
+// WithProfile returns the project as one more profile changes it. Its Options
+// stay, since they are what the environment remembers.
+func (p *Project) WithProfile(name string) (*Project, error) {
+	options := p.Options
+	options.Profiles = append(slices.Clone(options.Profiles), name)
+	variant, err := Load(p.Dir, options)
+	if err != nil {
+		return nil, err
+	}
+	if !variant.Cluster.Equal(p.Cluster) {
+		return nil, input.Errorf(input.Position{File: p.File},
+			`the profile %q changes "cluster", so a suite cannot name it; pass it with --profile`, name)
+	}
+	variant.Options = p.Options
+	variant.done = p.done
+	return variant, nil
+}
+
+// Render calls RunPrepare, and then reads the components into Plan. Downloads are kept in the folder cache.
+func (p *Project) Render(ctx context.Context, cache string, emit event.Sink) error {
+	if err := p.RunPrepare(ctx, emit); err != nil {
+		return err
+	}
+	options := install.RenderOptions{LinkedKubernetes: p.Traits().LinkedKubernetes}
+	plan, err := install.Render(ctx, p.Config, fetch.Fetcher{Cache: cache, Project: p.Dir, Emit: emit}, options)
+	if err != nil {
+		return p.secrets().MaskError(err)
+	}
+	p.Plan = plan
+	return nil
+}
+
+// BuildImages builds the project's images into a store, unless this command has just built the same ones.
+func (p *Project) BuildImages(ctx context.Context, store *image.Store, emit event.Sink) (imageset.Set, error) {
+	if p.done.built == nil || !reflect.DeepEqual(p.done.builtFrom, p.Images) {
+		built, err := store.BuildAll(ctx, p.Config, emit)
+		if err != nil {
+			return nil, err
+		}
+		p.done.builtFrom = p.Images
+		p.done.built = built
+	}
+	return slices.Clone(p.done.built), nil
+}
+
+// NoteUnusedImages names the images that no manifest of the Plan names.
+func (p *Project) NoteUnusedImages(emit event.Sink) {
+	for _, name := range p.Plan.UnusedImages(p.Images) {
+		emit(event.Note{Text: "no manifest names the image " + name + "; unless only tests or commands use it, check its spelling"})
+	}
+}
