@@ -18,7 +18,7 @@ func run() int {
 	if err := version.Stamp(); err != nil {
 		fmt.Fprintln(os.Stderr, "warning:", err)
 	}
-	if name, isRole := reexec.Role(); isRole {
+	if name, isChild := reexec.ChildName(); isChild {
 		return embedded.Main(name)
 	}
 	if filepath.Base(os.Args[0]) == cli.KubectlName {

@@ -34,7 +34,7 @@ func play(name string, parent *reexec.Link) error {
 	switch name {
 	case reexec.CertManager:
 		return runCertManager(parent)
-	case reexec.Sidecar:
+	case reexec.CertManagerDaemon:
 		return runSidecar(parent, daemon.CertManager, certManagerBeside)
 	case reexec.Forwarder:
 		return runSidecar(parent, daemon.Forwarder, forward)

@@ -35,7 +35,7 @@ func removeAll(parent *reexec.Link) error {
 // /proc/self shows the main thread's namespaces. Keeping that thread for main
 // stops it from being lent to a goroutine that enters a pod's.
 func init() {
-	if _, isRole := reexec.Role(); isRole {
+	if _, isRole := reexec.ChildName(); isRole {
 		runtime.LockOSThread()
 	}
 }

@@ -31,7 +31,7 @@ const (
 
 // Settings is the first message to a supervisor. After Ready, a second message
 // of any kind lets the cluster outlive the sender; until then it dies with it.
-// It also inherits a claim on Dir, which it holds until it exits.
+// It also inherits a lock on Dir, which it holds until it exits.
 type Settings struct {
 	// Dir is the cluster's own folder, which goes when the cluster is stopped.
 	Dir     string
@@ -52,8 +52,8 @@ type Images struct {
 const (
 	// SetImages takes Images.
 	SetImages = "PUT /images"
-	// LendImages takes an imageset.Set of another project's, which adds to those lent before.
-	LendImages = "POST /lent-images"
+	// AddImages takes an imageset.Set of another project's, which adds to the earlier ones.
+	AddImages = "POST /lent-images"
 	// SetStubs takes config.Stubs.
 	SetStubs = "PUT /stubs"
 	// UsedStubs is answered with the names of the stubs that pods have used.
@@ -65,7 +65,7 @@ const (
 	Stop = "POST /stop"
 )
 
-// Listen opens the socket in dir. Closing it leaves the file, whose path may have been a passing one.
+// Listen opens the socket in dir. Closing it leaves the file, since the path that it was opened by may no longer lead there.
 func Listen(dir, name string) (net.Listener, error) {
 	return withSocketPath(dir, name, func(path string) (net.Listener, error) {
 		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
@@ -79,7 +79,9 @@ func Listen(dir, name string) (net.Listener, error) {
 
 // Dial connects to the socket in dir.
 func Dial(ctx context.Context, dir, name string) (net.Conn, error) {
-	return withSocketPath(dir, name, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+	return withSocketPath(dir, name, func(path string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	})
 }
 
 // withSocketPath calls use with a path to the socket in dir that is short

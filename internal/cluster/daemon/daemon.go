@@ -26,7 +26,7 @@ type Kind struct{ name, process string }
 
 // The kinds.
 var (
-	CertManager = Kind{"cert-manager", reexec.Sidecar}
+	CertManager = Kind{"cert-manager", reexec.CertManagerDaemon}
 	Forwarder   = Kind{"forward", reexec.Forwarder}
 )
 

@@ -34,7 +34,7 @@ func (c *Cluster) LoadImages(ctx context.Context, load cluster.ImageLoad) (image
 
 // AddImages adds the images of a project that uses the cluster as an existing one.
 func (c *Cluster) AddImages(ctx context.Context, images imageset.Set) error {
-	return c.ask(ctx, control.LendImages, images)
+	return c.ask(ctx, control.AddImages, images)
 }
 
 // SetStubs names the images that are stubs for the pods to come.

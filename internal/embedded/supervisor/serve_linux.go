@@ -53,7 +53,7 @@ func (s *supervisor) requests() http.Handler {
 		}
 		return s.offer(r.Context(), func() { s.own = images })
 	})
-	handle(control.LendImages, func(r *http.Request) error {
+	handle(control.AddImages, func(r *http.Request) error {
 		var images image.Set
 		if err := json.NewDecoder(r.Body).Decode(&images); err != nil {
 			return err

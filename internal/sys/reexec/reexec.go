@@ -1,4 +1,4 @@
-// Package reexec starts this binary again in another role, and links the two
+// Package reexec starts this binary again as one of its child processes, and links the two
 // processes. Each end sees the link close when the other dies, however it dies.
 package reexec
 
@@ -14,14 +14,14 @@ import (
 	"github.com/seatrial/seatrial/internal/api/errcode"
 )
 
-// The roles.
+// The names of the child processes. `ps` shows each after "seatrial:".
 const (
 	Supervisor   = "supervisor"
 	ControlPlane = "controlplane"
 	Node         = "node"
 	CertManager  = "cert-manager"
-	// Sidecar is CertManager for a cluster that has no Supervisor.
-	Sidecar = "cert-manager-sidecar"
+	// CertManagerDaemon is CertManager for a cluster that has no Supervisor.
+	CertManagerDaemon = "cert-manager-sidecar"
 	// Forwarder holds the local ports of an environment's forwards.
 	Forwarder = "forwarder"
 	// Probe tries the kernel's features in namespaces of its own.
@@ -34,24 +34,24 @@ const (
 const Self = "/proc/self/exe"
 
 const (
-	rolePrefix = "seatrial:"
+	namePrefix = "seatrial:"
 	linkFD     = 3
 )
 
 // ErrGone means that the process at the other end of a link has exited.
 var ErrGone error = &errcode.Error{Code: errcode.ProcessExited, Message: "the process exited"}
 
-// Role returns the role that this process was started in, if any.
-func Role() (string, bool) {
-	return strings.CutPrefix(os.Args[0], rolePrefix)
+// ChildName returns the name that Command gave this process, and whether it has one.
+func ChildName() (string, bool) {
+	return strings.CutPrefix(os.Args[0], namePrefix)
 }
 
-// Command returns the command that runs executable in a role, with an empty
+// Command returns the command that runs executable as the child process with a name, with an empty
 // environment and this process's standard error.
-func Command(executable, role string) *exec.Cmd {
+func Command(executable, name string) *exec.Cmd {
 	return &exec.Cmd{
 		Path:   executable,
-		Args:   []string{rolePrefix + role},
+		Args:   []string{namePrefix + name},
 		Env:    []string{},
 		Dir:    "/",
 		Stdout: os.Stderr,
