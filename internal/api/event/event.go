@@ -25,7 +25,7 @@ type StepFinished struct {
 	Detail  string
 	Elapsed time.Duration
 	Failed  bool
-	// Cancelled says that it was cut short by something else.
+	// Cancelled says that its context ended, as when another step failed.
 	Cancelled bool
 }
 
@@ -49,7 +49,7 @@ type TestStarted struct{ Suite, Name string }
 // TestFinished closes a test. A skipped test has no TestStarted.
 type TestFinished struct{ Result Result }
 
-// TestReplaced closes a command, whose cases then each get a TestFinished.
+// TestReplaced closes the test that stood for a command suite. Each case that the command reported then gets a TestFinished.
 type TestReplaced struct{ Suite, Name string }
 
 // Paused is a failed test that is held before its clean-up.
@@ -93,6 +93,12 @@ func (emit Sink) Step(name string, work func() (detail string, err error)) error
 	emit(StepStarted{Name: name})
 	start := time.Now()
 	detail, err := work()
-	emit(StepFinished{Name: name, Detail: detail, Elapsed: time.Since(start), Failed: err != nil, Cancelled: errors.Is(err, context.Canceled)})
+	emit(StepFinished{
+		Name:      name,
+		Detail:    detail,
+		Elapsed:   time.Since(start),
+		Failed:    err != nil,
+		Cancelled: errors.Is(err, context.Canceled),
+	})
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// longestLine bounds the memory held for a command that never ends its line.
-const longestLine = 64 << 10
+// maxLineLength bounds the memory held for a command that never ends its line.
+const maxLineLength = 64 << 10
 
 // Lines returns a writer that emits an Output for each line written to it.
 // Close emits a last line that has no newline.
@@ -27,7 +27,7 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	defer w.mu.Unlock()
 	for piece := range bytes.Lines(data) {
 		w.pending = append(w.pending, piece...)
-		if piece[len(piece)-1] == '\n' || len(w.pending) >= longestLine {
+		if piece[len(piece)-1] == '\n' || len(w.pending) >= maxLineLength {
 			w.flush()
 		}
 	}

@@ -17,7 +17,8 @@ func TestLinesDoNotDependOnHowWritesAreCut(t *testing.T) {
 		for piece := range slices.Chunk([]byte(text), rapid.IntRange(1, 9).Draw(t, "size")) {
 			_, _ = writer.Write(piece)
 		}
-		if _ = writer.Close(); !slices.Equal(got, want) {
+		_ = writer.Close()
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %q", got)
 		}
 	})

@@ -30,10 +30,12 @@ func (emit Sink) Masking(mask func(string) string) Sink {
 
 // Masked returns the result with mask applied to its messages and output.
 func (r Result) Masked(mask func(string) string) Result {
-	r.Output, r.SkipReason = mask(r.Output), mask(r.SkipReason)
+	r.Output = mask(r.Output)
+	r.SkipReason = mask(r.SkipReason)
 	r.Failures = slices.Clone(r.Failures)
 	for i, failure := range r.Failures {
-		r.Failures[i].Message, r.Failures[i].Causes = mask(failure.Message), nil
+		r.Failures[i].Message = mask(failure.Message)
+		r.Failures[i].Causes = nil
 		for _, cause := range failure.Causes {
 			r.Failures[i].Causes = append(r.Failures[i].Causes, mask(cause))
 		}

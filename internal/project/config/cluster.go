@@ -44,8 +44,8 @@ func (c Cluster) Equal(other Cluster) bool {
 // Mirrors lists, for a registry's host, where to look first.
 type Mirrors map[string][]string
 
-// fixedFlags are what the rest of the cluster relies on.
-var fixedFlags = []string{
+// reservedFlags are the API server's flags that the rest of the embedded cluster relies on.
+var reservedFlags = []string{
 	"advertise-address", "bind-address", "client-ca-file", "etcd-servers", "secure-port", "service-cluster-ip-range",
 	"service-account-signing-key-file", "tls-cert-file", "tls-private-key-file",
 }
@@ -59,25 +59,44 @@ func (l *loader) cluster(node input.Node, config *Config) {
 	if !l.decode(node, `"cluster"`, &entry) {
 		return
 	}
-	cluster := &config.Cluster
-	cluster.NoEgress, cluster.StockWaits, cluster.FeatureGates = !entry.Egress, !entry.ShortenWaits, entry.FeatureGates
-	cluster.Image, cluster.Context, cluster.Create, cluster.Delete = entry.Image, entry.Context, entry.Create, entry.Delete
-	cluster.Kubeconfig, cluster.KindConfig = l.optionalPath(entry.Kubeconfig), l.optionalPath(entry.Config)
-	if version := l.optionalText(entry.Version, `"version"`); version != "" {
-		if cluster.Version = "v" + strings.TrimPrefix(version, "v"); !kubernetesVersion.MatchString(cluster.Version) {
-			l.fail(entry.Version.Mismatch(`"version"`, "a version of Kubernetes, such as v1.34.3"))
-		}
+	config.Cluster = Cluster{
+		Provider:     config.Cluster.Provider,
+		Nodes:        config.Cluster.Nodes,
+		NoEgress:     !entry.Egress,
+		StockWaits:   !entry.ShortenWaits,
+		FeatureGates: entry.FeatureGates,
+		Version:      l.clusterVersion(entry.Version),
+		Image:        entry.Image,
+		KindConfig:   l.optionalPath(entry.Config),
+		Kubeconfig:   l.optionalPath(entry.Kubeconfig),
+		Context:      entry.Context,
+		Create:       entry.Create,
+		Delete:       entry.Delete,
 	}
 	config.Delivery = Delivery{Registry: entry.Registry, SSH: entry.SSH, Architecture: entry.Architecture}
 	if ssh := entry.SSH; ssh != nil {
-		ssh.Identity, ssh.KnownHosts = l.optionalPath(ssh.Identity), l.optionalPath(ssh.KnownHosts)
+		ssh.Identity = l.optionalPath(ssh.Identity)
+		ssh.KnownHosts = l.optionalPath(ssh.KnownHosts)
 		if entry.Registry != "" {
 			l.failf(valueAt(node, "ssh"), `"cluster" has both "registry" and "ssh"; keep one`)
 		}
 	}
-	l.nodes(entry.Nodes, l.capacity(entry.Capacity), cluster)
-	l.apiServerFlags(entry.APIServerFlags, cluster)
+	l.nodes(entry.Nodes, l.capacity(entry.Capacity), &config.Cluster)
+	l.apiServerFlags(entry.APIServerFlags, &config.Cluster)
 	config.Mirrors = l.mirrors(entry.Mirrors)
+}
+
+// clusterVersion returns the version with its leading v, or "" if none is set.
+func (l *loader) clusterVersion(node input.Node) string {
+	version := l.optionalText(node, `"version"`)
+	if version == "" {
+		return ""
+	}
+	version = "v" + strings.TrimPrefix(version, "v")
+	if !kubernetesVersion.MatchString(version) {
+		l.fail(node.Mismatch(`"version"`, "a version of Kubernetes, such as v1.34.3"))
+	}
+	return version
 }
 
 // apiServerFlags reads a list of --name=value, or a mapping of names to values.
@@ -100,7 +119,7 @@ func (l *loader) apiServerFlags(node input.Node, cluster *Cluster) {
 		switch {
 		case strings.ContainsAny(name, " \t"):
 			l.failf(flag.at, "write a flag as --name=value, not %q", flag.value)
-		case slices.Contains(fixedFlags, name):
+		case slices.Contains(reservedFlags, name):
 			l.failf(flag.at, "the embedded cluster relies on its own --%s; remove this flag", name)
 		case name == "feature-gates":
 			l.failf(flag.at, `set gates with "featureGates", so that every component has them`)
@@ -135,11 +154,19 @@ func (l *loader) mirrors(node input.Node) Mirrors {
 			if !strings.Contains(address, "://") {
 				address = "https://" + address
 			}
-			if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.User != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
+			if !isMirrorURL(address) {
 				l.failf(mirror.at, "a mirror must be a host, or an http or https URL with no password")
 			}
 			mirrors[registry] = append(mirrors[registry], strings.TrimSuffix(address, "/"))
 		}
 	}
 	return mirrors
+}
+
+func isMirrorURL(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return parsed.Host != "" && parsed.User == nil && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }

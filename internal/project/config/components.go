@@ -16,6 +16,8 @@ const (
 	LoadRootOnly = "rootOnly"
 )
 
+const invalidNamespace = `"namespace" must be up to 63 lower-case letters, digits and dashes, not %q`
+
 var (
 	componentSources = []string{"manifests", "kustomize", "helm", "builtin", "run", "patch"}
 	release          = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[\w.]+)?$`)
@@ -34,7 +36,7 @@ func (l *loader) components(nodes []input.Node) []Component {
 	for _, node := range nodes {
 		component := l.component(node)
 		if component.Name != "" {
-			l.claim(names, "component", component.Name, valueAt(node, "name"))
+			l.checkUnique(names, "component", component.Name, valueAt(node, "name"))
 			all = append(all, component)
 		}
 	}
@@ -59,40 +61,32 @@ func (l *loader) component(node input.Node) declared {
 		l.failf(valueAt(node, "timeout"), `"timeout" must be longer than 0s`)
 	}
 	if component.Namespace != "" && len(validation.IsDNS1123Label(component.Namespace)) > 0 {
-		l.failf(valueAt(node, "namespace"), `"namespace" must be up to 63 lower-case letters, digits and dashes, not %q`, component.Namespace)
+		l.failf(valueAt(node, "namespace"), invalidNamespace, component.Namespace)
 	}
 	return component
 }
 
+// componentKeys maps the keys of a component that only one source reads to that source.
+var componentKeys = map[string]string{"version": "builtin", "undo": "run", "overrides": "kustomize", "loadRestrictor": "kustomize"}
+
 func (l *loader) componentSource(node input.Node, component *Component) {
 	source := l.oneOf(node, "the component", componentSources...)
 	component.At = valueAt(node, source)
-	for owner, key := range map[string]string{"builtin": "version", "run": "undo", "kustomize": "overrides"} {
-		if source != owner && source != "" {
-			l.onlyWith(node, owner, key)
+	if source == "" {
+		return
+	}
+	for _, key := range node.Keys() {
+		name, _ := key.Text()
+		if reader := componentKeys[name]; reader != "" && reader != source {
+			l.onlyWith(node, reader, name)
 		}
 	}
-	if source != "kustomize" && source != "" {
-		l.onlyWith(node, "kustomize", "loadRestrictor")
-	}
-	switch value, _ := node.Get(source); source {
+	value, _ := node.Get(source)
+	switch source {
 	case "builtin":
-		if component.Builtin != CertManager {
-			l.failf(component.At, "unknown built-in %q%s", component.Builtin, input.SuggestOrList(component.Builtin, []string{CertManager}))
-		}
-		if component.Version != "" {
-			if component.Version = "v" + strings.TrimPrefix(component.Version, "v"); !release.MatchString(component.Version) {
-				l.failf(valueAt(node, "version"), `"version" must name a release, such as v1.19.1`)
-			}
-		}
-		l.onlyWith(node, "manifests", "namespace")
+		l.builtin(node, component)
 	case "kustomize":
-		if component.Kustomize = l.source(text{textOf(node, source), component.At}); input.IsURL(component.Kustomize.Name) {
-			l.failf(component.At, `"kustomize" takes a folder; list the URL under "resources" in a kustomization of your own`)
-		}
-		changes, _ := node.Get("overrides")
-		component.Overrides = l.overrides(changes)
-		component.LoadRestrictor = l.loadRestrictor(node)
+		l.kustomize(node, component)
 	case "manifests":
 		component.Manifests = l.manifests(value)
 	case "helm":
@@ -100,6 +94,29 @@ func (l *loader) componentSource(node input.Node, component *Component) {
 	case "patch":
 		l.patches(value, component)
 	}
+}
+
+func (l *loader) builtin(node input.Node, component *Component) {
+	if component.Builtin != CertManager {
+		l.failf(component.At, "unknown built-in %q%s", component.Builtin, input.SuggestOrList(component.Builtin, []string{CertManager}))
+	}
+	if component.Version != "" {
+		component.Version = "v" + strings.TrimPrefix(component.Version, "v")
+		if !release.MatchString(component.Version) {
+			l.failf(valueAt(node, "version"), `"version" must name a release, such as v1.19.1`)
+		}
+	}
+	l.onlyWith(node, "manifests", "namespace")
+}
+
+func (l *loader) kustomize(node input.Node, component *Component) {
+	component.Kustomize = l.source(text{textOf(node, "kustomize"), component.At})
+	if input.IsURL(component.Kustomize.Name) {
+		l.failf(component.At, `"kustomize" takes a folder; list the URL under "resources" in a kustomization of your own`)
+	}
+	overrides, _ := node.Get("overrides")
+	component.Overrides = l.overrides(overrides)
+	component.LoadRestrictor = l.loadRestrictor(node)
 }
 
 // loadRestrictor also takes the spellings of kustomize's own flag.
@@ -120,47 +137,57 @@ func (l *loader) loadRestrictor(node input.Node) string {
 // order puts each component after those that it needs, and otherwise keeps the
 // order of the file.
 func (l *loader) order(all []declared) []Component {
-	byName := map[string]declared{}
-	var names []string
+	sorter := componentSorter{loader: l, byName: map[string]declared{}, placed: map[string]bool{}}
 	for _, component := range all {
-		byName[component.Name] = component
-		names = append(names, component.Name)
-	}
-	var ordered []Component
-	placed := map[string]bool{}
-	var visit func(component declared, chain []string)
-	visit = func(component declared, chain []string) {
-		if placed[component.Name] || component.disabled {
-			return
-		}
-		chain = append(chain, component.Name)
-		for _, need := range component.needs {
-			needed, defined := byName[need.value]
-			if start := slices.Index(chain, need.value); start >= 0 {
-				l.failf(need.at, `the components need each other in a cycle: %s → %s; remove one of these "needs"`,
-					strings.Join(chain[start:], " → "), need.value)
-			} else if defined {
-				visit(needed, chain)
-				if !needed.disabled {
-					component.Needs = append(component.Needs, need.value)
-				}
-			} else {
-				l.failf(need.at, "component %q needs %q, which is not defined%s", component.Name, need.value, remedy(need.value, component.Name, names))
-			}
-		}
-		placed[component.Name] = true
-		ordered = append(ordered, component.Component)
+		sorter.byName[component.Name] = component
+		sorter.names = append(sorter.names, component.Name)
 	}
 	for _, component := range all {
-		visit(component, nil)
+		sorter.visit(component, nil)
 	}
-	return ordered
+	return sorter.ordered
+}
+
+// componentSorter sorts components topologically, depth first.
+type componentSorter struct {
+	*loader
+	byName  map[string]declared
+	names   []string
+	placed  map[string]bool
+	ordered []Component
+}
+
+// visit places what a component needs, and then the component. chain has the components that led to it.
+func (s *componentSorter) visit(component declared, chain []string) {
+	if s.placed[component.Name] || component.disabled {
+		return
+	}
+	chain = append(chain, component.Name)
+	for _, need := range component.needs {
+		if start := slices.Index(chain, need.value); start >= 0 {
+			s.failf(need.at, `the components need each other in a cycle: %s → %s; remove one of these "needs"`,
+				strings.Join(chain[start:], " → "), need.value)
+			continue
+		}
+		needed, defined := s.byName[need.value]
+		if !defined {
+			advice := suggestComponent(need.value, component.Name, s.names)
+			s.failf(need.at, "component %q needs %q, which is not defined%s", component.Name, need.value, advice)
+			continue
+		}
+		s.visit(needed, chain)
+		if !needed.disabled {
+			component.Needs = append(component.Needs, need.value)
+		}
+	}
+	s.placed[component.Name] = true
+	s.ordered = append(s.ordered, component.Component)
 }
 
 // AddCertManager tells a user how to get cert-manager.
 const AddCertManager = `add the component {name: cert-manager, builtin: cert-manager}`
 
-func remedy(need, own string, names []string) string {
+func suggestComponent(need, own string, names []string) string {
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == own })
 	if suggestion := input.Suggest(need, others); suggestion != "" {
 		return suggestion

@@ -23,7 +23,7 @@ type Config struct {
 	// File is empty for a folder that has none.
 	File    string
 	Cluster Cluster
-	// ClusterAt is where each key of "cluster" is, for what only the cluster can check.
+	// ClusterAt has the positions of the keys of "cluster", for errors that are found only when the cluster starts.
 	ClusterAt map[string]input.Position
 	Mirrors   Mirrors
 	Delivery  Delivery
@@ -38,7 +38,7 @@ type Config struct {
 	Components []Component
 	Users      []User
 	Hosts      Hosts
-	// NoProxy leaves the proxy variables of commands alone.
+	// NoProxy is set by "hosts: false". seatrial then does not change the proxy variables of commands.
 	NoProxy  bool
 	Forwards []Forward
 	Tests    []Suite
@@ -70,7 +70,7 @@ type Image struct {
 	Env      map[string]string
 	Contents Contents
 
-	// Cover, if set, builds a Go program for coverage, and is what its agent asks of a collector.
+	// Cover, if set, builds a Go program with coverage. The program sends the value with its requests to the collector.
 	Cover string
 
 	Context string
@@ -134,8 +134,8 @@ type Suite struct {
 	Values []Path
 	// Selector is what the labels of the tests to run must match.
 	Selector labels.Requirements
-	// ComponentPaths are the components' files and folders, whose names may look like
-	// those of a test made of numbered files.
+	// ComponentPaths are the components' files and folders. The search for tests skips
+	// them, since a manifest such as 01-crds.yaml is named like a step of a test.
 	ComponentPaths []string
 	// JUnit holds patterns for the reports that a Run command writes.
 	JUnit []Path

@@ -95,7 +95,7 @@ func (l *loader) imageFiles(node input.Node) []ImageFile {
 	var files []ImageFile
 	for _, place := range l.imagePaths(node, `"files"`, "files or folders of the project") {
 		sources, _ := node.Get(place.value)
-		if len(listed(sources)) == 0 {
+		if len(itemsOrSelf(sources)) == 0 {
 			l.failf(place.at, "%s needs a file or folder of the project", place.value)
 		}
 		for _, source := range l.texts(sources, strconv.Quote(place.value)) {

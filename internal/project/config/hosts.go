@@ -21,7 +21,7 @@ const FirstNode = "node"
 // Service's NAMESPACE/NAME.
 type Hosts map[string]string
 
-// Target returns that of the name itself, or else of the longest pattern that covers it.
+// Target returns where a name leads. An exact entry wins, and then the longest pattern that matches.
 func (h Hosts) Target(name string) (target string, found bool) {
 	name = strings.ToLower(strings.TrimSuffix(name, "."))
 	target, found = h[name]
@@ -58,12 +58,20 @@ var destination = regexp.MustCompile(`^(?:(service|deployment|pod)/)?([a-z0-9-]+
 func ParseDestination(text string) (Destination, error) {
 	parts := destination.FindStringSubmatch(text)
 	if parts == nil {
-		return Destination{}, fmt.Errorf("cannot forward to %q; write a Service as NAMESPACE/NAME:PORT, or put deployment/ or pod/ before that", text)
+		const advice = "write a Service as NAMESPACE/NAME:PORT, or put deployment/ or pod/ before that"
+		return Destination{}, fmt.Errorf("cannot forward to %q; %s", text, advice)
 	}
-	if number, err := strconv.Atoi(parts[4]); (err != nil || !isPort(number)) && !strings.ContainsFunc(parts[4], unicode.IsLetter) {
+	if !isPortOrName(parts[4]) {
 		return Destination{}, fmt.Errorf("cannot forward to %q; the port must be a name, or from 1 to 65535", text)
 	}
 	return Destination{Kind: cmp.Or(parts[1], ToService), Namespace: parts[2], Name: parts[3], Port: parts[4]}, nil
+}
+
+func isPortOrName(text string) bool {
+	if number, err := strconv.Atoi(text); err == nil {
+		return isPort(number)
+	}
+	return strings.ContainsFunc(text, unicode.IsLetter)
 }
 
 func isPort(number int) bool { return len(validation.IsValidPortNum(number)) == 0 }
@@ -76,7 +84,7 @@ type Forward struct {
 	Local int `json:"local,omitempty"`
 }
 
-// Variable is the one in which commands find the forward's address.
+// Variable names the environment variable in which commands find the forward's address.
 func (f Forward) Variable() string {
 	return "SEATRIAL_FORWARD_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
 }
@@ -87,18 +95,12 @@ func (l *loader) hosts(node input.Node, config *Config) {
 	names := unique{}
 	add := func(name text, target string) {
 		lower := strings.ToLower(name.value)
-		switch bare := "." + strings.TrimPrefix(lower, "*."); {
-		case len(validation.IsDNS1123Subdomain(bare[1:])) > 0 || net.ParseIP(bare[1:]) != nil:
-			l.failf(name.at, "%q is not a host name; write one such as api.example.test or *.example.test, with no port", name.value)
-		case strings.HasSuffix(bare, ".localhost"):
-			l.failf(name.at, "clients never ask a proxy for %q; use a name that ends in .test", name.value)
-		case strings.HasSuffix(bare, ".svc") || strings.HasSuffix(bare, ".cluster.local"):
-			l.failf(name.at, "the names of Services work without being listed; remove %q", name.value)
-		}
-		l.claim(names, "host", lower, name.at)
+		l.checkHostName(name)
+		l.checkUnique(names, "host", lower, name.at)
 		config.Hosts[lower] = target
 	}
-	switch value, _ := node.Value(); {
+	value, _ := node.Value()
+	switch {
 	case value == false:
 		config.NoProxy = true
 	case node.IsList():
@@ -116,6 +118,19 @@ func (l *loader) hosts(node input.Node, config *Config) {
 			l.failf(valueAt(node, name), "%q must lead to %q, or to a Service as NAMESPACE/NAME with no port", name, FirstNode)
 		}
 		add(text{name, key.Position()}, target)
+	}
+}
+
+func (l *loader) checkHostName(name text) {
+	domain := strings.TrimPrefix(strings.ToLower(name.value), "*.")
+	isIn := func(zone string) bool { return domain == zone || strings.HasSuffix(domain, "."+zone) }
+	switch {
+	case len(validation.IsDNS1123Subdomain(domain)) > 0 || net.ParseIP(domain) != nil:
+		l.failf(name.at, "%q is not a host name; write one such as api.example.test or *.example.test, with no port", name.value)
+	case isIn("localhost"):
+		l.failf(name.at, "clients never ask a proxy for %q; use a name that ends in .test", name.value)
+	case isIn("svc") || isIn("cluster.local"):
+		l.failf(name.at, "the names of Services work without being listed; remove %q", name.value)
 	}
 }
 
@@ -140,7 +155,7 @@ func (l *loader) forwards(node input.Node) []Forward {
 			l.failf(valueAt(value, "to"), "%v", err)
 		}
 		if isPort(entry.Local) {
-			l.claim(ports, "the local port", strconv.Itoa(entry.Local), valueAt(value, "local"))
+			l.checkUnique(ports, "the local port", strconv.Itoa(entry.Local), valueAt(value, "local"))
 		} else if entry.Local != 0 {
 			l.failf(valueAt(value, "local"), `"local" must be from 1 to 65535`)
 		}

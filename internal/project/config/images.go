@@ -77,7 +77,7 @@ func (l *loader) imageName(node input.Node, name string, names unique) reference
 		l.failf(at, "%q is not an image name such as example.com/operator or operator:v1: %v", name, err)
 		return nil
 	}
-	l.claim(names, "image", reference.FamiliarString(parsed), at)
+	l.checkUnique(names, "image", reference.FamiliarString(parsed), at)
 	return parsed
 }
 
@@ -116,7 +116,7 @@ func (l *loader) imageSource(node input.Node, entry imageEntry, image *Image) {
 	default:
 		return
 	}
-	l.strayImageKeys(node, source)
+	l.rejectMisplacedImageKeys(node, source)
 	if _, err := reference.ParseNormalizedNamed(image.Base); image.Base != "" && err != nil {
 		l.failf(valueAt(node, "base"), `"base" must be an image's name, not %q: %v`, image.Base, err)
 	}
@@ -133,7 +133,7 @@ var imageKeys = map[string][]string{
 	"cmd": {"go", "base"}, "args": {"dockerfile"}, "context": {"dockerfile"},
 }
 
-func (l *loader) strayImageKeys(node input.Node, source string) {
+func (l *loader) rejectMisplacedImageKeys(node input.Node, source string) {
 	for _, key := range node.Keys() {
 		name, _ := key.Text()
 		readers := imageKeys[name]

@@ -9,7 +9,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// Resolve returns the one name of a project's folder, whichever way it was reached.
+// Resolve returns the canonical path of a project's folder: absolute, and with links followed.
 func Resolve(dir string) (string, error) {
 	at := input.Position{File: dir}
 	info, err := os.Stat(dir)
@@ -42,13 +42,14 @@ func Load(dir string, options Options) (*Config, error) {
 		Resync:  Resync{Quiet: defaultResync.Quiet},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
-	file, err := findFile(dir)
+	config.File, err = findFile(dir)
 	if err != nil {
 		return nil, err
 	}
 	var document input.Node
-	if config.File = file; file != "" {
-		if document, err = readDocument(file); err != nil {
+	if config.File != "" {
+		document, err = readDocument(config.File)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +58,7 @@ func Load(dir string, options Options) (*Config, error) {
 	config.Variables = l.projectVariables(document, options.Variables)
 	document = l.substitute(l.chooseProvider(document, options, config), "", config.Variables)
 	// A value that could not be filled in would only bring more errors.
-	if file != "" && len(l.errs) == 0 {
+	if config.File != "" && len(l.errs) == 0 {
 		l.load(document, config)
 	}
 	if len(l.errs) == 0 {
@@ -69,9 +70,13 @@ func Load(dir string, options Options) (*Config, error) {
 	return config, nil
 }
 
-// findFile returns nothing for a folder that has no settings.
-func findFile(dir string) (found string, err error) {
-	for _, name := range []string{FileName, "seatrial.yml", "seatrial.json"} {
+// fileNames are the names that a project's settings may have.
+var fileNames = []string{FileName, "seatrial.yml", "seatrial.json"}
+
+// findFile returns "" for a folder that has no settings.
+func findFile(dir string) (string, error) {
+	found := ""
+	for _, name := range fileNames {
 		file := filepath.Join(dir, name)
 		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -87,7 +92,7 @@ func findFile(dir string) (found string, err error) {
 	return found, nil
 }
 
-// misnamedFile keeps a slip in the file's name from quietly giving a bare cluster.
+// misnamedFile fails for a file whose name is nearly seatrial.yaml. Without that, the typo would silently give a bare cluster.
 func misnamedFile(dir string) error {
 	entries, _ := os.ReadDir(dir) // an unreadable folder is reported when its tests are looked for
 	for _, entry := range entries {
@@ -120,7 +125,8 @@ func (l *loader) load(document input.Node, config *Config) {
 	config.Prepare = l.commands(file.Prepare, `"prepare"`)
 	config.Images, config.Stubs = l.images(file.Images)
 	config.Components = l.components(file.Components)
-	config.Users, config.Forwards = l.users(file.Users), l.forwards(file.Forward)
+	config.Users = l.users(file.Users)
+	config.Forwards = l.forwards(file.Forward)
 	l.hosts(file.Hosts, config)
 	if file.Tests != nil {
 		config.Tests = l.suites(file.Tests, config)
@@ -128,11 +134,13 @@ func (l *loader) load(document input.Node, config *Config) {
 	for i := range config.Tests {
 		config.Tests[i].ComponentPaths = config.componentPaths()
 	}
-	config.FailOnRestart, config.Resync = file.FailOnRestart, l.resync(document)
+	config.FailOnRestart = file.FailOnRestart
+	config.Resync = l.resync(document)
 }
 
 func (l *loader) apiVersion(document input.Node, version string) {
-	switch node, found := document.Get("apiVersion"); {
+	node, found := document.Get("apiVersion")
+	switch {
 	case !found:
 		l.failf(document.Position(), `"apiVersion" is missing; start the file with "apiVersion: %s"`, APIVersion)
 	case version != APIVersion:

@@ -49,23 +49,29 @@ func (l *loader) oneOf(node input.Node, subject string, keys ...string) string {
 		_, found := node.Get(key)
 		return !found
 	})
-	switch len(present) {
-	case 0:
+	if len(present) == 0 {
 		l.failf(node.Position(), "%s needs one of %s", subject, strings.Join(keys, ", "))
 		return ""
-	case 1:
-	default:
+	}
+	if len(present) > 1 {
 		second, _ := node.Key(present[1])
 		l.failf(second.Position(), "%s has both %q and %q; keep one", subject, present[0], present[1])
 		return ""
 	}
 	value, _ := node.Get(present[0])
-	if text, isText := value.Text(); value.IsNull() || isText && strings.TrimSpace(text) == "" || value.IsList() && len(value.Items()) == 0 {
+	if isBlank(value) {
 		key, _ := node.Key(present[0])
 		l.failf(key.Position(), "%q is empty", present[0])
 		return ""
 	}
 	return present[0]
+}
+
+func isBlank(value input.Node) bool {
+	if text, isText := value.Text(); isText {
+		return strings.TrimSpace(text) == ""
+	}
+	return value.IsNull() || value.IsList() && len(value.Items()) == 0
 }
 
 // onlyWith rejects keys that have no meaning without another.
@@ -80,7 +86,7 @@ func (l *loader) onlyWith(node input.Node, needed string, keys ...string) {
 // unique remembers where each name was first used.
 type unique map[string]input.Position
 
-func (l *loader) claim(names unique, kind, name string, at input.Position) {
+func (l *loader) checkUnique(names unique, kind, name string, at input.Position) {
 	if first, taken := names[name]; taken {
 		l.failf(at, "%s %q is already defined on line %d; rename or remove one", kind, name, first.Line)
 		return
@@ -88,6 +94,7 @@ func (l *loader) claim(names unique, kind, name string, at input.Position) {
 	names[name] = at
 }
 
+// text is a string of the file, and its position.
 type text struct {
 	value string
 	at    input.Position
@@ -129,7 +136,7 @@ func (l *loader) commands(node input.Node, subject string) []Command {
 	return commands
 }
 
-// variables reads them from a mapping, or from a list of NAME=value.
+// variables reads names and values from a mapping, or from a list of NAME=value.
 func (l *loader) variables(node input.Node, subject string) map[string]string {
 	env := map[string]string{}
 	if node.IsList() {

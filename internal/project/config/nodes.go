@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	mostNodes = 32
+	maxNodes = 32
 	// A node has a /24 of addresses.
-	mostPods = 250
+	maxPods = 250
 )
 
 var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
@@ -42,8 +42,8 @@ func (l *loader) nodes(node input.Node, capacity map[string]string, cluster *Clu
 	} else if !l.decode(node, `"nodes"`, &cluster.Nodes) {
 		return
 	}
-	if cluster.Nodes < 1 || cluster.Nodes > mostNodes {
-		l.failf(node.Position(), `"nodes" must be from 1 to %d, not %d`, mostNodes, cluster.Nodes)
+	if cluster.Nodes < 1 || cluster.Nodes > maxNodes {
+		l.failf(node.Position(), `"nodes" must be from 1 to %d, not %d`, maxNodes, cluster.Nodes)
 		return
 	}
 	if len(items) == 0 && len(capacity) > 0 {
@@ -76,7 +76,8 @@ func (l *loader) checkLabel(at input.Position, kind, key, value string) {
 }
 
 // taint reads a mapping, or kubectl's key=value:Effect.
-func (l *loader) taint(node input.Node) (taint Taint) {
+func (l *loader) taint(node input.Node) Taint {
+	var taint Taint
 	if text, isText := node.Text(); isText {
 		text, taint.Effect, _ = strings.Cut(text, ":")
 		taint.Key, taint.Value, _ = strings.Cut(text, "=")
@@ -98,11 +99,12 @@ func (l *loader) capacity(node input.Node) map[string]string {
 		amount, err := resource.ParseQuantity(capacity[name])
 		switch {
 		case !slices.Contains(native, name) && (!strings.Contains(name, "/") || len(validation.IsQualifiedName(name)) > 0):
-			l.failf(at, "unknown resource %q; use %s, or an extended resource with its domain, such as example.com/gpu", name, strings.Join(native, ", "))
+			l.failf(at, "unknown resource %q; use %s, or an extended resource with its domain, such as example.com/gpu",
+				name, strings.Join(native, ", "))
 		case err != nil || amount.Sign() <= 0 || amount.CmpInt64(amount.Value()) != 0:
 			l.failf(at, "the capacity for %s must be a whole amount above 0, such as 64 or 256Gi, not %q", name, capacity[name])
-		case name == "pods" && amount.Value() > mostPods:
-			l.failf(at, "a node has addresses for %d pods, not %s", mostPods, capacity[name])
+		case name == "pods" && amount.Value() > maxPods:
+			l.failf(at, "a node has addresses for %d pods, not %s", maxPods, capacity[name])
 		}
 	}
 	return capacity

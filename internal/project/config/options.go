@@ -20,13 +20,16 @@ type Options struct {
 	Variables map[string]string `json:"variables,omitempty"`
 }
 
-// Over returns o with its gaps filled from those that an environment came up
-// with. Profiles are not among them.
+// Over returns o with its unset fields taken from earlier, the options that an
+// environment was started with. Profiles are not inherited.
 func (o Options) Over(earlier Options) Options {
 	if o.Kubeconfig == "" && o.Context == "" {
-		o.Provider, o.Kubeconfig, o.Context = cmp.Or(o.Provider, earlier.Provider), earlier.Kubeconfig, earlier.Context
+		o.Provider = cmp.Or(o.Provider, earlier.Provider)
+		o.Kubeconfig = earlier.Kubeconfig
+		o.Context = earlier.Context
 	}
-	o.KindImage, o.Registry = cmp.Or(o.KindImage, earlier.KindImage), cmp.Or(o.Registry, earlier.Registry)
+	o.KindImage = cmp.Or(o.KindImage, earlier.KindImage)
+	o.Registry = cmp.Or(o.Registry, earlier.Registry)
 	o.StubImages = o.StubImages || earlier.StubImages
 	variables := map[string]string{}
 	maps.Copy(variables, earlier.Variables)
@@ -35,7 +38,7 @@ func (o Options) Over(earlier Options) Options {
 	return o
 }
 
-// provider returns the one that the flags choose, if they do.
+// provider returns the provider that the flags choose, or "".
 func (o Options) provider() string {
 	if o.Provider == "" && (o.Kubeconfig != "" || o.Context != "") {
 		return Existing

@@ -16,7 +16,8 @@ type Outline struct {
 // ReadOutline takes the folder as Resolve returns it. It runs nothing.
 func ReadOutline(dir string, options Options) Outline {
 	o := Outline{Config: Config{Dir: dir, Tests: []Suite{{Name: "tests", Chainsaw: dir}}}}
-	if o.File, _ = findFile(dir); o.File == "" {
+	o.File, _ = findFile(dir)
+	if o.File == "" {
 		return o
 	}
 	document, err := readDocument(o.File)
@@ -43,10 +44,12 @@ func (o Outline) Paths() []string {
 	}
 	paths := slices.Clone(o.varFiles)
 	for _, component := range o.Components {
-		paths = append(append(paths, component.Kustomize), component.files()...)
+		paths = append(paths, component.Kustomize)
+		paths = append(paths, component.files()...)
 	}
 	for _, suite := range o.Tests {
-		paths = append(append(paths, Path{Name: suite.Chainsaw}, suite.Config), suite.Values...)
+		paths = append(paths, Path{Name: suite.Chainsaw}, suite.Config)
+		paths = append(paths, suite.Values...)
 	}
 	for _, path := range paths {
 		names = append(names, path.Name)

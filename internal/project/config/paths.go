@@ -16,15 +16,7 @@ import (
 func (c *Config) CheckPaths() error {
 	var errs []error
 	for _, image := range c.Images {
-		if source := cmp.Or(image.Go, image.Archive, image.Dockerfile); filepath.IsAbs(source) {
-			errs = append(errs, c.checkPath(Path{Name: source, At: image.At}, false))
-		}
-		if folder := cmp.Or(image.Dir, image.Context); folder != "" {
-			errs = append(errs, c.checkPath(Path{Name: folder, At: image.At}, true))
-		}
-		for _, file := range image.Contents.Files {
-			errs = append(errs, c.checkPath(file.Source, false))
-		}
+		errs = append(errs, c.checkImagePaths(image)...)
 	}
 	for _, file := range c.Cluster.FlagFiles {
 		errs = append(errs, c.checkPath(Path{Name: file, At: c.ClusterAt["apiServerFlags"]}, false))
@@ -43,6 +35,20 @@ func (c *Config) CheckPaths() error {
 		errs = append(errs, c.checkPath(Path{Name: c.Cluster.KindConfig, At: c.ClusterAt["config"]}, false))
 	}
 	return errors.Join(errs...)
+}
+
+func (c *Config) checkImagePaths(image Image) []error {
+	var errs []error
+	if source := cmp.Or(image.Go, image.Archive, image.Dockerfile); filepath.IsAbs(source) {
+		errs = append(errs, c.checkPath(Path{Name: source, At: image.At}, false))
+	}
+	if folder := cmp.Or(image.Dir, image.Context); folder != "" {
+		errs = append(errs, c.checkPath(Path{Name: folder, At: image.At}, true))
+	}
+	for _, file := range image.Contents.Files {
+		errs = append(errs, c.checkPath(file.Source, false))
+	}
+	return errs
 }
 
 func (c Component) files() []Path {

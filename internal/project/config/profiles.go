@@ -6,7 +6,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// sourceKeys are, for each list of named entries, those of which an entry has one.
+// sourceKeys has the lists whose entries a profile changes by name. For each, it has the keys that exclude one another in an entry.
 var sourceKeys = map[string][]string{
 	"images":     {"go", "dir", "archive", "dockerfile"},
 	"components": componentSources,
@@ -15,7 +15,9 @@ var sourceKeys = map[string][]string{
 }
 
 // profileKeys are the keys of the file that a profile may change.
-var profileKeys = []string{"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync"}
+var profileKeys = []string{
+	"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync",
+}
 
 // applyProfiles returns the file as the chosen profiles change it.
 func (l *loader) applyProfiles(document input.Node, chosen []string, config *Config) input.Node {
@@ -52,7 +54,8 @@ func overlay(base, changes input.Node, top bool) input.Node {
 	for _, key := range changes.Keys() {
 		name, _ := key.Text()
 		change, _ := changes.Get(name)
-		switch earlier, _ := base.Get(name); {
+		earlier, _ := base.Get(name)
+		switch {
 		case change.IsNull():
 			base = base.Without(name)
 			continue
@@ -77,13 +80,13 @@ func overlayEntries(entries, changes []input.Node, sources []string) []input.Nod
 		if at := slices.IndexFunc(sources, func(key string) bool { return has(change, key) }); at >= 0 && !has(entries[i], sources[at]) {
 			entries[i] = entries[i].Without(sources...)
 		}
-		entries[i] = overlay(beneathStubChange(entries[i], change), change, false)
+		entries[i] = overlay(baseForStubChange(entries[i], change), change, false)
 	}
 	return entries
 }
 
-// beneathStubChange lets a profile turn a built image into a stub, and a stub into a built image.
-func beneathStubChange(entry, change input.Node) input.Node {
+// baseForStubChange lets a profile turn a built image into a stub, and a stub into a built image.
+func baseForStubChange(entry, change input.Node) input.Node {
 	stub, isSet := change.Get("stub")
 	if !isSet && len(change.Without("name").Keys()) > 0 {
 		return entry.Without("stub")

@@ -23,11 +23,13 @@ func (l *loader) resync(document input.Node) Resync {
 	if found && l.decode(node, `"resync"`, &entry) {
 		resync.At = valueAt(node, "deployments")
 	}
-	if resync.Quiet = entry.Quiet; resync.Quiet <= 0 || resync.Quiet > time.Minute {
+	resync.Quiet = entry.Quiet
+	if resync.Quiet <= 0 || resync.Quiet > time.Minute {
 		l.failf(valueAt(node, "quiet"), `"quiet" must be longer than 0s, and a minute at most`)
 	}
 	for _, name := range l.texts(entry.Deployments, `"deployments"`) {
-		if resync.Deployments = append(resync.Deployments, name.value); strings.Count(name.value, "/") != 1 {
+		resync.Deployments = append(resync.Deployments, name.value)
+		if strings.Count(name.value, "/") != 1 {
 			l.failf(name.at, "name a Deployment as NAMESPACE/NAME, not %q", name.value)
 		}
 	}

@@ -62,11 +62,13 @@ func (s Schema) JSON() ([]byte, error) {
 // leaves the rest to Load: a profile or a variable may complete any value.
 func FileSchema() Schema {
 	schema := schemaOf(reflect.ValueOf(fileEntry{}))
-	schema.Dialect, schema.Title, schema.Type = "http://json-schema.org/draft-07/schema#", FileName, []string{"object"}
+	schema.Dialect = "http://json-schema.org/draft-07/schema#"
+	schema.Title = FileName
+	schema.Type = []string{"object"}
 	return schema
 }
 
-// These stand in forms for what no type of the loader's says.
+// These types appear in forms, for values that none of the loader's own types describes.
 type (
 	// scalar is a single value of any type, which is read as it is spelt.
 	scalar string
@@ -178,14 +180,16 @@ func structSchema(value reflect.Value) Schema {
 		if readers := providerKeys[name]; readers != nil && value.Type() == reflect.TypeFor[clusterEntry]() {
 			key.Description += " Only for `" + strings.Join(readers, "` and `") + "`."
 		}
-		if schema.Keys = append(schema.Keys, key); field.Tag.Get("required") != "" {
+		schema.Keys = append(schema.Keys, key)
+		if field.Tag.Get("required") != "" {
 			schema.Required = append(schema.Required, name)
 		}
 	}
 	return schema
 }
 
-func fieldSchema(field reflect.StructField, value reflect.Value) (schema Schema) {
+func fieldSchema(field reflect.StructField, value reflect.Value) Schema {
+	var schema Schema
 	switch name := form(field.Tag.Get("form")); {
 	case name == "":
 		schema = schemaOf(value)

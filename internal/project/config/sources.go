@@ -81,7 +81,8 @@ func (l *loader) source(path text) Path {
 	return Path{Name: l.absolute(path.value), At: path.at}
 }
 
-func listed(node input.Node) []input.Node {
+// itemsOrSelf reads a value that may be written as a list or as a single item.
+func itemsOrSelf(node input.Node) []input.Node {
 	if node.IsList() || node.IsNull() {
 		return node.Items()
 	}
@@ -90,7 +91,7 @@ func listed(node input.Node) []input.Node {
 
 func (l *loader) manifests(node input.Node) []Path {
 	var paths []Path
-	for _, item := range listed(node) {
+	for _, item := range itemsOrSelf(node) {
 		if !item.IsMapping() {
 			for _, name := range l.texts(item, `"manifests"`) {
 				paths = append(paths, l.source(name))
@@ -120,13 +121,18 @@ func (l *loader) helm(node input.Node, component *Component) {
 	if entry.Chart == "" {
 		l.failf(node.Position(), `"helm" needs a "chart": a folder, an archive, an oci:// address, or a name with "repo"`)
 	}
-	helm := &Helm{Chart: l.source(text{entry.Chart, valueAt(node, "chart")}), Repo: entry.Repo, Version: l.optionalText(entry.Version, `"version"`), Release: cmp.Or(entry.Release, component.Name)}
+	helm := &Helm{
+		Chart:   l.source(text{entry.Chart, valueAt(node, "chart")}),
+		Repo:    entry.Repo,
+		Version: l.optionalText(entry.Version, `"version"`),
+		Release: cmp.Or(entry.Release, component.Name),
+	}
 	if entry.Repo != "" {
 		helm.Chart.Name = entry.Chart
 	} else if parts := chartInRepository.FindStringSubmatch(entry.Chart); parts != nil {
 		helm.Repo, helm.Chart.Name = parts[1], parts[2]
 	}
-	for _, item := range listed(entry.Values) {
+	for _, item := range itemsOrSelf(entry.Values) {
 		var values Values
 		if name, isFile := item.Text(); isFile {
 			values.File = l.source(text{name, item.Position()})
@@ -136,7 +142,8 @@ func (l *loader) helm(node input.Node, component *Component) {
 		helm.Values = append(helm.Values, values)
 	}
 	helm.Set = l.settings(entry.Set)
-	component.Helm, component.Namespace = helm, cmp.Or(entry.Namespace, component.Namespace, "default")
+	component.Helm = helm
+	component.Namespace = cmp.Or(entry.Namespace, component.Namespace, "default")
 }
 
 // settings reads a list of KEY=VALUE, or a mapping, whose texts stay as they are.
@@ -168,7 +175,7 @@ func (l *loader) settings(node input.Node) []Setting {
 
 // patches reads partial objects, which may be in files.
 func (l *loader) patches(node input.Node, component *Component) {
-	for _, item := range listed(node) {
+	for _, item := range itemsOrSelf(node) {
 		if name, isFile := item.Text(); isFile {
 			component.Manifests = append(component.Manifests, l.source(text{name, item.Position()}))
 			continue
@@ -188,7 +195,12 @@ func (l *loader) overrides(node input.Node) Overrides {
 			entry.Patches[i].Path = l.absolute(patch.Path)
 		}
 	}
-	return Overrides{Images: entry.Images, ConfigMaps: l.generators(entry.ConfigMaps), Secrets: l.generators(entry.Secrets), Patches: entry.Patches}
+	return Overrides{
+		Images:     entry.Images,
+		ConfigMaps: l.generators(entry.ConfigMaps),
+		Secrets:    l.generators(entry.Secrets),
+		Patches:    entry.Patches,
+	}
 }
 
 func (l *loader) generators(nodes []input.Node) []Generator {
@@ -213,7 +225,7 @@ func (l *loader) generators(nodes []input.Node) []Generator {
 
 func (l *loader) waits(node input.Node) []Wait {
 	var waits []Wait
-	for _, item := range listed(node) {
+	for _, item := range itemsOrSelf(node) {
 		wait := Wait{At: item.Position()}
 		if !l.decode(item, `an item of "wait"`, &wait) {
 			continue

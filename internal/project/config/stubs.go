@@ -79,7 +79,7 @@ func fullName(name string) string {
 
 func (l *loader) stub(node input.Node, entry imageEntry, names unique) Stub {
 	if entry.Name == AnyImage {
-		l.claim(names, "image", AnyImage, valueAt(node, "name"))
+		l.checkUnique(names, "image", AnyImage, valueAt(node, "name"))
 	} else {
 		l.imageName(node, entry.Name, names)
 	}

@@ -14,50 +14,66 @@ func (l *loader) suites(nodes []input.Node, config *Config) []Suite {
 	var suites []Suite
 	names := unique{}
 	for _, node := range nodes {
-		var entry suiteEntry
-		if !l.decode(node, "a suite", &entry) {
+		suite, valid := l.suite(node, config)
+		if !valid {
 			continue
 		}
-		suite := Suite{Name: entry.Name, Chainsaw: entry.Chainsaw, Run: entry.Run, As: entry.As, Profile: entry.Profile, Timeout: entry.Timeout}
-		if suite.Profile != "" && !slices.Contains(config.Profiles, suite.Profile) {
-			l.failf(valueAt(node, "profile"), "there is no profile %q%s", suite.Profile, input.SuggestOrList(suite.Profile, config.Profiles))
-		}
-		// An empty one, as from a variable, must not mean the administrator.
-		if _, named := node.Key("as"); named && suite.As == "" {
-			l.failf(valueAt(node, "as"), `"as" is empty; name a user, or remove it to run as the administrator`)
-		}
-		// A suite's profile may bring its user.
-		if suite.Profile == "" {
-			l.fail(CheckUser(valueAt(node, "as"), suite.As, config.UserNames()))
-		}
-		suite.Setup = l.commands(entry.Setup, `"setup"`)
-		suite.Env = l.variables(entry.Env, `"env"`)
-		source := l.oneOf(node, "the suite", "chainsaw", "run")
-		suite.At = valueAt(node, source)
-		switch source {
-		case "chainsaw":
-			suite.Name = cmp.Or(suite.Name, folderName(suite.Chainsaw))
-			suite.Chainsaw = l.absolute(suite.Chainsaw)
-			l.onlyWith(node, "run", "timeout", "junit")
-			if entry.Config != "" {
-				suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
-			}
-			suite.Values = l.paths(entry.Values, `"values"`)
-			suite.Selector = l.selector(entry.Selector, valueAt(node, "selector"))
-		case "run":
-			suite.Name = cmp.Or(suite.Name, suite.Run)
-			l.onlyWith(node, "chainsaw", "config", "values", "selector")
-			suite.JUnit = l.paths(entry.JUnit, `"junit"`)
-			if suite.Timeout < 0 {
-				l.failf(valueAt(node, "timeout"), `"timeout" must not be negative`)
-			}
-		default:
-			continue
-		}
-		l.claim(names, "suite", suite.Name, valueAt(node, "name"))
+		l.checkUnique(names, "suite", suite.Name, valueAt(node, "name"))
 		suites = append(suites, suite)
 	}
 	return suites
+}
+
+// suite reports false for an entry that cannot be decoded or has no source.
+func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
+	var entry suiteEntry
+	if !l.decode(node, "a suite", &entry) {
+		return Suite{}, false
+	}
+	l.checkProfileAndUser(node, entry, config)
+	suite := Suite{
+		Run:     entry.Run,
+		As:      entry.As,
+		Profile: entry.Profile,
+		Timeout: entry.Timeout,
+		Setup:   l.commands(entry.Setup, `"setup"`),
+		Env:     l.variables(entry.Env, `"env"`),
+	}
+	source := l.oneOf(node, "the suite", "chainsaw", "run")
+	suite.At = valueAt(node, source)
+	switch source {
+	case "chainsaw":
+		suite.Name = cmp.Or(entry.Name, folderName(entry.Chainsaw))
+		suite.Chainsaw = l.absolute(entry.Chainsaw)
+		l.onlyWith(node, "run", "timeout", "junit")
+		if entry.Config != "" {
+			suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
+		}
+		suite.Values = l.paths(entry.Values, `"values"`)
+		suite.Selector = l.selector(entry.Selector, valueAt(node, "selector"))
+	case "run":
+		suite.Name = cmp.Or(entry.Name, entry.Run)
+		l.onlyWith(node, "chainsaw", "config", "values", "selector")
+		suite.JUnit = l.paths(entry.JUnit, `"junit"`)
+		if suite.Timeout < 0 {
+			l.failf(valueAt(node, "timeout"), `"timeout" must not be negative`)
+		}
+	}
+	return suite, source != ""
+}
+
+func (l *loader) checkProfileAndUser(node input.Node, entry suiteEntry, config *Config) {
+	if entry.Profile != "" && !slices.Contains(config.Profiles, entry.Profile) {
+		l.failf(valueAt(node, "profile"), "there is no profile %q%s", entry.Profile, input.SuggestOrList(entry.Profile, config.Profiles))
+	}
+	// An empty name, as from an unset variable, must not mean the administrator.
+	if _, named := node.Key("as"); named && entry.As == "" {
+		l.failf(valueAt(node, "as"), `"as" is empty; name a user, or remove it to run as the administrator`)
+	}
+	// A suite's profile may define its user, so that is checked when the profile is applied.
+	if entry.Profile == "" {
+		l.fail(CheckUser(valueAt(node, "as"), entry.As, config.UserNames()))
+	}
 }
 
 func (l *loader) paths(node input.Node, subject string) []Path {
@@ -82,10 +98,11 @@ func (c *Config) componentPaths() []string {
 }
 
 func folderName(path string) string {
-	if path = filepath.Clean(path); path != "." {
-		return path
+	path = filepath.Clean(path)
+	if path == "." {
+		return "tests"
 	}
-	return "tests"
+	return path
 }
 
 func (l *loader) selector(text string, at input.Position) labels.Requirements {

@@ -21,7 +21,7 @@ const (
 	Token       = "token"
 )
 
-// User is someone with limited rights, as whom tests act.
+// User is a user with limited permissions, as whom tests act.
 type User struct {
 	Name   string
 	Groups []string
@@ -47,7 +47,7 @@ type Rule struct {
 	At input.Position
 }
 
-// UserNames returns them in the order of the file.
+// UserNames returns the users' names in the order of the file.
 func (c *Config) UserNames() []string {
 	var names []string
 	for _, user := range c.Users {
@@ -82,13 +82,14 @@ func (l *loader) users(nodes []input.Node) []User {
 			l.failf(user.At, "a user's name must be up to 64 letters, digits and ._@+-, not %q", user.Name)
 		default:
 			// Some filesystems would give two spellings one kubeconfig.
-			l.claim(names, "user", strings.ToLower(user.Name), user.At)
+			l.checkUnique(names, "user", strings.ToLower(user.Name), user.At)
 		}
 		if !slices.Contains([]string{"", Certificate, Token}, user.Credential) {
 			l.failf(valueAt(node, "credential"), `"credential" must be %s or %s, not %q`, Certificate, Token, user.Credential)
 		}
 		for _, group := range l.texts(entry.Groups, `"groups"`) {
-			if user.Groups = append(user.Groups, group.value); group.value == "system:masters" {
+			user.Groups = append(user.Groups, group.value)
+			if group.value == "system:masters" {
 				l.failf(group.at, `clusters do not sign for "system:masters"; for full rights, give the user "clusterRole: cluster-admin"`)
 			}
 		}
@@ -107,9 +108,9 @@ func (l *loader) role(node input.Node) Role {
 	}
 	role := Role{Namespace: entry.Namespace, ClusterRole: entry.ClusterRole, Role: entry.Role}
 	role.At = valueAt(node, l.oneOf(node, "the role", "rules", "clusterRole", "role"))
-	// An empty one, as from a variable, must not widen the role to the whole cluster.
+	// An empty namespace, as from an unset variable, must not widen the role to the whole cluster.
 	if _, named := node.Key("namespace"); named && len(validation.IsDNS1123Label(role.Namespace)) > 0 {
-		l.failf(valueAt(node, "namespace"), `"namespace" must be up to 63 lower-case letters, digits and dashes, not %q; leave it out for the whole cluster`, role.Namespace)
+		l.failf(valueAt(node, "namespace"), invalidNamespace+"; leave it out for the whole cluster", role.Namespace)
 	} else if !named && role.Role != "" {
 		l.failf(role.At, `"role" needs the "namespace" that it is in`)
 	}

@@ -15,7 +15,9 @@ var (
 	variableUse = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][\w.-]*)(:-([^}]*))?\}`)
 	// commandPaths lead to shell commands. Those find the variables in their
 	// environment, so that a value is never read as shell code.
-	commandPaths = []string{".prepare", ".cluster.create", ".cluster.delete", ".components.run", ".components.undo", ".tests.run", ".tests.setup"}
+	commandPaths = []string{
+		".prepare", ".cluster.create", ".cluster.delete", ".components.run", ".components.undo", ".tests.run", ".tests.setup",
+	}
 )
 
 // substitute fills in ${NAME} in the values beneath node, which is at path.
@@ -57,13 +59,14 @@ func (l *loader) lookUp(node input.Node, use string, variables map[string]string
 		return parts[3]
 	case !found:
 		advice := fmt.Sprintf("; export it, pass --var %s=VALUE, or write ${%[1]s:-DEFAULT}", name)
-		l.failf(node.Position(), "the variable %s is not set%s", name, cmp.Or(input.Suggest(name, slices.Sorted(maps.Keys(variables))), advice))
+		suggestion := input.Suggest(name, slices.Sorted(maps.Keys(variables)))
+		l.failf(node.Position(), "the variable %s is not set%s", name, cmp.Or(suggestion, advice))
 	}
 	return value
 }
 
-// projectVariables returns those of the file's own "varFiles" that the
-// environment does not set, with the command line's over them.
+// projectVariables returns the variables of "varFiles" and of the command line.
+// The command line wins over the environment, and the environment over the files.
 func (l *loader) projectVariables(document input.Node, given map[string]string) map[string]string {
 	variables := map[string]string{}
 	files, _ := document.Get("varFiles")

@@ -1,4 +1,5 @@
-// Package fetch finds sources that are not among the project's own files.
+// Package fetch gets the sources that are not among the project's own files:
+// URLs, which it caches, and paths in Go modules.
 package fetch
 
 import (
@@ -30,23 +31,24 @@ func (f Fetcher) URL(ctx context.Context, path config.Path) (data []byte, shown 
 		return nil, "", err
 	}
 	shown = input.Redacted(address)
-	kept, isKept := f.Cached(path.Name)
-	if isKept && path.SHA256 == sum(kept) {
-		return kept, shown, nil
+	cached, isCached := f.Cached(path.Name)
+	if isCached && path.SHA256 == sum(cached) {
+		return cached, shown, nil
 	}
 	data, err = input.Download(ctx, address)
 	switch {
 	case ctx.Err() != nil:
 		return nil, shown, context.Cause(ctx)
-	case errors.Is(err, input.ErrUnreachable) && isKept && path.SHA256 == "":
+	case errors.Is(err, input.ErrUnreachable) && isCached && path.SHA256 == "":
 		f.Emit(event.Warning{Text: shown + " cannot be reached; using the copy from an earlier run"})
-		return kept, shown, nil
+		return cached, shown, nil
 	case errors.Is(err, input.ErrUnreachable):
 		return nil, shown, fmt.Errorf("%s: %w", path.At, err)
 	case err != nil:
 		return nil, shown, input.Errorf(path.At, "%v; check the address", err)
 	case path.SHA256 != "" && sum(data) != path.SHA256:
-		return nil, shown, input.Errorf(path.At, `the checksum of %s is %s, not %s; it has changed, or the checksum is wrong`, shown, sum(data), path.SHA256)
+		const mismatch = "the checksum of %s is %s, not %s; it has changed, or the checksum is wrong"
+		return nil, shown, input.Errorf(path.At, mismatch, shown, sum(data), path.SHA256)
 	}
 	f.Store(path.Name, data)
 	return data, shown, nil
@@ -60,19 +62,19 @@ func (f Fetcher) Reader() input.Reader { return input.Reader{Warn: f.Warn, JSONS
 
 // Release is URL for an address whose content never changes.
 func (f Fetcher) Release(ctx context.Context, path config.Path) (data []byte, shown string, err error) {
-	if kept, isKept := f.Cached(path.Name); isKept && path.SHA256 == "" {
-		path.SHA256 = sum(kept)
+	if cached, isCached := f.Cached(path.Name); isCached && path.SHA256 == "" {
+		path.SHA256 = sum(cached)
 	}
 	return f.URL(ctx, path)
 }
 
-// Kept returns what Keep was given under a key.
+// Cached returns what was stored under a key.
 func (f Fetcher) Cached(key string) ([]byte, bool) {
 	data, err := os.ReadFile(f.file(key))
 	return data, err == nil
 }
 
-// Keep caches data if it can.
+// Store caches data under a key. A failure only means another download, so it is ignored.
 func (f Fetcher) Store(key string, data []byte) {
 	_ = os.MkdirAll(Dir(f.Cache), 0o700)
 	_ = atomicfile.Replace(f.file(key), data)

@@ -24,33 +24,50 @@ func (f Fetcher) Local(ctx context.Context, source config.Path) (config.Path, er
 		return source, nil
 	}
 	wanted = path.Clean(wanted)
-	var candidates []string
-	for prefix := wanted; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
-		candidates = append(candidates, prefix)
-	}
-	known, err := f.goCommand(ctx, append([]string{"list", "-m", "-e", "-f={{if or .Version .Main}}{{.Path}}{{end}}", "--"}, candidates...)...)
+	module, err := f.moduleOf(ctx, wanted)
 	if err != nil {
 		return source, input.Errorf(source.At, "cannot look for the module of %s: %v", wanted, err)
 	}
-	modules := strings.Fields(known)
-	if len(modules) == 0 {
+	if module == "" {
 		return source, input.Errorf(source.At, "the project's go.mod requires no module that holds %s; add it with `go get`", wanted)
 	}
-	find := []string{"list", "-m", "-f={{.Dir}}", modules[0]}
-	dir, err := f.goCommand(ctx, find...)
-	if err == nil && dir == "" {
-		if _, err = f.goCommand(ctx, "mod", "download", modules[0]); err == nil {
-			dir, err = f.goCommand(ctx, find...)
-		}
-	}
+	dir, err := f.moduleDir(ctx, module)
 	if err != nil {
-		return source, fmt.Errorf("%s: cannot download the module %s: %w", source.At, modules[0], err)
+		return source, fmt.Errorf("%s: cannot download the module %s: %w", source.At, module, err)
 	}
-	source.Name = filepath.Join(dir, strings.TrimPrefix(wanted, modules[0]))
+	source.Name = filepath.Join(dir, strings.TrimPrefix(wanted, module))
 	if _, err := os.Stat(source.Name); err != nil || dir == "" {
-		return source, input.Errorf(source.At, "the module %s has no %s%s", modules[0], strings.TrimPrefix(wanted, modules[0]+"/"), input.SuggestPath(dir, source.Name))
+		missing := strings.TrimPrefix(wanted, module+"/")
+		return source, input.Errorf(source.At, "the module %s has no %s%s", module, missing, input.SuggestPath(dir, source.Name))
 	}
 	return source, nil
+}
+
+// moduleOf returns the module of the project's build whose path is the longest prefix of name, or "".
+func (f Fetcher) moduleOf(ctx context.Context, name string) (string, error) {
+	args := []string{"list", "-m", "-e", "-f={{if or .Version .Main}}{{.Path}}{{end}}", "--"}
+	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
+		args = append(args, prefix)
+	}
+	modules, err := f.goCommand(ctx, args...)
+	if err != nil {
+		return "", err
+	}
+	longest, _, _ := strings.Cut(modules, "\n")
+	return longest, nil
+}
+
+// moduleDir returns a module's folder, and downloads the module if it is not in Go's cache.
+func (f Fetcher) moduleDir(ctx context.Context, module string) (string, error) {
+	find := []string{"list", "-m", "-f={{.Dir}}", module}
+	dir, err := f.goCommand(ctx, find...)
+	if err != nil || dir != "" {
+		return dir, err
+	}
+	if _, err := f.goCommand(ctx, "mod", "download", module); err != nil {
+		return "", err
+	}
+	return f.goCommand(ctx, find...)
 }
 
 func (f Fetcher) goCommand(ctx context.Context, args ...string) (string, error) {

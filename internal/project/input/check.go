@@ -68,7 +68,7 @@ func (c *checker) walk(node *yaml.Node, depth int) (extent, error) {
 	case node.Kind != yaml.MappingNode:
 		return size, nil
 	case c.warn != nil:
-		return size, c.settleKeys(node)
+		return size, c.flattenKeys(node)
 	}
 	return size, c.keys(node)
 }

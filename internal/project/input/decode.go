@@ -59,10 +59,11 @@ func (n Node) decode(subject string, target reflect.Value) error {
 		return n.decodeList(subject, target)
 	case reflect.Interface:
 		value, err := n.Value()
-		if err == nil {
-			target.Set(reflect.ValueOf(value))
+		if err != nil {
+			return err
 		}
-		return err
+		target.Set(reflect.ValueOf(value))
+		return nil
 	default:
 		return n.decodeJSON(subject, target.Addr().Interface())
 	}
@@ -77,7 +78,7 @@ func (n Node) decodeStruct(subject string, target reflect.Value) error {
 	for _, entry := range n.entries() {
 		path, known := fields[entry.name()]
 		if !known {
-			errs = append(errs, n.strayKey(entry, target.Type(), fields))
+			errs = append(errs, n.unknownKeyError(entry, target.Type(), fields))
 			continue
 		}
 		field := target
@@ -89,11 +90,11 @@ func (n Node) decodeStruct(subject string, target reflect.Value) error {
 	return errors.Join(errs...)
 }
 
-// strayKey tells a key that is not indented enough from one that is misspelt.
-func (n Node) strayKey(stray entry, shape reflect.Type, fields map[string][]int) error {
+// unknownKeyError tells a key that is not indented enough from one that is misspelt.
+func (n Node) unknownKeyError(unknown entry, shape reflect.Type, fields map[string][]int) error {
 	var above string
 	for _, entry := range n.entries() {
-		if entry.key.Node == stray.key.Node {
+		if entry.key.Node == unknown.key.Node {
 			break
 		}
 		if fields[entry.name()] != nil {
@@ -105,11 +106,11 @@ func (n Node) strayKey(stray entry, shape reflect.Type, fields map[string][]int)
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
-		if inner.Kind() == reflect.Struct && inner != reflect.TypeFor[Node]() && jsonFields(inner)[stray.name()] != nil {
-			return Errorf(stray.key.Position(), "%s is a key of %q; indent it beneath that", quote(stray.name()), above)
+		if inner.Kind() == reflect.Struct && inner != reflect.TypeFor[Node]() && jsonFields(inner)[unknown.name()] != nil {
+			return Errorf(unknown.key.Position(), "%s is a key of %q; indent it beneath that", quote(unknown.name()), above)
 		}
 	}
-	return stray.key.UnknownKey(slices.Collect(maps.Keys(fields)))
+	return unknown.key.UnknownKey(slices.Collect(maps.Keys(fields)))
 }
 
 func (n Node) decodeMap(subject string, target reflect.Value) error {
@@ -175,9 +176,10 @@ func (n Node) decodeJSON(subject string, into any) error {
 		return err
 	}
 	data, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(data, into)
+	if err != nil {
+		return Errorf(n.Position(), "%s is not valid: %v", subject, err)
 	}
+	err = json.Unmarshal(data, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return n.wrongType(subject, wrong.Type, value)
 	}
@@ -200,7 +202,7 @@ func (n Node) wrongType(subject string, want reflect.Type, value any) error {
 	return n.Mismatch(subject, wanted(want))
 }
 
-// wanted names a Go type in users' words.
+// wanted describes a Go type as a user would write it in YAML.
 func wanted(t reflect.Type) string {
 	switch zero := reflect.Zero(t); {
 	case zero.CanInt(), zero.CanUint():

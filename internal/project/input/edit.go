@@ -53,8 +53,16 @@ func (n Node) WithItems(items []Node) Node {
 func (n Node) WithText(text string) Node {
 	changed := *resolve(n.Node)
 	changed.Value, changed.Tag = text, ""
-	if number, err := strconv.Atoi(text); changed.Style != 0 || text != "true" && text != "false" && (err != nil || strconv.Itoa(number) != text) {
+	if changed.Style != 0 || !isCanonicalScalar(text) {
 		changed.Style, changed.Tag = yaml.DoubleQuotedStyle, "!!str"
 	}
 	return n.child(&changed)
+}
+
+// isCanonicalScalar reports whether text is true, false or an integer with no leading zero or plus sign.
+func isCanonicalScalar(text string) bool {
+	if number, err := strconv.Atoi(text); err == nil {
+		return strconv.Itoa(number) == text
+	}
+	return text == "true" || text == "false"
 }

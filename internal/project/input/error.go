@@ -1,11 +1,11 @@
-// Package input reads what users wrote, and says where it is wrong in their words.
+// Package input reads users' YAML and JSON with the position of every value, and
+// reports mistakes in it with their file and line.
 package input
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 )
 
@@ -63,9 +63,12 @@ func Errorf(at Position, format string, args ...any) error {
 
 // Split returns the errors that err joins, at any depth.
 func Split(err error) []error {
+	if err == nil {
+		return nil
+	}
 	joined, isJoined := err.(interface{ Unwrap() []error })
 	if !isJoined {
-		return slices.DeleteFunc([]error{err}, func(err error) bool { return err == nil })
+		return []error{err}
 	}
 	var all []error
 	for _, each := range joined.Unwrap() {

@@ -22,9 +22,10 @@ func parseJSONStream(text []byte) ([]*yaml.Node, bool) {
 			return nil, false
 		}
 		start := int(decoder.InputOffset()) - len(value)
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
+		line += bytes.Count(text[counted:start], []byte("\n"))
+		counted = start
 		for _, root := range parsed {
-			moveDown(root, line)
+			shiftLines(root, line)
 		}
 		roots = append(roots, parsed...)
 	}

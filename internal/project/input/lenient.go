@@ -18,36 +18,10 @@ type Reader struct {
 	JSONStreams bool
 }
 
-// settleKeys rewrites a mapping so that it has each key once and no merge key.
+// flattenKeys rewrites a mapping so that it has each key once and no merge key.
 // As in Kubernetes' parser, what is written later wins, even if it is merged.
-func (c *checker) settleKeys(mapping *yaml.Node) error {
-	type slot struct {
-		index  int
-		merged bool
-	}
-	slots := map[string]slot{}
-	var content []*yaml.Node
-	// The warning is for a value that is lost although it was written in this very mapping.
-	set := func(key, value, written *yaml.Node) {
-		name := c.keyName(key)
-		merged := written != key
-		earlier, repeated := slots[name]
-		if !repeated {
-			slots[name] = slot{index: len(content), merged: merged}
-			content = append(content, key, value)
-			return
-		}
-		line := content[earlier.index].Line
-		switch {
-		case earlier.merged:
-		case merged:
-			c.warn(Errorf(c.at(written), `"<<" replaces the key %q of line %d; put "<<" first to keep that`, name, line))
-		default:
-			c.warn(Errorf(c.at(written), "the key %q is already set on line %d; only the last value counts", name, line))
-		}
-		slots[name] = slot{index: earlier.index, merged: merged}
-		content[earlier.index], content[earlier.index+1] = key, value
-	}
+func (c *checker) flattenKeys(mapping *yaml.Node) error {
+	flat := flatMapping{checker: c, slots: map[string]slot{}}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		written, value := pair[0], pair[1]
 		key := resolve(written)
@@ -58,21 +32,58 @@ func (c *checker) settleKeys(mapping *yaml.Node) error {
 			if startsWithNoBreakSpace(key) {
 				c.warn(Errorf(c.at(written), noBreakSpace))
 			}
-			set(written, value, written)
+			flat.set(written, value, written)
 			continue
 		}
 		if err := c.merge(value); err != nil {
 			return err
 		}
-		// Within one list of sources, the earlier wins. Each source is settled already.
+		// Within one list of sources, the earlier wins. Each source is flat already.
 		for _, source := range slices.Backward(mergeSources(value)) {
 			for merged := range slices.Chunk(resolve(source).Content, 2) {
-				set(merged[0], merged[1], written)
+				flat.set(merged[0], merged[1], written)
 			}
 		}
 	}
-	mapping.Content = content
+	mapping.Content = flat.content
 	return nil
+}
+
+// flatMapping collects the keys and values of a mapping, each key once.
+type flatMapping struct {
+	*checker
+	slots   map[string]slot
+	content []*yaml.Node
+}
+
+// slot is where a key is in flatMapping.content, and whether it came from a merge.
+type slot struct {
+	index  int
+	merged bool
+}
+
+// set adds or replaces a key. written is the key itself, or the "<<" that brought it.
+// It warns when it replaces a value that was written in this very mapping.
+func (m *flatMapping) set(key, value, written *yaml.Node) {
+	name := m.keyName(key)
+	merged := written != key
+	earlier, repeated := m.slots[name]
+	if !repeated {
+		m.slots[name] = slot{index: len(m.content), merged: merged}
+		m.content = append(m.content, key, value)
+		return
+	}
+	line := m.content[earlier.index].Line
+	switch {
+	case earlier.merged:
+	case merged:
+		m.warn(Errorf(m.at(written), `"<<" replaces the key %q of line %d; put "<<" first to keep that`, name, line))
+	default:
+		m.warn(Errorf(m.at(written), "the key %q is already set on line %d; only the last value counts", name, line))
+	}
+	m.slots[name] = slot{index: earlier.index, merged: merged}
+	m.content[earlier.index] = key
+	m.content[earlier.index+1] = value
 }
 
 // keyName returns a key as JSON will have it, where yes and true are the same.
@@ -86,9 +97,9 @@ func (c *checker) keyName(key *yaml.Node) string {
 
 var documentSeparator = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?$`)
 
-// parseApart reads text that is not one valid stream as Kubernetes does: it cuts
+// parsePieces reads text that is not one valid stream as Kubernetes does: it cuts
 // at each "---", and reads no further in a piece than its first value reaches.
-func parseApart(text []byte) ([]*yaml.Node, error) {
+func parsePieces(text []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
 	linesAbove := 0
 	for _, piece := range documentSeparator.Split(string(text), -1) {
@@ -97,7 +108,7 @@ func parseApart(text []byte) ([]*yaml.Node, error) {
 			if err := yaml.NewDecoder(strings.NewReader(piece)).Decode(&document); err != nil {
 				return nil, err
 			}
-			moveDown(&document, linesAbove)
+			shiftLines(&document, linesAbove)
 			roots = append(roots, document.Content...)
 		}
 		linesAbove += strings.Count(piece, "\n")
@@ -107,16 +118,17 @@ func parseApart(text []byte) ([]*yaml.Node, error) {
 
 func onlyComments(text string) bool {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
 			return false
 		}
 	}
 	return true
 }
 
-func moveDown(node *yaml.Node, lines int) {
+func shiftLines(node *yaml.Node, lines int) {
 	node.Line += lines
 	for _, child := range node.Content {
-		moveDown(child, lines)
+		shiftLines(child, lines)
 	}
 }

@@ -30,7 +30,8 @@ func Objects(documents []Node) ([]Object, error) {
 	var errs []error
 	for _, document := range documents {
 		found, err := document.objects()
-		objects, errs = append(objects, found...), append(errs, err)
+		objects = append(objects, found...)
+		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -55,14 +56,14 @@ func (n Node) objects() ([]Object, error) {
 		if !items.IsList() && !items.IsNull() {
 			return nil, items.Mismatch(`"items"`, "a list")
 		}
-		return n.listed(items.Items(), strings.TrimSuffix(kind, "List"))
+		return n.listItems(items.Items(), strings.TrimSuffix(kind, "List"))
 	}
 	object := Object{Unstructured: &unstructured.Unstructured{}, Node: n}
 	return []Object{object}, n.decodeUnstructured("the object", object.Unstructured)
 }
 
-// listed returns the objects of a list. As the API server writes a PodList, its items have no kind of their own.
-func (n Node) listed(items []Node, kind string) ([]Object, error) {
+// listItems returns the objects of a list. As the API server writes a PodList, its items have no kind of their own.
+func (n Node) listItems(items []Node, kind string) ([]Object, error) {
 	version, _ := n.Get("apiVersion")
 	for i, item := range items {
 		_, hasKind := item.Get("kind")

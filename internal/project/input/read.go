@@ -106,7 +106,7 @@ func (r Reader) roots(file string, text []byte) ([]*yaml.Node, error) {
 	if r.Warn == nil || !isLocated {
 		return nil, mistake
 	}
-	roots, err = parseApart(text)
+	roots, err = parsePieces(text)
 	if err != nil {
 		return nil, mistake
 	}
@@ -119,9 +119,11 @@ func parse(text []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return roots, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		roots = append(roots, document.Content...)

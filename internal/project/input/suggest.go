@@ -105,11 +105,10 @@ func distance(a, b []rune) int {
 				costs[i][j] = i + j
 			case a[i-1] == b[j-1]:
 				costs[i][j] = costs[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]: // two letters are swapped
+				costs[i][j] = 1 + min(costs[i-1][j], costs[i][j-1], costs[i-1][j-1], costs[i-2][j-2])
 			default:
 				costs[i][j] = 1 + min(costs[i-1][j], costs[i][j-1], costs[i-1][j-1])
-				if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-					costs[i][j] = min(costs[i][j], 1+costs[i-2][j-2])
-				}
 			}
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// largestSearched bounds the files that are parsed repeatedly to find a mistake.
-const largestSearched = 2 << 20
+// maxSearchedSize bounds the files that are parsed repeatedly to find a mistake.
+const maxSearchedSize = 2 << 20
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
@@ -32,7 +32,7 @@ func syntaxError(file string, text []byte, err error) error {
 		return tooDeep(Position{File: file, Line: max(line, 1)})
 	}
 	lines := slices.Collect(bytes.Lines(text))
-	if len(text) <= largestSearched {
+	if len(text) <= maxSearchedSize {
 		line = firstBadLine(lines)
 	}
 	line = min(max(line, 1), len(lines))

@@ -2,28 +2,29 @@ package input
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	xunicode "golang.org/x/text/encoding/unicode"
 )
 
 const byteOrderMark = "\ufeff"
 
 // normalize returns data as UTF-8 with Unix line ends and no byte order marks.
 func normalize(file string, data []byte) ([]byte, error) {
-	if order := utf16Order(data); order != nil {
+	if utf16 := detectUTF16(data); utf16 != nil {
 		if len(data)%2 != 0 {
 			return nil, Errorf(Position{File: file}, "the file is UTF-16 but ends in half a character; save it as UTF-8")
 		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
+		decoded, err := utf16.NewDecoder().Bytes(data)
+		if err != nil {
+			return nil, Errorf(Position{File: file}, "the file is not valid UTF-16: %v; save it as UTF-8", err)
 		}
-		data = []byte(string(utf16.Decode(units)))
+		data = decoded
 	}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
@@ -39,7 +40,7 @@ func normalize(file string, data []byte) ([]byte, error) {
 // AsUTF8 returns a file's text for a reader that knows neither UTF-16 nor byte
 // order marks. It returns data itself if that has neither, or is not text.
 func AsUTF8(data []byte) []byte {
-	if utf16Order(data) == nil && !bytes.Contains(data, []byte(byteOrderMark)) {
+	if detectUTF16(data) == nil && !bytes.Contains(data, []byte(byteOrderMark)) {
 		return data
 	}
 	if text, err := normalize("", data); err == nil {
@@ -48,15 +49,15 @@ func AsUTF8(data []byte) []byte {
 	return data
 }
 
-// utf16Order recognises UTF-16 by its mark, or by an ASCII first character.
-func utf16Order(data []byte) binary.ByteOrder {
+// detectUTF16 recognises UTF-16 by its byte order mark, or by an ASCII first character. It returns nil for other text.
+func detectUTF16(data []byte) encoding.Encoding {
 	switch {
 	case len(data) < 2:
 		return nil
 	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
+		return xunicode.UTF16(xunicode.LittleEndian, xunicode.IgnoreBOM)
 	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
+		return xunicode.UTF16(xunicode.BigEndian, xunicode.IgnoreBOM)
 	}
 	return nil
 }

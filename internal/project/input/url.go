@@ -13,7 +13,7 @@ import (
 
 const (
 	downloadTries = 3
-	downloadLimit = time.Minute
+	downloadTimeout = time.Minute
 )
 
 // IsURL reports whether a file's name is an address instead.
@@ -22,10 +22,17 @@ func IsURL(name string) bool { return strings.Contains(name, "://") }
 // ParseURL checks an address that the user wrote at a place.
 func ParseURL(address string, at Position) (*url.URL, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "file" && (parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if err != nil || !isDownloadable(parsed) {
 		return nil, Errorf(at, "a URL must be of the form https://, http:// or file://; fetch any other with a script")
 	}
 	return parsed, nil
+}
+
+func isDownloadable(address *url.URL) bool {
+	if address.Scheme == "http" || address.Scheme == "https" {
+		return address.Host != ""
+	}
+	return address.Scheme == "file"
 }
 
 // Redacted returns an address without its login and query, for messages.
@@ -50,16 +57,16 @@ func Download(ctx context.Context, address *url.URL) ([]byte, error) {
 	if address.Scheme == "file" {
 		return readFile(address.Path)
 	}
-	ctx, cancel := context.WithTimeout(ctx, downloadLimit)
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	for try := 1; ; try++ {
-		data, again, err := download(ctx, address)
+		data, retryable, err := download(ctx, address)
 		switch {
 		case len(data) > maxFileSize:
 			return nil, tooLarge(Redacted(address))
 		case err == nil:
 			return data, nil
-		case !again:
+		case !retryable:
 			return nil, fmt.Errorf("cannot download %s: %w", Redacted(address), err)
 		case try == downloadTries:
 			return nil, fmt.Errorf("cannot download %s: %w: %w", Redacted(address), ErrUnreachable, err)
@@ -71,7 +78,7 @@ func Download(ctx context.Context, address *url.URL) ([]byte, error) {
 	}
 }
 
-func download(ctx context.Context, address *url.URL) (data []byte, worthRepeating bool, err error) {
+func download(ctx context.Context, address *url.URL) (data []byte, retryable bool, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, false, errors.Unwrap(err)

@@ -19,10 +19,11 @@ func (n Node) Value() (any, error) {
 		items := n.Items()
 		list := make([]any, len(items))
 		for i, item := range items {
-			var err error
-			if list[i], err = item.Value(); err != nil {
+			value, err := item.Value()
+			if err != nil {
 				return nil, err
 			}
+			list[i] = value
 		}
 		return list, nil
 	}

@@ -25,36 +25,44 @@ var (
 func ReadVariables(file Path) (map[string]string, error) {
 	data, err := os.ReadFile(file.Name)
 	if err != nil {
-		return nil, input.Errorf(file.At, "cannot read the variables in %s: %v%s", input.Display(file.Name), input.Cause(err), input.SuggestPath("", file.Name))
+		suggestion := input.SuggestPath("", file.Name)
+		return nil, input.Errorf(file.At, "cannot read the variables in %s: %v%s", input.Display(file.Name), input.Cause(err), suggestion)
 	}
 	text := strings.ReplaceAll(string(input.AsUTF8(data)), "\r\n", "\n")
 	if filepath.Ext(file.Name) == ".toml" {
 		return readTOML(file.Name, text)
 	}
+	return readDotenv(file.Name, text)
+}
+
+func readDotenv(file, text string) (map[string]string, error) {
 	variables := map[string]string{}
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); i++ {
-		line, at := strings.TrimSpace(lines[i]), input.Position{File: file.Name, Line: i + 1}
+		line := strings.TrimSpace(lines[i])
 		if line == "" || line[0] == '#' {
 			continue
 		}
+		at := input.Position{File: file, Line: i + 1}
 		parts := assignment.FindStringSubmatch(line)
 		if parts == nil {
 			return nil, input.Errorf(at, "write NAME=value on each line, or name the file .toml if it is TOML")
 		}
-		value := parts[2]
+		name, value := parts[1], parts[2]
 		if !strings.HasPrefix(value, `"`) && !strings.HasPrefix(value, "'") {
-			variables[parts[1]] = trailingComment.ReplaceAllString(value, "")
+			variables[name] = trailingComment.ReplaceAllString(value, "")
 			continue
 		}
+		// A quoted value may go on over several lines.
 		for !quotedValue.MatchString(value) {
-			if i++; i == len(lines) {
-				return nil, input.Errorf(at, "the quote around the value of %s is not closed, or text follows it", parts[1])
+			i++
+			if i == len(lines) {
+				return nil, input.Errorf(at, "the quote around the value of %s is not closed, or text follows it", name)
 			}
 			value += "\n" + lines[i]
 		}
 		quoted := quotedValue.FindStringSubmatch(value)
-		variables[parts[1]] = escapes.Replace(quoted[1]) + quoted[2]
+		variables[name] = escapes.Replace(quoted[1]) + quoted[2]
 	}
 	return variables, nil
 }
