@@ -11,19 +11,20 @@ import (
 )
 
 // Findings prints the findings of the checks that were asked for, and the stubs.
-func (t *Terminal) Findings(insight event.Findings) {
+func (t *Terminal) Findings(findings event.Findings) {
 	var lines []string
 	list := func(title string, items []string) {
 		if len(items) > 0 {
 			lines = append(lines, "  "+title, indent(strings.Join(items, "\n"), "    "))
 		}
 	}
-	for _, rights := range insight.Permissions {
-		lines = append(lines, fmt.Sprintf("%s: %d denied, %d unused", rights.Subject(), len(rights.Denied), len(rights.Unused)))
-		list("denied:", rights.Denied)
-		list("granted and never used:", rights.Unused)
+	for _, permissions := range findings.Permissions {
+		counts := fmt.Sprintf("%d denied, %d unused", len(permissions.Denied), len(permissions.Unused))
+		lines = append(lines, permissions.Subject()+": "+counts)
+		list("denied:", permissions.Denied)
+		list("granted and never used:", permissions.Unused)
 	}
-	if found := insight.Coverage; found != nil {
+	if found := findings.Coverage; found != nil {
 		lines = append(lines, "coverage: "+found.Total.String())
 		for _, name := range slices.Sorted(maps.Keys(found.Packages)) {
 			lines = append(lines, fmt.Sprintf("  %5.1f%%  %s", found.Packages[name].Percent(), name))
@@ -33,8 +34,8 @@ func (t *Terminal) Findings(insight event.Findings) {
 			list("not covered:", found.Uncovered)
 		}
 	}
-	if len(insight.Stubs) > 0 {
-		lines = append(lines, "stubs, which ran nothing: "+strings.Join(insight.Stubs, ", "))
+	if len(findings.Stubs) > 0 {
+		lines = append(lines, "stubs, which ran nothing: "+strings.Join(findings.Stubs, ", "))
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -62,5 +63,6 @@ func ReactionTime(results []event.Result) string {
 		return ""
 	}
 	slices.Sort(all)
-	return fmt.Sprintf("reaction time: median %s (n=%d); slowest %s, in %s", duration(all[len(all)/2]), len(all), duration(longest), slowest)
+	median := all[len(all)/2]
+	return fmt.Sprintf("reaction time: median %s (n=%d); slowest %s, in %s", duration(median), len(all), duration(longest), slowest)
 }

@@ -51,7 +51,7 @@ func (t *Terminal) annotate(level, file string, line int, title, message string)
 	_, _ = fmt.Fprintf(stream, "::%s %s::%s\n", level, strings.Join(properties, ","), inMessage.Replace(plain(message)))
 }
 
-// defuse keeps users' text from being run as a workflow command.
-func defuse(text string) string {
+// escapeWorkflowCommands keeps users' text from being run as a workflow command.
+func escapeWorkflowCommands(text string) string {
 	return strings.ReplaceAll(workflowCommand.ReplaceAllString(text, "$1: $2"), "##[", "## [")
 }

@@ -40,52 +40,71 @@ func WriteHTML(path string, run Run) error {
 	if err != nil {
 		return err
 	}
-	read := func(names ...string) (text string) {
-		for _, name := range names {
-			content, _ := pageFiles.ReadFile("page/" + name)
-			text += string(content)
-		}
-		return text
-	}
-	script := read("elements.js", "timeline.js", "page.js")
+	script := pageFile("elements.js") + pageFile("timeline.js") + pageFile("page.js")
 	sum := sha256.Sum256([]byte(script))
-	page := strings.NewReplacer("{{hash}}", base64.StdEncoding.EncodeToString(sum[:]), "{{style}}", read("page.css"), "{{data}}", string(data), "{{script}}", script)
-	return atomicfile.Publish(path, []byte(page.Replace(read("page.html"))))
+	placeholders := strings.NewReplacer(
+		"{{hash}}", base64.StdEncoding.EncodeToString(sum[:]),
+		"{{style}}", pageFile("page.css"),
+		"{{data}}", string(data),
+		"{{script}}", script,
+	)
+	return atomicfile.Publish(path, []byte(placeholders.Replace(pageFile("page.html"))))
+}
+
+func pageFile(name string) string {
+	content, _ := pageFiles.ReadFile("page/" + name) // It is embedded, so this cannot fail.
+	return string(content)
 }
 
 type fields = map[string]any
 
-// pageData has times as milliseconds from the start of the run.
+// pageData returns what the page's script reads. Its times are milliseconds from the start of the run.
 func pageData(run Run) fields {
-	ms := func(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }
-	at := func(t time.Time) float64 { return ms(t.Sub(run.Started)) }
+	at := func(t time.Time) float64 { return milliseconds(t.Sub(run.Started)) }
 	return fields{
-		"project": run.Project, "started": run.Started, "ms": ms(run.Elapsed), "reaction": ReactionTime(run.Results), "coverage": withoutProfile(run.Coverage),
+		"project":  run.Project,
+		"started":  run.Started,
+		"ms":       milliseconds(run.Elapsed),
+		"reaction": ReactionTime(run.Results),
+		"coverage": withoutProfile(run.Coverage),
 		"warnings": each(run.Warnings, func(w event.Warning) any { return describeWarning(w) }),
 		"stubs":    each(run.Stubs, func(name string) any { return name }),
 		"setUp": each(run.SetUp, func(s Span) any {
-			return fields{"name": s.Name, "detail": s.Detail, "at": at(s.Started), "ms": ms(s.Elapsed), "failed": s.Failed}
+			return fields{"name": s.Name, "detail": s.Detail, "at": at(s.Started), "ms": milliseconds(s.Elapsed), "failed": s.Failed}
 		}),
-		"rights": each(run.Permissions, func(r event.Permissions) any {
-			return fields{"who": r.Subject(), "denied": r.Denied, "unused": r.Unused, "minimal": r.Minimal}
+		"permissions": each(run.Permissions, func(p event.Permissions) any {
+			return fields{"subject": p.Subject(), "denied": p.Denied, "unused": p.Unused, "minimal": p.Minimal}
 		}),
-		"tests": each(run.Results, func(r event.Result) any {
-			return fields{
-				"suite": r.Suite, "name": r.Name, "place": input.Position{File: r.File, Line: r.Line}.String(), "namespace": r.Namespace, "verdict": r.Verdict,
-				"at": at(r.Started), "ms": ms(r.Elapsed), "skipReason": r.SkipReason, "output": plain(r.Output),
-				"failures": each(r.Failures, func(f event.Failure) any { return plain(describeFailure(r.Name, f)) }),
-				"operations": each(r.Operations, func(o event.Operation) any {
-					return []any{at(o.Started), ms(o.Elapsed), o.Step, strings.TrimSpace(o.Verb + " " + o.Subject), o.Failed, o.Reaction.Seconds() * 1000}
-				}),
-			}
-		}),
-		// Lists, since there are many of these.
-		"happenings": each(run.Timeline(), func(h event.TimelineEntry) any {
-			changes := each(h.Changes, func(c event.Change) any { return []string{c.Path, c.Before, c.After} })
-			return []any{at(h.Time), h.Kind, h.Namespace, h.Source, plain(h.Message), changes, h.Warning, h.System}
+		"tests": each(run.Results, func(r event.Result) any { return testData(r, at) }),
+		// Entries are lists and not objects, since there may be very many.
+		"timeline": each(run.Timeline(), func(e event.TimelineEntry) any {
+			changes := each(e.Changes, func(c event.Change) any { return []string{c.Path, c.Before, c.After} })
+			return []any{at(e.Time), e.Kind, e.Namespace, e.Source, plain(e.Message), changes, e.Warning, e.System}
 		}),
 	}
 }
+
+func testData(r event.Result, at func(time.Time) float64) fields {
+	return fields{
+		"suite":      r.Suite,
+		"name":       r.Name,
+		"place":      input.Position{File: r.File, Line: r.Line}.String(),
+		"namespace":  r.Namespace,
+		"verdict":    r.Verdict,
+		"at":         at(r.Started),
+		"ms":         milliseconds(r.Elapsed),
+		"skipReason": r.SkipReason,
+		"output":     plain(r.Output),
+		"failures":   each(r.Failures, func(f event.Failure) any { return plain(describeFailure(r.Name, f)) }),
+		"operations": each(r.Operations, func(o event.Operation) any {
+			title := strings.TrimSpace(o.Verb + " " + o.Subject)
+			return []any{at(o.Started), milliseconds(o.Elapsed), o.Step, title, o.Failed, o.Reaction.Seconds() * 1000}
+		}),
+	}
+}
+
+// milliseconds keeps one decimal place.
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }
 
 func withoutProfile(coverage *event.Coverage) *event.Coverage {
 	if coverage == nil {

@@ -66,22 +66,15 @@ type jsonWarning struct {
 // WriteJSON writes all that is known of a run's results.
 func WriteJSON(path string, run Run) error {
 	file := jsonReport{
-		Format: jsonFormat, Summary: map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
-		Tests: []jsonTest{}, Warnings: []jsonWarning{}, Stubs: run.Stubs,
+		Format:   jsonFormat,
+		Summary:  map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
+		Tests:    []jsonTest{},
+		Warnings: []jsonWarning{},
+		Stubs:    run.Stubs,
 	}
-	for _, r := range run.Results {
-		test := jsonTest{
-			Suite: r.Suite, Class: r.Class, Name: r.Name, jsonPlace: jsonPlace{r.File, r.Line}, Namespace: r.Namespace, Status: r.Verdict,
-			StartTime: r.Started.UTC(), EndTime: r.Started.Add(r.Elapsed).UTC(), SkipReason: r.SkipReason, Evidence: input.Display(r.Evidence), Output: r.Output,
-		}
-		for _, f := range r.Failures {
-			test.Failures = append(test.Failures, jsonFailure{f.Step, jsonPlace{f.File, f.Line}, f.Elapsed.Round(time.Millisecond).Seconds(), f.Message, f.Causes})
-		}
-		for _, o := range r.Operations {
-			test.Operations = append(test.Operations, jsonOperation{o.Step, o.Verb, o.Subject, jsonPlace{o.File, o.Line}, o.Elapsed.Round(time.Microsecond).Seconds(), o.Reaction.Round(time.Microsecond).Seconds()})
-		}
-		file.Tests = append(file.Tests, test)
-		file.Summary[r.Verdict]++
+	for _, result := range run.Results {
+		file.Tests = append(file.Tests, newJSONTest(result))
+		file.Summary[result.Verdict]++
 	}
 	for _, warning := range run.Warnings {
 		file.Warnings = append(file.Warnings, jsonWarning{jsonPlace{warning.File, warning.Line}, warning.Text})
@@ -91,4 +84,40 @@ func WriteJSON(path string, run Run) error {
 		return err
 	}
 	return atomicfile.Publish(path, append(encoded, '\n'))
+}
+
+func newJSONTest(r event.Result) jsonTest {
+	test := jsonTest{
+		Suite:      r.Suite,
+		Class:      r.Class,
+		Name:       r.Name,
+		jsonPlace:  jsonPlace{r.File, r.Line},
+		Namespace:  r.Namespace,
+		Status:     r.Verdict,
+		StartTime:  r.Started.UTC(),
+		EndTime:    r.Started.Add(r.Elapsed).UTC(),
+		SkipReason: r.SkipReason,
+		Evidence:   input.Display(r.Evidence),
+		Output:     r.Output,
+	}
+	for _, f := range r.Failures {
+		test.Failures = append(test.Failures, jsonFailure{
+			Step:      f.Step,
+			jsonPlace: jsonPlace{f.File, f.Line},
+			Seconds:   f.Elapsed.Round(time.Millisecond).Seconds(),
+			Message:   f.Message,
+			Causes:    f.Causes,
+		})
+	}
+	for _, o := range r.Operations {
+		test.Operations = append(test.Operations, jsonOperation{
+			Step:      o.Step,
+			Verb:      o.Verb,
+			Subject:   o.Subject,
+			jsonPlace: jsonPlace{o.File, o.Line},
+			Seconds:   o.Elapsed.Round(time.Microsecond).Seconds(),
+			Reaction:  o.Reaction.Round(time.Microsecond).Seconds(),
+		})
+	}
+	return test
 }

@@ -69,23 +69,29 @@ func (s seconds) MarshalText() ([]byte, error) {
 }
 
 // WriteJUnit writes one case for each result, grouped by suite. The run's
-// warnings go with the last, and its stubs with each.
+// warnings go with the last suite, and its stubs with each.
 func WriteJUnit(path string, run Run) error {
-	file, warnings := junitFile{Name: "seatrial"}, run.Warnings
+	file := junitFile{Name: "seatrial"}
+	var last *junitSuite
 	for _, result := range run.Results {
-		if len(file.Suites) == 0 || file.Suites[len(file.Suites)-1].Name != plain(result.Suite) {
-			file.Suites = append(file.Suites, &junitSuite{Name: plain(result.Suite), first: result.Started})
+		if last == nil || last.Name != plain(result.Suite) {
+			last = &junitSuite{Name: plain(result.Suite), first: result.Started}
+			file.Suites = append(file.Suites, last)
 		}
-		file.Suites[len(file.Suites)-1].add(result)
+		last.add(result)
 	}
-	for i := 0; len(file.Suites) > 0 && i < len(warnings); i++ {
-		file.Suites[len(file.Suites)-1].Warnings += "warning: " + plain(describeWarning(warnings[i])) + "\n"
+	if last != nil {
+		for _, warning := range run.Warnings {
+			last.Warnings += "warning: " + plain(describeWarning(warning)) + "\n"
+		}
 	}
 	for _, suite := range file.Suites {
 		if len(run.Stubs) > 0 {
 			suite.Properties = &junitProperties{List: []junitProperty{{Name: "stubs", Value: strings.Join(run.Stubs, ", ")}}}
 		}
-		file.Tests, file.Failures, file.Time = file.Tests+suite.Tests, file.Failures+suite.Failures, file.Time+suite.Time
+		file.Tests += suite.Tests
+		file.Failures += suite.Failures
+		file.Time += suite.Time
 	}
 	encoded, err := xml.MarshalIndent(file, "", "  ")
 	if err != nil {
@@ -95,7 +101,13 @@ func WriteJUnit(path string, run Run) error {
 }
 
 func (s *junitSuite) add(result event.Result) {
-	entry := junitCase{Name: plain(result.Name), Class: plain(cmp.Or(result.Class, result.Suite)), File: result.File, Time: seconds(result.Elapsed), Output: plain(result.Output)}
+	entry := junitCase{
+		Name:   plain(result.Name),
+		Class:  plain(cmp.Or(result.Class, result.Suite)),
+		File:   result.File,
+		Time:   seconds(result.Elapsed),
+		Output: plain(result.Output),
+	}
 	switch result.Verdict {
 	case event.Skipped:
 		s.Skipped++
@@ -115,6 +127,8 @@ func (s *junitSuite) add(result event.Result) {
 	if end := result.Started.Add(result.Elapsed); end.After(s.last) {
 		s.last = end
 	}
-	s.Tests, s.Cases = s.Tests+1, append(s.Cases, entry)
-	s.Time, s.Timestamp = seconds(s.last.Sub(s.first)), s.first.UTC().Format("2006-01-02T15:04:05")
+	s.Tests++
+	s.Cases = append(s.Cases, entry)
+	s.Time = seconds(s.last.Sub(s.first))
+	s.Timestamp = s.first.UTC().Format("2006-01-02T15:04:05")
 }

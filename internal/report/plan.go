@@ -16,8 +16,8 @@ type PlanStep struct {
 // PlanReason names an earlier step, and says why it is waited for.
 type PlanReason struct{ Name, Reason string }
 
-// Plan numbers the steps by how many must be ready before them, one after
-// another. Those with one number install together.
+// Plan lists the steps, numbered by their depth in the graph of dependencies.
+// Steps with the same number are installed together.
 func Plan(steps []PlanStep) string {
 	if len(steps) == 0 {
 		return "there are no components\n"
@@ -29,7 +29,8 @@ func Plan(steps []PlanStep) string {
 		}
 	}
 	var text strings.Builder
-	for _, step := range slices.SortedStableFunc(slices.Values(steps), func(a, b PlanStep) int { return depth[a.Name] - depth[b.Name] }) {
+	byDepth := func(a, b PlanStep) int { return depth[a.Name] - depth[b.Name] }
+	for _, step := range slices.SortedStableFunc(slices.Values(steps), byDepth) {
 		fmt.Fprintf(&text, "%d  %s: %s\n", depth[step.Name]+1, step.Name, step.What)
 		for _, earlier := range step.After {
 			fmt.Fprintf(&text, "     after %s: %s\n", earlier.Name, earlier.Reason)
@@ -38,7 +39,7 @@ func Plan(steps []PlanStep) string {
 	return plain(text.String())
 }
 
-// mermaidSyntax is all but what is surely plain text in a quoted label.
+// mermaidSyntax matches the characters that may have a meaning in a quoted label.
 var mermaidSyntax = regexp.MustCompile(`[^\pL\pN ./:,_-]`)
 
 // Mermaid draws the steps as a flowchart.

@@ -50,6 +50,7 @@ func describeWarning(warning event.Warning) string {
 	return input.Position{File: warning.File, Line: warning.Line}.String() + ": " + warning.Text
 }
 
+// shownIn reports whether a failure's message already ends with the output.
 func shownIn(failures []event.Failure, output string) bool {
 	last := output[strings.LastIndex(output, "\n")+1:]
 	return slices.ContainsFunc(failures, func(failure event.Failure) bool { return strings.HasSuffix(failure.Message, last) })
@@ -83,13 +84,16 @@ func (t *Terminal) Summary(results []event.Result, elapsed time.Duration) {
 	count := map[event.Verdict]int{}
 	var failed []string
 	for _, result := range results {
-		if count[result.Verdict]++; result.Verdict == event.Failed {
+		count[result.Verdict]++
+		if result.Verdict == event.Failed {
 			failed = append(failed, result.Name)
 		}
 	}
 	line, style := fmt.Sprintf("%d passed", count[event.Passed]), green
 	if len(failed) > 0 {
-		line, style = fmt.Sprintf("%s, %d failed (%s)", line, len(failed), shorten(strings.Join(failed, ", "), 200)), red
+		t.revealUnchanged()
+		line += fmt.Sprintf(", %d failed (%s)", len(failed), shorten(strings.Join(failed, ", "), 200))
+		style = red
 	}
 	if skipped := count[event.Skipped]; skipped > 0 {
 		line += fmt.Sprintf(", %d skipped", skipped)

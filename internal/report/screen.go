@@ -50,7 +50,7 @@ func (s screen) paint(style, text string) string {
 	return "\x1b[" + style + "m" + plain(text) + "\x1b[0m"
 }
 
-// plain keeps users' text from steering the terminal.
+// plain removes escape sequences and control characters, so that users' text cannot control the terminal.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {

@@ -9,25 +9,25 @@ import (
 )
 
 var (
-	// scratch matches what editors keep beside a file that is open or being saved.
-	scratch = regexp.MustCompile(`^(\..*\.(sw[a-px]|kate-swp)|\.#.*|#.*#|.*~|4913|.*___jb_\w+___|\.goutputstream-.*|\.DS_Store|\.nfs\w+|.*\.(tmp|bak|orig|crswap)|.*\.tmp\.[\w.]+)$`)
-	// byproduct matches what tests and compilers are known to write.
-	byproduct = regexp.MustCompile(`^(.*\.(log|out|test|pyc)|\.coverage.*|\.git|junit.*\.xml|chainsaw-report\.\w+)$`)
+	// editorFile matches what editors keep beside a file that is open or being saved.
+	editorFile = regexp.MustCompile(`^(\..*\.(sw[a-px]|kate-swp)|\.#.*|#.*#|.*~|4913|.*___jb_\w+___|\.goutputstream-.*|\.DS_Store|\.nfs\w+|.*\.(tmp|bak|orig|crswap)|.*\.tmp\.[\w.]+)$`)
+	// toolOutput matches what tests and compilers are known to write.
+	toolOutput = regexp.MustCompile(`^(.*\.(log|out|test|pyc)|\.coverage.*|\.git|junit.*\.xml|chainsaw-report\.\w+)$`)
 )
 
 // Scope is what to watch. Its paths are absolute, and need not exist.
 type Scope struct {
-	// Roots are files, and folders that count without what is hidden, built or installed in them.
+	// Roots are files and folders to watch. Hidden folders, build output and installed packages in them are skipped.
 	Roots []string
-	// Whole are folders in which every name counts, as in a root filesystem.
+	// Whole are folders in which those are not skipped, such as an image's root filesystem.
 	Whole []string
-	// Excluded are files and folders that never count.
+	// Excluded are files and folders that are never watched.
 	Excluded []string
-	// Patterns are for filepath.Match, on a name or on the path from a root. What matches never counts.
+	// Patterns are for filepath.Match, on a name or on the path from a root. What matches is not watched.
 	Patterns []string
 }
 
-// resolved spells the paths as events will.
+// resolved follows the links in the paths, since events carry real paths.
 func (s Scope) resolved() *Scope {
 	for _, paths := range []*[]string{&s.Roots, &s.Whole, &s.Excluded} {
 		var all []string
@@ -50,22 +50,25 @@ func resolve(path string) string {
 	return path
 }
 
-func (s *Scope) tops() []string { return slices.Concat(s.Roots, s.Whole) }
+func (s *Scope) allRoots() []string { return slices.Concat(s.Roots, s.Whole) }
 
-// skips judges one entry of a folder that counts.
+// skips reports whether to ignore an entry of a watched folder.
 func (s *Scope) skips(path string, isDir bool) bool {
 	name := filepath.Base(path)
 	switch {
-	case slices.Contains(s.Excluded, path) || s.matches(path) || scratch.MatchString(name):
+	case slices.Contains(s.Excluded, path) || s.matches(path) || editorFile.MatchString(name):
 		return true
-	case slices.ContainsFunc(s.Whole, func(top string) bool { return within(path, top) }):
+	case slices.ContainsFunc(s.Whole, func(root string) bool { return within(path, root) }):
 		return false
 	case !isDir:
-		return byproduct.MatchString(name)
+		return toolOutput.MatchString(name)
 	case name == "bin":
-		return slices.Contains(s.Roots, filepath.Dir(path)) || holds(filepath.Dir(path), "go.mod")
+		return slices.Contains(s.Roots, filepath.Dir(path)) || hasEntry(filepath.Dir(path), "go.mod")
 	}
-	return name[0] == '.' || name == "node_modules" || name == "__pycache__" || holds(path, "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+	if name[0] == '.' || name == "node_modules" || name == "__pycache__" {
+		return true
+	}
+	return hasEntry(path, "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 }
 
 func (s *Scope) matches(path string) bool {
@@ -73,8 +76,8 @@ func (s *Scope) matches(path string) bool {
 		if matched, _ := filepath.Match(pattern, filepath.Base(path)); matched {
 			return true
 		}
-		for _, top := range s.tops() {
-			if matched, _ := filepath.Match(pattern, strings.TrimPrefix(path, top+"/")); matched {
+		for _, root := range s.allRoots() {
+			if matched, _ := filepath.Match(pattern, strings.TrimPrefix(path, root+"/")); matched {
 				return true
 			}
 		}
@@ -82,19 +85,19 @@ func (s *Scope) matches(path string) bool {
 	return false
 }
 
-// concerns reports whether an event on a path may mean a change. A top's
-// neighbours are heard too, since its own coming and going shows in its parent.
+// concerns reports whether an event on a path may mean a change. A root's parent is
+// watched too, to see the root come and go, so there are events for its siblings.
 func (s *Scope) concerns(path string) bool {
-	return slices.ContainsFunc(s.tops(), func(top string) bool {
-		return within(top, path) || within(path, top) && !s.skips(path, false)
+	return slices.ContainsFunc(s.allRoots(), func(root string) bool {
+		return within(root, path) || within(path, root) && !s.skips(path, false)
 	})
 }
 
-func within(path, top string) bool {
-	return path == top || strings.HasPrefix(path, strings.TrimSuffix(top, "/")+"/")
+func within(path, root string) bool {
+	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
 }
 
-func holds(dir string, names ...string) bool {
+func hasEntry(dir string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil

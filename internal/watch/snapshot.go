@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// A larger file, such as an image's archive, is known by its size and time.
-	largestRead = 16 << 20
-	// coarsestClock is how long a filesystem may give two writes the same time.
-	coarsestClock = 2 * time.Second
+	// A larger file, such as an image's archive, is compared by its size and time alone.
+	maxHashedSize = 16 << 20
+	// timestampGranularity is how long a filesystem may give two writes the same time.
+	timestampGranularity = 2 * time.Second
 )
 
-// snapshot has the files that count, by their paths.
+// snapshot has the watched files, by their paths.
 type snapshot map[string]file
 
 type file struct {
@@ -27,6 +27,16 @@ type file struct {
 	// sum is of the content, and of whether it may be executed.
 	sum  [sha256.Size]byte
 	read time.Time
+}
+
+// touchedIn reports whether a later scan found the same content with another time.
+func (f file) touchedIn(later file) bool {
+	return f.info != nil && f.sum == later.sum && !f.info.ModTime().Equal(later.info.ModTime())
+}
+
+// grewIn reports whether a later scan found the same file larger.
+func (f file) grewIn(later file) bool {
+	return f.info != nil && later.info != nil && os.SameFile(f.info, later.info) && later.info.Size() > f.info.Size()
 }
 
 // changesTo returns the sorted paths that were added, removed or given another content.
@@ -44,15 +54,17 @@ func (s snapshot) changesTo(later snapshot) []string {
 
 func (s snapshot) has(path string) bool { return s[path].info != nil }
 
-// take makes one path as it is in another snapshot.
-func (s snapshot) take(path string, from snapshot) {
-	if s[path] = from[path]; !from.has(path) {
+// copyFrom makes one path as it is in another snapshot.
+func (s snapshot) copyFrom(other snapshot, path string) {
+	if other.has(path) {
+		s[path] = other[path]
+	} else {
 		delete(s, path)
 	}
 }
 
-// survey is one pass over a scope. What cannot be read is left out.
-type survey struct {
+// scan is one pass over a scope. What cannot be read is left out.
+type scan struct {
 	*Scope
 	earlier, found snapshot
 	// enter is called before a folder is read, so that no change falls between the two.
@@ -62,22 +74,22 @@ type survey struct {
 	targets []string
 }
 
-func (s *survey) run() {
-	for _, top := range s.tops() {
-		parent := filepath.Dir(top)
-		for !holds(parent, ".") && parent != filepath.Dir(parent) {
+func (s *scan) run() {
+	for _, root := range s.allRoots() {
+		parent := filepath.Dir(root)
+		for !hasEntry(parent, ".") && parent != filepath.Dir(parent) {
 			parent = filepath.Dir(parent)
 		}
 		s.enter(parent)
-		if info, err := os.Stat(top); err == nil && info.IsDir() {
-			s.walk(top)
+		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			s.walk(root)
 		} else {
-			s.add(top)
+			s.add(root)
 		}
 	}
 }
 
-func (s *survey) walk(dir string) {
+func (s *scan) walk(dir string) {
 	if s.walked[dir] {
 		return
 	}
@@ -91,7 +103,8 @@ func (s *survey) walk(dir string) {
 			s.walk(path)
 		case entry.Type() == fs.ModeSymlink:
 			// A link to a folder may lead anywhere, and Go does not follow one either.
-			if target := resolve(path); s.add(path) {
+			if s.add(path) {
+				target := resolve(path)
 				s.enter(filepath.Dir(target))
 				s.targets = append(s.targets, target)
 			}
@@ -102,15 +115,16 @@ func (s *survey) walk(dir string) {
 }
 
 // add reports whether the path is a file that could be read.
-func (s *survey) add(path string) bool {
+func (s *scan) add(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	known := s.earlier[path]
-	if !known.isStill(info) {
+	if !known.isUnchanged(info) {
 		known = file{info: info, read: time.Now()}
-		if known.sum, err = sumOf(path, info); err != nil {
+		known.sum, err = sumOf(path, info)
+		if err != nil {
 			return false
 		}
 	}
@@ -118,34 +132,37 @@ func (s *survey) add(path string) bool {
 	return true
 }
 
-func (f file) isStill(now fs.FileInfo) bool {
+// isUnchanged reports whether the file's metadata proves that it need not be read again.
+func (f file) isUnchanged(now fs.FileInfo) bool {
 	return f.info != nil && os.SameFile(f.info, now) && f.info.Size() == now.Size() && f.info.Mode() == now.Mode() &&
-		f.info.ModTime().Equal(now.ModTime()) && f.read.Sub(now.ModTime()) > coarsestClock
+		f.info.ModTime().Equal(now.ModTime()) && f.read.Sub(now.ModTime()) > timestampGranularity
 }
 
-func sumOf(path string, info fs.FileInfo) (sum [sha256.Size]byte, err error) {
+func sumOf(path string, info fs.FileInfo) ([sha256.Size]byte, error) {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, info.Mode()&0o111)
-	if info.Size() > largestRead {
+	if info.Size() > maxHashedSize {
 		_, _ = fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())
 		return [sha256.Size]byte(hash.Sum(nil)), nil
 	}
 	content, err := os.Open(path)
 	if err != nil {
-		return sum, err
+		return [sha256.Size]byte{}, err
 	}
 	defer func() { _ = content.Close() }()
 	_, err = io.Copy(hash, content)
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-func endsIn(path, text string) bool {
+func endsWith(path, text string) bool {
 	content, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = content.Close() }()
-	_, err = content.Seek(-int64(len(text)), io.SeekEnd)
+	if _, err := content.Seek(-int64(len(text)), io.SeekEnd); err != nil {
+		return false
+	}
 	end, _ := io.ReadAll(io.LimitReader(content, int64(len(text))))
-	return err == nil && string(end) == text
+	return string(end) == text
 }

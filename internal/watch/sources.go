@@ -15,28 +15,15 @@ import (
 // indexFiles make a folder a kustomization or a chart.
 var indexFiles = append(konfig.RecognizedKustomizationFileNames(), "Chart.yaml")
 
-// ScopeOf returns a project's folder, what its settings name, and what that leads
-// to. A file that cannot be read leads nowhere; the run reports it.
+// ScopeOf returns a project's folder, the paths that its settings name, and the Go modules,
+// bases and charts that those refer to. It skips a file that it cannot read; the run reports that.
 func ScopeOf(project config.Outline) Scope {
 	s := Scope{Roots: append(project.Paths(), project.Dir)}
 	for _, image := range project.Images {
-		for _, file := range image.Contents.Files {
-			// The project's own folder also holds .git, and what the tests write.
-			if !within(project.Dir, file.Source.Name) {
-				s.Whole = append(s.Whole, file.Source.Name)
-			}
-		}
-		switch {
-		case image.Dir != "":
-			s.Whole = append(s.Whole, image.Dir)
-		case filepath.IsAbs(image.Go):
-			s.addModule(image.Go)
-		case image.Go != "":
-			s.addModule(project.Dir)
-		}
+		s.addImage(image, project.Dir)
 	}
 	// Suites may be Go tests.
-	if holds(project.Dir, "go.mod") {
+	if hasEntry(project.Dir, "go.mod") {
 		s.addModule(project.Dir)
 	}
 	visited := map[string]bool{}
@@ -49,6 +36,23 @@ func ScopeOf(project config.Outline) Scope {
 		}
 	}
 	return s
+}
+
+func (s *Scope) addImage(image config.Image, projectDir string) {
+	for _, file := range image.Contents.Files {
+		// The project's own folder also holds .git, and what the tests write.
+		if !within(projectDir, file.Source.Name) {
+			s.Whole = append(s.Whole, file.Source.Name)
+		}
+	}
+	switch {
+	case image.Dir != "":
+		s.Whole = append(s.Whole, image.Dir)
+	case filepath.IsAbs(image.Go):
+		s.addModule(image.Go)
+	case image.Go != "":
+		s.addModule(projectDir)
+	}
 }
 
 // addModule adds a package's module, with the folders that its go.mod and go.work bring in.
@@ -86,15 +90,17 @@ func (s *Scope) addReplacements(file string, replacements []*modfile.Replace) {
 
 // addParts adds the folders that a kustomization or a chart is made of.
 func (s *Scope) addParts(dir string, visited map[string]bool) {
-	if dir = resolve(dir); visited[dir] {
+	dir = resolve(dir)
+	if visited[dir] {
 		return
 	}
-	visited[dir], s.Roots = true, append(s.Roots, dir)
+	visited[dir] = true
+	s.Roots = append(s.Roots, dir)
 	for _, name := range indexFiles {
 		documents, _ := input.ReadYAML(filepath.Join(dir, name))
 		for _, document := range documents {
 			for _, part := range partsOf(document) {
-				if path := beside(document.File, part); holds(path, indexFiles...) {
+				if path := beside(document.File, part); hasEntry(path, indexFiles...) {
 					s.addParts(path, visited)
 				}
 			}
@@ -102,7 +108,8 @@ func (s *Scope) addParts(dir string, visited map[string]bool) {
 	}
 }
 
-func partsOf(document input.Node) (parts []string) {
+func partsOf(document input.Node) []string {
+	var parts []string
 	for _, key := range []string{"resources", "bases", "components", "generators", "transformers", "dependencies"} {
 		list, _ := document.Get(key)
 		for _, item := range list.Items() {

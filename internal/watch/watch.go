@@ -1,5 +1,5 @@
-// Package watch says when the user has saved a file. Events only prompt a look
-// at the files, whose contents decide, so it does not matter how an editor saves.
+// Package watch detects the user's saves for `seatrial test --watch`. A filesystem event
+// only triggers a scan that compares contents, so it does not matter how an editor saves.
 package watch
 
 import (
@@ -21,30 +21,31 @@ import (
 )
 
 const (
-	// quiet ends a burst of saves, and longestBurst one that never falls quiet.
-	quiet        = 100 * time.Millisecond
-	longestBurst = 2 * time.Second
+	// A scan starts when there has been no event for debounceDelay, or after maxDebounce of constant events.
+	debounceDelay = 100 * time.Millisecond
+	maxDebounce   = 2 * time.Second
 )
 
 // Watcher follows a scope through runs. For each, call Begin, perhaps Prepared,
 // End, and then Await unless End has found saves.
 type Watcher struct {
 	notify *fsnotify.Watcher
-	// heard is the scope, with the files that its links lead to.
-	heard           atomic.Pointer[Scope]
-	stirred, looked chan struct{}
-	// unsettled is held during a burst.
-	unsettled sync.Mutex
+	// eventScope is the scope, with the files that its links lead to.
+	eventScope atomic.Pointer[Scope]
+	// events is signalled for each relevant event, and scanned after the scan that follows.
+	events, scanned chan struct{}
+	// debouncing is held during a burst of events.
+	debouncing sync.Mutex
 
 	mu      sync.Mutex
 	scope   *Scope
 	watched map[string]fs.FileInfo
 	failure error
-	// base is what the last run read, or what has since been judged.
+	// base is what the last run read, with the changes that have been handled since. latest is the last scan.
 	base, latest snapshot
-	// strayed has the sources that were seen with another content during the run, which may have read that.
-	strayed map[string]bool
-	authors authors
+	// modified has the sources that were seen with another content during the run, which may have read that.
+	modified map[string]bool
+	history  history
 }
 
 // New returns a watcher that must be closed.
@@ -54,11 +55,11 @@ func New() (*Watcher, error) {
 		return nil, fmt.Errorf("cannot watch files: %w", host.ExplainWatchLimit(err))
 	}
 	w := &Watcher{
-		notify: notify, stirred: make(chan struct{}, 1), looked: make(chan struct{}, 1),
-		watched: map[string]fs.FileInfo{}, authors: authors{files: map[string]*past{}},
+		notify: notify, events: make(chan struct{}, 1), scanned: make(chan struct{}, 1),
+		watched: map[string]fs.FileInfo{}, history: history{files: map[string]*fileHistory{}},
 	}
 	go w.listen()
-	go w.settle()
+	go w.debounce()
 	return w, nil
 }
 
@@ -70,10 +71,11 @@ func (w *Watcher) Begin(scope Scope) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.scope = scope.resolved()
-	w.heard.Store(w.scope)
-	w.look()
-	w.base, w.strayed = maps.Clone(w.latest), map[string]bool{}
-	w.authors.run++
+	w.eventScope.Store(w.scope)
+	w.rescan()
+	w.base = maps.Clone(w.latest)
+	w.modified = map[string]bool{}
+	w.history.run++
 	return w.failure
 }
 
@@ -81,30 +83,30 @@ func (w *Watcher) Begin(scope Scope) error {
 func (w *Watcher) Prepared() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.look()
-	clear(w.strayed)
+	w.rescan()
+	clear(w.modified)
 	for _, path := range w.base.changesTo(w.latest) {
-		if w.authors.byPrepare(path, !w.base.has(path)) {
-			w.base.take(path, w.latest)
+		if w.history.writtenByPrepare(path, !w.base.has(path)) {
+			w.base.copyFrom(w.latest, path)
 		}
 	}
 }
 
 // End returns the files that may have been saved during the run, and those that
-// from now on are taken for the runs' own.
+// count as outputs of the runs from now on.
 func (w *Watcher) End() (saves, outputs []string) {
-	w.unsettled.Lock()
-	defer w.unsettled.Unlock()
+	w.debouncing.Lock()
+	defer w.debouncing.Unlock()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.look()
+	w.rescan()
 	for _, path := range w.base.changesTo(w.latest) {
-		w.strayed[path] = true
+		w.modified[path] = true
 	}
-	for _, path := range slices.Sorted(maps.Keys(w.strayed)) {
-		if maybeSave, news := w.authors.duringRun(path, !w.base.has(path)); maybeSave {
+	for _, path := range slices.Sorted(maps.Keys(w.modified)) {
+		if maybeSave, newOutput := w.history.duringRun(path, !w.base.has(path)); maybeSave {
 			saves = append(saves, path)
-		} else if news {
+		} else if newOutput {
 			outputs = append(outputs, path)
 		}
 	}
@@ -119,7 +121,7 @@ func (w *Watcher) Await(ctx context.Context, lastPrinted string) ([]string, erro
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case <-w.looked:
+		case <-w.scanned:
 			if saves, err := w.saves(lastPrinted); len(saves) > 0 || err != nil {
 				return saves, err
 			}
@@ -127,20 +129,20 @@ func (w *Watcher) Await(ctx context.Context, lastPrinted string) ([]string, erro
 	}
 }
 
-func (w *Watcher) saves(lastPrinted string) (saves []string, err error) {
+func (w *Watcher) saves(lastPrinted string) ([]string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	changed := w.base.changesTo(w.latest)
-	for path, file := range w.authors.files {
-		if file.doubted && w.base.has(path) && w.base[path].sum == w.latest[path].sum && !w.base[path].info.ModTime().Equal(w.latest[path].info.ModTime()) {
+	for path, file := range w.history.files {
+		if file.uncertain && w.base[path].touchedIn(w.latest[path]) {
 			changed = append(changed, path)
 		}
 	}
+	var saves []string
 	for _, path := range changed {
-		before, after := w.base[path].info, w.latest[path].info
-		if after != nil && endsIn(path, lastPrinted) {
-			w.authors.of(path).output = true
-		} else if w.authors.betweenRuns(path, before != nil && after != nil && os.SameFile(before, after) && after.Size() > before.Size()) {
+		if w.latest.has(path) && endsWith(path, lastPrinted) {
+			w.history.of(path).output = true
+		} else if w.history.betweenRuns(path, w.base[path].grewIn(w.latest[path])) {
 			saves = append(saves, path)
 		}
 	}
@@ -150,72 +152,85 @@ func (w *Watcher) saves(lastPrinted string) (saves []string, err error) {
 
 // listen takes no lock: fsnotify may hold its own until an error has been received.
 func (w *Watcher) listen() {
-	defer close(w.stirred)
+	defer close(w.events)
 	for {
 		select {
 		case event, open := <-w.notify.Events:
 			if !open {
 				return
 			}
-			if w.heard.Load().concerns(event.Name) {
-				nudge(w.stirred)
+			if w.eventScope.Load().concerns(event.Name) {
+				signal(w.events)
 			}
 		case _, open := <-w.notify.Errors:
 			if !open {
 				return
 			}
-			nudge(w.stirred) // Events may have been lost.
+			signal(w.events) // Events may have been lost.
 		}
 	}
 }
 
-func (w *Watcher) settle() {
-	for range w.stirred {
-		w.unsettled.Lock()
-		for began, stirred := time.Now(), true; stirred && time.Since(began) < longestBurst; {
-			select {
-			case _, stirred = <-w.stirred:
-			case <-time.After(quiet):
-				stirred = false
-			}
-		}
-		w.unsettled.Unlock()
-		w.mu.Lock()
-		w.look()
-		for _, path := range w.base.changesTo(w.latest) {
-			// One that is missing or empty is only being written.
-			if w.base.has(path) && w.latest.has(path) && w.latest[path].info.Size() > 0 && isSource(path) {
-				w.strayed[path] = true
-			}
-		}
-		w.mu.Unlock()
-		nudge(w.looked)
+// debounce scans once after each burst of events.
+func (w *Watcher) debounce() {
+	for range w.events {
+		w.awaitEndOfBurst()
+		w.recordModified()
+		signal(w.scanned)
 	}
 }
 
-// look reads the scope again, and brings the watches to its folders.
-func (w *Watcher) look() {
+func (w *Watcher) awaitEndOfBurst() {
+	w.debouncing.Lock()
+	defer w.debouncing.Unlock()
+	for began := time.Now(); time.Since(began) < maxDebounce; {
+		select {
+		case _, open := <-w.events:
+			if !open {
+				return
+			}
+		case <-time.After(debounceDelay):
+			return
+		}
+	}
+}
+
+func (w *Watcher) recordModified() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.rescan()
+	for _, path := range w.base.changesTo(w.latest) {
+		// A file that is missing or empty is in the middle of being written.
+		if w.base.has(path) && w.latest.has(path) && w.latest[path].info.Size() > 0 && isSource(path) {
+			w.modified[path] = true
+		}
+	}
+}
+
+// rescan reads the scope again, and updates the set of watched folders.
+func (w *Watcher) rescan() {
 	// fsnotify would go on knowing a moved folder by its old name.
 	w.unwatch(func(dir string) bool {
 		now, err := os.Stat(dir)
 		return err != nil || !os.SameFile(now, w.watched[dir])
 	})
 	entered := map[string]bool{}
-	pass := survey{Scope: w.scope, earlier: w.latest, found: snapshot{}, walked: map[string]bool{}, enter: func(dir string) {
+	pass := scan{Scope: w.scope, earlier: w.latest, found: snapshot{}, walked: map[string]bool{}, enter: func(dir string) {
 		info, err := os.Stat(dir)
 		if entered[dir] || err != nil {
 			return
 		}
-		entered[dir], w.watched[dir] = true, info
+		entered[dir] = true
+		w.watched[dir] = info
 		if err := w.notify.Add(dir); w.failure == nil && (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE)) {
 			w.failure = fmt.Errorf("cannot watch %s: %w; or leave folders out with --watch-ignore", dir, host.ExplainWatchLimit(err))
 		}
 	}}
 	pass.run()
 	w.unwatch(func(dir string) bool { return !entered[dir] })
-	heard := *w.scope
-	heard.Roots = slices.Concat(heard.Roots, pass.targets)
-	w.heard.Store(&heard)
+	eventScope := *w.scope
+	eventScope.Roots = slices.Concat(eventScope.Roots, pass.targets)
+	w.eventScope.Store(&eventScope)
 	w.latest = pass.found
 }
 
@@ -228,7 +243,7 @@ func (w *Watcher) unwatch(stale func(dir string) bool) {
 	}
 }
 
-func nudge(listener chan<- struct{}) {
+func signal(listener chan<- struct{}) {
 	select {
 	case listener <- struct{}{}:
 	default:

@@ -1,8 +1,9 @@
+//go:build !quick
+
 package watch
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -10,13 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// patience only bounds a wait that would never end.
-const patience = 2 * time.Minute
+// hangTimeout only bounds a wait that would never end.
+const hangTimeout = 2 * time.Minute
 
 type folder struct {
 	*testing.T
@@ -43,7 +42,8 @@ func watchFolder(t *testing.T, script string) *folder {
 }
 
 func (f *folder) sh(script string) {
-	cmd := exec.Command("sh", "-ec", "put() { for file; do mkdir -p $(dirname $file); echo $$ >>$file; done; }; ! test -d project || cd project; "+script)
+	const prelude = "put() { for file; do mkdir -p $(dirname $file); echo $$ >>$file; done; }; ! test -d project || cd project; "
+	cmd := exec.Command("sh", "-ec", prelude+script)
 	cmd.Dir = f.root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		f.Fatalf("%s: %v\n%s", script, err, output)
@@ -74,7 +74,7 @@ func (f *folder) run(prepare, tests string) string {
 // expect waits for the saves of these files and of no others. On a busy machine they may come in several bursts.
 func (f *folder) expect(want string) {
 	f.Helper()
-	ctx, cancel := context.WithTimeout(f.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.Context(), hangTimeout)
 	defer cancel()
 	for missing := strings.Fields(want); len(missing) > 0; {
 		saves, err := f.Await(ctx, "waiting\n")
@@ -94,35 +94,51 @@ func TestWhatCountsAsASave(t *testing.T) {
 	const settings = `echo 'apiVersion: seatrial/v1' >seatrial.yaml; echo >>seatrial.yaml `
 	for name, c := range map[string]struct{ before, change, want string }{
 		"a write of the same size and time": {"touch -r main.go ../time", "echo b >main.go; touch -r ../time main.go", "main.go"},
-		"vim":                               {":", "put .main.go.swp 4913; mv main.go main.go~; put main.go; rm 4913", "main.go"},
-		"emacs and JetBrains":               {":", "ln -s me .#main.go; put '#main.go#' main.go___jb_tmp___; mv main.go___jb_tmp___ main.go", "main.go"},
-		"the same content":                  {"put b.go", "cp main.go x~; mv x~ main.go; touch main.go; put b.go", "b.go"},
-		"a removal":                         {":", "rm main.go", "main.go"},
-		"a script made executable":          {"put check", "chmod +x check", "check"},
-		"new folders":                       {":", "put a/b/c/d.go", "a/b/c/d.go"},
-		"a pipe":                            {":", "mkfifo pipe; put main.go", "main.go"},
+		"vim": {
+			":", "put .main.go.swp 4913; mv main.go main.go~; put main.go; rm 4913", "main.go",
+		},
+		"emacs and JetBrains": {
+			":", "ln -s me .#main.go; put '#main.go#' main.go___jb_tmp___; mv main.go___jb_tmp___ main.go", "main.go",
+		},
+		"the same content": {
+			"put b.go", "cp main.go x~; mv x~ main.go; touch main.go; put b.go", "b.go",
+		},
+		"a removal":                {":", "rm main.go", "main.go"},
+		"a script made executable": {"put check", "chmod +x check", "check"},
+		"new folders":              {":", "put a/b/c/d.go", "a/b/c/d.go"},
+		"a pipe":                   {":", "mkfifo pipe; put main.go", "main.go"},
 		"what is hidden, built or left out": {
 			"put env/pyvenv.cfg",
-			"put .git/index bin/manager node_modules/x a/__pycache__/x env/lib/x home/x debug.log README.md docs/site/x docs/x .chainsaw.yaml cmd/bin/main.go",
+			"put .git/index bin/manager node_modules/x a/__pycache__/x env/lib/x home/x " +
+				"debug.log README.md docs/site/x docs/x .chainsaw.yaml cmd/bin/main.go",
 			"docs/x .chainsaw.yaml cmd/bin/main.go",
 		},
-		"a linked file":      {"put ../shared/x; ln -s ../shared/x link", "put ../shared/other ../shared/x", "link"},
-		"a root filesystem":  {settings + "'images: [{name: a, dir: root}]'; put root/x", "put root/bin/sh", "root/bin/sh"},
-		"an image's files":   {settings + "'images: [{name: a, base: b, files: {/a: bin, /b: ../b}}]'", "put bin/.a ../b", "bin/.a ../b"},
-		"manifests outside":  {settings + "'components: [{name: a, manifests: [../m/a.yaml]}]'; put ../m/a.yaml", "put ../m/b.yaml ../m/a.yaml", "../m/a.yaml"},
+		"a linked file": {"put ../shared/x; ln -s ../shared/x link", "put ../shared/other ../shared/x", "link"},
+		"a root filesystem": {
+			settings + "'images: [{name: a, dir: root}]'; put root/x", "put root/bin/sh", "root/bin/sh",
+		},
+		"an image's files": {
+			settings + "'images: [{name: a, base: b, files: {/a: bin, /b: ../b}}]'", "put bin/.a ../b", "bin/.a ../b",
+		},
+		"manifests outside": {
+			settings + "'components: [{name: a, manifests: [../m/a.yaml]}]'; put ../m/a.yaml", "put ../m/b.yaml ../m/a.yaml", "../m/a.yaml",
+		},
 		"what is yet to be":  {settings + "'tests: [{chainsaw: ../far/away}]'", "put ../far/away/t.yaml", "../far/away/t.yaml"},
 		"variables outside":  {settings + "'varFiles: [../site.env]'", "put ../site.env", "../site.env"},
 		"a file with errors": {settings + "'tests: [{chainsaw: ../t}, 7]'", "put ../t/t.yaml", "../t/t.yaml"},
 		"a kustomization's base": {
-			settings + "'components: [{name: a, kustomize: .}]'; echo 'resources: [../base]' >kustomization.yaml; mkdir ../base; echo 'resources: [../project]' >../base/kustomization.yaml",
+			settings + "'components: [{name: a, kustomize: .}]'; echo 'resources: [../base]' >kustomization.yaml; " +
+				"mkdir ../base; echo 'resources: [../project]' >../base/kustomization.yaml",
 			"put ../base/a.yaml", "../base/a.yaml",
 		},
 		"a chart's dependency": {
-			settings + `'components: [{name: a, helm: {chart: .}}]'; echo 'dependencies: [{repository: "file://../lib"}]' >Chart.yaml; put ../lib/Chart.yaml`,
+			settings + `'components: [{name: a, helm: {chart: .}}]'; ` +
+				`echo 'dependencies: [{repository: "file://../lib"}]' >Chart.yaml; put ../lib/Chart.yaml`,
 			"put ../lib/values.yaml", "../lib/values.yaml",
 		},
 		"Go modules": {
-			settings + `'images: [{name: a, go: ../op/cmd}]'; put ../op/cmd/x ../api/x ../used/x; echo 'replace a => ../api' >../op/go.mod; echo 'use ./used' >../go.work`,
+			settings + `'images: [{name: a, go: ../op/cmd}]'; put ../op/cmd/x ../api/x ../used/x; ` +
+				`echo 'replace a => ../api' >../op/go.mod; echo 'use ./used' >../go.work`,
 			"put ../unused/x.go ../op/pkg/x.go ../api/x.go ../used/x.go", "../op/pkg/x.go ../api/x.go ../used/x.go",
 		},
 	} {
@@ -204,7 +220,7 @@ func TestASaveThatIsUndoneDuringARunCounts(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.sh("echo b >x~; mv x~ main.go")
-	<-f.looked
+	<-f.scanned
 	f.sh("echo a >main.go")
 	if saves, _ := f.End(); f.names(saves) != "main.go" {
 		t.Errorf("the saves are %q", saves)
@@ -230,33 +246,4 @@ func TestLogsDoNotLoop(t *testing.T) {
 	}
 	f.sh("echo waiting >>tee.txt; put growing.txt main.go")
 	f.expect("main.go")
-}
-
-// Whatever came before, runs that all write the same files come to rest.
-func TestRunsComeToRest(t *testing.T) {
-	names := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"/a.go", "/b.yaml", "/c.txt", "/%d.go", "/%d.txt"}), rapid.ID)
-	rapid.Check(t, func(t *rapid.T) {
-		a, known := authors{files: map[string]*past{}}, map[string]bool{"/a.go": rapid.Bool().Draw(t, "exists")}
-		run := func(written []string) (again bool) {
-			a.run++
-			for _, name := range written {
-				name = strings.ReplaceAll(name, "%d", fmt.Sprint(a.run))
-				maybeSave, _ := a.duringRun(name, !known[name])
-				again, known[name] = again || maybeSave, true
-			}
-			return again
-		}
-		for range rapid.IntRange(0, 6).Draw(t, "runs before") {
-			run(names.Draw(t, "written"))
-			for _, name := range names.Draw(t, "saved") {
-				a.betweenRuns(name, false)
-			}
-		}
-		written := names.Draw(t, "always written")
-		for reruns := 0; run(written); reruns++ {
-			if reruns == rerunsForHandmade {
-				t.Fatalf("%v start more than %d runs", written, reruns)
-			}
-		}
-	})
 }

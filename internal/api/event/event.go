@@ -18,6 +18,9 @@ type StepStarted struct{ Name string }
 // StepWaiting says what an open step is waiting for now.
 type StepWaiting struct{ Name, For string }
 
+// StepUnchanged says that an open step has found nothing to do, as for an image that is already built.
+type StepUnchanged struct{ Name string }
+
 // StepFinished closes a step. The error of a failed step is returned by its
 // stage and printed once, by the command.
 type StepFinished struct {
@@ -30,7 +33,11 @@ type StepFinished struct {
 }
 
 // Note is a fact that the user should see, such as an image substitution.
-type Note struct{ Text string }
+type Note struct {
+	Text string
+	// Step may name an open step. The note is then left out whenever that step's line is.
+	Step string
+}
 
 // Warning is something suspect that does not stop the run. File and Line
 // are set when it has a place.
@@ -67,19 +74,20 @@ type Watching struct{ Text string }
 // Changed opens the run that a save has started.
 type Changed struct{ Files string }
 
-func (LogLine) isEvent()      {}
-func (Watching) isEvent()     {}
-func (Changed) isEvent()      {}
-func (Paused) isEvent()       {}
-func (TestReplaced) isEvent() {}
-func (StepStarted) isEvent()  {}
-func (StepWaiting) isEvent()  {}
-func (StepFinished) isEvent() {}
-func (Note) isEvent()         {}
-func (Warning) isEvent()      {}
-func (Output) isEvent()       {}
-func (TestStarted) isEvent()  {}
-func (TestFinished) isEvent() {}
+func (LogLine) isEvent()       {}
+func (Watching) isEvent()      {}
+func (Changed) isEvent()       {}
+func (Paused) isEvent()        {}
+func (TestReplaced) isEvent()  {}
+func (StepStarted) isEvent()   {}
+func (StepWaiting) isEvent()   {}
+func (StepUnchanged) isEvent() {}
+func (StepFinished) isEvent()  {}
+func (Note) isEvent()          {}
+func (Warning) isEvent()       {}
+func (Output) isEvent()        {}
+func (TestStarted) isEvent()   {}
+func (TestFinished) isEvent()  {}
 
 // Sink receives events. It may be called from several goroutines at once.
 type Sink func(Event)

@@ -17,7 +17,8 @@ func (emit Sink) Masking(mask func(string) string) Sink {
 			typed.Text = mask(typed.Text)
 			e = typed
 		case Note:
-			e = Note{Text: mask(typed.Text)}
+			typed.Text = mask(typed.Text)
+			e = typed
 		case StepWaiting:
 			typed.For = mask(typed.For)
 			e = typed

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	downloadTries = 3
+	downloadTries   = 3
 	downloadTimeout = time.Minute
 )
 

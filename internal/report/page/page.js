@@ -49,8 +49,8 @@ function showCoverage(coverage) {
     Object.entries(coverage.Packages).map(([name, share]) => row(name, share)));
 }
 
-function showRights({ who, denied, unused, minimal }) {
-  return el("div", el("h3", who),
+function showPermissions({ subject, denied, unused, minimal }) {
+  return el("div", el("h3", subject),
     denied && el("pre.failure", `Denied:\n${denied.join("\n")}`),
     unused ? el("pre", `Granted and never used:\n${unused.join("\n")}`) : el("p.faint", "It used all that it was granted."),
     minimal && lazy("details", el("summary", "Minimal roles"), () => el("pre", minimal)));
@@ -69,7 +69,7 @@ function showPage() {
     run.warnings.length > 0 && section("Warnings", paged(run.warnings, (warning) => el("pre.skipped", warning))),
     showSetUp(),
     run.coverage && showCoverage(run.coverage),
-    run.rights.length > 0 && section("Permissions", run.rights.map(showRights)),
+    run.permissions.length > 0 && section("Permissions", run.permissions.map(showPermissions)),
     showOthers());
 }
 
