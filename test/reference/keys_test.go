@@ -7,7 +7,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// keyTables returns a table of the file's keys, and one for each that has keys of its own.
+// keyTables returns a table of the top-level keys, and a table for each of them that has nested keys.
 func keyTables(file config.Schema) map[string]string {
 	head := []string{"key", "meaning"}
 	tables := map[string]string{}
@@ -15,7 +15,8 @@ func keyTables(file config.Schema) map[string]string {
 	for _, key := range file.Keys {
 		name := code(key.Name)
 		if rows := keyRows(key.Schema, ""); len(rows) > 0 {
-			tables[key.Name], name = table(head, rows), fmt.Sprintf("[%s](#%s)", name, key.Name)
+			tables[key.Name] = table(head, rows)
+			name = fmt.Sprintf("[%s](#%s)", name, key.Name)
 		}
 		top = append(top, []string{name, meaning(key.Schema)})
 	}
@@ -24,13 +25,14 @@ func keyTables(file config.Schema) map[string]string {
 }
 
 // keyRows leaves out the keys with no description, which are upstream's or a profile's.
-func keyRows(schema config.Schema, prefix string) (rows [][]string) {
+func keyRows(schema config.Schema, prefix string) [][]string {
 	if values, named := schema.OtherKeys.(config.Schema); named {
 		return keyRows(values, prefix)
 	}
 	if schema.Keys == nil && schema.Items != nil {
 		return keyRows(*schema.Items, prefix)
 	}
+	var rows [][]string
 	for _, key := range schema.Keys {
 		if key.Description != "" {
 			rows = append(rows, []string{code(prefix + key.Name), meaning(key.Schema)})

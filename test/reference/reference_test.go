@@ -1,4 +1,5 @@
-// Package reference keeps the schema and the manual's tables current, and its links whole.
+// Package reference tests the documentation. It checks that the schema and the generated
+// tables are current, that links resolve, and that the examples work.
 package reference
 
 import (
@@ -26,16 +27,19 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{
-		"seatrial.schema.json":  string(schema),
-		"docs/reference/configuration.md": fill(t, "docs/reference/configuration.md", keyTables(config.FileSchema())),
-		"docs/reference/commands.md":      fill(t, "docs/reference/commands.md", commandTables(cli.Commands())),
-	} {
+	const configuration, commands = "docs/reference/configuration.md", "docs/reference/commands.md"
+	files := map[string]string{
+		"seatrial.schema.json": string(schema),
+		configuration:          fill(t, configuration, keyTables(config.FileSchema())),
+		commands:               fill(t, commands, commandTables(cli.Commands())),
+	}
+	for name, want := range files {
 		if *update {
 			if err := os.WriteFile(filepath.Join(repository, name), []byte(want), 0o644); err != nil {
 				t.Fatal(err)
 			}
-		} else if diff := cmp.Diff(read(t, name), want); diff != "" {
+		}
+		if diff := cmp.Diff(read(t, name), want); diff != "" {
 			t.Errorf("%s is stale; run `make docs`:\n%s", name, diff)
 		}
 	}
@@ -43,7 +47,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 
 var generated = regexp.MustCompile(`(?s)(<!-- make docs: (\w+) -->\n).*?(<!-- end -->)`)
 
-// fill returns the page with each part between its marks.
+// fill returns the page with each generated part placed between its marker comments.
 func fill(t *testing.T, page string, parts map[string]string) string {
 	filled := generated.ReplaceAllStringFunc(read(t, page), func(old string) string {
 		marks := generated.FindStringSubmatch(old)
