@@ -1,4 +1,4 @@
-// Package atomicfile writes small files that other processes may be reading.
+// Package atomicfile writes small files so that nobody finds them half written, and explains a full disk.
 package atomicfile
 
 import (
@@ -16,27 +16,40 @@ import (
 
 const partialPrefix = ".partial-"
 
-// Replace writes a private file so that readers see all of it or none. A file
-// that is right already takes no room on the disk.
-func Replace(path string, data []byte) (err error) {
+// Replace writes a file that only the user may read, so that readers see either the old or the
+// new content. If the file has that content already, it succeeds even on a full disk.
+func Replace(path string, data []byte) error {
 	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
 		return nil
 	}
-	defer func() { err = ExplainFullDisk(err, path) }()
-	partial, err := filelock.Await(context.Background(), func() (*os.File, error) { return os.CreateTemp(filepath.Dir(path), partialPrefix) })
+	return ExplainFullDisk(replace(path, data), path)
+}
+
+func replace(path string, data []byte) error {
+	// The lock keeps RemoveAbandoned away until the file has its final name.
+	partial, err := filelock.Await(context.Background(), func() (*os.File, error) {
+		return os.CreateTemp(filepath.Dir(path), partialPrefix)
+	})
 	if err != nil {
 		return err
 	}
-	if _, err = partial.Write(data); err == nil {
-		err = os.Rename(partial.Name(), path)
-	}
-	if err != nil {
+	if err := writeAndRename(partial, data, path); err != nil {
 		_ = os.Remove(partial.Name())
+		_ = partial.Close()
+		return err
 	}
-	return errors.Join(err, partial.Close())
+	return partial.Close()
 }
 
-// Publish writes a file of the user's in place, and leaves no part of it on a full disk.
+func writeAndRename(file *os.File, data []byte, path string) error {
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// Publish writes a file that the user asked for, such as a report. It writes in place, since
+// the path may be a link or a device. If the disk is full, it removes the incomplete file.
 func Publish(path string, data []byte) error {
 	err := os.WriteFile(path, data, 0o666)
 	if IsFullDisk(err) {
@@ -47,17 +60,17 @@ func Publish(path string, data []byte) error {
 	return ExplainFullDisk(err, path)
 }
 
-// RemoveAbandoned removes what killed processes were writing in dir.
+// RemoveAbandoned removes the temporary files that killed processes left in dir during Replace.
 func RemoveAbandoned(dir string) { filelock.Sweep(dir, partialPrefix, os.Remove) }
 
 var fullDisk = []error{syscall.ENOSPC, syscall.EDQUOT}
 
-// IsFullDisk also counts a quota that is used up.
+// IsFullDisk reports whether err means that a disk is full or a quota is used up.
 func IsFullDisk(err error) bool {
 	return slices.ContainsFunc(fullDisk, func(full error) bool { return errors.Is(err, full) })
 }
 
-// ExplainFullDisk says what to do if err is that the disk with path is full.
+// ExplainFullDisk says what to do if err means that the disk with path is full. It returns other errors as they are.
 func ExplainFullDisk(err error, path string) error {
 	for _, full := range fullDisk {
 		if errors.Is(err, full) {

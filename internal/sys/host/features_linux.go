@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"os"
 	"syscall"
 
@@ -11,10 +10,10 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// tryFeatures fails if there are no such namespaces to be had.
-func tryFeatures(ids userns.Mapping) (features []CheckResult, err error) {
+// probeFeatures has a child process try the kernel's features in new namespaces. It fails if those cannot be made.
+func probeFeatures(ids userns.Mapping) ([]CheckResult, error) {
 	if os.Geteuid() == 0 {
-		ids = userns.Single() // The range of root's clusters leaves root itself out.
+		ids = userns.Single() // The range for root's clusters does not map root itself.
 	}
 	cmd := reexec.Command(reexec.Self, reexec.Probe)
 	cmd.Stdout, cmd.Stderr = nil, nil
@@ -32,15 +31,19 @@ func tryFeatures(ids userns.Mapping) (features []CheckResult, err error) {
 	if err := ids.Complete(cmd.Process.Pid); err != nil {
 		return nil, err
 	}
-	_ = link.Send(nil) // Receive fails too
-	err = link.Receive(&features)
-	return features, err
+	_ = link.Send(nil) // If this fails, so does Receive.
+	var features []CheckResult
+	if err := link.Receive(&features); err != nil {
+		return nil, err
+	}
+	return features, nil
 }
 
-// FeatureResult describes the outcome of trying something that the kernel's modules provide.
+// FeatureResult is the result of trying a feature that kernel modules provide. failure is nil if it worked.
 func FeatureResult(name, use, modules string, failure error) CheckResult {
-	if failure == nil {
-		return CheckResult{Name: name, Available: true, Detail: "for " + use}
+	if failure != nil {
+		const remedy = "run `sudo modprobe -a %s`, outside any container, or use --provider kind"
+		return unavailable(name, "%s need it: %v; "+remedy, use, failure, modules)
 	}
-	return CheckResult{Name: name, Detail: fmt.Sprintf("%s need it: %v; run `sudo modprobe -a %s`, outside any container, or use --provider kind", use, failure, modules)}
+	return available(name, "for %s", use)
 }

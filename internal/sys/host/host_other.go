@@ -8,16 +8,17 @@ import (
 	"os"
 )
 
-// CheckSystem has little to check where there is no embedded cluster.
-func CheckSystem() []CheckResult { return []CheckResult{openFiles()} }
+// CheckSystem checks only the limit on open files, since the embedded cluster needs Linux.
+func CheckSystem() []CheckResult { return []CheckResult{checkOpenFiles()} }
 
 // ExplainWatchLimit adds the remedy to an error from watching files, which takes a descriptor for each.
 func ExplainWatchLimit(err error) error { return fmt.Errorf("%w; %s", err, openFilesRemedy) }
 
 // RemoveAll removes folders.
-func RemoveAll(paths []string) (err error) {
+func RemoveAll(paths []string) error {
+	var errs []error
 	for _, path := range paths {
-		err = errors.Join(err, os.RemoveAll(path))
+		errs = append(errs, os.RemoveAll(path))
 	}
-	return err
+	return errors.Join(errs...)
 }

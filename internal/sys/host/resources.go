@@ -11,52 +11,64 @@ import (
 )
 
 const (
-	leastDisk       = 2e9
-	leastOpenFiles  = 4096
-	openFilesRemedy = "raise the limit on open files: `ulimit -n 65536`, or `nofile` in /etc/security/limits.conf, or Docker's --ulimit nofile=65536"
+	minDisk         = 2e9
+	minOpenFiles    = 4096
+	openFilesRemedy = "raise the limit on open files: " +
+		"`ulimit -n 65536`, or `nofile` in /etc/security/limits.conf, or Docker's --ulimit nofile=65536"
 )
 
-// CheckFolder checks that files can be made in a folder, or where it would be made.
+// CheckFolder checks that files can be made in a folder or, if it does not exist, that it can be made.
 func CheckFolder(name, dir string) CheckResult {
 	file, err := os.CreateTemp(nearestExisting(dir), ".seatrial-")
 	if err != nil {
-		return CheckResult{Name: name, Detail: fmt.Sprintf("cannot write to %s: %v; set SEATRIAL_HOME to a folder that you may write to", dir, input.Cause(err))}
+		return unavailable(name, "cannot write to %s: %v; set SEATRIAL_HOME to a folder that you may write to", dir, input.Cause(err))
 	}
-	_, _ = file.Close(), os.Remove(file.Name())
-	return CheckResult{Name: name, Available: true, Detail: dir}
+	_ = file.Close()
+	_ = os.Remove(file.Name())
+	return available(name, "%s", dir)
 }
 
 // CheckDisk checks the free space of the fullest of the folders' filesystems.
 func CheckDisk(dirs ...string) CheckResult {
-	disk := CheckResult{Name: "disk", Available: true}
-	var least uint64
-	for i, dir := range dirs {
+	var fullest string
+	var leastFree uint64
+	for _, dir := range dirs {
 		var space unix.Statfs_t
 		if err := unix.Statfs(nearestExisting(dir), &space); err != nil {
-			return CheckResult{Name: disk.Name, Detail: fmt.Sprintf("cannot measure %s: %v; set SEATRIAL_HOME to a folder on a local disk", dir, err)}
+			return unavailable("disk", "cannot measure %s: %v; set SEATRIAL_HOME to a folder on a local disk", dir, err)
 		}
-		if free := space.Bavail * uint64(space.Bsize); i == 0 || free < least {
-			least, disk.Detail = free, size(free)+" free for "+dir
+		free := space.Bavail * uint64(space.Bsize)
+		if fullest == "" || free < leastFree {
+			fullest, leastFree = dir, free
 		}
 	}
-	if least < leastDisk {
-		disk.Available = false
-		disk.Detail += ", and images may need " + size(leastDisk) + "; run `seatrial cache prune`, or set SEATRIAL_HOME to a folder on a larger disk"
-	}
-	return disk
+	return diskResult(fullest, leastFree)
 }
 
-// openFiles reads the hard limit, to which Go raises its own.
-func openFiles() CheckResult {
+func diskResult(dir string, free uint64) CheckResult {
+	const remedy = "run `seatrial cache prune`, or set SEATRIAL_HOME to a folder on a larger disk"
+	if free < minDisk {
+		return unavailable("disk", "%s free for %s, and images may need %s; %s", formatSize(free), dir, formatSize(minDisk), remedy)
+	}
+	return available("disk", "%s free for %s", formatSize(free), dir)
+}
+
+// checkOpenFiles reads the hard limit, since Go raises the soft limit to it.
+func checkOpenFiles() CheckResult {
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // It fails only for a wrong argument.
-	files := CheckResult{Name: "open files", Available: limit.Max >= leastOpenFiles, Detail: fmt.Sprintf("up to %d", limit.Max)}
-	if limit.Max == unix.RLIM_INFINITY {
-		files.Detail = "no limit"
-	} else if !files.Available {
-		files.Detail += fmt.Sprintf(", and a busy cluster needs %d; %s", leastOpenFiles, openFilesRemedy)
+	return openFilesResult(limit.Max)
+}
+
+func openFilesResult(limit uint64) CheckResult {
+	const name = "open files"
+	switch {
+	case limit == unix.RLIM_INFINITY:
+		return available(name, "no limit")
+	case limit < minOpenFiles:
+		return unavailable(name, "up to %d, and a busy cluster needs %d; %s", limit, minOpenFiles, openFilesRemedy)
 	}
-	return files
+	return available(name, "up to %d", limit)
 }
 
 func nearestExisting(path string) string {
@@ -68,7 +80,7 @@ func nearestExisting(path string) string {
 	return path
 }
 
-func size(bytes uint64) string {
+func formatSize(bytes uint64) string {
 	if bytes < 1e9 {
 		return fmt.Sprintf("%d MB", bytes/1e6)
 	}

@@ -15,28 +15,28 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
-const answerLimit = 20 * time.Second
+const toolTimeout = 20 * time.Second
 
 // CheckGo checks the toolchain that builds images.
 func CheckGo(ctx context.Context) CheckResult {
-	const lacking = `images from "go" cannot be built`
+	const consequence = `images from "go" cannot be built`
 	path, err := exec.LookPath("go")
 	if err != nil {
-		return CheckResult{Name: "go", Detail: lacking + "; install Go from https://go.dev/dl"}
+		return unavailable("go", "%s; install Go from https://go.dev/dl", consequence)
 	}
 	cmd := exec.Command(path, "env", "GOVERSION")
 	// A go.mod nearby could make it download another toolchain.
 	cmd.Env = append(os.Environ(), "GOTOOLCHAIN=local")
-	version, err := ask(ctx, cmd)
+	version, err := toolOutput(ctx, cmd)
 	if err != nil {
-		return CheckResult{Name: "go", Detail: fmt.Sprintf("%s, since %s fails: %v; install Go again from https://go.dev/dl", lacking, path, err)}
+		return unavailable("go", "%s, since %s fails: %v; install Go again from https://go.dev/dl", consequence, path, err)
 	}
-	return CheckResult{Name: "go", Available: true, Detail: path + ", " + version}
+	return available("go", "%s, %s", path, version)
 }
 
 // CheckKindEngine checks that the container engine which kind would choose answers.
 func CheckKindEngine(ctx context.Context) CheckResult {
-	const name, lacking = "engine for kind", "--provider kind cannot be used"
+	const name, consequence = "engine for kind", "--provider kind cannot be used"
 	engines := []string{"docker", "nerdctl", "podman"}
 	if chosen := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); chosen == "docker" || chosen == "podman" {
 		engines = []string{chosen}
@@ -46,12 +46,12 @@ func CheckKindEngine(ctx context.Context) CheckResult {
 		return err != nil
 	})
 	if len(engines) == 0 {
-		return CheckResult{Name: name, Detail: lacking + "; install Docker or podman"}
+		return unavailable(name, "%s; install Docker or podman", consequence)
 	}
 	engine := engines[0]
-	_, err := ask(ctx, exec.Command(engine, "info"))
+	_, err := toolOutput(ctx, exec.Command(engine, "info"))
 	if err == nil {
-		return CheckResult{Name: name, Available: true, Detail: engine + " answers"}
+		return available(name, "%s answers", engine)
 	}
 	remedy := "start its daemon or virtual machine, until `" + engine + " info` succeeds"
 	if engine == "docker" && strings.Contains(err.Error(), "permission denied") {
@@ -60,18 +60,18 @@ func CheckKindEngine(ctx context.Context) CheckResult {
 	if slices.Contains(engines[1:], "podman") {
 		remedy += ", or set KIND_EXPERIMENTAL_PROVIDER=podman"
 	}
-	return CheckResult{Name: name, Detail: fmt.Sprintf("%s, since %s does not answer (%v); %s", lacking, engine, err, remedy)}
+	return unavailable(name, "%s, since %s does not answer (%v); %s", consequence, engine, err, remedy)
 }
 
-// ask returns a command's output, or its first complaint.
-func ask(ctx context.Context, cmd *exec.Cmd) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerLimit, fmt.Errorf("nothing came within %s", answerLimit))
+// toolOutput returns what a command prints. If it fails, the error is the first line of its standard error.
+func toolOutput(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, toolTimeout, fmt.Errorf("nothing came within %s", toolTimeout))
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := process.Run(ctx, cmd); err != nil {
-		complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-		return "", errors.New(cmp.Or(complaint, err.Error()))
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
+		return "", errors.New(cmp.Or(firstLine, err.Error()))
 	}
 	return strings.TrimSpace(stdout.String()), nil
 }

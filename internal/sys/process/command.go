@@ -16,7 +16,10 @@ func Command(env []string, program string, args ...string) *exec.Cmd {
 	}
 	path, _ := Lookup(env, "PATH")
 	for _, dir := range filepath.SplitList(path) {
-		if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(dir) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 			cmd.Path = found
 			return cmd
 		}
@@ -25,7 +28,7 @@ func Command(env []string, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Lookup returns a variable of env, in which the last entry for a name counts.
+// Lookup returns a variable of env. If a name is there more than once, the last entry wins.
 func Lookup(env []string, name string) (string, bool) {
 	for _, entry := range slices.Backward(env) {
 		if value, found := strings.CutPrefix(entry, name+"="); found {

@@ -1,48 +1,59 @@
 package process
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"syscall"
 )
 
-// killDescendants ends the group's children that have moved to a group of their
-// own, as `timeout` does. It finds none where there is no /proc.
+// killDescendants also kills the children that have moved to a process group of their own, as
+// `timeout` does. It finds none where there is no /proc.
 func (g *Group) killDescendants() {
-	// Each is stopped first, so that it can neither start more nor orphan any.
-	_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGSTOP)
+	// Each process is stopped first, so that it can neither start more children nor orphan any.
+	_ = syscall.Kill(-g.id(), syscall.SIGSTOP)
 	stopped := map[int]bool{}
-	for grown := true; grown; {
-		grown = false
-		for _, p := range processes() {
-			if !stopped[p.id] && (p.group == g.leader.Process.Pid || stopped[p.parent]) {
-				_ = syscall.Kill(p.id, syscall.SIGSTOP)
-				stopped[p.id], grown = true, true
+	for {
+		before := len(stopped)
+		for _, p := range listProcesses() {
+			if !stopped[p.pid] && (p.group == g.id() || stopped[p.parent]) {
+				_ = syscall.Kill(p.pid, syscall.SIGSTOP)
+				stopped[p.pid] = true
 			}
 		}
+		if len(stopped) == before {
+			break
+		}
 	}
-	for id := range stopped {
-		_ = syscall.Kill(id, syscall.SIGKILL)
+	for pid := range stopped {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 }
 
-type kinship struct{ id, parent, group int }
+// procStat has the fields of /proc/PID/stat that place a process in the tree.
+type procStat struct{ pid, parent, group int }
 
-func processes() []kinship {
-	var all []kinship
+func listProcesses() []procStat {
+	var all []procStat
 	files, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, file := range files {
-		stat, _ := os.ReadFile(file)
-		var p kinship
-		var state string
-		p.id, _ = strconv.Atoi(filepath.Base(filepath.Dir(file)))
-		// The program's name, in brackets, may hold anything.
-		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &p.parent, &p.group); err == nil {
-			all = append(all, p)
+		data, _ := os.ReadFile(file) // The process may have exited.
+		if stat, ok := parseStat(string(data)); ok {
+			all = append(all, stat)
 		}
 	}
 	return all
+}
+
+// parseStat reads "PID (NAME) STATE PARENT GROUP ...", in which the name may hold spaces and brackets.
+func parseStat(text string) (procStat, bool) {
+	pid, _, _ := strings.Cut(text, " ")
+	afterName := text[strings.LastIndexByte(text, ')')+1:]
+	var stat procStat
+	var state string
+	if _, err := fmt.Sscan(pid+afterName, &stat.pid, &state, &stat.parent, &stat.group); err != nil {
+		return procStat{}, false
+	}
+	return stat, true
 }

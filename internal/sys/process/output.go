@@ -9,30 +9,12 @@ import (
 	"time"
 )
 
-// RunToEndOfOutput is Run, but it then waits until the background children of cmd
-// have closed its output too. If ctx ends first they are left running, and open
-// is set. The writers of cmd must be safe for concurrent use.
-func (g *Group) RunToEndOfOutput(ctx context.Context, cmd *exec.Cmd) (open bool, exit error) {
+// RunToEndOfOutput is Run, but it then waits until the background children of cmd have closed
+// its output too. If ctx ends first they are left running, and open is true. The writers of
+// cmd must be safe for concurrent use.
+func (g *Group) RunToEndOfOutput(ctx context.Context, cmd *exec.Cmd) (open bool, err error) {
 	var copiers sync.WaitGroup
-	var ends []*os.File
-	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
-		reader, writer, err := os.Pipe()
-		if exit = err; err != nil {
-			break
-		}
-		destination := *stream
-		copiers.Go(func() {
-			_, _ = io.Copy(destination, reader)
-			_ = reader.Close()
-		})
-		*stream, ends = writer, append(ends, writer)
-	}
-	if exit == nil {
-		exit = g.Run(ctx, cmd)
-	}
-	for _, end := range ends {
-		_ = end.Close()
-	}
+	err = g.runWithPipes(ctx, cmd, &copiers)
 	closed := make(chan struct{})
 	go func() {
 		copiers.Wait()
@@ -40,14 +22,32 @@ func (g *Group) RunToEndOfOutput(ctx context.Context, cmd *exec.Cmd) (open bool,
 	}()
 	select {
 	case <-closed:
-		return false, exit
+		return false, err
 	case <-ctx.Done():
 	}
-	// What was killed has yet to close its end.
+	// Processes that were just killed need a moment to close their ends.
 	select {
 	case <-closed:
-		return false, exit
+		return false, err
 	case <-time.After(outputGrace):
-		return true, exit
+		return true, err
 	}
+}
+
+// runWithPipes copies the output of cmd through pipes of our own, which stay open after it has exited.
+func (g *Group) runWithPipes(ctx context.Context, cmd *exec.Cmd, copiers *sync.WaitGroup) error {
+	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = writer.Close() }()
+		destination := *stream
+		*stream = writer
+		copiers.Go(func() {
+			_, _ = io.Copy(destination, reader)
+			_ = reader.Close()
+		})
+	}
+	return g.Run(ctx, cmd)
 }

@@ -35,24 +35,26 @@ func Run(ctx context.Context, cmd *exec.Cmd) error {
 // Group is a process group that dies with seatrial. Its leader is a shell that
 // waits on a pipe which only we hold, and kills the group when the pipe closes.
 type Group struct {
-	leader   *exec.Cmd
-	lifeline io.Closer
-	kill     sync.Once
+	leader      *exec.Cmd
+	leaderStdin io.Closer
+	kill        sync.Once
 }
 
 // NewGroup starts an empty group. The caller must Kill it.
 func NewGroup() (*Group, error) {
 	leader := Shell("trap '' INT QUIT TERM HUP TSTP; read -r _; kill -s KILL 0")
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := leader.StdinPipe()
-	if err == nil {
-		err = leader.Start()
-	}
+	leaderStdin, err := leader.StdinPipe()
 	if err != nil {
 		return nil, fmt.Errorf("starting a process group: %w", err)
 	}
-	return &Group{leader: leader, lifeline: lifeline}, nil
+	if err := leader.Start(); err != nil {
+		return nil, fmt.Errorf("starting a process group: %w", err)
+	}
+	return &Group{leader: leader, leaderStdin: leaderStdin}, nil
 }
+
+func (g *Group) id() int { return g.leader.Process.Pid }
 
 // Run runs cmd in the group and waits for it. What cmd leaves in the background
 // runs on until Kill. When ctx ends first, Run kills the whole group with
@@ -61,7 +63,7 @@ func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.leader.Process.Pid}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id()}
 	cmd.WaitDelay = outputGrace
 	if err := cmd.Start(); err != nil {
 		return err
@@ -83,14 +85,14 @@ func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 // Kill ends every process in the group. It may be called more than once.
 func (g *Group) Kill() { g.end(false) }
 
-func (g *Group) end(descendants bool) {
+func (g *Group) end(withDescendants bool) {
 	g.kill.Do(func() {
-		if descendants {
+		if withDescendants {
 			g.killDescendants()
 		}
 		// The leader is not reaped yet, so its id cannot name another group.
-		_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)
-		_ = g.lifeline.Close()
+		_ = syscall.Kill(-g.id(), syscall.SIGKILL)
+		_ = g.leaderStdin.Close()
 		_ = g.leader.Wait()
 	})
 }

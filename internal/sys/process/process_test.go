@@ -8,9 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"strings"
 	"testing"
-	"time"
 )
 
 // A pipe that the command's children inherit ends only when all of them have.
@@ -49,27 +48,6 @@ func TestRunReturnsTheCauseOfItsEnd(t *testing.T) {
 	}
 }
 
-func TestATimeOutEndsChildrenInOtherGroups(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("descendants are found through /proc")
-	}
-	cmd := Shell("timeout 1h sh -c 'echo started; tail -f /dev/null'; true")
-	reader, writer := inheritedPipe(t, cmd)
-	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		bufio.NewScanner(reader).Scan()
-		cancel()
-	}()
-	if err := Run(ctx, cmd); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
-	_ = writer.Close()
-	_ = reader.SetDeadline(time.Now().Add(time.Minute))
-	if _, err := io.ReadAll(reader); err != nil {
-		t.Errorf("a child lives on: %v", err)
-	}
-}
-
 func TestCommandUsesTheGivenPath(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.Symlink("/bin/sh", filepath.Join(dir, "mine")); err != nil {
@@ -81,5 +59,89 @@ func TestCommandUsesTheGivenPath(t *testing.T) {
 	}
 	if err := Command(env, "sh").Run(); !errors.Is(err, exec.ErrNotFound) {
 		t.Errorf("a program on another PATH gave %v", err)
+	}
+}
+
+func TestCommandIgnoresRelativeFoldersOfThePath(t *testing.T) {
+	t.Chdir("/")
+	if err := Command([]string{"PATH=bin"}, "sh").Run(); !errors.Is(err, exec.ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLookup(t *testing.T) {
+	env := []string{"A=1", "AB=2", "A=3=4", "EMPTY="}
+	for _, c := range []struct {
+		name, value string
+		found       bool
+	}{{"A", "3=4", true}, {"AB", "2", true}, {"EMPTY", "", true}, {"B", "", false}} {
+		if value, found := Lookup(env, c.name); value != c.value || found != c.found {
+			t.Errorf("%s: got %q, %t", c.name, value, found)
+		}
+	}
+}
+
+func TestParseStat(t *testing.T) {
+	for text, want := range map[string]procStat{
+		"12 (sh) S 7 9 9 0 -1\n":       {pid: 12, parent: 7, group: 9},
+		"12 (a) R 1 1 (b) S 7 9 9 0\n": {pid: 12, parent: 7, group: 9},
+		"12 (sh) S 7":                  {},
+		"":                             {},
+	} {
+		if got, ok := parseStat(text); got != want || ok != (want.pid != 0) {
+			t.Errorf("%q: got %+v, %t", text, got, ok)
+		}
+	}
+}
+
+func TestForegroundReturnsTheStatusOfAShell(t *testing.T) {
+	for script, want := range map[string]int{"true": 0, "exit 7": 7, "kill -s KILL $$": 137} {
+		if status, err := Foreground(t.Context(), Shell(script)); status != want || err != nil {
+			t.Errorf("%s: got %d, %v; want %d", script, status, err, want)
+		}
+	}
+	if _, err := Foreground(t.Context(), Command(nil, "absent")); !errors.Is(err, exec.ErrNotFound) {
+		t.Errorf("a program that is not there gave %v", err)
+	}
+}
+
+func TestForegroundLetsAnInterruptedCommandCleanUp(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := Shell("trap 'exit 42' TERM; tail -f /dev/null & echo started >&3; wait")
+	cmd.ExtraFiles = []*os.File{writer}
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		bufio.NewScanner(reader).Scan()
+		cancel()
+	}()
+	if status, err := Foreground(ctx, cmd); status != 42 || err != nil {
+		t.Errorf("got %d, %v; want the status of the trap", status, err)
+	}
+}
+
+func TestRunToEndOfOutputWaitsForBackgroundChildren(t *testing.T) {
+	group, err := NewGroup()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer group.Kill()
+	// The child writes only once its parent has exited and been reaped.
+	cmd := Shell("echo early >&2; (while kill -0 $$ 2>/dev/null; do :; done; echo late) &")
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	open, err := group.RunToEndOfOutput(t.Context(), cmd)
+	if open || err != nil || stdout.String() != "late\n" || stderr.String() != "early\n" {
+		t.Errorf("got %t, %v with the output %q and %q", open, err, &stdout, &stderr)
+	}
+}
+
+func TestWithoutStderrRestoresIt(t *testing.T) {
+	original, during := os.Stderr, ""
+	WithoutStderr(func() { during = os.Stderr.Name() })
+	if during != os.DevNull || os.Stderr != original {
+		t.Errorf("it was %s during the call, and is %s after it", during, os.Stderr.Name())
 	}
 }

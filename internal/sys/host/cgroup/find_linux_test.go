@@ -5,7 +5,8 @@ import "testing"
 func TestLocate(t *testing.T) {
 	const (
 		unified = "30 1 0:26 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw\n"
-		hybrid  = "46 36 0:42 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n37 36 0:33 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu\n" +
+		hybrid  = "46 36 0:42 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n" +
+			"37 36 0:33 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu\n" +
 			"40 36 0:36 /docker/a /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"
 	)
 	for _, c := range []struct {

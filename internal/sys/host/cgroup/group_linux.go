@@ -9,9 +9,12 @@ import (
 	"time"
 )
 
-const procsFile = "cgroup.procs"
+const (
+	procsFile          = "cgroup.procs"
+	subtreeControlFile = "cgroup.subtree_control"
+)
 
-var killCount = regexp.MustCompile(`(?m)^oom_kill [1-9]`)
+var hasOOMKills = regexp.MustCompile(`(?m)^oom_kill [1-9]`)
 
 // Group is a cgroup's folder.
 type Group string
@@ -32,7 +35,7 @@ func (g Group) write(name, value string) error {
 	return errors.Join(err, file.Close())
 }
 
-// Unified reports whether the group is of version 2.
+// Unified reports whether the group is in a cgroup v2 hierarchy.
 func (g Group) Unified() bool {
 	_, err := os.Stat(g.file("cgroup.controllers"))
 	return err == nil
@@ -70,22 +73,24 @@ func (g Group) LimitMemory(bytes int64) error {
 	return err
 }
 
-// OOMKilled reports whether the kernel has killed a process for want of memory.
+// OOMKilled reports whether the kernel has killed a process of the group for lack of memory.
 func (g Group) OOMKilled() bool {
-	return killCount.MatchString(g.read("memory.events") + g.read("memory.oom_control"))
+	return hasOOMKills.MatchString(g.read("memory.events") + g.read("memory.oom_control"))
 }
 
 // Remove removes the group and those beneath it, whose processes must have been killed.
-func (g Group) Remove() (err error) {
+func (g Group) Remove() error {
 	entries, _ := os.ReadDir(string(g))
 	for _, entry := range entries {
 		if entry.IsDir() {
-			_ = Group(g.file(entry.Name())).Remove() // a failure shows below
+			_ = Group(g.file(entry.Name())).Remove() // If this fails, so does the removal of the parent.
 		}
 	}
 	// A process that has exited may take a moment to leave its group.
+	var err error
 	for range 100 {
-		if err = os.Remove(string(g)); err == nil || errors.Is(err, os.ErrNotExist) {
+		err = os.Remove(string(g))
+		if err == nil || errors.Is(err, os.ErrNotExist) {
 			return nil
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -8,7 +8,7 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
-const claimPrefix = "seatrial-"
+const groupPrefix = "seatrial-"
 
 // LockedGroup is a cluster's own group, locked for as long as its supervisor lives.
 type LockedGroup struct {
@@ -16,7 +16,7 @@ type LockedGroup struct {
 	lock *os.File
 }
 
-// NewLockedGroup makes a group in which the given user may make others.
+// NewLockedGroup makes a group in which the given user may make other groups.
 func NewLockedGroup(uid, gid int) (*LockedGroup, error) {
 	parent, err := Delegated()
 	if err != nil {
@@ -27,42 +27,52 @@ func NewLockedGroup(uid, gid int) (*LockedGroup, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := lock.Name()
-	c := &LockedGroup{Group: Group(dir), lock: lock}
-	err = errors.Join(os.Chmod(dir, 0o755), os.Chown(dir, uid, gid), os.Chown(c.file(procsFile), uid, gid))
-	if err == nil && c.Unified() {
-		err = c.write("cgroup.subtree_control", "+memory")
-	}
-	if err != nil {
-		c.Release()
+	group := &LockedGroup{Group: Group(lock.Name()), lock: lock}
+	if err := group.delegateTo(uid, gid); err != nil {
+		group.Release()
 		return nil, err
 	}
-	return c, nil
+	return group, nil
 }
 
-// Adopt moves the cluster's first process in. Version 2 lets it move others only
-// within a group that it may write to.
-func (c *LockedGroup) Adopt(pid int) error {
-	own, err := c.Make("cluster")
+func (g Group) delegateTo(uid, gid int) error {
+	if err := os.Chmod(string(g), 0o755); err != nil {
+		return err
+	}
+	for _, path := range []string{string(g), g.file(procsFile)} {
+		if err := os.Chown(path, uid, gid); err != nil {
+			return err
+		}
+	}
+	if !g.Unified() {
+		return nil
+	}
+	return g.write(subtreeControlFile, "+memory")
+}
+
+// Adopt moves the cluster's first process into the group. With cgroup v2, that process can
+// move its children only between groups whose common ancestor it may write to.
+func (g *LockedGroup) Adopt(pid int) error {
+	own, err := g.Make("cluster")
 	if err != nil {
 		return err
 	}
 	return own.Add(pid)
 }
 
-// Release removes the group. What cannot go now, the next cluster removes.
-func (c *LockedGroup) Release() {
-	_ = c.Remove()
-	_ = c.lock.Close()
+// Release removes the group. If that fails, the next cluster removes it.
+func (g *LockedGroup) Release() {
+	_ = g.Remove()
+	_ = g.lock.Close()
 }
 
 func makeGroup(parent Group) (*os.File, error) {
 	for {
-		dir, err := os.MkdirTemp(string(parent), claimPrefix)
+		dir, err := os.MkdirTemp(string(parent), groupPrefix)
 		if err != nil {
 			return nil, err
 		}
-		// Until it is claimed, another cluster may take it for abandoned.
+		// Until it is locked, another cluster may remove it as abandoned.
 		if folder, err := os.Open(dir); !errors.Is(err, os.ErrNotExist) {
 			return folder, err
 		}
@@ -71,5 +81,5 @@ func makeGroup(parent Group) (*os.File, error) {
 
 // RemoveAbandoned removes the groups beneath parent whose supervisors were killed.
 func RemoveAbandoned(parent Group) {
-	filelock.Sweep(string(parent), claimPrefix, func(dir string) error { return Group(dir).Remove() })
+	filelock.Sweep(string(parent), groupPrefix, func(dir string) error { return Group(dir).Remove() })
 }

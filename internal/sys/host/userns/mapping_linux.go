@@ -14,14 +14,15 @@ import (
 )
 
 const (
-	// Images use ids up to 65534, nobody's.
-	fewestIDs = 65535
-	// Root's clusters take ids that useradd and systemd leave alone.
+	// Images use ids up to 65534, which is the user nobody.
+	minIDs = 65535
+	// A cluster that root starts uses this range, which useradd and systemd never allocate.
 	spareStart, spareSize = 0x70000000, 0x0FFF0000
 )
 
 // RangeRemedy says how a user gets more than one id.
-const RangeRemedy = "install newuidmap (the package uidmap) and run `sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 $USER`"
+const RangeRemedy = "install newuidmap (the package uidmap) and run " +
+	"`sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 $USER`"
 
 // Mapping relates a namespace's users and groups to the machine's.
 type Mapping struct {
@@ -59,11 +60,14 @@ func Available() Mapping {
 	}
 	users, haveUsers := subordinateRange(read("/etc/subuid"), owners)
 	groups, haveGroups := subordinateRange(read("/etc/subgid"), owners)
-	mapping := Single()
-	if _, err := exec.LookPath("newuidmap"); err == nil && haveUsers && haveGroups {
-		mapping = Mapping{users: append(mapping.users, users), groups: append(mapping.groups, groups), viaHelper: true}
+	own := Single()
+	if !haveUsers || !haveGroups {
+		return own
 	}
-	return mapping
+	if _, err := exec.LookPath("newuidmap"); err != nil {
+		return own
+	}
+	return Mapping{users: append(own.users, users), groups: append(own.groups, groups), viaHelper: true}
 }
 
 // spareRange picks ids for root's clusters from those that its own namespace
@@ -85,16 +89,19 @@ func spareRange(ownMap string) (syscall.SysProcIDMap, bool) {
 			widest = syscall.SysProcIDMap{HostID: start, Size: size}
 		}
 	}
-	return widest, widest.Size >= fewestIDs
+	return widest, widest.Size >= minIDs
 }
 
-// subordinateRange reads /etc/subuid or /etc/subgid. The range follows the
-// caller's own id, which is root.
+// subordinateRange finds an owner's range in the text of /etc/subuid or /etc/subgid. Inside the
+// namespace it starts at 1, since the caller's own id is mapped to root.
 func subordinateRange(file string, owners []string) (syscall.SysProcIDMap, bool) {
 	for line := range strings.Lines(file) {
 		owner, numbers, _ := strings.Cut(line, ":")
 		ids := syscall.SysProcIDMap{ContainerID: 1}
-		if _, err := fmt.Sscanf(numbers, "%d:%d", &ids.HostID, &ids.Size); err == nil && slices.Contains(owners, owner) && ids.Size >= fewestIDs {
+		if _, err := fmt.Sscanf(numbers, "%d:%d", &ids.HostID, &ids.Size); err != nil {
+			continue
+		}
+		if slices.Contains(owners, owner) && ids.Size >= minIDs {
 			return ids, true
 		}
 	}
@@ -116,7 +123,7 @@ func (m Mapping) Key() string {
 	return strings.Join(starts, "-")
 }
 
-// Prepare sets what can be mapped as the process starts.
+// Prepare has the mapping written as the process starts, unless that takes newuidmap.
 func (m Mapping) Prepare(attributes *syscall.SysProcAttr) {
 	if !m.viaHelper {
 		attributes.UidMappings, attributes.GidMappings = m.users, m.groups
@@ -124,7 +131,7 @@ func (m Mapping) Prepare(attributes *syscall.SysProcAttr) {
 	}
 }
 
-// Complete maps what Prepare could not. Its error is a *HelperError.
+// Complete runs newuidmap and newgidmap for a started process, if the mapping needs them. Its error is a *HelperError.
 func (m Mapping) Complete(pid int) error {
 	if !m.viaHelper {
 		return nil

@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-const unconfine = "Start the container with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+const containerRemedy = "Start the container with: " +
+	"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 
 // maskedPath matches a mount over a file or folder that the kernel fills.
 var maskedPath = regexp.MustCompile(` /(proc/\w+|sys/firmware) `)
@@ -36,10 +37,11 @@ func diagnose(read func(path string) string, refusal syscall.Errno) (cause, reme
 	case read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		return "AppArmor restricts them", "Lift that: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
 	case strings.Contains(read("/proc/self/status"), "Seccomp:\t2"):
-		return "this process runs under a seccomp filter, as in a container", unconfine
+		return "this process runs under a seccomp filter, as in a container", containerRemedy
 	case maskedPath.MatchString(read("/proc/self/mountinfo")):
-		return "they cannot mount /proc or /sys while parts of those are hidden, as in a container", unconfine
+		return "they cannot mount /proc or /sys while parts of those are hidden, as in a container", containerRemedy
 	}
 	return "this machine refuses them",
-		"`unshare --user --map-root-user --mount --pid --fork --mount-proc true` must succeed here; a chroot, a container or a security module can prevent it."
+		"`unshare --user --map-root-user --mount --pid --fork --mount-proc true` must succeed here; " +
+			"a chroot, a container or a security module can prevent it."
 }
