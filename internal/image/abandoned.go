@@ -9,28 +9,29 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
-// RemoveAbandoned removes what killed processes left half made. While another adds to the
-// store, that waits for a later call. removeUnpacked is as for Prune.
+// RemoveAbandoned removes the incomplete files that killed processes left. It skips those that
+// another process may still be writing. removeUnpacked is as for Prune.
 func (s *Store) RemoveAbandoned(removeUnpacked func(paths []string) error) {
-	locks := filepath.Join(s.dir, "locks")
-	if alone, err := filelock.Try(filelock.Existing(filepath.Join(locks, storeLock))); err == nil {
-		for _, path := range matching(s.dir, "partial-*", "blobs/*/partial-*", "names/partial-*", goWorkFolder+"/*") {
+	if lock, err := filelock.Try(filelock.Existing(filepath.Join(s.locksDir(), storeLock))); err == nil {
+		const partial = partialPrefix + "*"
+		for _, path := range glob(s.dir, partial, "blobs/*/"+partial, "names/"+partial, goWorkFolder+"/*") {
 			_ = os.RemoveAll(path)
 		}
-		filelock.Sweep(locks, leasePrefix, os.Remove)
-		_ = alone.Close()
+		filelock.Sweep(s.locksDir(), leasePrefix, os.Remove)
+		_ = lock.Close()
 	}
-	// A node holds NAME.lock while it unpacks into NAME.partial.
-	for _, path := range matching(UnpackedDir(s.cache), "*/*.partial") {
-		if idle, err := filelock.Try(filelock.Existing(strings.TrimSuffix(path, ".partial") + ".lock")); err == nil {
+	// A node locks NAME.lock while it unpacks into NAME.partial.
+	for _, path := range glob(UnpackedDir(s.cache), "*/*.partial") {
+		if lock, err := filelock.Try(filelock.Existing(strings.TrimSuffix(path, ".partial") + ".lock")); err == nil {
 			_ = removeUnpacked([]string{path})
-			_ = idle.Close()
+			_ = lock.Close()
 		}
 	}
 }
 
-// matching takes dir literally, whatever characters it has.
-func matching(dir string, patterns ...string) (paths []string) {
+// glob returns the paths beneath dir that match any pattern. Characters such as * in dir itself are not special.
+func glob(dir string, patterns ...string) []string {
+	var paths []string
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(dir), pattern)
 		for _, name := range names {

@@ -9,17 +9,20 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
-func TestTidySparesWhatIsBeingMade(t *testing.T) {
+func TestRemoveAbandonedSparesWhatIsBeingWritten(t *testing.T) {
 	store := OpenStore(filepath.Join(t.TempDir(), "[cache]"))
 	unpacked := filepath.Join(UnpackedDir(store.cache), "0-0", "name")
-	halves := []string{store.dir + "/blobs/sha256/partial-1", store.dir + "/names/partial-2", store.dir + "/partial-3", store.dir + "/go-work/go-build4", unpacked + ".partial"}
-	wholes := []string{store.dir + "/blobs/sha256/abc", unpacked}
-	for _, path := range append(wholes, halves...) {
+	partial := []string{
+		store.dir + "/blobs/sha256/partial-1", store.dir + "/names/partial-2", store.dir + "/partial-3",
+		store.dir + "/go-work/go-build4", unpacked + ".partial",
+	}
+	complete := []string{store.dir + "/blobs/sha256/abc", unpacked}
+	for _, path := range append(complete, partial...) {
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
-	remainingAfterTidy := func(paths []string) (count int) {
+	remaining := func(paths []string) (count int) {
 		store.RemoveAbandoned(func(paths []string) error { return os.RemoveAll(paths[0]) })
 		for _, path := range paths {
 			if _, err := os.Stat(path); err == nil {
@@ -33,12 +36,12 @@ func TestTidySparesWhatIsBeingMade(t *testing.T) {
 	if err := errors.Join(addErr, unpackErr); err != nil {
 		t.Fatal(err)
 	}
-	if count := remainingAfterTidy(halves); count != len(halves) {
+	if count := remaining(partial); count != len(partial) {
 		t.Errorf("only %d of those in the making remain", count)
 	}
 	unlock()
 	_ = unpacking.Close()
-	if abandoned, whole := remainingAfterTidy(halves), remainingAfterTidy(wholes); abandoned != 0 || whole != len(wholes) {
+	if abandoned, whole := remaining(partial), remaining(complete); abandoned != 0 || whole != len(complete) {
 		t.Errorf("%d abandoned and %d whole ones remain", abandoned, whole)
 	}
 }

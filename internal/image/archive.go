@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
@@ -20,71 +21,89 @@ import (
 // opener opens a file of an archive.
 type opener func(name string) (io.ReadCloser, error)
 
-// archived is one of an archive's images.
-type archived struct {
+// archivedImage is one of an archive's images.
+type archivedImage struct {
 	names []string
-	load  func() (foreign, error)
+	load  func() (externalImage, error)
 }
 
-func (s *Store) buildArchive(ctx context.Context, spec config.Image) (v1.Hash, bool, error) {
-	id, cached, err := s.importArchive(ctx, spec.Archive, spec.Name)
+func (a archivedImage) hasName(name string) bool {
+	return slices.ContainsFunc(a.names, func(own string) bool {
+		_, matches := imageset.Set{{Name: name, ID: name}}.Match(own)
+		// An OCI index may name an image by its tag alone.
+		return matches || strings.HasSuffix(name, ":"+own)
+	})
+}
+
+func (s *Store) buildArchive(ctx context.Context, spec config.Image) (result, error) {
+	imported, err := s.importArchive(ctx, spec.Archive, spec.Name)
+	// Any failure but an interrupt or a full disk is a fault in the user's file.
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errDiskFull) {
-		err = input.Errorf(spec.At, "%s: %v", input.Display(spec.Archive), err)
+		return result{}, input.Errorf(spec.At, "%s: %v", input.Display(spec.Archive), err)
 	}
-	return id, cached, err
+	return imported, err
 }
 
-func (s *Store) importArchive(ctx context.Context, file, name string) (id v1.Hash, cached bool, err error) {
+func (s *Store) importArchive(ctx context.Context, file, name string) (result, error) {
 	open, done, err := s.openArchive(ctx, file)
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
 	defer done()
-	images, err := dockerImages(open)
-	if errors.Is(err, fs.ErrNotExist) {
-		images, err = s.platform.ociImages(open)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return id, false, errors.New(`it has neither manifest.json nor index.json; make it with "docker save", or use "dir" for a plain root filesystem`)
-	}
+	images, err := s.platform.listImages(open)
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
-	chosen, err := choose(images, name)
+	chosen, err := chooseByName(images, name)
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
 	source, err := chosen.load()
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
-	id, cached, err = s.importImage(ctx, source)
-	if err != nil && strings.HasPrefix(err.Error(), "layer ") && !errors.Is(err, errDiskFull) {
-		err = fmt.Errorf("the archive is corrupt: %w", err)
+	imported, err := s.importImage(ctx, source)
+	if _, inLayer := errors.AsType[*layerError](err); inLayer && !errors.Is(err, errDiskFull) {
+		return result{}, fmt.Errorf("the archive is corrupt: %w", err)
 	}
-	return id, cached, err
+	return imported, err
 }
 
-// choose takes the only image, or else the only one with the name.
-func choose(images []archived, name string) (archived, error) {
+// listImages reads an archive in Docker's format, or else in OCI's.
+func (on platform) listImages(open opener) ([]archivedImage, error) {
+	images, err := dockerImages(open)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return images, err
+	}
+	images, err = on.ociImages(open)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return images, err
+	}
+	return nil, errors.New(`it has neither manifest.json nor index.json; ` +
+		`make it with "docker save", or use "dir" for a plain root filesystem`)
+}
+
+// chooseByName takes the only image, or else the only one with the name.
+func chooseByName(images []archivedImage, name string) (archivedImage, error) {
 	if len(images) == 1 {
 		return images[0], nil
 	}
 	var all []string
-	named := slices.DeleteFunc(slices.Clone(images), func(image archived) bool {
+	var named []archivedImage
+	for _, image := range images {
 		all = append(all, image.names...)
-		return !slices.ContainsFunc(image.names, func(own string) bool {
-			_, matches := Set{{Name: name, ID: name}}.Match(own)
-			return matches || strings.HasSuffix(name, ":"+own)
-		})
-	})
+		if image.hasName(name) {
+			named = append(named, image)
+		}
+	}
 	if len(named) != 1 {
-		return archived{}, fmt.Errorf(`it holds %d images (%s); make "name" that of one, or save one alone`, len(images), strings.Join(all, ", "))
+		return archivedImage{}, fmt.Errorf(`it holds %d images (%s); make "name" that of one, or save one alone`,
+			len(images), strings.Join(all, ", "))
 	}
 	return named[0], nil
 }
 
-func dockerImages(open opener) ([]archived, error) {
+func dockerImages(open opener) ([]archivedImage, error) {
 	var manifest []struct {
 		Config           string
 		RepoTags, Layers []string
@@ -92,22 +111,26 @@ func dockerImages(open opener) ([]archived, error) {
 	if err := readJSON(open, "manifest.json", &manifest); err != nil {
 		return nil, err
 	}
-	var images []archived
+	var images []archivedImage
 	for _, entry := range manifest {
-		images = append(images, archived{names: entry.RepoTags, load: func() (foreign, error) { return filesOf(open, entry.Config, entry.Layers) }})
+		load := func() (externalImage, error) { return filesOf(open, entry.Config, entry.Layers) }
+		images = append(images, archivedImage{names: entry.RepoTags, load: load})
 	}
 	return images, nil
 }
 
-func (on platform) ociImages(open opener) ([]archived, error) {
+func (on platform) ociImages(open opener) ([]archivedImage, error) {
 	var index v1.IndexManifest
 	if err := readJSON(open, "index.json", &index); err != nil {
 		return nil, err
 	}
 	entries, err := on.choose(index.Manifests)
-	var images []archived
+	if err != nil {
+		return nil, err
+	}
+	var images []archivedImage
 	for _, entry := range entries {
-		image := archived{load: func() (foreign, error) { return on.ociImage(open, entry) }}
+		image := archivedImage{load: func() (externalImage, error) { return on.ociImage(open, entry) }}
 		for _, key := range []string{"io.containerd.image.name", "org.opencontainers.image.ref.name"} {
 			if name := entry.Annotations[key]; name != "" {
 				image.names = append(image.names, name)
@@ -115,19 +138,20 @@ func (on platform) ociImages(open opener) ([]archived, error) {
 		}
 		images = append(images, image)
 	}
-	return images, err
+	return images, nil
 }
 
-func (on platform) ociImage(open opener, entry v1.Descriptor) (foreign, error) {
+// ociImage follows nested indexes down to the image for the platform.
+func (on platform) ociImage(open opener, entry v1.Descriptor) (externalImage, error) {
 	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
-	const deepest = 8
-	for range deepest {
+	const maxDepth = 8
+	for range maxDepth {
 		var document struct {
 			Config            v1.Descriptor
 			Layers, Manifests []v1.Descriptor
 		}
 		if err := readJSON(open, blob(entry), &document); err != nil {
-			return foreign{}, err
+			return externalImage{}, err
 		}
 		if len(document.Manifests) == 0 {
 			var layers []string
@@ -138,29 +162,33 @@ func (on platform) ociImage(open opener, entry v1.Descriptor) (foreign, error) {
 		}
 		entries, err := on.choose(document.Manifests)
 		if err != nil {
-			return foreign{}, err
+			return externalImage{}, err
 		}
 		entry = entries[0]
 	}
-	return foreign{}, errors.New("the archive is corrupt: its indexes lead to no image")
+	return externalImage{}, errors.New("the archive is corrupt: its indexes lead to no image")
 }
 
-func filesOf(open opener, config string, layers []string) (source foreign, err error) {
-	for _, name := range layers {
+func filesOf(open opener, configName string, layerNames []string) (externalImage, error) {
+	data, err := readSmall(open, configName)
+	if err != nil {
+		return externalImage{}, err
+	}
+	source := externalImage{config: data}
+	for _, name := range layerNames {
 		source.layers = append(source.layers, func() (io.ReadCloser, error) { return open(name) })
 	}
-	source.config, err = readSmall(open, config)
-	return source, err
+	return source, nil
 }
 
 func readSmall(open opener, name string) ([]byte, error) {
-	const largest = 16 << 20
+	const maxSize = 16 << 20
 	file, err := open(name)
 	if err != nil {
 		return nil, fmt.Errorf("the archive is corrupt: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, largest))
+	return io.ReadAll(io.LimitReader(file, maxSize))
 }
 
 func readJSON(open opener, name string, into any) error {

@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"pgregory.net/rapid"
 
-	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
@@ -39,7 +38,8 @@ func TestEachFormOfArchiveGivesTheSameImage(t *testing.T) {
 		"OCI, compressed":            folder + ".tgz",
 	} {
 		store := OpenStore(t.TempDir())
-		if got := build(t, store, config.Image{Name: "app", Archive: path}); got.ID != idOf(image) || !store.whole(must(image.ConfigName())) {
+		got := build(t, store, config.Image{Name: "app", Archive: path})
+		if got.ID != idOf(image) || !store.isComplete(must(image.ConfigName())) {
 			t.Errorf("%s: got %s", form, got.ID)
 		}
 	}
@@ -53,7 +53,7 @@ func TestArchivesThatCannotBeUsed(t *testing.T) {
 		"holds 2 images":  dockerArchive(t, map[string]v1.Image{"a": imageFor(""), "b": imageFor("")}),
 		"root filesystem": rootfs,
 	} {
-		_, err := OpenStore(t.TempDir()).BuildAll(t.Context(), &config.Config{Images: []config.Image{{Name: "app", Archive: path}}}, event.Discard)
+		_, err := tryBuild(t, OpenStore(t.TempDir()), config.Image{Name: "app", Archive: path})
 		if err == nil || !strings.Contains(err.Error(), "the image app") || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
@@ -66,19 +66,33 @@ func TestADamagedArchiveLeavesTheCacheSound(t *testing.T) {
 	data, damaged := must(os.ReadFile(whole)), filepath.Join(t.TempDir(), "damaged.tar")
 	rapid.Check(t, func(r *rapid.T) {
 		broken, at := slices.Clone(data), rapid.IntRange(0, len(data)-1).Draw(r, "at")
-		if broken[at] ^= 0x10; rapid.Bool().Draw(r, "cut") {
+		broken[at] ^= 0x10
+		if rapid.Bool().Draw(r, "cut") {
 			broken = broken[:at]
 		}
 		must(0, os.WriteFile(damaged, broken, 0o600))
 		store := OpenStore(t.TempDir())
-		_, _ = store.BuildAll(t.Context(), &config.Config{Images: []config.Image{{Name: "app", Archive: damaged}}}, event.Discard)
+		_, _ = tryBuild(t, store, config.Image{Name: "app", Archive: damaged})
 		build(t, store, config.Image{Name: "app", Archive: whole})
 		for _, layer := range must(image.ConfigFile()).RootFS.DiffIDs {
 			file := must(store.Layer(layer.String()))
 			got, _, _ := v1.SHA256(file)
-			if _ = file.Close(); got != layer {
+			_ = file.Close()
+			if got != layer {
 				r.Fatalf("the layer %s holds %s", layer, got)
 			}
 		}
 	})
+}
+
+func TestADamagedLayerIsBlamedOnTheArchive(t *testing.T) {
+	image, dir := imageFor(native.Architecture), t.TempDir()
+	must(0, must(layout.Write(dir, empty.Index)).AppendImage(image))
+	second := must(must(image.Layers())[1].Digest())
+	must(0, os.WriteFile(filepath.Join(dir, "blobs", second.Algorithm, second.Hex), []byte("other"), 0o600))
+	_, err := tryBuild(t, OpenStore(t.TempDir()), config.Image{Name: "app", Archive: dir})
+	const want = "the archive is corrupt: layer 2 of 2: its content does not match its digest"
+	if err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -21,7 +21,7 @@ const (
 	group = "root:x:0:\nnonroot:x:65532:\nnobody:x:65534:\n"
 )
 
-// baseLayer is what a static Go program expects to find around it.
+// baseLayer has the users, folders and CA certificates that a static Go program expects.
 func baseLayer(w io.Writer) error {
 	archive := tar.NewWriter(w)
 	for _, dir := range []tar.Header{

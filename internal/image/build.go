@@ -3,51 +3,38 @@ package image
 import (
 	"context"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 const defaultPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// headStart is enough for a Go image with little or nothing new.
-const headStart = 10 * time.Second
+// earlyBuildTimeout is enough for a Go image with little or nothing new.
+const earlyBuildTimeout = 10 * time.Second
 
-// outcome is a build's.
-type outcome struct {
-	id     v1.Hash
-	cached bool
-	err    error
-}
-
-// BuildAll builds a project's images and holds them. They go one at a time, since a
-// long build takes every core, and a later one may be based on an earlier.
-func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event.Sink) (Set, error) {
-	early, stop := s.tryEarly(ctx, project)
+// BuildAll builds a project's images and holds them. It builds one at a time, since a long
+// build takes every core, and an image may be based on an earlier one.
+func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event.Sink) (imageset.Set, error) {
+	early, stop := s.startEarlyBuilds(ctx, project)
 	defer stop()
-	var built Set
+	var images imageset.Set
 	for i, spec := range project.Images {
 		step := "image " + spec.Name
+		request := buildRequest{project: project, spec: spec, earlier: images}
+		request.waitingFor = func(what string) { emit(event.StepWaiting{Name: step, For: what}) }
 		err := emit.Step(step, func() (string, error) {
-			result, tried := <-early[i]
-			if !tried || result.err != nil {
-				result = s.buildAndHold(ctx, project, built, spec, func(what string) { emit(event.StepWaiting{Name: step, For: what}) })
-			}
-			id, cached, err := result.id, result.cached, result.err
+			image, err := s.finishBuild(ctx, request, early[i])
 			if err != nil {
 				return "", fmt.Errorf("cannot build the image %s: %w", spec.Name, err)
 			}
-			image := Image{Name: spec.Name, ID: id.String(), Cached: cached}
-			if built = append(built, image); cached {
+			images = append(images, image)
+			if image.Cached {
 				return image.ShortID() + ", unchanged", nil
 			}
 			return image.ShortID(), nil
@@ -56,92 +43,103 @@ func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event
 			return nil, err
 		}
 	}
-	return built, nil
+	return images, nil
 }
 
-// tryEarly gives the later Go images a head start beside the first. Most runs change
-// few of them, and a link uses one core. Each channel is closed after its outcome, if any.
-func (s *Store) tryEarly(ctx context.Context, project *config.Config) (outcomes []chan outcome, stop func()) {
-	ctx, cancel := context.WithTimeout(ctx, headStart)
-	var tries sync.WaitGroup
+// buildRequest is one image to build.
+type buildRequest struct {
+	project *config.Config
+	spec    config.Image
+	// earlier are the project's images that are built already, which spec may name as its base.
+	earlier imageset.Set
+	// waitingFor tells the user what the build is doing.
+	waitingFor func(what string)
+}
+
+// startEarlyBuilds tries to build the later Go images while the first image is being built. Most
+// runs change few of them, and a link uses only one core. There is a channel for each image. It
+// gives the image if the early build succeeds, and is then closed in any case.
+func (s *Store) startEarlyBuilds(ctx context.Context, project *config.Config) (results []chan imageset.Image, stop func()) {
+	ctx, cancel := context.WithTimeout(ctx, earlyBuildTimeout)
+	var builds sync.WaitGroup
 	for i, spec := range project.Images {
-		result := make(chan outcome, 1)
-		outcomes = append(outcomes, result)
-		tries.Go(func() {
-			defer close(result)
-			if i > 0 && spec.Go != "" && spec.Base == "" {
-				result <- s.buildAndHold(ctx, project, nil, spec, func(string) {})
+		built := make(chan imageset.Image, 1)
+		results = append(results, built)
+		if i == 0 || spec.Go == "" || spec.Base != "" {
+			close(built)
+			continue
+		}
+		builds.Go(func() {
+			defer close(built)
+			if image, err := s.buildAndHold(ctx, buildRequest{project: project, spec: spec, waitingFor: func(string) {}}); err == nil {
+				built <- image
 			}
 		})
 	}
-	return outcomes, func() { cancel(); tries.Wait() }
+	return results, func() {
+		cancel()
+		builds.Wait()
+	}
 }
 
-func (s *Store) buildAndHold(ctx context.Context, project *config.Config, earlier Set, spec config.Image, waiting func(string)) (result outcome) {
-	result.id, result.cached, result.err = s.holding(ctx, func() (v1.Hash, bool, error) { return s.build(ctx, project, earlier, spec, waiting) })
-	return result
+// finishBuild returns the image from its early build, or builds it if that gave none.
+func (s *Store) finishBuild(ctx context.Context, request buildRequest, early <-chan imageset.Image) (imageset.Image, error) {
+	if image, ok := <-early; ok {
+		return image, nil
+	}
+	return s.buildAndHold(ctx, request)
 }
 
-func (s *Store) build(ctx context.Context, project *config.Config, earlier Set, spec config.Image, waiting func(string)) (id v1.Hash, cached bool, err error) {
+func (s *Store) buildAndHold(ctx context.Context, request buildRequest) (imageset.Image, error) {
+	built, err := s.addAndHold(ctx, func() (result, error) { return s.build(ctx, request) })
+	if err != nil {
+		return imageset.Image{}, err
+	}
+	return imageset.Image{Name: request.spec.Name, ID: built.id.String(), Cached: built.cached}, nil
+}
+
+func (s *Store) build(ctx context.Context, request buildRequest) (result, error) {
+	spec := request.spec
 	switch {
 	case spec.Dir != "":
 		return s.buildDir(ctx, spec)
 	case spec.Archive != "":
 		return s.buildArchive(ctx, spec)
 	case spec.Dockerfile != "":
-		waiting("the Dockerfile's build")
+		request.waitingFor("the Dockerfile's build")
 		return s.buildDockerfile(ctx, spec)
 	}
-	waiting("its base " + spec.Base)
-	base, err := s.base(ctx, Pull{Name: spec.Base, Mirrors: project.Mirrors}, earlier)
+	request.waitingFor("its base " + spec.Base)
+	base, err := s.base(ctx, Pull{Name: spec.Base, Mirrors: request.project.Mirrors}, request.earlier)
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
 	if spec.Go == "" {
 		return s.putOnBase(ctx, base, spec.Contents, nil)
 	}
-	waiting("go build, which takes minutes if its cache is cold")
-	if spec.Env, err = s.withGoWorkFolder(spec.Env); err != nil {
-		return id, false, err
-	}
-	id, cached, err = s.buildGo(ctx, project.Dir, spec, base)
-	if text := fmt.Sprint(err); strings.Contains(text, errDiskFull.Error()) && strings.Contains(text, s.dir) {
-		err = s.explainDisk(syscall.ENOSPC)
-	}
-	return id, cached, err
+	request.waitingFor("go build, which takes minutes if its cache is cold")
+	return s.buildGo(ctx, request.project.Dir, spec, base)
 }
 
-const goWorkFolder = "go-work"
-
-// withGoWorkFolder has `go build` work in the store. There RemoveAbandoned finds what it
-// leaves when it is killed, and the program gets to its place by a rename: half a
-// copy would pass for up to date.
-func (s *Store) withGoWorkFolder(variables map[string]string) (map[string]string, error) {
-	dir := filepath.Join(s.dir, goWorkFolder)
-	all := map[string]string{"GOTMPDIR": dir}
-	maps.Copy(all, variables)
-	return all, s.explainDisk(os.MkdirAll(dir, 0o700))
-}
-
-// base returns the image that a program or files go on: ours if none is named.
-func (s *Store) base(ctx context.Context, request Pull, earlier Set) (*v1.ConfigFile, error) {
+// base returns the image that a program or files go on. If none is named, it is a minimal one for Go programs.
+func (s *Store) base(ctx context.Context, request Pull, earlier imageset.Set) (*v1.ConfigFile, error) {
 	if request.Name == config.Scratch {
 		return new(s.scratch(v1.Config{})), nil
 	}
 	if built, found := earlier.Match(request.Name); found {
 		return s.Config(built.ID)
 	}
-	var id v1.Hash
+	var base result
 	var err error
 	if request.Name == "" {
-		id, _, err = s.putImage(s.scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer, zonesLayer(ctx))
+		base, err = s.putImage(s.scratch(v1.Config{User: nonrootUser, WorkingDir: "/"}), baseLayer, zonesLayer(ctx))
 	} else {
-		id, _, err = s.pull(ctx, request)
+		base, err = s.pull(ctx, request)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return s.Config(id.String())
+	return s.Config(base.id.String())
 }
 
 // scratch is an image with no layers.

@@ -14,12 +14,12 @@ import (
 )
 
 // putOnBase stores base with an entry's contents, and with program on top if that is not nil.
-func (s *Store) putOnBase(ctx context.Context, base *v1.ConfigFile, contents config.Contents, program content) (v1.Hash, bool, error) {
+func (s *Store) putOnBase(ctx context.Context, base *v1.ConfigFile, contents config.Contents, program content) (result, error) {
 	var layers []content
 	if len(contents.Files) > 0 || len(contents.Links) > 0 {
 		beneath, err := s.treeOf(base)
 		if err != nil {
-			return v1.Hash{}, false, err
+			return result{}, err
 		}
 		layers = append(layers, filesLayer(ctx, beneath, contents))
 	}
@@ -48,7 +48,7 @@ func configure(settings *v1.Config, contents config.Contents) {
 	}
 }
 
-// withVariable sets a variable. In its value, its own name after $ stands for the value that it had.
+// withVariable sets a variable. In the new value, $NAME and ${NAME} expand to the variable's old value.
 func withVariable(env []string, name, value string) []string {
 	var earlier string
 	at := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })

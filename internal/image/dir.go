@@ -13,7 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-func (s *Store) buildDir(ctx context.Context, spec config.Image) (v1.Hash, bool, error) {
+func (s *Store) buildDir(ctx context.Context, spec config.Image) (result, error) {
 	settings := v1.Config{}
 	if spec.Path != "" {
 		settings.Entrypoint = []string{spec.Path}
@@ -59,7 +59,7 @@ func addEntry(archive *tar.Writer, name, path string, entry fs.DirEntry) error {
 	case 0:
 		return addFile(archive, name, path, mode)
 	}
-	return nil // Devices, sockets and pipes mean nothing in another root.
+	return nil // Devices, sockets and pipes are left out.
 }
 
 func addFile(archive *tar.Writer, name, path string, mode int64) error {

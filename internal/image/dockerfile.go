@@ -24,33 +24,36 @@ const shownBuilderLines = 30
 // else docker, or podman where docker is missing or has no daemon.
 func Builder(ctx context.Context) (string, error) {
 	if chosen := os.Getenv("SEATRIAL_BUILDER"); chosen != "" {
-		_, err := exec.LookPath(chosen)
-		if err != nil {
-			err = fmt.Errorf("SEATRIAL_BUILDER: %w", err)
+		if _, err := exec.LookPath(chosen); err != nil {
+			return "", fmt.Errorf("SEATRIAL_BUILDER: %w", err)
 		}
-		return chosen, err
+		return chosen, nil
 	}
-	has := func(program string) bool {
-		_, err := exec.LookPath(program)
-		return err == nil
-	}
-	switch docker, podman := has("docker"), has("podman"); {
+	docker, podman := isOnPath("docker"), isOnPath("podman")
+	switch {
 	case !docker && !podman:
 		return "", errors.New(`"dockerfile" needs docker or podman, and neither is on the PATH; install one, or use "go" or "archive"`)
-	case !podman || docker && process.Run(ctx, exec.Command("docker", "version")) == nil:
+	case !podman:
+		return "docker", nil
+	case docker && process.Run(ctx, exec.Command("docker", "version")) == nil:
 		return "docker", nil
 	}
 	return "podman", nil
 }
 
-func (s *Store) buildDockerfile(ctx context.Context, spec config.Image) (id v1.Hash, cached bool, err error) {
+func isOnPath(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+func (s *Store) buildDockerfile(ctx context.Context, spec config.Image) (result, error) {
 	builder, err := Builder(ctx)
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
-	scratch, err := os.MkdirTemp(s.dir, "partial-")
+	scratch, err := os.MkdirTemp(s.dir, partialPrefix)
 	if err != nil {
-		return id, false, s.explainDisk(err)
+		return result{}, s.explainDisk(err)
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
@@ -62,14 +65,14 @@ func (s *Store) buildDockerfile(ctx context.Context, spec config.Image) (id v1.H
 		args = append(args, "--build-arg", name+"="+spec.Args[name])
 	}
 	if err := runBuilder(ctx, builder, append(args, spec.Context)...); err != nil {
-		return id, false, err
+		return result{}, err
 	}
 	written, _ := os.ReadFile(idFile)
-	if id, err := v1.NewHash(strings.TrimSpace(string(written))); err == nil && s.whole(id) {
-		return id, true, nil
+	if id, err := v1.NewHash(strings.TrimSpace(string(written))); err == nil && s.isComplete(id) {
+		return result{id: id, cached: true}, nil
 	}
 	if err := runBuilder(ctx, builder, "save", "--output", archive, tag); err != nil {
-		return id, false, err
+		return result{}, err
 	}
 	return s.importArchive(ctx, archive, tag)
 }
@@ -83,5 +86,6 @@ func runBuilder(ctx context.Context, builder string, args ...string) error {
 		return err
 	}
 	lines := strings.Split(strings.TrimSpace(output.String()), "\n")
-	return fmt.Errorf("%s %s failed: %w\n%s", builder, args[0], err, strings.Join(lines[max(0, len(lines)-shownBuilderLines):], "\n"))
+	lastLines := lines[max(0, len(lines)-shownBuilderLines):]
+	return fmt.Errorf("%s %s failed: %w\n%s", builder, args[0], err, strings.Join(lastLines, "\n"))
 }

@@ -3,7 +3,6 @@ package image
 import (
 	"archive/tar"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"path"
@@ -13,11 +12,13 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/seatrial/seatrial/internal/api/imageset"
 )
 
-// contentTag returns a name that stands for this build alone, in its own
-// repository or beneath a registry.
-func contentTag(i Image, registry string) string {
+// contentTag returns a name whose tag is derived from the image's id. It is in the image's own
+// repository, or beneath registry if that is not empty.
+func contentTag(i imageset.Image, registry string) string {
 	named, _ := reference.ParseNormalizedNamed(i.Name) // checked on loading
 	repository := named.Name()
 	if registry != "" {
@@ -41,34 +42,34 @@ func (s *Store) writeArchive(w io.Writer, id, tag string) error {
 	archive := tar.NewWriter(w)
 	written := map[v1.Hash]bool{}
 	for _, blob := range append(file.RootFS.DiffIDs, hash) {
-		if !written[blob] {
-			if err := addFile(archive, blob.Hex, s.path(blob), 0o644); err != nil {
-				return err
-			}
+		if written[blob] {
+			continue
 		}
 		written[blob] = true
+		if err := addFile(archive, blob.Hex, s.path(blob), 0o644); err != nil {
+			return err
+		}
 	}
-	if err := archive.WriteHeader(&tar.Header{Name: "manifest.json", Mode: 0o644, Size: int64(len(manifest))}); err != nil {
+	if err := addBytes(archive, "manifest.json", manifest); err != nil {
 		return err
 	}
-	_, err = archive.Write(manifest)
-	return errors.Join(err, archive.Close())
+	return archive.Close()
 }
 
-// stored is an image of the store, as the registry client sees it.
-type stored struct {
+// storedImage is an image of the store, as the registry client sees it.
+type storedImage struct {
 	store *Store
 	id    v1.Hash
 }
 
-func (i stored) RawConfigFile() ([]byte, error)      { return os.ReadFile(i.store.path(i.id)) }
-func (i stored) MediaType() (types.MediaType, error) { return types.DockerManifestSchema2, nil }
+func (i storedImage) RawConfigFile() ([]byte, error)      { return os.ReadFile(i.store.path(i.id)) }
+func (i storedImage) MediaType() (types.MediaType, error) { return types.DockerManifestSchema2, nil }
 
-func (i stored) LayerByDiffID(id v1.Hash) (partial.UncompressedLayer, error) {
+func (i storedImage) LayerByDiffID(id v1.Hash) (partial.UncompressedLayer, error) {
 	return storedLayer{i.store, id}, nil
 }
 
-type storedLayer stored
+type storedLayer storedImage
 
 func (l storedLayer) DiffID() (v1.Hash, error)             { return l.id, nil }
 func (l storedLayer) Uncompressed() (io.ReadCloser, error) { return l.store.Layer(l.id.String()) }

@@ -26,7 +26,7 @@ func filesLayer(ctx context.Context, beneath tree, contents config.Contents) con
 			}
 		}
 		for _, link := range contents.Links {
-			name := layer.tree.place(link.Path)
+			name := layer.tree.resolveParent(link.Path)
 			if layer.tree.isFolder(name) {
 				return input.Errorf(link.At, "%s is a folder in the image; give the link's own path, such as %s",
 					link.Path, path.Join(link.Path, path.Base(link.Target)))
@@ -39,7 +39,7 @@ func filesLayer(ctx context.Context, beneath tree, contents config.Contents) con
 	}
 }
 
-// copier writes a layer, and knows the image as it is so far.
+// copier writes a layer, and tracks the folders and links that the image has so far.
 type copier struct {
 	archive *tar.Writer
 	tree    tree
@@ -81,12 +81,14 @@ func (c copier) copyEntry(file config.ImageFile, name, from string, info fs.File
 	mode := unixMode(info.Mode())
 	if info.IsDir() {
 		// A folder that the image has keeps its mode and owner, and a link to one stays.
-		if name = c.tree.resolve(name); c.tree.isFolder(name) {
+		name = c.tree.resolve(name)
+		if c.tree.isFolder(name) {
 			return nil
 		}
 		return c.write(name, &tar.Header{Typeflag: tar.TypeDir, Mode: mode})
 	}
-	if name = c.tree.place(name); c.tree.isFolder(name) {
+	name = c.tree.resolveParent(name)
+	if c.tree.isFolder(name) {
 		return input.Errorf(file.Source.At, "cannot put %s at %s, which is a folder in the image", input.Display(from), name)
 	}
 	switch info.Mode().Type() {
@@ -106,7 +108,7 @@ func (c copier) copyEntry(file config.ImageFile, name, from string, info fs.File
 			return fmt.Errorf("copying %s: %w", input.Display(from), err)
 		}
 	}
-	return nil // Devices, sockets and pipes mean nothing in another root.
+	return nil // Devices, sockets and pipes are left out.
 }
 
 func (c copier) write(name string, header *tar.Header) error {

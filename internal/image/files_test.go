@@ -19,24 +19,26 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // buildProject builds the images of a seatrial.yaml in dir, and returns the last.
-func buildProject(t *testing.T, store *Store, dir, images string) (Image, error) {
+func buildProject(t *testing.T, store *Store, dir, images string) (imageset.Image, error) {
 	t.Helper()
 	must(0, os.WriteFile(filepath.Join(dir, config.FileName), []byte("apiVersion: seatrial/v1\nimages:\n"+images), 0o600))
 	built, err := store.BuildAll(t.Context(), must(config.Load(dir, config.Options{})), event.Discard)
 	if err != nil {
-		return Image{}, err
+		return imageset.Image{}, err
 	}
 	return built[len(built)-1], nil
 }
 
 func filesIn(layer io.Reader) map[string][]byte {
 	files := map[string][]byte{}
-	for entries := tar.NewReader(layer); ; {
+	entries := tar.NewReader(layer)
+	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return files
@@ -49,7 +51,8 @@ func TestFilesGoWhereCopyPutsThem(t *testing.T) {
 	dir := folder(t, map[string]string{"base/usr/bin/sh": "", "base/tmp/x": "", "tool": "", "src/main.py": "", "src/bin/run": ""})
 	must(0, os.Symlink("usr/bin", filepath.Join(dir, "base/bin")))
 	must(0, os.Symlink("main.py", filepath.Join(dir, "src/link")))
-	for name, mode := range map[string]fs.FileMode{"tool": 0o751, "src": 0o755, "src/main.py": 0o640, "src/bin": 0o700, "src/bin/run": 0o755} {
+	modes := map[string]fs.FileMode{"tool": 0o751, "src": 0o755, "src/main.py": 0o640, "src/bin": 0o700, "src/bin/run": 0o755}
+	for name, mode := range modes {
 		must(0, os.Chmod(filepath.Join(dir, name), mode))
 	}
 	store := OpenStore(t.TempDir())
@@ -67,7 +70,8 @@ func TestFilesGoWhereCopyPutsThem(t *testing.T) {
 		"files: {/tool/: tool, /: [tool]}": "at /tool, which is a folder in the image",
 	} {
 		built, err := buildProject(t, store, dir, "- {name: a, dir: base}\n- {name: b, base: a, "+keys+"}")
-		if _, isInput := errors.AsType[*input.Error](err); err != nil {
+		if err != nil {
+			_, isInput := errors.AsType[*input.Error](err)
 			if !isInput || !strings.HasSuffix(err.Error(), want) {
 				t.Errorf("%s: got %v, want %s", keys, err, want)
 			}

@@ -1,38 +1,16 @@
 package image
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
-	"github.com/seatrial/seatrial/internal/project/input"
 )
-
-func TestMatch(t *testing.T) {
-	set := Set{{Name: "example.com/a:v1", ID: "tagged"}, {Name: "example.com/a", ID: "any"}, {Name: "b:latest", ID: "latest"}}
-	for ref, want := range map[string]string{
-		"example.com/a":    "any",
-		"example.com/a:v2": "any",
-		"example.com/a:v1": "tagged",
-		"example.com/ab":   "",
-		"b":                "latest",
-		"library/b":        "latest",
-		"b:v1":             "",
-		"Not An Image":     "",
-		"example.com/a:v1@sha256:" + strings.Repeat("0", 64): "",
-	} {
-		if got, found := set.Match(ref); got.ID != want || found != (want != "") {
-			t.Errorf("%q matches %q, want %q", ref, got.ID, want)
-		}
-	}
-}
 
 func folder(t *testing.T, files map[string]string) string {
 	dir, tree := t.TempDir(), fstest.MapFS{}
@@ -45,9 +23,13 @@ func folder(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func build(t *testing.T, store *Store, spec config.Image) Image {
+func tryBuild(t *testing.T, store *Store, spec config.Image) (imageset.Set, error) {
+	return store.BuildAll(t.Context(), &config.Config{Images: []config.Image{spec}}, event.Discard)
+}
+
+func build(t *testing.T, store *Store, spec config.Image) imageset.Image {
 	t.Helper()
-	built, err := store.BuildAll(t.Context(), &config.Config{Images: []config.Image{spec}}, event.Discard)
+	built, err := tryBuild(t, store, spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,41 +51,48 @@ func TestAFolderIsCachedByContent(t *testing.T) {
 	}
 }
 
-func TestGoProgram(t *testing.T) {
-	store := OpenStore(t.TempDir())
-	dir := folder(t, map[string]string{
-		"go.mod":             "module example.com/operator/v2\n",
-		"main.go":            "package main\nfunc main() {}\n",
-		"cmd/hook/main.go":   "package main\nvar v string\nfunc main() { println(v) }\n",
-		"library/library.go": "package library\n",
-	})
-	for source, want := range map[string]string{".": "/operator", "cmd/hook": "/hook", "main.go": "/main"} {
-		settings, err := store.Config(build(t, store, config.Image{Go: filepath.Join(dir, source)}).ID)
-		if err != nil || !slices.Equal(settings.Config.Entrypoint, []string{want}) {
-			t.Errorf("%s: got %+v, %v; want the entrypoint %s", source, settings, err, want)
-		}
-	}
-	hook := config.Image{Go: filepath.Join(dir, "cmd/hook")}
-	if !build(t, store, hook).Cached {
-		t.Error("an unchanged program was built anew")
-	}
-	if hook.LDFlags = "-X main.v=1"; build(t, store, hook).Cached {
-		t.Error("new ldflags gave the old image")
-	}
-	for want, spec := range map[string]config.Image{
-		"package main": {Go: filepath.Join(dir, "library")},
-		"nonsense":     {Go: dir, Env: map[string]string{"GOARCH": "nonsense"}},
-	} {
-		_, err := store.BuildAll(t.Context(), &config.Config{Images: []config.Image{spec}}, event.Discard)
-		if _, isInput := errors.AsType[*input.Error](err); err == nil || !strings.Contains(err.Error(), want) || isInput != (want == "package main") {
-			t.Errorf("got %v, want an error about %s", err, want)
-		}
-	}
-}
-
 func TestAnIDIsNotAPath(t *testing.T) {
 	cache := folder(t, map[string]string{"images/v1/blobs/sha256/x": "", "images/v1/private": "{}"})
 	if _, err := OpenStore(cache).Layer("sha256:../../private"); err == nil {
 		t.Error("a file outside the blobs was opened")
+	}
+}
+
+func TestSuggest(t *testing.T) {
+	built := imageset.Set{{Name: "example.com/operator:v1"}, {Name: "controller"}}
+	for ref, want := range map[string]string{
+		"example.com/operator:v2": "; seatrial.yaml builds example.com/operator:v1",
+		"controler:latest":        "; seatrial.yaml builds controller",
+		"nginx":                   "",
+	} {
+		if got := Suggest(built, ref); got != want {
+			t.Errorf("%s: got %q, want %q", ref, got, want)
+		}
+	}
+}
+
+func TestLocatePackage(t *testing.T) {
+	project := folder(t, map[string]string{"go.mod": "", "tools/go.mod": ""})
+	for source, want := range map[string][2]string{
+		project:                   {project, "."},
+		project + "/cmd/main.go":  {project, "./cmd/main.go"},
+		project + "/tools/hook":   {project + "/tools", "./hook"},
+		"example.com/other/agent": {project, "example.com/other/agent"},
+	} {
+		if dir, target := locatePackage(project, source); [2]string{dir, target} != want {
+			t.Errorf("%s: got %s in %s, want %q", source, target, dir, want)
+		}
+	}
+}
+
+func TestProgramName(t *testing.T) {
+	for _, c := range []struct{ source, importPath, want string }{
+		{"/p/cmd/manager", "example.com/p/cmd/manager", "manager"},
+		{"/p", "example.com/operator/v12", "operator"},
+		{"/p/cmd/main.go", "command-line-arguments", "main"},
+	} {
+		if got := programName(c.source, c.importPath); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.source, got, c.want)
+		}
 	}
 }

@@ -3,68 +3,68 @@ package image
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 )
 
-const layersAtOnce = 3
+const parallelLayers = 3
 
-// platform is that of a cluster's nodes.
-type platform v1.Platform
-
-var native = platform{OS: "linux", Architecture: runtime.GOARCH}
-
-func (on platform) String() string { return v1.Platform(on).String() }
-
-// foreign is an image in a registry or an archive.
-type foreign struct {
+// externalImage is an image in a registry or an archive.
+type externalImage struct {
 	config []byte
 	// layers may be compressed.
 	layers []func() (io.ReadCloser, error)
 }
 
+// layerError is a failure to import one of an image's layers.
+type layerError struct {
+	number, total int
+	err           error
+}
+
+func (e *layerError) Error() string {
+	return fmt.Sprintf("layer %d of %d: %v", e.number, e.total, e.err)
+}
+func (e *layerError) Unwrap() error { return e.err }
+
 // importImage copies what the store lacks. The configuration goes last, so that
 // an image is never there without its layers.
-func (s *Store) importImage(ctx context.Context, source foreign) (id v1.Hash, cached bool, err error) {
+func (s *Store) importImage(ctx context.Context, source externalImage) (result, error) {
 	file, err := v1.ParseConfigFile(bytes.NewReader(source.config))
 	switch {
 	case err != nil:
-		return id, false, fmt.Errorf("its configuration is corrupt: %w", err)
+		return result{}, fmt.Errorf("its configuration is corrupt: %w", err)
 	case !s.platform.runs(file.Platform()):
-		return id, false, s.platform.refuse([]string{file.Platform().String()})
+		return result{}, s.platform.mismatchError([]string{file.Platform().String()})
 	case len(file.RootFS.DiffIDs) != len(source.layers):
-		return id, false, fmt.Errorf("it is corrupt or not a container image: it has %d layers, and its configuration lists %d", len(source.layers), len(file.RootFS.DiffIDs))
+		return result{}, fmt.Errorf("it is corrupt or not a container image: it has %d layers, and its configuration lists %d",
+			len(source.layers), len(file.RootFS.DiffIDs))
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(layersAtOnce)
+	group.SetLimit(parallelLayers)
 	for i, want := range file.RootFS.DiffIDs {
-		if s.has(want) || slices.Index(file.RootFS.DiffIDs, want) < i {
+		isRepeat := slices.Index(file.RootFS.DiffIDs, want) < i
+		if isRepeat || s.has(want) {
 			continue
 		}
 		group.Go(func() error {
 			if err := s.importLayer(ctx, want, source.layers[i]); err != nil {
-				return fmt.Errorf("layer %d of %d: %w", i+1, len(source.layers), err)
+				return &layerError{number: i + 1, total: len(source.layers), err: err}
 			}
 			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return id, false, err
+		return result{}, err
 	}
-	return s.put(func(w io.Writer) error {
-		_, err := w.Write(source.config)
-		return err
-	})
+	return s.put(bytesContent(source.config))
 }
 
 func (s *Store) importLayer(ctx context.Context, want v1.Hash, open func() (io.ReadCloser, error)) error {
@@ -97,7 +97,7 @@ func compression(start []byte) string {
 }
 
 func decompress(ctx context.Context, w io.Writer, r io.Reader) error {
-	buffered := bufio.NewReaderSize(cancellable{ctx, r}, 256<<10)
+	buffered := bufio.NewReaderSize(contextReader{ctx, r}, 256<<10)
 	start, _ := buffered.Peek(4)
 	var plain io.Reader = buffered
 	switch compression(start) {
@@ -119,41 +119,15 @@ func decompress(ctx context.Context, w io.Writer, r io.Reader) error {
 	return err
 }
 
-type cancellable struct {
+// contextReader stops reading when its context ends.
+type contextReader struct {
 	ctx    context.Context
 	reader io.Reader
 }
 
-func (c cancellable) Read(p []byte) (int, error) {
+func (c contextReader) Read(p []byte) (int, error) {
 	if c.ctx.Err() != nil {
 		return 0, context.Cause(c.ctx)
 	}
 	return c.reader.Read(p)
-}
-
-// runs accepts an image that does not say.
-func (on platform) runs(p *v1.Platform) bool {
-	return p == nil || cmp.Or(p.OS, on.OS) == on.OS && cmp.Or(p.Architecture, on.Architecture) == on.Architecture
-}
-
-func (on platform) refuse(offered []string) error {
-	offered = slices.DeleteFunc(offered, func(name string) bool { return name == "unknown/unknown" })
-	return fmt.Errorf("it is for the platform %s, and the cluster is %s; build it for that", strings.Join(offered, ", "), on)
-}
-
-// choose returns the entries of an index that could run.
-func (on platform) choose(entries []v1.Descriptor) ([]v1.Descriptor, error) {
-	var fitting []v1.Descriptor
-	var offered []string
-	for _, entry := range entries {
-		if on.runs(entry.Platform) {
-			fitting = append(fitting, entry)
-		} else {
-			offered = append(offered, entry.Platform.String())
-		}
-	}
-	if len(fitting) == 0 {
-		return nil, on.refuse(offered)
-	}
-	return fitting, nil
 }

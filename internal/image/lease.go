@@ -1,114 +1,116 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
 
-	"github.com/gofrs/flock"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/seatrial/seatrial/internal/api/imageset"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
-// Whoever adds to the store shares the lock "store", which pruning takes alone.
-// Before letting go, they write the image into their lease: a file that counts
-// for as long as its process keeps it locked.
+// A process that adds to the store takes a shared lock on the file "store", and Prune takes an
+// exclusive one. Before it unlocks, the process writes the image's id into its lease. A lease is
+// a file that protects the images in it from Prune for as long as its process keeps it locked.
 
 const (
 	storeLock   = "store"
 	leasePrefix = "lease-"
 )
 
-type lockKind bool
+// lockMode is how a lock is taken.
+type lockMode func(context.Context, filelock.Opener) (*os.File, error)
 
-const (
-	shared    lockKind = false
-	exclusive lockKind = true
+var (
+	shared    lockMode = filelock.AwaitShared
+	exclusive lockMode = filelock.Await
 )
 
-func (s *Store) lock(ctx context.Context, name string, kind lockKind) (unlock func(), err error) {
-	dir := filepath.Join(s.dir, "locks")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func (s *Store) locksDir() string { return filepath.Join(s.dir, "locks") }
+
+func (s *Store) lock(ctx context.Context, name string, take lockMode) (unlock func(), err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.locksDir(), 0o700); err != nil {
 		return nil, fmt.Errorf("making the image cache: %w", s.explainDisk(err))
 	}
-	lock := flock.New(filepath.Join(dir, name))
-	try := lock.TryRLockContext
-	if kind == exclusive {
-		try = lock.TryLockContext
+	file, err := take(ctx, filelock.File(filepath.Join(s.locksDir(), name)))
+	if err != nil {
+		return nil, s.explainDisk(cmp.Or(ctx.Err(), err))
 	}
-	if _, err := try(ctx, 20*time.Millisecond); err != nil {
-		return nil, s.explainDisk(err)
-	}
-	return func() { _ = lock.Unlock() }, nil
+	return func() { _ = file.Close() }, nil
 }
 
 // Hold keeps images from being pruned while this process lives.
-func (s *Store) Hold(ctx context.Context, images Set) error {
+func (s *Store) Hold(ctx context.Context, images imageset.Set) error {
 	for _, image := range images {
-		_, _, err := s.holding(ctx, func() (v1.Hash, bool, error) {
-			id, err := v1.NewHash(image.ID)
-			return id, true, err
-		})
+		id, err := v1.NewHash(image.ID)
 		if err != nil {
+			return err
+		}
+		if _, err := s.addAndHold(ctx, func() (result, error) { return result{id: id}, nil }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// holding runs add, and holds the image that it returns.
-func (s *Store) holding(ctx context.Context, add func() (v1.Hash, bool, error)) (id v1.Hash, cached bool, err error) {
+// addAndHold runs add while nothing can be pruned, and puts the image that it returns in our lease.
+func (s *Store) addAndHold(ctx context.Context, add func() (result, error)) (result, error) {
 	unlock, err := s.lock(ctx, storeLock, shared)
 	if err != nil {
-		return id, false, err
+		return result{}, err
 	}
 	defer unlock()
-	if id, cached, err = add(); err != nil {
-		return id, false, err
+	added, err := add()
+	if err != nil {
+		return result{}, err
 	}
-	return id, cached, s.explainDisk(s.addToLease(id))
+	return added, s.explainDisk(s.addToLease(ctx, added.id))
 }
 
-func (s *Store) addToLease(id v1.Hash) (err error) {
+func (s *Store) addToLease(ctx context.Context, id v1.Hash) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.held[id] {
 		return nil
 	}
 	if s.lease == nil {
-		s.leased() // to clear away those that have ended
-		if s.lease, err = os.CreateTemp(filepath.Join(s.dir, "locks"), leasePrefix); err != nil {
+		s.sweepLeases()
+		lease, err := filelock.Await(ctx, func() (*os.File, error) { return os.CreateTemp(s.locksDir(), leasePrefix) })
+		if err != nil {
 			return err
 		}
-		if err := syscall.Flock(int(s.lease.Fd()), syscall.LOCK_EX); err != nil {
-			return err
-		}
+		s.lease = lease
 	}
-	_, err = fmt.Fprintln(s.lease, id)
-	s.held[id] = err == nil
-	return err
+	if _, err := fmt.Fprintln(s.lease, id); err != nil {
+		return err
+	}
+	s.held[id] = true
+	return nil
 }
 
-// leased returns the ids in living processes' leases, and removes the others.
-func (s *Store) leased() (ids []string) {
-	entries, _ := os.ReadDir(filepath.Join(s.dir, "locks"))
-	for _, entry := range entries {
-		path := filepath.Join(s.dir, "locks", entry.Name())
-		// An empty lease may be about to be locked.
+// sweepLeases removes the leases of processes that have exited, and returns the ids in the others.
+func (s *Store) sweepLeases() []string {
+	var ids []string
+	for _, path := range glob(s.locksDir(), leasePrefix+"*") {
 		data, _ := os.ReadFile(path)
-		if !strings.HasPrefix(entry.Name(), leasePrefix) || len(data) == 0 {
+		if len(data) == 0 {
+			continue // Its process may be about to lock it.
+		}
+		expired, err := filelock.Try(filelock.Existing(path))
+		if err != nil {
+			ids = append(ids, strings.Fields(string(data))...)
 			continue
 		}
-		lock := flock.New(path)
-		if ended, _ := lock.TryRLock(); ended {
-			_ = os.Remove(path)
-			_ = lock.Unlock()
-		} else {
-			ids = append(ids, strings.Fields(string(data))...)
-		}
+		_ = os.Remove(path)
+		_ = expired.Close()
 	}
 	return ids
 }

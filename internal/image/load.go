@@ -12,9 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 )
 
-const nodesAtOnce = 4
+const parallelNodes = 4
 
 // Node is a machine whose containerd takes images directly.
 type Node struct {
@@ -23,56 +24,75 @@ type Node struct {
 	Ctr func(ctx context.Context, stdin io.Reader, args ...string) (string, error)
 	// ImportFlags go to `ctr images import`.
 	ImportFlags []string
-	// Ours says that nobody else uses the node, so a build may also take the name
-	// that seatrial.yaml gives it.
+	// Ours says that nobody else uses the node, so an image may also be tagged with its
+	// name in seatrial.yaml.
 	Ours bool
 }
 
 // Load imports the images into the nodes that lack them, and returns them with
 // their names there.
-func (s *Store) Load(ctx context.Context, images Set, nodes []Node, emit event.Sink) (Set, error) {
+func (s *Store) Load(ctx context.Context, images imageset.Set, nodes []Node, emit event.Sink) (imageset.Set, error) {
 	images = slices.Clone(images)
 	for i := range images {
 		build := &images[i]
 		build.Ref = contentTag(*build, "")
-		err := emit.Step("load "+build.Name, func() (string, error) {
-			var loaded atomic.Int32
-			group, ctx := errgroup.WithContext(ctx)
-			group.SetLimit(nodesAtOnce)
-			for _, node := range nodes {
-				group.Go(func() error {
-					if err := s.load(ctx, *build, node, &loaded); err != nil {
-						return fmt.Errorf("cannot load the image %s into the node %s: %w", build.Name, node.Name, err)
-					}
-					return nil
-				})
-			}
-			if err := group.Wait(); err != nil || loaded.Load() > 0 {
-				return fmt.Sprintf("into %d of %d nodes", loaded.Load(), len(nodes)), err
-			}
-			return "already there", nil
-		})
-		if err != nil {
+		if err := emit.Step("load "+build.Name, func() (string, error) { return s.loadIntoNodes(ctx, *build, nodes) }); err != nil {
 			return nil, err
 		}
 	}
 	return images, nil
 }
 
-func (s *Store) load(ctx context.Context, build Image, node Node, loaded *atomic.Int32) error {
+// loadIntoNodes returns a summary for the user.
+func (s *Store) loadIntoNodes(ctx context.Context, build imageset.Image, nodes []Node) (string, error) {
+	var count atomic.Int32
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelNodes)
+	for _, node := range nodes {
+		group.Go(func() error {
+			imported, err := s.loadIntoNode(ctx, build, node)
+			if err != nil {
+				return fmt.Errorf("cannot load the image %s into the node %s: %w", build.Name, node.Name, err)
+			}
+			if imported {
+				count.Add(1)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return "", err
+	}
+	if count.Load() == 0 {
+		return "already there", nil
+	}
+	return fmt.Sprintf("into %d of %d nodes", count.Load(), len(nodes)), nil
+}
+
+func (s *Store) loadIntoNode(ctx context.Context, build imageset.Image, node Node) (imported bool, err error) {
 	present, err := node.Ctr(ctx, nil, "images", "list", "--quiet")
-	if err == nil && !slices.Contains(strings.Fields(present), build.Ref) {
-		reader, writer := io.Pipe()
-		go func() { _ = writer.CloseWithError(s.writeArchive(writer, build.ID, build.Ref)) }()
-		_, err = node.Ctr(ctx, reader, slices.Concat([]string{"images", "import"}, node.ImportFlags, []string{"-"})...)
-		_ = reader.Close()
-		if err == nil {
-			loaded.Add(1)
+	if err != nil {
+		return false, err
+	}
+	missing := !slices.Contains(strings.Fields(present), build.Ref)
+	if missing {
+		if err := s.importIntoNode(ctx, build, node); err != nil {
+			return false, err
 		}
 	}
-	if err == nil && node.Ours {
-		named, _ := reference.ParseNormalizedNamed(build.Name)
-		_, err = node.Ctr(ctx, nil, "images", "tag", "--force", build.Ref, reference.TagNameOnly(named).String())
+	if node.Ours {
+		named, _ := reference.ParseNormalizedNamed(build.Name) // checked on loading
+		if _, err := node.Ctr(ctx, nil, "images", "tag", "--force", build.Ref, reference.TagNameOnly(named).String()); err != nil {
+			return false, err
+		}
 	}
+	return missing, nil
+}
+
+func (s *Store) importIntoNode(ctx context.Context, build imageset.Image, node Node) error {
+	reader, writer := io.Pipe()
+	defer func() { _ = reader.Close() }()
+	go func() { _ = writer.CloseWithError(s.writeArchive(writer, build.ID, build.Ref)) }()
+	_, err := node.Ctr(ctx, reader, slices.Concat([]string{"images", "import"}, node.ImportFlags, []string{"-"})...)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -26,68 +27,80 @@ func UnpackedName(layers []v1.Hash) string {
 
 // PruneResult says what Prune did.
 type PruneResult struct {
+	// Bytes is the space that was freed.
 	Bytes int64
 	// Kept counts the images that are in use.
 	Kept int
 }
 
-// Prune removes all that no running environment or command uses. Unpacked images
-// go to removeUnpacked, since their files may belong to a cluster's users.
+// Prune removes everything that no running environment or command uses. It passes unpacked
+// images to removeUnpacked, since their files may belong to a cluster's users.
 func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) error) (PruneResult, error) {
 	unlock, err := s.lock(ctx, storeLock, exclusive)
 	if err != nil {
 		return PruneResult{}, err
 	}
 	defer unlock()
-	var result PruneResult
-	keep := map[string]bool{}
-	for _, id := range s.leased() {
-		file, err := s.Config(id)
-		if _, digits, _ := strings.Cut(id, ":"); err == nil && !keep[digits] {
-			keep[digits] = true
-			result.Kept++
-			for i, layer := range file.RootFS.DiffIDs {
-				keep[layer.Hex], keep[UnpackedName(file.RootFS.DiffIDs[:i+1])] = true, true
-			}
-		}
-	}
-	unused := func(dir, pattern string) (paths []string) {
-		for _, path := range matching(dir, pattern) {
-			if stem, _, _ := strings.Cut(filepath.Base(path), "."); !keep[stem] {
-				paths = append(paths, path)
-				result.Bytes += diskUse(path)
-			}
-		}
-		return paths
-	}
+
+	keep, kept := s.namesInUse()
+	files := unused(keep, glob(s.dir, "blobs/*/*", "go/*", goWorkFolder+"/*", partialPrefix+"*", "locks/layer-*", "locks/go-*"))
+	unpacked := unused(keep, glob(UnpackedDir(s.cache), "*/*"))
+	pruned := PruneResult{Kept: kept, Bytes: diskUse(files) + diskUse(unpacked)}
+
 	var errs []error
-	for _, pattern := range []string{"blobs/*/*", "go/*", goWorkFolder + "/*", "partial-*", "locks/layer-*", "locks/go-*"} {
-		for _, path := range unused(s.dir, pattern) {
-			errs = append(errs, os.RemoveAll(path))
-		}
+	for _, path := range files {
+		errs = append(errs, os.RemoveAll(path))
 	}
-	records, _ := os.ReadDir(filepath.Join(s.dir, "names"))
-	for _, record := range records {
-		path := filepath.Join(s.dir, "names", record.Name())
-		if _, whole := s.earlierPull(path); !whole {
+	for _, path := range glob(s.dir, "names/*") {
+		if _, complete := s.readPullRecord(path); !complete {
 			errs = append(errs, os.Remove(path))
 		}
 	}
-	if paths := unused(UnpackedDir(s.cache), "*/*"); len(paths) > 0 {
-		errs = append(errs, removeUnpacked(paths))
+	if len(unpacked) > 0 {
+		errs = append(errs, removeUnpacked(unpacked))
 	}
-	return result, errors.Join(errs...)
+	return pruned, errors.Join(errs...)
 }
 
-// diskUse leaves out what it may not read.
-func diskUse(path string) (size int64) {
-	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
+// namesInUse returns the names of the blobs and unpacked folders of leased images, and the number of those images.
+func (s *Store) namesInUse() (names map[string]bool, images int) {
+	names = map[string]bool{}
+	for _, id := range s.sweepLeases() {
+		_, digits, _ := strings.Cut(id, ":")
+		file, err := s.Config(id)
+		if err != nil || names[digits] {
+			continue
 		}
-		return nil
+		images++
+		names[digits] = true
+		for i, layer := range file.RootFS.DiffIDs {
+			names[layer.Hex] = true
+			names[UnpackedName(file.RootFS.DiffIDs[:i+1])] = true
+		}
+	}
+	return names, images
+}
+
+// unused drops the paths whose base names, without any extension, are to be kept.
+func unused(keep map[string]bool, paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		stem, _, _ := strings.Cut(filepath.Base(path), ".")
+		return keep[stem]
 	})
+}
+
+// diskUse adds up the sizes of the files beneath paths. It skips what it may not read.
+func diskUse(paths []string) int64 {
+	var size int64
+	for _, path := range paths {
+		_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() {
+				if info, err := entry.Info(); err == nil {
+					size += info.Size()
+				}
+			}
+			return nil
+		})
+	}
 	return size
 }

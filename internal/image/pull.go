@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"path"
@@ -22,10 +21,9 @@ import (
 
 const (
 	pullAttempts = 4
-	firstRetry   = 200 * time.Millisecond
-	// freshnessLimit is how long a registry may take to say whether a tag that is
+	// tagCheckTimeout is how long a registry may take to say whether a tag that is
 	// cached has moved.
-	freshnessLimit = 3 * time.Second
+	tagCheckTimeout = 3 * time.Second
 )
 
 // Pull is a request for an image from a registry.
@@ -36,84 +34,97 @@ type Pull struct {
 	Mirrors config.Mirrors
 }
 
-// pulled is what a name stood for when it was last pulled.
-type pulled struct{ manifest, id v1.Hash }
+// pullRecord is what a name stood for when it was last pulled.
+type pullRecord struct{ manifest, id v1.Hash }
 
-// Pull returns the id of an image from a registry or its mirrors. When none of
-// them can be reached, an earlier pull stands.
+// Pull returns the id of an image from a registry or its mirrors. If none of them can be
+// reached, it returns the result of an earlier pull.
 func (s *Store) Pull(ctx context.Context, request Pull) (string, error) {
-	id, _, err := s.holding(ctx, func() (v1.Hash, bool, error) { return s.pull(ctx, request) })
-	return id.String(), err
+	pulled, err := s.addAndHold(ctx, func() (result, error) { return s.pull(ctx, request) })
+	if err != nil {
+		return "", err
+	}
+	return pulled.id.String(), nil
 }
 
-func (s *Store) pull(ctx context.Context, request Pull) (id v1.Hash, cached bool, err error) {
+func (s *Store) pull(ctx context.Context, request Pull) (result, error) {
 	ref, err := name.ParseReference(request.Name)
 	if err != nil {
-		return id, false, fmt.Errorf("cannot pull %s: %w", request.Name, err)
+		return result{}, fmt.Errorf("cannot pull %s: %w", request.Name, err)
 	}
-	record := filepath.Join(s.dir, "names", keyOf("%s", ref.Name()))
-	if s.platform.Architecture != native.Architecture {
-		record += "-" + s.platform.Architecture
-	}
-	earlier, isCached := s.earlierPull(record)
-	if _, pinned := ref.(name.Digest); pinned && isCached {
-		return earlier.id, true, nil
+	recordFile := filepath.Join(s.dir, "names", keyOf("%s", ref.Name())+s.platform.fileSuffix())
+	earlier, isCached := s.readPullRecord(recordFile)
+	fromCache := result{id: earlier.id, cached: true}
+	if isCached && isDigest(ref) {
+		return fromCache, nil
 	}
 	var failures []string
 	for _, source := range sources(ref, request) {
 		if isCached {
-			if current, err := source.currentDigest(ctx); current == earlier.manifest || source.isOrigin && unreachable(err) {
-				return earlier.id, true, nil
-			} else if unreachable(err) {
+			current, err := source.currentDigest(ctx)
+			if current == earlier.manifest || (source.isOrigin && isUnreachable(err)) {
+				return fromCache, nil
+			}
+			if isUnreachable(err) {
 				continue
 			}
 		}
-		now, err := s.fetchWithRetries(ctx, source)
+		record, err := s.fetchWithRetries(ctx, source)
 		if err == nil {
-			return now.id, now.id == earlier.id, s.replace(record, func(w io.Writer) error {
-				_, err := fmt.Fprintln(w, now.manifest, now.id)
-				return err
-			})
+			return result{id: record.id, cached: record.id == earlier.id}, s.writePullRecord(recordFile, record)
 		}
-		if failures = append(failures, source.explain(err)); errors.Is(err, errDiskFull) || ctx.Err() != nil {
+		failures = append(failures, source.explain(err))
+		if errors.Is(err, errDiskFull) || ctx.Err() != nil {
 			break
 		}
 	}
-	slices.Reverse(failures) // the registry's own answer matters most
-	return id, false, fmt.Errorf("cannot pull %s: %s", request.Name, strings.Join(failures, "; "))
+	slices.Reverse(failures) // The registry's own answer matters more than its mirrors'.
+	return result{}, fmt.Errorf("cannot pull %s: %s", request.Name, strings.Join(failures, "; "))
 }
 
-func (s *Store) earlierPull(record string) (earlier pulled, found bool) {
-	data, _ := os.ReadFile(record)
+// readPullRecord also reports whether the store still has all of the record's image.
+func (s *Store) readPullRecord(file string) (record pullRecord, complete bool) {
+	data, _ := os.ReadFile(file)
 	manifest, id, _ := strings.Cut(strings.TrimSpace(string(data)), " ")
-	earlier.manifest, _ = v1.NewHash(manifest)
-	earlier.id, _ = v1.NewHash(id)
-	return earlier, s.whole(earlier.id)
+	record.manifest, _ = v1.NewHash(manifest)
+	record.id, _ = v1.NewHash(id)
+	return record, s.isComplete(record.id)
 }
 
-// fetchWithRetries keeps the layers that an attempt got.
-func (s *Store) fetchWithRetries(ctx context.Context, source *registry) (now pulled, err error) {
-	for attempt := range pullAttempts {
-		if attempt > 0 {
-			select {
-			case <-ctx.Done():
-				return now, context.Cause(ctx)
-			case <-time.After(max(firstRetry<<(attempt-1), source.busy.remaining())):
-			}
-		}
-		var found foreign
-		if now.manifest, found, err = source.find(ctx, s.platform); err == nil {
-			now.id, _, err = s.importImage(ctx, found)
-		}
-		if !unreachable(err) {
-			break
+func (s *Store) writePullRecord(file string, record pullRecord) error {
+	return s.replace(file, bytesContent(fmt.Appendln(nil, record.manifest, record.id)))
+}
+
+// fetchWithRetries does not download again the layers that a failed attempt has stored.
+func (s *Store) fetchWithRetries(ctx context.Context, source *registry) (pullRecord, error) {
+	for attempt := 1; ; attempt++ {
+		record, err := s.fetch(ctx, source)
+		if !isUnreachable(err) || attempt == pullAttempts {
+			return record, err
 		}
 		// A mirror is not worth a wait, since there is another source.
-		if wait := source.busy.remaining(); wait > longestRetryAfter || wait > 0 && !source.isOrigin {
-			break
+		asked := source.busy.remaining()
+		if asked > maxRetryAfter || (asked > 0 && !source.isOrigin) {
+			return pullRecord{}, err
+		}
+		select {
+		case <-ctx.Done():
+			return pullRecord{}, context.Cause(ctx)
+		case <-time.After(max(s.firstRetry<<(attempt-1), asked)):
 		}
 	}
-	return now, err
+}
+
+func (s *Store) fetch(ctx context.Context, source *registry) (pullRecord, error) {
+	manifest, found, err := source.find(ctx, s.platform)
+	if err != nil {
+		return pullRecord{}, err
+	}
+	imported, err := s.importImage(ctx, found)
+	if err != nil {
+		return pullRecord{}, err
+	}
+	return pullRecord{manifest: manifest, id: imported.id}, nil
 }
 
 // sources returns a reference's mirrors and then its own registry.
@@ -124,20 +135,29 @@ func sources(ref name.Reference, request Pull) []*registry {
 			continue
 		}
 		for _, mirror := range mirrors {
-			address, _ := url.Parse(mirror) // checked on loading
-			var options []name.Option
-			if address.Scheme == "http" {
-				options = append(options, name.Insecure)
-			}
-			host, _ := name.NewRegistry(address.Host, options...)
-			repository := host.Repo(strings.TrimPrefix(path.Join(address.Path, ref.Context().RepositoryStr()), "/"))
 			// A pod's login is for the registry that it names, so a mirror never sees it.
-			if _, pinned := ref.(name.Digest); pinned {
-				all = append(all, &registry{ref: repository.Digest(ref.Identifier())})
-			} else {
-				all = append(all, &registry{ref: repository.Tag(ref.Identifier())})
-			}
+			all = append(all, &registry{ref: onMirror(ref, mirror)})
 		}
 	}
 	return append(all, &registry{ref: ref, login: request.Login, isOrigin: true})
+}
+
+// onMirror returns the same image's reference beneath a mirror's URL.
+func onMirror(ref name.Reference, mirror string) name.Reference {
+	address, _ := url.Parse(mirror) // checked on loading
+	var options []name.Option
+	if address.Scheme == "http" {
+		options = append(options, name.Insecure)
+	}
+	host, _ := name.NewRegistry(address.Host, options...)
+	repository := host.Repo(strings.TrimPrefix(path.Join(address.Path, ref.Context().RepositoryStr()), "/"))
+	if isDigest(ref) {
+		return repository.Digest(ref.Identifier())
+	}
+	return repository.Tag(ref.Identifier())
+}
+
+func isDigest(ref name.Reference) bool {
+	_, ok := ref.(name.Digest)
+	return ok
 }

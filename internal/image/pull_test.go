@@ -43,7 +43,8 @@ func imageFor(architecture string) v1.Image {
 func indexOf(images ...v1.Image) v1.ImageIndex {
 	var index v1.ImageIndex = empty.Index
 	for _, image := range images {
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: must(image.ConfigFile()).Platform()}})
+		entry := v1.Descriptor{Platform: must(image.ConfigFile()).Platform()}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: entry})
 	}
 	return index
 }
@@ -83,14 +84,15 @@ func (r *testRegistry) before(intercept func(http.ResponseWriter, *http.Request)
 
 func wantPulled(t *testing.T, store *Store, request Pull, want v1.Image) {
 	t.Helper()
-	if id, err := store.Pull(t.Context(), request); err != nil || id != idOf(want) || !store.whole(must(v1.NewHash(id))) {
+	if id, err := store.Pull(t.Context(), request); err != nil || id != idOf(want) || !store.isComplete(must(v1.NewHash(id))) {
 		t.Errorf("got %s, %v; want %s", id, err, idOf(want))
 	}
 }
 
 func wantRefused(t *testing.T, store *Store, request Pull, cause string) {
 	t.Helper()
-	if _, err := store.Pull(t.Context(), request); err == nil || !strings.Contains(err.Error(), request.Name) || !strings.Contains(err.Error(), cause) {
+	_, err := store.Pull(t.Context(), request)
+	if err == nil || !strings.Contains(err.Error(), request.Name) || !strings.Contains(err.Error(), cause) {
 		t.Errorf("got %v; want an error with the name and %q", err, cause)
 	}
 }
@@ -104,6 +106,7 @@ func TestPullFollowsATagAndWorksOffline(t *testing.T) {
 	wantPulled(t, store, request, second)
 	wantRefused(t, store, Pull{Name: r.host + "/app:v2"}, "not found")
 	r.Close()
+	store.firstRetry = 0
 	wantPulled(t, store, request, second)
 	wantRefused(t, store, Pull{Name: r.host + "/app:v2"}, "cannot be reached")
 }
@@ -131,7 +134,8 @@ func TestPullLogsIn(t *testing.T) {
 
 	dir := os.Getenv("DOCKER_CONFIG")
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	must(0, os.WriteFile(filepath.Join(dir, "docker-credential-test"), []byte(`#!/bin/sh`+"\n"+`echo '{"Username": "me", "Secret": "sesame"}'`), 0o700))
+	const helper = "#!/bin/sh\n" + `echo '{"Username": "me", "Secret": "sesame"}'`
+	must(0, os.WriteFile(filepath.Join(dir, "docker-credential-test"), []byte(helper), 0o700))
 	for _, settings := range []string{
 		fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, r.host, base64.StdEncoding.EncodeToString([]byte("me:sesame"))),
 		fmt.Sprintf(`{"credHelpers": {%q: "test"}}`, r.host),
@@ -154,6 +158,7 @@ func TestMirrorsComeFirst(t *testing.T) {
 func TestPullOutlastsAFlakyRegistryAndKeepsNoBadLayer(t *testing.T) {
 	r, store, image := startRegistry(t), OpenStore(t.TempDir()), imageFor(native.Architecture)
 	request := Pull{Name: r.push("app", image)}
+	store.firstRetry = 0
 	layer := must(image.Layers())[0]
 	data := must(io.ReadAll(must(layer.Compressed())))
 	var answers []func(http.ResponseWriter)
@@ -196,13 +201,15 @@ func TestStoresShareACacheWhileItIsPruned(t *testing.T) {
 		all.Go(func() { wantPulled(t, store, request, image) })
 		all.Go(func() { must(OpenStore(cache).Prune(t.Context(), nil)) })
 	}
-	if all.Wait(); downloads.Load() != 1 {
+	all.Wait()
+	if downloads.Load() != 1 {
 		t.Errorf("a layer was downloaded %d times", downloads.Load())
 	}
 	for _, store := range stores {
 		_ = store.lease.Close()
 	}
-	if pruned := must(OpenStore(cache).Prune(t.Context(), nil)); pruned.Kept != 0 || pruned.Bytes < 128<<10 || stores[0].whole(must(image.ConfigName())) {
+	pruned := must(OpenStore(cache).Prune(t.Context(), nil))
+	if pruned.Kept != 0 || pruned.Bytes < 128<<10 || stores[0].isComplete(must(image.ConfigName())) {
 		t.Errorf("with no lease left, pruning gave %+v", pruned)
 	}
 }

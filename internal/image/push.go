@@ -2,9 +2,7 @@ package image
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -12,14 +10,14 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 )
 
 // Push sends the images that a registry lacks, with the user's Docker
 // credentials, and returns them with their names there.
-func (s *Store) Push(ctx context.Context, images Set, registry string, emit event.Sink) (Set, error) {
+func (s *Store) Push(ctx context.Context, images imageset.Set, registry string, emit event.Sink) (imageset.Set, error) {
 	images = slices.Clone(images)
 	for i := range images {
 		build := &images[i]
@@ -31,21 +29,27 @@ func (s *Store) Push(ctx context.Context, images Set, registry string, emit even
 	return images, nil
 }
 
-func (s *Store) push(ctx context.Context, build Image) (string, error) {
+// push returns a summary for the user.
+func (s *Store) push(ctx context.Context, build imageset.Image) (string, error) {
 	tag, err := name.NewTag(build.Ref)
 	if err != nil {
 		return "", err
 	}
-	options := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("seatrial")}
+	login := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+	options := []remote.Option{remote.WithContext(ctx), login, remote.WithUserAgent("seatrial")}
 	if _, err := remote.Head(tag, options...); err == nil {
 		return "already there", nil
 	}
-	id, _ := v1.NewHash(build.ID)
-	whole, err := partial.UncompressedToImage(stored{s, id})
-	if err == nil {
-		err = remote.Write(tag, whole, options...)
+	id, err := v1.NewHash(build.ID)
+	if err != nil {
+		return "", err
 	}
-	if answer, isAnswer := errors.AsType[*transport.Error](err); isAnswer && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden) {
+	image, err := partial.UncompressedToImage(storedImage{s, id})
+	if err != nil {
+		return "", err
+	}
+	err = remote.Write(tag, image, options...)
+	if isDenied(statusOf(err)) {
 		return "", fmt.Errorf("%s needs a login, or refused yours; run `docker login %[1]s`", tag.RegistryStr())
 	}
 	return build.Ref, err

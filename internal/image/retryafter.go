@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-// longestRetryAfter is the most that a pull waits because a registry asks it to.
-const longestRetryAfter = 30 * time.Second
+// maxRetryAfter is the most that a pull waits because a registry asks it to.
+const maxRetryAfter = 30 * time.Second
 
-// retryAfter is a transport that notes a busy registry's Retry-After, which the library's errors leave out.
+// retryAfter is a transport that records a busy registry's Retry-After, which the library's errors leave out.
 type retryAfter struct {
 	mu    sync.Mutex
 	until time.Time
@@ -24,13 +24,13 @@ func (r *retryAfter) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusServiceUnavailable {
-		r.note(response.Header.Get("Retry-After"))
+		r.record(response.Header.Get("Retry-After"))
 	}
 	return response, nil
 }
 
-// note takes seconds or a date, and ignores anything else.
-func (r *retryAfter) note(header string) {
+// record takes seconds or a date, and ignores anything else.
+func (r *retryAfter) record(header string) {
 	until, _ := http.ParseTime(header)
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
 		until = time.Now().Add(time.Duration(seconds) * time.Second)

@@ -35,7 +35,7 @@ func OverSSH(settings config.SSH, host string) Node {
 		options = append(options, "-p", strconv.Itoa(settings.Port))
 	}
 	return Node{Name: host, Ctr: func(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
-		// The arguments are our own words and images' names, which a shell leaves alone.
+		// The arguments need no quoting: they are fixed words and the names of images.
 		remote := cmp.Or(settings.Ctr, defaultCtr) + " -n k8s.io " + strings.Join(args, " ")
 		var stdout, stderr strings.Builder
 		cmd := exec.Command("ssh", slices.Concat(options, []string{"--", host, remote})...)
@@ -47,14 +47,14 @@ func OverSSH(settings config.SSH, host string) Node {
 	}}
 }
 
-func explainSSH(said string, err error) error {
+func explainSSH(stderr string, err error) error {
 	switch {
-	case strings.Contains(said, "HOST IDENTIFICATION HAS CHANGED"):
+	case strings.Contains(stderr, "HOST IDENTIFICATION HAS CHANGED"):
 		return errors.New("its host key is not the known one; find out why before you update known_hosts")
-	case strings.Contains(said, "Host key verification failed"):
+	case strings.Contains(stderr, "Host key verification failed"):
 		return errors.New(`its host key is not known; add it to ~/.ssh/known_hosts, or to the file that "knownHosts" names`)
-	case said == "":
+	case stderr == "":
 		return fmt.Errorf("ssh: %w", err)
 	}
-	return errors.New(said)
+	return errors.New(stderr)
 }

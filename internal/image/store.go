@@ -1,5 +1,5 @@
-// Package image builds, imports and pulls images, and keeps them in a store that
-// is addressed by content.
+// Package image builds, imports and pulls container images, keeps them in a content-addressed
+// store in seatrial's cache, and loads them into nodes or pushes them to a registry.
 package image
 
 import (
@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -24,6 +25,8 @@ import (
 type Store struct {
 	cache, dir string
 	platform   platform
+	// firstRetry is the wait before a pull's second attempt. Each later wait is twice the one before.
+	firstRetry time.Duration
 
 	mu    sync.Mutex
 	lease *os.File
@@ -35,7 +38,7 @@ func Dir(cache string) string { return filepath.Join(cache, "images", "v1") }
 
 // OpenStore returns the store in seatrial's cache folder.
 func OpenStore(cache string) *Store {
-	return &Store{cache: cache, dir: Dir(cache), held: map[v1.Hash]bool{}, platform: native}
+	return &Store{cache: cache, dir: Dir(cache), held: map[v1.Hash]bool{}, platform: native, firstRetry: 200 * time.Millisecond}
 }
 
 // BuildFor makes later builds and pulls be for nodes of an architecture.
@@ -84,8 +87,8 @@ func (s *Store) has(hash v1.Hash) bool {
 	return err == nil
 }
 
-// whole reports whether an image is there with all of its layers.
-func (s *Store) whole(id v1.Hash) bool {
+// isComplete reports whether an image is there with all of its layers.
+func (s *Store) isComplete(id v1.Hash) bool {
 	file, err := s.Config(id.String())
 	if err != nil {
 		return false
@@ -98,28 +101,45 @@ func (s *Store) whole(id v1.Hash) bool {
 	return true
 }
 
-// content writes the same bytes each time that it is called.
+// content writes a blob. It must write the same bytes each time that it is called.
 type content func(io.Writer) error
 
-// putImage stores file with more layers on top, and reports whether that image
-// was there already.
-func (s *Store) putImage(file v1.ConfigFile, layers ...content) (id v1.Hash, cached bool, err error) {
+func bytesContent(data []byte) content {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+// result is a blob that is in the store. The id of an image is that of its configuration.
+type result struct {
+	id v1.Hash
+	// cached says that the store had it already.
+	cached bool
+}
+
+// putImage stores an image that has the given layers on top of those in file.
+func (s *Store) putImage(file v1.ConfigFile, layers ...content) (result, error) {
 	for _, layer := range layers {
-		hash, _, err := s.put(layer)
+		blob, err := s.put(layer)
 		if err != nil {
-			return v1.Hash{}, false, err
+			return result{}, err
 		}
-		file.RootFS.DiffIDs = append(file.RootFS.DiffIDs, hash)
+		file.RootFS.DiffIDs = append(file.RootFS.DiffIDs, blob.id)
 	}
 	return s.put(func(w io.Writer) error { return json.NewEncoder(w).Encode(file) })
 }
 
 // put hashes before it writes, since most blobs are already there.
-func (s *Store) put(write content) (hash v1.Hash, cached bool, err error) {
-	if hash, err = digest(write, io.Discard); err != nil || s.has(hash) {
-		return hash, err == nil, err
+func (s *Store) put(write content) (result, error) {
+	hash, err := digest(write, io.Discard)
+	if err != nil {
+		return result{}, err
 	}
-	return hash, false, s.write(hash, write)
+	if s.has(hash) {
+		return result{id: hash, cached: true}, nil
+	}
+	return result{id: hash}, s.write(hash, write)
 }
 
 var errDigest = errors.New("its content does not match its digest")
@@ -128,27 +148,34 @@ var errDigest = errors.New("its content does not match its digest")
 func (s *Store) write(want v1.Hash, write content) error {
 	return s.replace(s.path(want), func(file io.Writer) error {
 		got, err := digest(write, file)
-		if err == nil && got != want {
+		if err != nil {
+			return err
+		}
+		if got != want {
 			return errDigest
 		}
-		return err
+		return nil
 	})
 }
 
-func (s *Store) replace(path string, write content) (err error) {
-	defer func() { err = s.explainDisk(err) }()
+// partialPrefix starts the name of whatever is still being written.
+const partialPrefix = "partial-"
+
+// replace writes a file under another name and then renames it. The caller holds the store's lock.
+func (s *Store) replace(path string, write content) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+		return s.explainDisk(err)
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), "partial-")
+	partial, err := os.CreateTemp(filepath.Dir(path), partialPrefix)
 	if err != nil {
-		return err
+		return s.explainDisk(err)
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
-	if err := errors.Join(write(partial), partial.Close()); err != nil {
-		return err
+	writeErr := write(partial)
+	if err := errors.Join(writeErr, partial.Close()); err != nil {
+		return s.explainDisk(err)
 	}
-	return os.Rename(partial.Name(), path)
+	return s.explainDisk(os.Rename(partial.Name(), path))
 }
 
 var errDiskFull = errors.New("no space left on device")
@@ -163,14 +190,16 @@ func (s *Store) explainDisk(err error) error {
 func digest(write content, copyTo io.Writer) (v1.Hash, error) {
 	sum := sha256.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(sum, copyTo), 256<<10)
-	err := write(buffered)
-	if err == nil {
-		err = buffered.Flush()
+	if err := write(buffered); err != nil {
+		return v1.Hash{}, err
 	}
-	return v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum.Sum(nil))}, err
+	if err := buffered.Flush(); err != nil {
+		return v1.Hash{}, err
+	}
+	return v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum.Sum(nil))}, nil
 }
 
-// keyOf names a file after any text.
+// keyOf hashes text into a short name for a file or a tag.
 func keyOf(format string, args ...any) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, format, args...))
 	return hex.EncodeToString(sum[:16])

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
 
 // openArchive gives access by name to the files in a tar file, which may be
@@ -21,41 +23,55 @@ func (s *Store) openArchive(ctx context.Context, name string) (open opener, done
 	if err != nil {
 		return nil, nil, err
 	}
-	start := make([]byte, 4)
-	if _, _ = file.ReadAt(start, 0); compression(start) != "" {
-		file, err = s.expand(ctx, file)
-	}
-	if err == nil {
-		open, err = indexTar(file)
-	}
+	plain, err := s.uncompressed(ctx, file)
 	if err != nil {
-		_ = file.Close()
-		if err = s.explainDisk(err); !errors.Is(err, errDiskFull) {
-			err = fmt.Errorf("the archive is corrupt, cut short, or not a tar file: %w", err)
-		}
-		return nil, nil, err
+		return nil, nil, s.explainBadTar(err)
 	}
-	return open, func() { _ = file.Close() }, nil
+	open, err = indexTar(plain)
+	if err != nil {
+		_ = plain.Close()
+		return nil, nil, s.explainBadTar(err)
+	}
+	return open, func() { _ = plain.Close() }, nil
 }
 
-// expand swaps a compressed file for a plain one that has no name.
-func (s *Store) expand(ctx context.Context, compressed *os.File) (*os.File, error) {
-	defer func() { _ = compressed.Close() }()
-	plain, err := os.CreateTemp(s.dir, "partial-")
+func (s *Store) explainBadTar(err error) error {
+	if atomicfile.IsFullDisk(err) {
+		return s.explainDisk(err)
+	}
+	return fmt.Errorf("the archive is corrupt, cut short, or not a tar file: %w", err)
+}
+
+// uncompressed returns file itself if it is not compressed. Otherwise it closes file, and
+// returns a decompressed copy that disappears when it is closed.
+func (s *Store) uncompressed(ctx context.Context, file *os.File) (*os.File, error) {
+	start := make([]byte, 4)
+	_, _ = file.ReadAt(start, 0) // indexTar reports a file that cannot be read.
+	if compression(start) == "" {
+		return file, nil
+	}
+	defer func() { _ = file.Close() }()
+	plain, err := os.CreateTemp(s.dir, partialPrefix)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Remove(plain.Name()), decompress(ctx, plain, compressed)); err != nil {
-		return plain, err
+	_ = os.Remove(plain.Name()) // If this fails, RemoveAbandoned does it later.
+	if err := decompress(ctx, plain, file); err != nil {
+		_ = plain.Close()
+		return nil, err
 	}
-	_, err = plain.Seek(0, io.SeekStart)
-	return plain, err
+	if _, err := plain.Seek(0, io.SeekStart); err != nil {
+		_ = plain.Close()
+		return nil, err
+	}
+	return plain, nil
 }
 
 func indexTar(file *os.File) (opener, error) {
 	type extent struct{ offset, size int64 }
 	files, links := map[string]extent{}, map[string]string{}
-	for entries := tar.NewReader(file); ; {
+	entries := tar.NewReader(file)
+	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -63,7 +79,8 @@ func indexTar(file *os.File) (opener, error) {
 		if err != nil {
 			return nil, err
 		}
-		switch name := path.Join("/", header.Name); header.Typeflag {
+		name := path.Join("/", header.Name)
+		switch header.Typeflag {
 		case tar.TypeSymlink: // as `docker save` writes for a layer that repeats
 			links[name] = path.Join(path.Dir(name), header.Linkname)
 		case tar.TypeLink:

@@ -11,11 +11,11 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// mostLinks is Linux's own limit on the links in one path.
-const mostLinks = 40
+// maxLinks is Linux's own limit on the links in one path.
+const maxLinks = 40
 
-// tree has the folders and symbolic links of an image, by absolute path. A link
-// has its target, and a folder "".
+// tree has the folders and symbolic links of an image, by absolute path. The value
+// is a link's target, or "" for a folder.
 type tree map[string]string
 
 // treeOf reads only the layers' headers.
@@ -38,7 +38,8 @@ func (s *Store) headersOf(id v1.Hash) ([]*tar.Header, error) {
 	}
 	defer func() { _ = layer.Close() }()
 	var headers []*tar.Header
-	for entries := tar.NewReader(layer); ; {
+	entries := tar.NewReader(layer)
+	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return headers, nil
@@ -50,22 +51,22 @@ func (s *Store) headersOf(id v1.Hash) ([]*tar.Header, error) {
 	}
 }
 
-// apply takes a layer's whiteouts first, since they hide only what is beneath it.
+// apply adds a layer. Its whiteouts go first, since they hide only the files of lower layers.
 func (t tree) apply(layer []*tar.Header) {
 	for _, header := range layer {
-		dir, name := path.Split(t.place(path.Join("/", header.Name)))
+		dir, name := path.Split(t.resolveParent(path.Join("/", header.Name)))
 		if name == ".wh..wh..opq" {
-			t.empty(dir)
+			t.removeContents(dir)
 		} else if hidden, isWhiteout := strings.CutPrefix(name, ".wh."); isWhiteout {
 			t.remove(dir + hidden)
 		}
 	}
 	for _, header := range layer {
-		t.add(t.place(path.Join("/", header.Name)), header)
+		t.add(t.resolveParent(path.Join("/", header.Name)), header)
 	}
 }
 
-// add takes a name that place has returned.
+// add takes a name that resolveParent has returned.
 func (t tree) add(name string, header *tar.Header) {
 	if name == "/" {
 		return
@@ -85,13 +86,13 @@ func (t tree) add(name string, header *tar.Header) {
 
 func (t tree) remove(name string) {
 	if t.isFolder(name) {
-		t.empty(name + "/")
+		t.removeContents(name + "/")
 	}
 	delete(t, name)
 }
 
-// empty takes a folder's name with a slash at its end.
-func (t tree) empty(dir string) {
+// removeContents takes a folder's name with a slash at its end.
+func (t tree) removeContents(dir string) {
 	maps.DeleteFunc(t, func(name, _ string) bool { return name != "/" && strings.HasPrefix(name, dir) })
 }
 
@@ -100,19 +101,20 @@ func (t tree) isFolder(name string) bool {
 	return exists && target == ""
 }
 
-// place follows the links among a path's folders, but not one that the path itself is.
-func (t tree) place(name string) string {
+// resolveParent follows the links in a path's folder, but not in its last element.
+func (t tree) resolveParent(name string) string {
 	return path.Join(t.resolve(path.Dir(name)), path.Base(name))
 }
 
 // resolve follows all of a path's links, as a container would.
 func (t tree) resolve(name string) string {
 	resolved, rest := "/", strings.Split(name, "/")
-	for followed := 0; len(rest) > 0; {
+	followed := 0
+	for len(rest) > 0 {
 		next := path.Join(resolved, rest[0])
 		rest = rest[1:]
 		target := t[next]
-		if target == "" || followed == mostLinks {
+		if target == "" || followed == maxLinks {
 			resolved = next
 			continue
 		}

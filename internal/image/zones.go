@@ -24,7 +24,7 @@ func zonesLayer(ctx context.Context) content {
 	return zonesFrom(filepath.Join(goRoot(ctx), "lib", "time", "zoneinfo.zip"), zonesDir)
 }
 
-// goRoot is empty where Go does not work, which the build will report.
+// goRoot returns "" if Go does not work. The build reports that later.
 func goRoot(ctx context.Context) string {
 	var root bytes.Buffer
 	cmd := exec.Command("go", "env", "GOROOT")

@@ -2,7 +2,8 @@
 // never into seatrial. It hands their counters to internal/check/coverage, which
 // connects through a port-forward, so pods need no volume and no shell.
 //
-// It is compiled as part of the user's module, so it keeps to old Go.
+// It is compiled as part of the user's module, with their version of Go, so it uses only
+// the standard library and no recent features of the language.
 package coveragent
 
 import (
@@ -23,10 +24,10 @@ import (
 const (
 	// The containers of a pod each take the first free port.
 	firstPort, ports = 61400, 16
-	// lookEvery bounds what SIGKILL or a panic loses.
-	lookEvery = 20 * time.Millisecond
-	// lastWordLimit is how long an exit waits for the collector.
-	lastWordLimit = 5 * time.Second
+	// pollInterval bounds how much coverage a SIGKILL or a panic loses.
+	pollInterval = 20 * time.Millisecond
+	// flushTimeout is how long an exit waits for the collector.
+	flushTimeout = 5 * time.Second
 )
 
 type exitHook struct {
@@ -44,8 +45,8 @@ var signalHandlers struct {
 	count [65]int64
 }
 
-// lastWord takes a channel to close once the collector has the counters.
-var lastWord = make(chan chan struct{})
+// flushRequests carries a channel that serve closes once the collector has confirmed the final counters.
+var flushRequests = make(chan chan struct{})
 
 func init() {
 	token := os.Getenv("SEATRIAL_COVER")
@@ -53,26 +54,28 @@ func init() {
 	if os.Getenv("GOCOVERDIR") == "" {
 		_ = os.Setenv("GOCOVERDIR", "/dev/shm")
 	}
-	// Nobody looks for a probe or another command that is run in a container, which has no parent there.
-	if token == "" || os.Getppid() == 0 && os.Getpid() != 1 {
+	// A probe or `kubectl exec` has its parent outside the container. Its coverage is not collected.
+	isExec := os.Getppid() == 0 && os.Getpid() != 1
+	if token == "" || isExec {
 		return
 	}
 	for port := firstPort; port < firstPort+ports; port++ {
 		if listener, err := net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
 			go accept(listener, token)
-			addExitHook(exitHook{handOver, true})
+			addExitHook(exitHook{flush, true})
 			terminations := make(chan os.Signal, 1)
 			signal.Notify(terminations, syscall.SIGTERM)
-			go dieAsUsual(terminations)
+			go flushOnTermination(terminations)
 			return
 		}
 	}
 }
 
-func handOver() {
-	done, limit := make(chan struct{}), time.After(lastWordLimit)
+// flush waits until the collector has the counters, or until flushTimeout.
+func flush() {
+	done, limit := make(chan struct{}), time.After(flushTimeout)
 	select {
-	case lastWord <- done:
+	case flushRequests <- done:
 		select {
 		case <-done:
 		case <-limit:
@@ -81,24 +84,29 @@ func handOver() {
 	}
 }
 
-// dieAsUsual lets SIGTERM end a program that does not handle it, but only after the hand-over.
-func dieAsUsual(terminations chan os.Signal) {
+// flushOnTermination lets SIGTERM end a program that has no handler of its own for it, but flushes first.
+func flushOnTermination(terminations chan os.Signal) {
 	<-terminations
 	signalHandlers.Lock()
-	alone := signalHandlers.count[syscall.SIGTERM] == 1
+	onlyOurs := signalHandlers.count[syscall.SIGTERM] == 1
 	signalHandlers.Unlock()
-	if alone {
-		handOver()
+	if !onlyOurs {
+		signal.Stop(terminations)
+		return
 	}
-	if signal.Stop(terminations); alone {
-		_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
-	}
+	flush()
+	signal.Stop(terminations)
+	_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
 }
 
-// accept hangs up on all but one collector at a time.
+// accept serves one collector at a time, and closes the connections of others.
 func accept(listener net.Listener, token string) {
 	turn := make(chan struct{}, 1)
-	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
 		go func(conn net.Conn) {
 			defer func() { _ = conn.Close() }()
 			given := make([]byte, len(token))
@@ -120,29 +128,22 @@ func accept(listener net.Listener, token string) {
 // frame of that kind answers, and confirms one of the kind '!' with the same byte.
 func serve(conn net.Conn) {
 	requests := make(chan byte, 16)
-	go func() {
-		defer close(requests)
-		for one := make([]byte, 1); ; requests <- one[0] {
-			if _, err := conn.Read(one); err != nil {
-				return
-			}
-		}
-	}()
+	go readRequests(conn, requests)
 	var data bytes.Buffer
-	// It is there once main's package has begun to initialise.
+	// The meta-data exists only once the main package has begun to initialise.
 	for coverage.WriteMeta(&data) != nil {
-		time.Sleep(lookEvery)
+		time.Sleep(pollInterval)
 	}
 	send(conn, 'M', data.Bytes())
 	var sent []byte
 	var confirmed chan struct{}
-	ticker := time.NewTicker(lookEvery)
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
 		kind := byte('C')
 		select {
 		case <-ticker.C:
-		case confirmed = <-lastWord:
+		case confirmed = <-flushRequests:
 			kind = '!'
 		case request, open := <-requests:
 			if request != '?' && confirmed != nil {
@@ -151,7 +152,8 @@ func serve(conn net.Conn) {
 			}
 			if !open {
 				return
-			} else if request == '?' {
+			}
+			if request == '?' {
 				kind = request
 			}
 		}
@@ -163,7 +165,18 @@ func serve(conn net.Conn) {
 	}
 }
 
-// send leaves a failure to the reader of the connection.
+func readRequests(conn net.Conn, requests chan<- byte) {
+	defer close(requests)
+	request := make([]byte, 1)
+	for {
+		if _, err := conn.Read(request); err != nil {
+			return
+		}
+		requests <- request[0]
+	}
+}
+
+// send ignores errors, since readRequests notices a broken connection.
 func send(conn net.Conn, kind byte, data []byte) {
 	_, _ = conn.Write(append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data))), data...))
 }
