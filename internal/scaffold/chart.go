@@ -25,9 +25,10 @@ var (
 
 // charts returns those that can be installed. The one with the project's name
 // comes first, then operators, then the rest.
-func (r *repository) charts() (charts []string) {
-	const deepest = 4
-	r.walk(".", deepest, func(dir string) bool {
+func (r *repository) charts() []string {
+	const maxDepth = 4
+	var charts []string
+	r.walk(".", maxDepth, func(dir string) bool {
 		if slices.Contains(notForCharts, path.Base(dir)) {
 			return false
 		}
@@ -36,17 +37,21 @@ func (r *repository) charts() (charts []string) {
 		}
 		return !r.isChart(dir)
 	})
-	rank := func(dir string) int {
-		name := r.chartName(dir)
-		return slices.Index([]bool{
-			slices.Contains(r.names, name),
-			!strings.Contains(name, "crd") && (strings.Contains(name, "operator") || r.has(path.Join(dir, "crds"))),
-			!strings.Contains(name, "crd"),
-			true,
-		}, true)
-	}
-	slices.SortStableFunc(charts, func(a, b string) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(charts, func(a, b string) int { return r.chartRank(a) - r.chartRank(b) })
 	return charts
+}
+
+func (r *repository) chartRank(dir string) int {
+	name := r.chartName(dir)
+	switch {
+	case slices.Contains(r.names, name):
+		return 0
+	case strings.Contains(name, "crd"):
+		return 3
+	case strings.Contains(name, "operator") || r.has(path.Join(dir, "crds")):
+		return 1
+	}
+	return 2
 }
 
 func (r *repository) chartName(dir string) string {
@@ -54,8 +59,8 @@ func (r *repository) chartName(dir string) string {
 	return label(name)
 }
 
-// readChart sets the values that it needs on a bare cluster. Their names only
-// suggest what they do, so each is kept for its effect on what is rendered.
+// readChart returns a chart's component, with the values that it needs on an empty cluster. A value's
+// name only suggests what it does, so a change is kept only if it has the intended effect on what is rendered.
 func (r *repository) readChart(ctx context.Context, source recipe.Source) (*component, error) {
 	dir := source.Chart
 	name, values := r.chartName(dir), flatten("", r.fields(path.Join(dir, "values.yaml")))
@@ -66,14 +71,7 @@ func (r *repository) readChart(ctx context.Context, source recipe.Source) (*comp
 	if values["image.repository"] == "" && r.canBuild() {
 		c.Set = append(c.Set, setting{"The chart names no image.", "image.repository", name}, setting{"", "image.tag", localTag})
 	}
-	err := r.render(ctx, c)
-	// chart-testing keeps values here with which the chart installs.
-	if examples := r.yamlFiles(path.Join(dir, "ci")); err != nil && len(examples) > 0 {
-		if c.Values = slices.Concat(examples[:1], c.Values); r.render(ctx, c) == nil {
-			err = nil
-		}
-	}
-	if err != nil {
+	if err := r.render(ctx, c); err != nil && !r.renderWithCIValues(ctx, c) {
 		return nil, err
 	}
 	set := func(count func(objects) int, settings ...setting) {
@@ -85,7 +83,8 @@ func (r *repository) readChart(ctx context.Context, source recipe.Source) (*comp
 		})
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		switch prefix, isImage := strings.CutSuffix(key, "repository"); {
+		prefix, isImage := strings.CutSuffix(key, "repository")
+		switch {
 		case values[key] == true && monitorSwitch.MatchString(key):
 			set(countMonitors, setting{whyNoMonitors, key, false})
 		case values[key] == false && crdSwitch.MatchString(key):
@@ -97,13 +96,26 @@ func (r *repository) readChart(ctx context.Context, source recipe.Source) (*comp
 	return c, nil
 }
 
+// renderWithCIValues adds the first file of the chart's folder "ci", where chart-testing keeps
+// values with which the chart installs. It reports whether the chart then renders.
+func (r *repository) renderWithCIValues(ctx context.Context, c *component) bool {
+	examples := r.yamlFiles(path.Join(c.Chart, "ci"))
+	if len(examples) == 0 {
+		return false
+	}
+	c.Values = slices.Concat(examples[:1], c.Values)
+	return r.render(ctx, c) == nil
+}
+
 // settingsOf returns what a recipe gives with --set, but for the keys that point the chart at the recipe's own build.
 func (r *repository) settingsOf(source recipe.Source) []setting {
 	var settings []setting
 	add := func(assignments []string, typed func(string) any) {
 		for _, assignment := range assignments {
 			if strings.ContainsAny(assignment, `{\`) {
-				r.warn(r.at("Makefile"), "--set %s is not carried over; add it to the chart's \"values\"", assignment)
+				// The value may be a secret.
+				key, _, _ := strings.Cut(assignment, "=")
+				r.warn(r.at("Makefile"), "--set %s=… is not carried over; add it to the chart's \"values\"", key)
 				continue
 			}
 			for one := range strings.SplitSeq(assignment, ",") {
@@ -135,7 +147,7 @@ func unpin(prefix string, values map[string]any, name string) []setting {
 		settings = append(settings, setting{"", prefix + "repository", name})
 	}
 	for _, key := range []string{prefix + "digest", prefix + "sha", prefix + "sha256"} {
-		if cmp.Or(values[key], any("")) != "" {
+		if value, isSet := values[key]; isSet && value != "" {
 			settings = append(settings, setting{"", key, ""})
 		}
 	}

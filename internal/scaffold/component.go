@@ -55,7 +55,8 @@ func (c *component) source() string {
 	return c.Kustomize + c.Chart
 }
 
-func objectsOf(components []*component) (all objects) {
+func objectsOf(components []*component) objects {
+	var all objects
 	for _, c := range components {
 		all = append(all, c.objects...)
 	}
@@ -75,7 +76,8 @@ func (r *repository) render(ctx context.Context, c *component) error {
 		settings.LoadRestrictor = config.LoadAnywhere
 	}
 	for _, p := range c.Patches {
-		settings.Overrides.Patches = append(settings.Overrides.Patches, types.Patch{Patch: p.Text, Target: &types.Selector{ResId: resid.NewResIdKindOnly(p.Kind, "")}})
+		target := &types.Selector{ResId: resid.NewResIdKindOnly(p.Kind, "")}
+		settings.Overrides.Patches = append(settings.Overrides.Patches, types.Patch{Patch: p.Text, Target: target})
 	}
 	for _, name := range c.Manifests {
 		settings.Manifests = append(settings.Manifests, r.path(name))
@@ -86,7 +88,7 @@ func (r *repository) render(ctx context.Context, c *component) error {
 	}
 	c.objects = nil
 	for _, o := range plan[0].Objects {
-		c.objects = append(c.objects, object{Unstructured: o.Unstructured, at: o.At, fallback: c.Namespace})
+		c.objects = append(c.objects, object{Unstructured: o.Unstructured, at: o.At, defaultNamespace: c.Namespace})
 	}
 	return nil
 }
@@ -109,15 +111,20 @@ func (r *repository) renderChart(ctx context.Context, c *component) error {
 	}
 	c.objects = nil
 	for _, o := range slices.Concat(chart.CRDs, chart.Preview) {
-		c.objects = append(c.objects, object{Unstructured: o, at: r.at(c.Chart), fallback: c.Namespace})
+		c.objects = append(c.objects, object{Unstructured: o, at: r.at(c.Chart), defaultNamespace: c.Namespace})
 	}
 	return nil
 }
 
-// try keeps a change to the component if it still renders, and has less of what is counted.
+// try keeps a change to the component only if it still renders, and count is then lower.
 func (r *repository) try(ctx context.Context, c *component, count func(objects) int, change func(*component)) {
 	changed := *c
-	if change(&changed); count(c.objects) > 0 && r.render(ctx, &changed) == nil && count(changed.objects) < count(c.objects) {
+	change(&changed)
+	before := count(c.objects)
+	if before == 0 || r.render(ctx, &changed) != nil {
+		return
+	}
+	if count(changed.objects) < before {
 		*c = changed
 	}
 }

@@ -14,7 +14,8 @@ import (
 
 type container corev1.Container
 
-func (o object) containers() (all []container) {
+func (o object) containers() []container {
+	var all []container
 	spec := lookUp[any](o.Object, "spec", "template", "spec")
 	for _, item := range slices.Concat(lookUp[[]any](spec, "containers"), lookUp[[]any](spec, "initContainers")) {
 		var c corev1.Container
@@ -26,7 +27,8 @@ func (o object) containers() (all []container) {
 	return all
 }
 
-func (all objects) containers() (containers []container) {
+func (all objects) containers() []container {
+	var containers []container
 	for _, o := range all {
 		containers = append(containers, o.containers()...)
 	}
@@ -58,7 +60,7 @@ func (c container) path() string {
 	return "/usr/local/bin/" + c.Command[0]
 }
 
-// mentions reports whether an argument or variable names an image, as operators are told those of their operands.
+// mentions reports whether an argument or variable names an image. That is how operators learn their operands' images.
 func (c container) mentions(image string) bool {
 	texts := slices.Concat(c.Command, c.Args)
 	for _, variable := range c.Env {
@@ -69,7 +71,7 @@ func (c container) mentions(image string) bool {
 	})
 }
 
-// userOf returns the first object that has a container with the same image as one of theirs.
+// userOf returns the first object that has a container with c's image. There must be one.
 func (all objects) userOf(c container) object {
 	return all.where(func(o object) bool {
 		return slices.ContainsFunc(o.containers(), func(other container) bool { return other.Image == c.Image })

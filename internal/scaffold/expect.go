@@ -21,11 +21,11 @@ type expectation struct {
 	Traces []string
 }
 
-// Says reports whether there is more to assert than that the object exists.
-func (e expectation) Says() bool { return len(e.Spec) > 0 || e.Waits() }
+// HasAssertion reports whether there is more to assert than that the object exists.
+func (e expectation) HasAssertion() bool { return len(e.Spec) > 0 || e.NeedsOperator() }
 
-// Waits reports whether the assertion needs the operator.
-func (e expectation) Waits() bool { return e.Condition != "" || len(e.Traces) > 0 }
+// NeedsOperator reports whether the assertion needs the operator.
+func (e expectation) NeedsOperator() bool { return e.Condition != "" || len(e.Traces) > 0 }
 
 // expectations decides what to assert of the samples, as the test applies them.
 type expectations struct {
@@ -42,7 +42,7 @@ func (r *repository) expect(installed, samples objects) []expectation {
 	for _, o := range custom {
 		all = append(all, x.of(o, slices.ContainsFunc(reconciled, o.sameAs)))
 	}
-	if len(all) > 0 && !slices.ContainsFunc(all, expectation.Waits) {
+	if len(all) > 0 && !slices.ContainsFunc(all, expectation.NeedsOperator) {
 		r.note("no controller was found that acts on a sample, so the first test asserts nothing of one yet; a comment there shows how")
 	}
 	return all
@@ -54,7 +54,7 @@ func (x expectations) reconciled(custom objects) objects {
 	if x.source.isGo && !x.source.creates && !x.source.writesStatus {
 		return nil
 	}
-	if known := custom.where(func(o object) bool { _, has := x.source.controllers[o.GetKind()]; return has }); len(known) > 0 {
+	if known := custom.where(x.hasController); len(known) > 0 {
 		return known.where(func(o object) bool {
 			return !x.source.controllers[o.GetKind()].isIdle && !x.isGated(o) && !x.waitsForOperand(o, known)
 		})
@@ -76,6 +76,11 @@ func (x expectations) reconciled(custom objects) objects {
 	return nil
 }
 
+func (x expectations) hasController(o object) bool {
+	_, found := x.source.controllers[o.GetKind()]
+	return found
+}
+
 // isGated reports whether a sample's controller may be off. With every controller behind a switch, they are likely on.
 func (x expectations) isGated(o object) bool {
 	isGated := func(kind string) bool { return slices.Contains(x.source.gated, strings.ToLower(kind)) }
@@ -88,7 +93,8 @@ func (x expectations) isGated(o object) bool {
 // operator that works inside its pods. Nothing need happen to it while those are stubs.
 func (x expectations) waitsForOperand(o object, samples objects) bool {
 	return x.rules.name("pods/exec") && findField("spec", o.Object["spec"], func(_ string, value any) bool {
-		return slices.ContainsFunc(samples, func(other object) bool { return value == any(other.GetName()) && other.GetName() != o.GetName() })
+		name, isText := value.(string)
+		return isText && name != o.GetName() && slices.ContainsFunc(samples, func(other object) bool { return other.GetName() == name })
 	}) != ""
 }
 
@@ -107,10 +113,10 @@ func (x expectations) of(o object, isReconciled bool) expectation {
 	version := x.installed.versionOf(o)
 	e := expectation{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace()}
 	e.Spec = storedValues(o, version)
-	_, hasController := x.source.controllers[o.GetKind()]
-	showsReady := install.HasReadyColumn(lookUp[map[string]any](version)) && (hasController || len(x.source.controllers) == 0)
+	showsReady := install.HasReadyColumn(lookUp[map[string]any](version)) && (x.hasController(o) || len(x.source.controllers) == 0)
 	obstacle := x.obstacle(o)
-	switch watches := x.text(watchesFile); {
+	watches := x.text(watchesFile)
+	switch {
 	case showsReady && obstacle == "":
 		e.Condition = "Ready"
 	case strings.Contains(watches, "chart:"):
@@ -161,7 +167,8 @@ func storedValues(o object, version any) map[string]any {
 		number, _ := value.(int64)
 		text, _ := value.(string)
 		// Go's types drop zero values, so only others are sure to come back.
-		return !plainKey.MatchString(key) || value != true && number == 0 && !plainValue.MatchString(text)
+		comesBack := value == true || number != 0 || plainValue.MatchString(text)
+		return !plainKey.MatchString(key) || !comesBack
 	})
 	return values
 }

@@ -20,8 +20,8 @@ var (
 type firstTest struct {
 	// Namespace is the only one that the operator watches, if there is one.
 	Namespace string
-	// Alone is set if samples lie outside the test's namespace.
-	Alone     bool
+	// Serial is set if samples lie outside the test's namespace.
+	Serial    bool
 	Samples   []sample
 	Expected  []expectation
 	Workloads []workload
@@ -36,12 +36,12 @@ type sample struct {
 
 type workload struct {
 	Kind, Name, Namespace string
-	Elects                bool
+	ElectsLeader          bool
 }
 
 // Asserted returns the expectations that can fail.
 func (t firstTest) Asserted() []expectation {
-	return slices.DeleteFunc(slices.Clone(t.Expected), func(e expectation) bool { return !e.Says() })
+	return slices.DeleteFunc(slices.Clone(t.Expected), func(e expectation) bool { return !e.HasAssertion() })
 }
 
 // Unasserted returns a resource of whose status nothing is known, if there is one.
@@ -52,9 +52,10 @@ func (t firstTest) Unasserted() *expectation {
 	return nil
 }
 
-func (r *repository) firstTest(dir string, installed, samples objects) (test firstTest) {
+func (r *repository) firstTest(dir string, installed, samples objects) firstTest {
+	var test firstTest
 	for _, o := range installed.running() {
-		test.Workloads = append(test.Workloads, workload{o.GetKind(), o.GetName(), o.namespace(), elects(o, installed)})
+		test.Workloads = append(test.Workloads, workload{o.GetKind(), o.GetName(), o.namespace(), electsLeader(o, installed)})
 		if watched := watchedNamespace(o); watched != "" {
 			test.Namespace = watched
 		}
@@ -64,21 +65,27 @@ func (r *repository) firstTest(dir string, installed, samples objects) (test fir
 		o.Unstructured = o.DeepCopy()
 		crd, isCustom := installed.crdOf(o)
 		clusterWide := o.GetKind() == "Namespace" || isCustom && lookUp[string](crd.Object, "spec", "scope") == "Cluster"
-		// A namespace that was made for it may matter. Any other would be missing.
-		if namespace := o.GetNamespace(); clusterWide || test.Namespace != "" || !slices.ContainsFunc(slices.Concat(installed, samples), func(other object) bool {
-			return other.GetKind() == "Namespace" && other.GetName() == namespace || other.fallback == namespace
-		}) {
+		// A sample keeps its namespace only if something creates that.
+		if clusterWide || test.Namespace != "" || !slices.Concat(installed, samples).createNamespace(o.GetNamespace()) {
 			o.SetNamespace("")
 		}
-		test.Alone = test.Alone || clusterWide || o.GetNamespace() != ""
+		test.Serial = test.Serial || clusterWide || o.GetNamespace() != ""
 		adapted = append(adapted, o)
 	}
 	test.Expected = r.expect(installed, adapted)
 	for len(adapted) > 0 {
 		next, taken := r.firstSample(adapted, dir)
-		test.Samples, adapted = append(test.Samples, next), adapted[taken:]
+		test.Samples = append(test.Samples, next)
+		adapted = adapted[taken:]
 	}
 	return test
+}
+
+// createNamespace reports whether installing the objects creates a namespace.
+func (all objects) createNamespace(name string) bool {
+	return slices.ContainsFunc(all, func(o object) bool {
+		return (o.GetKind() == "Namespace" && o.GetName() == name) || o.defaultNamespace == name
+	})
 }
 
 // firstSample takes the objects of a whole file if they are still as it has them, and otherwise one.
@@ -86,9 +93,10 @@ func (r *repository) firstSample(all objects, dir string) (first sample, taken i
 	first, taken = sample{Object: all[0].Object}, 1
 	written, _ := input.ReadObjects(all[0].at.File)
 	file, _ := filepath.Rel(r.abs(dir), all[0].at.File)
-	if len(written) > 0 && !globbed.MatchString(file) && slices.EqualFunc(written, all[:min(len(written), len(all))], func(a input.Object, b object) bool {
+	isUnchanged := slices.EqualFunc(written, all[:min(len(written), len(all))], func(a input.Object, b object) bool {
 		return reflect.DeepEqual(a.Object, b.Object)
-	}) {
+	})
+	if len(written) > 0 && isUnchanged && !globbed.MatchString(file) {
 		first, taken = sample{File: file}, len(written)
 	}
 	first.Verbatim = slices.ContainsFunc(all[:taken], func(o object) bool {
@@ -114,13 +122,12 @@ func watchedNamespace(o object) string {
 	return ""
 }
 
-// elects reports whether a workload is told to take a lease, and may do so in its own namespace.
-func elects(o object, installed objects) bool {
-	return slices.ContainsFunc(o.containers(), func(c container) bool {
+// electsLeader reports whether a workload is told to take a lease, and may do so in its own namespace.
+func electsLeader(o object, installed objects) bool {
+	hasFlag := slices.ContainsFunc(o.containers(), func(c container) bool {
 		return slices.Contains(c.Args, "--leader-elect") || slices.Contains(c.Args, "--leader-elect=true")
-	}) && slices.ContainsFunc(installed, func(role object) bool {
-		return role.GetKind() == "Role" && role.namespace() == o.namespace() && slices.ContainsFunc(lookUp[[]any](role.Object, "rules"), func(rule any) bool {
-			return slices.Contains(lookUp[[]any](rule, "resources"), any("leases"))
-		})
+	})
+	return hasFlag && slices.ContainsFunc(installed, func(role object) bool {
+		return role.GetKind() == "Role" && role.namespace() == o.namespace() && permissions(rulesOf(role)).name("leases")
 	})
 }

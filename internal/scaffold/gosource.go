@@ -23,7 +23,7 @@ var (
 	commentLine = regexp.MustCompile(`(?m)^\s*//.*$`)
 	ownerCall   = regexp.MustCompile(`[oO]wnerReference|SetControllerReference|NewControllerRef`)
 	statusCall  = regexp.MustCompile(`Status\(\)\.\s*(Update|Patch|Apply)\(`)
-	// readingCall is the name of a function by which a reconciler changes nothing.
+	// readingCall matches the names of functions that only read or log.
 	readingCall = regexp.MustCompile(`^(FromContext|With\w+|V|Info|Debug|Error|Errorf|Print\w*|` +
 		`Sprintf|String|Get|List|IgnoreNotFound|IsNotFound)$`)
 	featureSwitch  = regexp.MustCompile(`(?i)feature|gate|enable|experimental`)
@@ -35,13 +35,13 @@ var (
 // goSource is what can be told from the operator's Go code without compiling it.
 type goSource struct {
 	isGo bool
-	// controllers has controller-runtime's by the kinds that they are for.
+	// controllers has the controller-runtime controllers, by the kind that each reconciles.
 	controllers map[string]controller
 	// gated has the kinds, in lower case, whose controllers are set up only if a feature is on.
 	gated []string
 	// foreignKinds has the types of other modules' APIs that the code makes values of, by their packages.
 	foreignKinds map[string][]string
-	// creates also counts finalizers.
+	// creates says that the code creates objects or sets finalizers.
 	creates      bool
 	writesStatus bool
 	setsOwners   bool
@@ -68,10 +68,10 @@ type controllerSetUp struct {
 }
 
 func (r *repository) readGoSource() goSource {
-	const deepest = 8
+	const maxDepth = 8
 	source := goSource{controllers: map[string]controller{}, foreignKinds: map[string][]string{}}
 	module := modfile.ModulePath([]byte(r.text("go.mod")))
-	r.walk(".", deepest, func(dir string) bool {
+	r.walk(".", maxDepth, func(dir string) bool {
 		if slices.Contains(notForOperator, path.Base(dir)) {
 			return false
 		}
@@ -151,7 +151,8 @@ func (set *controllerSet) readFunction(function *ast.FuncDecl, fileWritesStatus 
 		if len(call.Args) == 0 {
 			continue
 		}
-		switch alias, kind := typeName(call.Args[0]); {
+		alias, kind := typeName(call.Args[0])
+		switch {
 		case alias != "" && name == "For":
 			setUp.kind = kind
 		case alias != "" && name == "Owns":

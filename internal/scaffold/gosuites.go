@@ -25,33 +25,17 @@ type goTests struct {
 	tags    []string
 }
 
-// goSuites names the envtest, end-to-end and KUTTL suites, which have their own ideas of a cluster.
+// goSuites names the envtest, end-to-end and KUTTL suites, which set up a cluster or the operator in their own way.
 func (r *repository) goSuites() []goSuite {
-	const deepest = 8
+	const maxDepth = 8
 	var envtest, endToEnd goTests
-	r.walk(".", deepest, func(dir string) bool {
+	r.walk(".", maxDepth, func(dir string) bool {
 		for _, entry := range r.list(dir) {
 			file := path.Join(dir, entry.Name())
 			if entry.Name() == "kuttl-test.yaml" {
 				r.warn(input.Position{}, "the KUTTL suite of %s is not carried over; add a suite that runs `kubectl kuttl test`", file)
 			}
-			// Suites under a folder for tests may share a package that starts envtest.
-			top, _, _ := strings.Cut(dir, "/")
-			isInTests := top == "test" || top == "tests"
-			if !strings.HasSuffix(file, "_test.go") && (path.Ext(file) != ".go" || !isInTests) {
-				continue
-			}
-			text := r.text(file)
-			usesEnvtest, isTest := strings.Contains(text, `controller-runtime/pkg/envtest"`), strings.HasSuffix(file, "_test.go")
-			usesCluster := strings.Contains(text, "UseExistingCluster") && strings.Contains(dir, "e2e")
-			switch {
-			case usesEnvtest && !usesCluster && isTest:
-				envtest.add(dir, text)
-			case usesEnvtest && !usesCluster:
-				envtest.add(path.Join(path.Dir(dir), "..."), text)
-			case isTest && (endToEndFolder.MatchString(dir) || isInTests || strings.Contains(text, "//go:build e2e")):
-				endToEnd.add(path.Join(endToEndRoot(dir), "..."), text)
-			}
+			r.classifyGoFile(file, &envtest, &endToEnd)
 		}
 		return true
 	})
@@ -65,10 +49,35 @@ func (r *repository) goSuites() []goSuite {
 		suites = append(suites, goSuite{envtest.command(), "These use envtest, which starts an API server of its own."})
 	}
 	if len(endToEnd.folders) > 0 {
-		r.note("the Go end-to-end suites in %s are commented out, since they may build and install the operator themselves", endToEnd.summary())
+		r.note("the Go end-to-end suites in %s are commented out, since they may build and install the operator themselves",
+			endToEnd.summary())
 		suites = append(suites, goSuite{endToEnd.command(), "These end-to-end tests may build and install the operator themselves."})
 	}
 	return suites
+}
+
+// classifyGoFile adds a file's package to the sort of tests that it belongs to, if any.
+func (r *repository) classifyGoFile(file string, envtest, endToEnd *goTests) {
+	dir := path.Dir(file)
+	top, _, _ := strings.Cut(dir, "/")
+	isInTests := top == "test" || top == "tests"
+	isTest := strings.HasSuffix(file, "_test.go")
+	// Suites under a folder for tests may share a package that starts envtest.
+	isHelper := isInTests && path.Ext(file) == ".go"
+	if !isTest && !isHelper {
+		return
+	}
+	text := r.text(file)
+	usesCluster := strings.Contains(text, "UseExistingCluster") && strings.Contains(dir, "e2e")
+	startsEnvtest := strings.Contains(text, `controller-runtime/pkg/envtest"`) && !usesCluster
+	switch {
+	case startsEnvtest && isTest:
+		envtest.add(dir, text)
+	case startsEnvtest:
+		envtest.add(path.Join(path.Dir(dir), "..."), text)
+	case isTest && (endToEndFolder.MatchString(dir) || isInTests || strings.Contains(text, "//go:build e2e")):
+		endToEnd.add(path.Join(endToEndRoot(dir), "..."), text)
+	}
 }
 
 // endToEndRoot returns the highest folder that is called after such tests, or else the one below the top.

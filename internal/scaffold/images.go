@@ -10,7 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
 
-// localTag takes the place of a digest.
+// localTag replaces a digest in the name of an image that is built.
 const localTag = "dev"
 
 func (r *repository) countIrreplaceable(all objects) int {
@@ -47,7 +47,8 @@ func (r *repository) ownContainers(all objects) []container {
 	containers, programs := all.containers(), r.programs()
 	var own, managers, others []string
 	for _, c := range containers {
-		switch name := c.repository(); {
+		name := c.repository()
+		switch {
 		case !isImageName(name), r.koImages[name] != "", name == "controller", slices.Contains(r.names, path.Base(name)),
 			slices.ContainsFunc(r.builds.Images, func(built recipe.Image) bool { return isNamedBy(built, c) }),
 			slices.ContainsFunc(programs, func(program string) bool { return r.isNamedAfter(c, program) }):
@@ -71,7 +72,8 @@ func (r *repository) ownContainers(all objects) []container {
 // images returns those to build, and the repository's others that could be built without a builder.
 func (r *repository) images(ctx context.Context, installed objects) (images, others []image) {
 	if r.has(watchesFile) {
-		r.note("%s makes this a Helm or Ansible operator, so its Dockerfile's base image is pulled, and so is what its samples run", watchesFile)
+		r.note("%s makes this a Helm or Ansible operator, so its Dockerfile's base image is pulled, and so is what its samples run",
+			watchesFile)
 	}
 	own, seen := r.ownContainers(installed), map[string]bool{}
 	isShared := slices.ContainsFunc(own, func(c container) bool { return c.repository() != own[0].repository() })
@@ -189,7 +191,7 @@ func (r *repository) explainImage(built image) {
 	if len(carried) > 0 {
 		r.note("  with %s", strings.Join(carried, ", "))
 	}
-	for _, left := range built.left {
-		r.warn(input.Position{}, "not carried over to %s: %s", built.Name, left)
+	for _, part := range built.omitted {
+		r.warn(input.Position{}, "not carried over to %s: %s", built.Name, part)
 	}
 }

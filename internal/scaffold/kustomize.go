@@ -12,21 +12,24 @@ import (
 
 const (
 	// Older scaffolds have this sidecar, from a registry that has closed.
-	rbacProxy = "kube-rbac-proxy"
+	rbacProxy      = "kube-rbac-proxy"
+	whyNoRBACProxy = "This sidecar only guards the metrics, and its image would have to be pulled."
 	// A patch with a target needs a name, which is ignored.
 	deleteObject  = "{apiVersion: %s, kind: %s, metadata: {name: any}, $patch: delete}"
-	deleteSidecar = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: any}, spec: {template: {spec: {containers: [{name: " + rbacProxy + ", $patch: delete}]}}}}"
+	deleteSidecar = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: any}, " +
+		"spec: {template: {spec: {containers: [{name: " + rbacProxy + ", $patch: delete}]}}}}"
 )
 
-// readKustomization adds the overrides that it needs on a bare cluster.
+// readKustomization returns a kustomization's component, with the overrides that it needs on an empty cluster.
 func (r *repository) readKustomization(ctx context.Context, source recipe.Source) (*component, error) {
 	if !r.isKustomization(source.Kustomize) {
 		return nil, input.Errorf(input.Position{}, "its kustomization.yaml is generated, and is not there yet")
 	}
 	c := &component{Name: "operator", Kustomize: source.Kustomize, Unrestricted: source.Unrestricted}
 	if err := r.render(ctx, c); err != nil {
-		// The first error is the better one, unless it was only about a file above the folder.
-		if c.Unrestricted = true; r.render(ctx, c) != nil {
+		// It may only need files above its folder. If that is not the cause, the first error is the better one.
+		c.Unrestricted = true
+		if r.render(ctx, c) != nil {
 			return nil, err
 		}
 	}
@@ -35,10 +38,8 @@ func (r *repository) readKustomization(ctx context.Context, source recipe.Source
 			c.Patches = append(c.Patches, patch{whyNoMonitors, o.GetKind(), fmt.Sprintf(deleteObject, o.GetAPIVersion(), o.GetKind())})
 		})
 	}
-	r.try(ctx, c, func(all objects) int {
-		return count(all.containers(), func(c container) bool { return c.Name == rbacProxy })
-	}, func(c *component) {
-		c.Patches = append(c.Patches, patch{"This sidecar only guards the metrics, and its image would have to be pulled.", "Deployment", deleteSidecar})
+	r.try(ctx, c, countRBACProxies, func(c *component) {
+		c.Patches = append(c.Patches, patch{whyNoRBACProxy, "Deployment", deleteSidecar})
 	})
 	for _, own := range r.ownContainers(c.objects) {
 		if !own.isReplaceable() {
@@ -48,4 +49,8 @@ func (r *repository) readKustomization(ctx context.Context, source recipe.Source
 		}
 	}
 	return c, nil
+}
+
+func countRBACProxies(all objects) int {
+	return count(all.containers(), func(c container) bool { return c.Name == rbacProxy })
 }

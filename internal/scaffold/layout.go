@@ -32,9 +32,9 @@ func (r *repository) chooseComponents(ctx context.Context, from string) (setting
 			return s, err
 		}
 		for j, failure := range failures {
-			// A target such as `make install`, with only the CRDs, was never likely.
+			// A target such as `make install`, with only the CRDs, is not worth a warning.
 			if passed := candidates[j]; passed.Target == "" || passed.IsDeploy() {
-				r.warn(input.Position{}, "%s is passed over: %v", cmp.Or(passed.Target, mainSource(passed)), input.Split(failure)[0])
+				r.warn(input.Position{}, "%s is passed over: %v", cmp.Or(passed.Command(), mainSource(passed)), input.Split(failure)[0])
 			}
 		}
 		s.Alternatives = alternatives(candidates[i+1:], s.Components)
@@ -70,7 +70,7 @@ func (r *repository) explain(chosen recipe.Deployment, s settings) {
 			where = path.Dir(c.Manifests[len(c.Manifests)-1])
 		}
 		if c.Why != "" {
-			where += ", as " + chosen.Target + " does"
+			where += ", as " + chosen.Command() + " does"
 		}
 		r.note("%s installed from %s", what, where)
 	}
@@ -84,14 +84,15 @@ func (r *repository) explain(chosen recipe.Deployment, s settings) {
 	for _, source := range chosen.Sources {
 		if source.Remote != "" && !isCertManager(source) {
 			r.warn(r.at("Makefile"), "%s also installs %s, which is not in the repository; if the operator needs it, add a component",
-				chosen.Target, source.Remote)
+				chosen.Command(), source.Remote)
 		}
 	}
 	if skipped := slices.DeleteFunc(chosen.Skipped, imageKey.MatchString); len(skipped) > 0 {
-		r.warn(r.at("Makefile"), "the chart is installed with its own values; %s adds %s", chosen.Target, strings.Join(skipped, " "))
+		r.warn(r.at("Makefile"), "the chart is installed with its own values; %s adds %s",
+			chosen.Command(), strings.Join(skipped, " "))
 	}
 	for _, filter := range slices.Compact(chosen.Filters) {
-		r.warn(r.at("Makefile"), "%s passes the manifests through %s; they are installed without that", chosen.Target, filter)
+		r.warn(r.at("Makefile"), "%s passes the manifests through %s; they are installed without that", chosen.Command(), filter)
 	}
 }
 
@@ -125,7 +126,7 @@ func (r *repository) readDeployment(ctx context.Context, deployment recipe.Deplo
 	return s, nil
 }
 
-// readSources leaves out a source whose objects a later one has too, as `make install` is to `make deploy`.
+// readSources leaves out a source whose objects are all in another, as those of `make install` are in `make deploy`.
 func (r *repository) readSources(ctx context.Context, deployment recipe.Deployment) ([]*component, error) {
 	var components []*component
 	for _, source := range deployment.Sources {
@@ -137,7 +138,7 @@ func (r *repository) readSources(ctx context.Context, deployment recipe.Deployme
 			return nil, err
 		}
 		if deployment.Target != "" {
-			c.Why = "As " + deployment.Target + " does."
+			c.Why = "As " + deployment.Command() + " does."
 		}
 		components = slices.DeleteFunc(components, func(earlier *component) bool { return c.objects.include(earlier.objects) })
 		if !objectsOf(components).include(c.objects) {
@@ -196,7 +197,7 @@ func (r *repository) missingCRDs(ctx context.Context, components []*component) [
 				crds.Manifests = append(crds.Manifests, file)
 			}
 		}
-		// The folder also stands for CRDs to come, unless it holds more.
+		// Name the folder, so that CRDs added later are installed too, unless it holds other files.
 		if len(crds.Manifests) == len(r.yamlFiles(folder)) && !r.isKustomization(folder) {
 			crds.Manifests = []string{folder}
 		}
@@ -209,9 +210,9 @@ func (r *repository) missingCRDs(ctx context.Context, components []*component) [
 
 // crdFolders returns those that are called after CRDs and hold some, the likeliest first.
 func (r *repository) crdFolders() []string {
-	const deepest = 4
+	const maxDepth = 4
 	var folders []string
-	r.walk(".", deepest, func(dir string) bool {
+	r.walk(".", maxDepth, func(dir string) bool {
 		if slices.Contains(notForManifests, path.Base(dir)) || path.Base(dir) == "templates" {
 			return false
 		}

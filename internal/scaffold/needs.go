@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	outsideKey   = regexp.MustCompile(`(?i)(url|uri|host|hostname|endpoint|server|address|region|bucket|arn|account|accountid|projectid)s?$`)
+	outsideKey = regexp.MustCompile(`(?i)(url|uri|host|hostname|endpoint|server|address|` +
+		`region|bucket|arn|account|accountid|projectid)s?$`)
 	referenceKey = regexp.MustCompile(`(?i)(refs?|reference|secrets?|secretname|configmap|configmapname|clustername|storageclassname)$`)
 	outsideValue = regexp.MustCompile(`^[a-z][a-z0-9+]*://`)
 )

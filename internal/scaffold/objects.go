@@ -27,8 +27,8 @@ var crdLine = regexp.MustCompile(`kind"?: *"?CustomResourceDefinition\b`)
 type object struct {
 	*unstructured.Unstructured
 	at input.Position
-	// fallback is the namespace that it is in if it names none, unless that is "default".
-	fallback string
+	// defaultNamespace is its component's namespace, which applies if the object names none.
+	defaultNamespace string
 }
 
 type objects []object
@@ -41,7 +41,8 @@ func objectOf(kind schema.GroupVersionKind) object {
 	return o
 }
 
-func readObjects(file string) (all objects, err error) {
+func readObjects(file string) (objects, error) {
+	var all objects
 	found, err := input.ReadObjects(file)
 	for _, o := range found {
 		all = append(all, object{Unstructured: o.Unstructured, at: o.Node.Position()})
@@ -51,10 +52,15 @@ func readObjects(file string) (all objects, err error) {
 
 func (o object) group() string { return o.GroupVersionKind().Group }
 
-func (o object) namespace() string { return cmp.Or(o.GetNamespace(), o.fallback, "default") }
+func (o object) namespace() string { return cmp.Or(o.GetNamespace(), o.defaultNamespace, "default") }
 
-func (o object) isBuiltIn() bool {
-	return scheme.Scheme.IsGroupRegistered(o.group()) || o.group() == crdGroup || o.group() == apiServiceGroup
+// definedGroup is the group of the kind that a CRD defines.
+func (o object) definedGroup() string { return lookUp[string](o.Object, "spec", "group") }
+
+func (o object) isBuiltIn() bool { return isBuiltInGroup(o.group()) }
+
+func isBuiltInGroup(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) || group == crdGroup || group == apiServiceGroup
 }
 
 func (o object) sameAs(other object) bool {
@@ -71,7 +77,8 @@ func lookUp[T any](fields any, path ...string) T {
 	return value
 }
 
-func count[T any](items []T, counts func(T) bool) (n int) {
+func count[T any](items []T, counts func(T) bool) int {
+	n := 0
 	for _, item := range items {
 		if counts(item) {
 			n++
@@ -96,14 +103,14 @@ func (all objects) crds() objects {
 // crdOf returns the CRD of a resource's kind.
 func (all objects) crdOf(resource object) (object, bool) {
 	for _, crd := range all.crds() {
-		if lookUp[string](crd.Object, "spec", "group") == resource.group() && lookUp[string](crd.Object, "spec", "names", "kind") == resource.GetKind() {
+		if crd.definedGroup() == resource.group() && lookUp[string](crd.Object, "spec", "names", "kind") == resource.GetKind() {
 			return crd, true
 		}
 	}
 	return object{}, false
 }
 
-// running returns the workloads whose pods stay.
+// running returns the workloads that keep pods running.
 func (all objects) running() objects {
 	return all.where(func(o object) bool {
 		return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, o.GetKind()) && o.isBuiltIn() &&

@@ -47,7 +47,7 @@ func (p permissions) allow(group, resource string, verbs ...string) bool {
 	})
 }
 
-// name reports whether a rule spells out a resource, which says more about an operator than a wildcard does.
+// name reports whether a rule lists a resource by name, which says more about an operator than a wildcard does.
 func (p permissions) name(resource string) bool {
 	return slices.ContainsFunc(p, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, resource) })
 }

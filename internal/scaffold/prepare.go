@@ -16,7 +16,7 @@ type prepare struct {
 	Optional, Why string
 }
 
-// generators returns the Makefile's. Their names are common, so most must be seen to run controller-gen.
+// generators returns the Makefile's generator targets. Their names are common, so most must be seen to run controller-gen.
 func (r *repository) generators(ctx context.Context, kustomized bool) []recipe.Generator {
 	return slices.DeleteFunc(r.recipe.Generators(ctx), func(generator recipe.Generator) bool {
 		return !generator.RunsControllerGen && (generator.Target != "manifests" || !kustomized)
@@ -35,8 +35,8 @@ func makeCommand(generators []recipe.Generator) string {
 	return command
 }
 
-// prepareWithCommittedFiles is for a repository that installs as it is. A generator
-// that needs a download or another tool must not stand between it and its first test.
+// prepareWithCommittedFiles is for a repository that installs as it is. It only suggests the
+// generators that need a download or another tool, since they could keep the first test from passing.
 func (r *repository) prepareWithCommittedFiles(generators []recipe.Generator) prepare {
 	var quick, slow []recipe.Generator
 	for _, generator := range generators {

@@ -10,11 +10,12 @@ import (
 const watchesFile = "watches.yaml"
 
 // programs returns the folders of the main packages that build without cgo.
-func (r *repository) programs() (dirs []string) {
+func (r *repository) programs() []string {
 	// Such an operator needs the charts or roles that its Dockerfile copies.
 	if r.has(watchesFile) {
 		return nil
 	}
+	var dirs []string
 	linux := build.Default
 	linux.GOOS, linux.CgoEnabled = "linux", true
 	visit := func(dir string) bool {

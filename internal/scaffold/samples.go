@@ -16,9 +16,11 @@ import (
 
 var (
 	// usualSampleFolders are where samples are kept, the likeliest first.
-	usualSampleFolders = []string{"config/samples", "deploy/crds", "samples", "examples", "example", "deploy/samples", "deploy/examples", "deploy"}
-	testFolders        = []string{"test", "tests", "e2e"}
-	sampleFolderName   = regexp.MustCompile(`(?i)samples?$|examples?$|snippets$`)
+	usualSampleFolders = []string{
+		"config/samples", "deploy/crds", "samples", "examples", "example", "deploy/samples", "deploy/examples", "deploy",
+	}
+	testFolders      = []string{"test", "tests", "e2e"}
+	sampleFolderName = regexp.MustCompile(`(?i)samples?$|examples?$|snippets$`)
 )
 
 // samples returns the valid custom resources of the first folder that has any, and what comes with them.
@@ -48,9 +50,9 @@ func (r *repository) samples(ctx context.Context, installed objects) objects {
 }
 
 func (r *repository) sampleFolders() []string {
-	const deepest = 4
+	const maxDepth = 4
 	folders := slices.DeleteFunc(slices.Clone(usualSampleFolders), func(dir string) bool { return !r.has(dir) })
-	r.walk(".", deepest, func(dir string) bool {
+	r.walk(".", maxDepth, func(dir string) bool {
 		isNew := sampleFolderName.MatchString(dir) && !slices.Contains(folders, dir)
 		if isNew {
 			folders = append(folders, dir)
@@ -69,7 +71,8 @@ func (r *repository) listedSamples(ctx context.Context, dir string) objects {
 	// The warnings of an install, such as of two versions of one sample, do not concern a test.
 	quiet := *r
 	quiet.fetcher.Emit = event.Discard
-	if listed := (&component{Name: "samples", Kustomize: dir}); r.isKustomization(dir) && quiet.render(ctx, listed) == nil {
+	listed := &component{Name: "samples", Kustomize: dir}
+	if r.isKustomization(dir) && quiet.render(ctx, listed) == nil {
 		return listed.objects
 	}
 	// It does not render if a file is gone, or if the samples of a kind's versions share a name.
@@ -92,10 +95,36 @@ func (r *repository) readSamples(file string) objects {
 // oneOfEachKind is for files that no kustomization lists. They are often alternatives,
 // of which the shortest that is valid and complete in itself is likely to need the least.
 func (r *repository) oneOfEachKind(ctx context.Context, root string, installed objects) objects {
-	const deepest = 3
-	var files [][]object
+	files := r.sampleFiles(root, installed)
+	cost := map[string]int{}
+	for _, inFile := range files {
+		cost[inFile[0].at.File] = sampleCost(inFile, installed)
+	}
+	slices.SortStableFunc(files, func(a, b objects) int { return cost[a[0].at.File] - cost[b[0].at.File] })
+	var found objects
+	isNew := func(o object) bool {
+		return installed.serve(o) && !slices.ContainsFunc(found, func(earlier object) bool {
+			return earlier.GroupVersionKind().GroupKind() == o.GroupVersionKind().GroupKind()
+		})
+	}
+	for _, inFile := range files {
+		if !slices.ContainsFunc(inFile, isNew) {
+			continue
+		}
+		usable := r.usable(ctx, inFile, slices.Concat(installed, found))
+		if slices.ContainsFunc(usable, isNew) {
+			found = append(found, usable...)
+		}
+	}
+	return found
+}
+
+// sampleFiles returns the objects of each file beneath root that has a custom resource of the operator's.
+func (r *repository) sampleFiles(root string, installed objects) []objects {
+	const maxDepth = 3
+	var files []objects
 	crds := installed.crds()
-	r.walk(root, deepest, func(dir string) bool {
+	r.walk(root, maxDepth, func(dir string) bool {
 		// What tests use may be wrong on purpose.
 		if root == "." && slices.Contains(testFolders, path.Base(dir)) {
 			return false
@@ -110,44 +139,31 @@ func (r *repository) oneOfEachKind(ctx context.Context, root string, installed o
 		}
 		return !r.isChart(dir)
 	})
+	return files
+}
+
+// sampleCost is the size of a file's objects, with a penalty for each that needs something which is not there.
+func sampleCost(inFile, installed objects) int {
 	const penalty = 1 << 20
-	cost := map[string]int{}
-	for _, inFile := range files {
-		file := inFile[0].at.File
-		for _, o := range inFile {
-			encoded, _ := o.MarshalJSON()
-			cost[file] += len(encoded)
-			if missingReference(o, slices.Concat(inFile, installed)) != "" || outsideAddress(o) != "" {
-				cost[file] += penalty
-			}
+	cost := 0
+	for _, o := range inFile {
+		encoded, _ := o.MarshalJSON()
+		cost += len(encoded)
+		if missingReference(o, slices.Concat(inFile, installed)) != "" || outsideAddress(o) != "" {
+			cost += penalty
 		}
 	}
-	slices.SortStableFunc(files, func(a, b []object) int { return cost[a[0].at.File] - cost[b[0].at.File] })
-	var found objects
-	isNew := func(o object) bool {
-		return installed.serve(o) && !slices.ContainsFunc(found, func(earlier object) bool {
-			return earlier.GroupVersionKind().GroupKind() == o.GroupVersionKind().GroupKind()
-		})
-	}
-	for _, inFile := range files {
-		if !slices.ContainsFunc(inFile, isNew) {
-			continue
-		}
-		if usable := r.usable(ctx, inFile, slices.Concat(installed, found)); slices.ContainsFunc(usable, isNew) {
-			found = append(found, usable...)
-		}
-	}
-	return found
+	return cost
 }
 
 // namesGroupOf tells which files are worth parsing.
 func namesGroupOf(text string, crds objects) bool {
 	return slices.ContainsFunc(crds, func(crd object) bool {
-		return strings.Contains(text, lookUp[string](crd.Object, "spec", "group")+"/v")
+		return strings.Contains(text, crd.definedGroup()+"/v")
 	})
 }
 
-// usable warns of the samples that the cluster would refuse.
+// usable returns the samples that the cluster would accept, and warns of the others.
 func (r *repository) usable(ctx context.Context, found, installed objects) objects {
 	var samples objects
 	for _, o := range found {
@@ -178,7 +194,8 @@ func (r *repository) ifValid(ctx context.Context, o object, installed objects) o
 		return nil
 	}
 	if len(result.unknown) > 0 {
-		r.warn(o.at, "the CRD of %s has no %s, so the test applies this sample without that", o.GetKind(), strings.Join(result.unknown, " or "))
+		r.warn(o.at, "the CRD of %s has no %s, so the test applies this sample without that",
+			o.GetKind(), strings.Join(result.unknown, " or "))
 	}
 	return objects{result.known}
 }

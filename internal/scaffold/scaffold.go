@@ -1,5 +1,5 @@
-// Package scaffold reads an operator's repository, and writes a seatrial.yaml and
-// a first test for it.
+// Package scaffold is `seatrial init`. It reads an operator's repository, and writes a
+// seatrial.yaml and a first test for it.
 package scaffold
 
 import (
@@ -63,7 +63,8 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 		return nil, err
 	}
 	r := &repository{dir: dir, emit: options.Emit, fetcher: fetch.Fetcher{Cache: options.Cache, Project: dir, Emit: options.Emit}}
-	r.recipe, r.koImages = recipe.NewReader(dir), map[string]string{}
+	r.recipe = recipe.NewReader(dir)
+	r.koImages = map[string]string{}
 	r.names = r.projectNames()
 	testFile := path.Join(r.firstSuite(), "samples", "chainsaw-test.yaml")
 	if err := r.refuseToReplace(testFile); err != nil {
@@ -75,11 +76,13 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 		return nil, err
 	}
 	s.Images, s.OtherImages = r.images(ctx, objectsOf(s.Components))
-	s.Components = append(r.watchedCRDs(ctx, objectsOf(s.Components)), s.Components...)
+	watched := r.watchedKinds(objectsOf(s.Components))
+	s.Components = append(r.watchedCRDs(ctx, watched), s.Components...)
 	installed := objectsOf(s.Components)
 	r.warnOfUnknownKinds(installed)
-	s.Suites, s.GoSuites = r.suites(ctx, s.Components), r.goSuites()
-	s.CertManager = s.CertManager || installed.needCertManager() || r.watchesCertManager(installed) || r.needCertManager(s.Suites)
+	s.Suites = r.suites(ctx, s.Components)
+	s.GoSuites = r.goSuites()
+	s.CertManager = s.CertManager || installed.needCertManager() || watchesCertManager(watched) || r.needCertManager(s.Suites)
 	test := r.firstTest(path.Dir(testFile), installed, r.samples(ctx, installed))
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

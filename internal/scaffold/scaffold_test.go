@@ -1,98 +1,14 @@
 package scaffold
 
 import (
-	"errors"
-	"flag"
-	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/rogpeppe/go-internal/txtar"
-
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/install"
-	"github.com/seatrial/seatrial/internal/project/config"
-	"github.com/seatrial/seatrial/internal/project/fetch"
-	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
-	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
-
-var (
-	comments = regexp.MustCompile(`(?m)^ *(#.*)?\n| # .*$`)
-	update   = flag.Bool("update", false, `rewrite each layout's file "want"`)
-)
-
-// TestLayouts runs Init on each repository of testdata. Its last file, "want", has what
-// is said, and then the files without their comments.
-func TestLayouts(t *testing.T) {
-	files, _ := filepath.Glob("testdata/*.txtar")
-	if len(files) == 0 {
-		t.Fatal("there are no layouts")
-	}
-	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			file, _ := filepath.Abs(file)
-			archive, err := txtar.ParseFile(file)
-			dir := filepath.Join(t.TempDir(), "it's [my] ${repo}")
-			if err := errors.Join(err, txtar.Write(archive, dir)); err != nil {
-				t.Fatal(err)
-			}
-			t.Chdir(dir)
-			var got strings.Builder
-			written, err := Init(t.Context(), Options{Dir: ".", Cache: t.TempDir(), Emit: func(e event.Event) {
-				switch e := e.(type) {
-				case event.Note:
-					fmt.Fprintln(&got, e.Text)
-				case event.Warning:
-					fmt.Fprintln(&got, "warning:", input.Errorf(input.Position{File: e.File, Line: e.Line}, "%s", e.Text))
-				}
-			}})
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, file := range written {
-				fmt.Fprintf(&got, "== %s\n%s", input.Display(file), comments.ReplaceAllString(read(t, file), ""))
-			}
-			if *update {
-				archive.Files[len(archive.Files)-1] = txtar.File{Name: "want", Data: []byte(got.String())}
-				if err := os.WriteFile(file, txtar.Format(archive), 0o600); err != nil {
-					t.Fatal(err)
-				}
-			} else if diff := cmp.Diff(read(t, "want"), got.String()); diff != "" {
-				t.Errorf("(-want +got)\n%s\nin all:\n%s", diff, &got)
-			}
-			checkLoads(t)
-		})
-	}
-}
-
-// checkLoads does with the files all that a run does before it has a cluster.
-func checkLoads(t *testing.T) {
-	project, err := config.Load(".", config.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	fetcher := fetch.Fetcher{Cache: t.TempDir(), Project: project.Dir, Emit: event.Discard}
-	plan, err := install.Render(t.Context(), project, fetcher, install.RenderOptions{LinkedKubernetes: true})
-	if err := errors.Join(err, project.CheckPaths(), plan.RequireCertManager()); err != nil {
-		t.Fatal(err)
-	}
-	for _, suite := range project.Tests {
-		tests, err := spec.Load(suite, spec.Defaults(), func(err error) { t.Error(err) })
-		for _, test := range tests {
-			err = errors.Join(err, errors.Join(test.LoadErrors...))
-		}
-		if err != nil || len(tests) == 0 {
-			t.Errorf("the suite %s has %d tests: %v", suite.Name, len(tests), err)
-		}
-	}
-}
 
 func read(t *testing.T, file string) string {
 	data, err := os.ReadFile(file)
@@ -116,6 +32,60 @@ func TestMakeTargets(t *testing.T) {
 		got := []string{makeCommand(r.generators(t.Context(), true)), makeCommand(r.generators(t.Context(), false))}
 		if want := []string{c.kustomized, c.otherwise}; !slices.Equal(got, want) {
 			t.Errorf("%q gives %q, want %q", c.makefile, got, want)
+		}
+	}
+}
+
+func TestTheValueOfASettingThatIsLeftOutIsNotShown(t *testing.T) {
+	var warnings []string
+	r := &repository{emit: func(e event.Event) { warnings = append(warnings, e.(event.Warning).Text) }}
+	got := r.settingsOf(recipe.Source{
+		Set:       []string{"replicas=2,image.tag=dev", "tokens={sesame,other}"},
+		SetString: []string{`password=se\,same=`, "id=007"},
+	})
+	if want := []setting{{Key: "replicas", Value: int64(2)}, {Key: "id", Value: "007"}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	const advice = `=… is not carried over; add it to the chart's "values"`
+	if want := []string{"--set tokens" + advice, "--set password" + advice}; !slices.Equal(warnings, want) {
+		t.Errorf("got %q, want %q", warnings, want)
+	}
+}
+
+func TestStartedPrograms(t *testing.T) {
+	built := recipe.Image{
+		Programs:   []recipe.Program{{Path: "/opt/bin/agent"}, {Path: "/app/manager"}},
+		Links:      []recipe.Link{{Path: "/app/run", Target: "manager"}, {Path: "/hook", Target: "/opt/bin/agent"}},
+		Entrypoint: []string{"./run"},
+		WorkingDir: "/app",
+	}
+	agent, hook := container{Command: []string{"agent"}}, container{Command: []string{"/hook"}}
+	for name, c := range map[string]struct {
+		built      recipe.Image
+		containers []container
+		want       string
+	}{
+		"the entrypoint, through a link": {built, nil, "/app/manager"},
+		"one program by two names":       {built, []container{agent, hook}, "/opt/bin/agent"},
+		"two programs":                   {built, []container{{}, agent}, "/app/manager /opt/bin/agent"},
+		"the base's entrypoint":          {recipe.Image{}, []container{{Args: []string{"serve"}}}, ""},
+		"flags for that":                 {recipe.Image{Cmd: []string{"--verbose"}}, nil, ""},
+	} {
+		if got := strings.Join(startedPrograms(c.built, c.containers), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestLabel(t *testing.T) {
+	for name, want := range map[string]string{
+		"My_Operator.v2":               "my-operator-v2",
+		"--a--":                        "a",
+		"???":                          "operator",
+		strings.Repeat("a", 52) + "-b": strings.Repeat("a", 52),
+	} {
+		if got := label(name); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 }

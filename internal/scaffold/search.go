@@ -16,8 +16,8 @@ import (
 var (
 	moduleLine = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+?)(/v\d+)?"?\s*$`)
 	notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
-	// foreignFolders hold what is not the project's own, or not meant to be used.
-	foreignFolders = []string{"vendor", "node_modules", "third_party", "testdata", "bin"}
+	// ignoredFolders hold what is not the project's own, or not meant to be used.
+	ignoredFolders = []string{"vendor", "node_modules", "third_party", "testdata", "bin"}
 )
 
 // walk visits the folders up to some depth, in order. visit says whether to go into one.
@@ -26,7 +26,7 @@ func (r *repository) walk(root string, depth int, visit func(dir string) bool) {
 		return
 	}
 	for _, entry := range r.list(root) {
-		if name := entry.Name(); entry.IsDir() && !slices.Contains(foreignFolders, name) {
+		if name := entry.Name(); entry.IsDir() && !slices.Contains(ignoredFolders, name) {
 			r.walk(path.Join(root, name), depth-1, visit)
 		}
 	}
@@ -38,10 +38,12 @@ func (r *repository) list(dir string) []fs.DirEntry {
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") })
 }
 
-func (r *repository) yamlFiles(dir string) (files []string) {
+func (r *repository) yamlFiles(dir string) []string {
+	var files []string
 	for _, entry := range r.list(dir) {
 		name := entry.Name()
-		if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) && !slices.Contains(konfig.RecognizedKustomizationFileNames(), name) {
+		isYAML := slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
+		if !entry.IsDir() && isYAML && !slices.Contains(konfig.RecognizedKustomizationFileNames(), name) {
 			files = append(files, path.Join(dir, name))
 		}
 	}
@@ -54,13 +56,15 @@ func (r *repository) isKustomization(dir string) bool {
 
 func (r *repository) isChart(dir string) bool { return r.has(path.Join(dir, "Chart.yaml")) }
 
-// fields reads a file for hints, so one that is malformed only has none.
-func (r *repository) fields(name string) (fields map[string]any) {
+// fields returns nothing for a malformed file, since its fields are only hints.
+func (r *repository) fields(name string) map[string]any {
+	var fields map[string]any
 	_ = yaml.Unmarshal([]byte(r.text(name)), &fields)
 	return fields
 }
 
-func (r *repository) projectNames() (names []string) {
+func (r *repository) projectNames() []string {
+	var names []string
 	if name, _ := r.fields("PROJECT")["projectName"].(string); name != "" {
 		names = append(names, label(name))
 	}
@@ -72,9 +76,10 @@ func (r *repository) projectNames() (names []string) {
 
 // label makes a name fit for a release, an image and, with a suffix, a namespace.
 func label(name string) string {
-	const longest = 53
+	const maxLength = 53
 	name = strings.TrimLeft(notInLabel.ReplaceAllString(strings.ToLower(name), "-"), "-")
-	if name = strings.TrimRight(name[:min(len(name), longest)], "-"); name == "" {
+	name = strings.TrimRight(name[:min(len(name), maxLength)], "-")
+	if name == "" {
 		return "operator"
 	}
 	return name

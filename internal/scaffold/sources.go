@@ -30,7 +30,10 @@ var (
 func (r *repository) candidates(ctx context.Context, from string) ([]recipe.Deployment, error) {
 	if from != "" {
 		named, err := r.namedSource(from)
-		return []recipe.Deployment{r.deploymentOf(named)}, err
+		if err != nil {
+			return nil, err
+		}
+		return []recipe.Deployment{r.deploymentOf(named)}, nil
 	}
 	var candidates []recipe.Deployment
 	add := func(folders ...string) {
@@ -96,10 +99,10 @@ func mainSource(d recipe.Deployment) string { return d.Sources[len(d.Sources)-1]
 
 // manifestFolders returns the folders with a workload that runs one of the repository's images, the operator's first.
 func (r *repository) manifestFolders() []string {
-	const deepest = 4
+	const maxDepth = 4
 	var folders []string
 	rank := map[string][]int{}
-	r.walk(".", deepest, func(dir string) bool {
+	r.walk(".", maxDepth, func(dir string) bool {
 		if slices.Contains(notForManifests, path.Base(dir)) || r.isChart(dir) {
 			return false
 		}
@@ -112,7 +115,8 @@ func (r *repository) manifestFolders() []string {
 		}
 		for _, c := range found.running().containers() {
 			i := slices.IndexFunc(r.builds.Images, func(image recipe.Image) bool { return isNamedBy(image, c) })
-			if i < 0 && !slices.Contains(r.names, path.Base(c.repository())) || slices.Contains(folders, dir) {
+			isOwn := i >= 0 || slices.Contains(r.names, path.Base(c.repository()))
+			if !isOwn || slices.Contains(folders, dir) {
 				continue
 			}
 			folders = append(folders, dir)

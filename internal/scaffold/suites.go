@@ -46,14 +46,15 @@ func (r *repository) suites(ctx context.Context, components []*component) []suit
 	}
 	for _, folder := range r.chainsawFolders(runs) {
 		found := suite{ChainsawRun: recipe.ChainsawRun{Folder: folder}}
-		if found.Skip = whyToSkip(found.ChainsawRun); found.Skip == "" && len(runs) > 0 {
+		found.Skip = whyToSkip(found.ChainsawRun)
+		if found.Skip == "" && len(runs) > 0 {
 			found.Skip = "no recipe of the repository runs it"
 		}
 		suites = append(suites, found)
 	}
 	first := suite{ChainsawRun: recipe.ChainsawRun{Folder: r.firstSuite()}}
 	// The first test's suite must not take in tests that are left out, or that have settings of their own.
-	if slices.ContainsFunc(suites, func(s suite) bool { return isWithin(s.Folder, first.Folder) && s.From+s.Skip != "" }) {
+	if slices.ContainsFunc(suites, func(s suite) bool { return isWithin(s.Folder, first.Folder) && (s.From != "" || s.Skip != "") }) {
 		first.Folder = path.Join(first.Folder, "samples")
 	}
 	suites = withoutNested(slices.Insert(suites, 0, first))
@@ -70,7 +71,9 @@ func withoutNested(suites []suite) []suite {
 		isCovered := false
 		for j, outer := range suites {
 			isLater := outer.Folder == inner.Folder && j >= i
-			isCovered = isCovered || outer.Skip == "" && isWithin(inner.Folder, outer.Folder) && !isLater
+			if outer.Skip == "" && isWithin(inner.Folder, outer.Folder) && !isLater {
+				isCovered = true
+			}
 		}
 		if !isCovered {
 			kept = append(kept, inner)
@@ -80,7 +83,8 @@ func withoutNested(suites []suite) []suite {
 }
 
 func whyToSkip(run recipe.ChainsawRun) string {
-	switch names := run.Folder + " " + run.From; {
+	names := run.Folder + " " + run.From
+	switch {
 	case openShiftWord.MatchString(names):
 		return "it is for OpenShift"
 	case cloudWord.MatchString(names):
@@ -106,12 +110,14 @@ func (r *repository) explainSuite(s suite, components []*component) {
 			s.Setup, s.Folder)
 	}
 	if len(s.Flags) > 0 {
-		r.warn(input.Position{}, "not carried over to the suite %s: %s; `seatrial test` takes the same flags", s.Folder, strings.Join(s.Flags, " "))
+		r.warn(input.Position{}, "not carried over to the suite %s: %s; `seatrial test` takes the same flags",
+			s.Folder, strings.Join(s.Flags, " "))
 	}
 	for _, source := range s.Installs {
 		isInstalled := slices.ContainsFunc(components, func(c *component) bool { return c.source() == source.Path() })
 		if !isInstalled && !strings.Contains(source.Path(), "crd") && !isCertManager(source) {
-			r.warn(input.Position{}, "%s first installs %s, which is not carried over; if the tests need it, add it or choose it with --from",
+			r.warn(input.Position{}, "%s first installs %s, which is not carried over; "+
+				"if the tests need it, add it or choose it with --from",
 				s.From, source.Path())
 		}
 	}
@@ -119,9 +125,9 @@ func (r *repository) explainSuite(s suite, components []*component) {
 
 // chainsawFolders returns the folders of the Chainsaw tests that none of the runs covers.
 func (r *repository) chainsawFolders(runs []recipe.ChainsawRun) []string {
-	const deepest = 8
+	const maxDepth = 8
 	var folders []string
-	r.walk(".", deepest, func(dir string) bool {
+	r.walk(".", maxDepth, func(dir string) bool {
 		if slices.ContainsFunc(runs, func(run recipe.ChainsawRun) bool { return isWithin(dir, run.Folder) }) {
 			return false
 		}
@@ -151,13 +157,13 @@ func suiteOf(file string, runs []recipe.ChainsawRun) string {
 
 // needCertManager reports whether the tests use cert-manager's kinds, and do not install it themselves.
 func (r *repository) needCertManager(suites []suite) bool {
-	const deepest = 6
+	const maxDepth = 6
 	uses, installs := false, false
 	for _, s := range suites {
-		r.walk(s.Folder, deepest, func(dir string) bool {
-			if s.Skip != "" {
-				return false
-			}
+		if s.Skip != "" {
+			continue
+		}
+		r.walk(s.Folder, maxDepth, func(dir string) bool {
 			for _, file := range r.yamlFiles(dir) {
 				text := r.text(file)
 				uses = uses || strings.Contains(text, "apiVersion: "+certManagerGroup+"/")

@@ -43,7 +43,7 @@ var rarerChildKinds = []childKind{
 	{apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRoleBinding", resource: "clusterrolebindings", isClusterScoped: true},
 }
 
-// traces returns the signs that a reconciler leaves: a status, a finalizer, or an object made for the sample.
+// traces returns expressions for the signs that a sample was reconciled: a status, a finalizer, or an object made for the sample.
 func (x expectations) traces(o object, version any) []string {
 	var traces []string
 	if lookUp[any](version, "subresources", "status") != nil {

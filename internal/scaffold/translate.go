@@ -35,8 +35,8 @@ type image struct {
 	BuildEnv      map[string]string
 
 	Base string
-	// LeftBase is the base that a go image does without.
-	LeftBase         string
+	// OmittedBase is the base that a go image does without.
+	OmittedBase      string
 	Files            []imageFile
 	Links            []recipe.Link
 	Command, Cmd     []string
@@ -46,7 +46,8 @@ type image struct {
 	Dockerfile, Context string
 	BuildArgs           map[string]string
 
-	left []string
+	// omitted has a sentence for each part of the recipe that the entry does not carry over.
+	omitted []string
 }
 
 type imageFile struct {
@@ -54,12 +55,13 @@ type imageFile struct {
 	Sources []string
 }
 
-// translate prefers an entry that needs no builder. The recipe may be empty, and so may the containers.
+// translate turns a recipe into an entry of "images", if possible one that needs no builder.
+// The recipe may be empty, and so may the containers.
 func (r *repository) translate(built recipe.Image, containers []container) (image, bool) {
 	withBuilder := func(why string) (image, bool) {
 		entry := image{Dockerfile: built.Dockerfile, Context: built.Context, BuildArgs: built.BuildArgs, Origin: why}
 		if built.Stage != "" {
-			entry.left = []string{"--target " + built.Stage + "; the Dockerfile's last stage is built"}
+			entry.omitted = []string{"--target " + built.Stage + "; the Dockerfile's last stage is built"}
 		}
 		return entry, built.Dockerfile != ""
 	}
@@ -90,32 +92,40 @@ func startedPrograms(built recipe.Image, containers []container) []string {
 	}
 	var started []string
 	for _, c := range containers {
-		words := c.Command
-		if len(words) == 0 {
-			words = slices.Concat(built.Entrypoint, c.Args, built.Cmd)
-		}
-		// With none of these, the entrypoint is the base's, which is not known.
-		if len(c.Command)+len(built.Entrypoint)+len(built.Cmd) == 0 || strings.HasPrefix(words[0], "-") {
-			continue
-		}
-		name := container{Command: words, WorkingDir: cmp.Or(c.WorkingDir, built.WorkingDir)}.path()
-		for _, program := range built.Programs {
-			if !strings.Contains(words[0], "/") && path.Base(program.Path) == words[0] && path.Base(path.Dir(program.Path)) == "bin" {
-				name = program.Path
-			}
-		}
-		for _, link := range built.Links {
-			if link.Path == name && path.IsAbs(link.Target) {
-				name = link.Target
-			} else if link.Path == name {
-				name = path.Join(path.Dir(link.Path), link.Target)
-			}
-		}
-		if !slices.Contains(started, name) {
-			started = append(started, name)
+		started = append(started, startedProgram(built, c))
+	}
+	return distinct(started...)
+}
+
+// startedProgram returns nothing if the container runs the base's entrypoint, which is not known.
+func startedProgram(built recipe.Image, c container) string {
+	if len(c.Command) == 0 && len(built.Entrypoint) == 0 && len(built.Cmd) == 0 {
+		return ""
+	}
+	words := c.Command
+	if len(words) == 0 {
+		words = slices.Concat(built.Entrypoint, c.Args, built.Cmd)
+	}
+	if strings.HasPrefix(words[0], "-") {
+		return ""
+	}
+	name := container{Command: words, WorkingDir: cmp.Or(c.WorkingDir, built.WorkingDir)}.path()
+	for _, program := range built.Programs {
+		isOnPath := path.Base(path.Dir(program.Path)) == "bin"
+		if isOnPath && path.Base(program.Path) == words[0] {
+			name = program.Path
 		}
 	}
-	return started
+	for _, link := range built.Links {
+		if link.Path != name {
+			continue
+		}
+		name = link.Target
+		if !path.IsAbs(name) {
+			name = path.Join(path.Dir(link.Path), name)
+		}
+	}
+	return name
 }
 
 // programIn returns the program that is started, at the path that it is started by, and how that is known.
@@ -169,13 +179,13 @@ func (r *repository) goImage(built recipe.Image, program recipe.Program, origin 
 	if len(program.Tags) > 0 {
 		entry.Tags = program.Tags
 	}
-	entry.left = slices.Concat(built.Left, program.Left)
+	entry.omitted = slices.Concat(built.Omitted, program.Omitted)
 	if program.Cgo {
-		entry.left = append(entry.left, "its recipe turns cgo on, and seatrial builds without it")
+		entry.omitted = append(entry.omitted, "its recipe turns cgo on, and seatrial builds without it")
 	}
 	for _, other := range built.Programs {
 		if other.Package != program.Package {
-			entry.left = append(entry.left, fmt.Sprintf("it also holds %s, built from %s", other.Path, packagePath(other.Package)))
+			entry.omitted = append(entry.omitted, fmt.Sprintf("it also holds %s, built from %s", other.Path, packagePath(other.Package)))
 		}
 	}
 	// An image that is built in one stage also holds the source, which the program does not need.
@@ -183,8 +193,9 @@ func (r *repository) goImage(built recipe.Image, program recipe.Program, origin 
 		return strings.Contains(built.Base, "golang") || r.has(path.Join(file.Sources[0], "go.mod"))
 	})
 	if !staticBase.MatchString(built.Base) && isImageName(built.Base) {
-		entry.LeftBase = built.Base
-		entry.left = append(entry.left, "its base "+recipe.Repository(built.Base)+`; if the program runs tools from there, uncomment "base"`)
+		entry.OmittedBase = built.Base
+		const advice = `if the program runs tools from there, uncomment "base"`
+		entry.omitted = append(entry.omitted, "its base "+recipe.Repository(built.Base)+"; "+advice)
 	}
 	switch {
 	case entry.User == "" && rootBase.MatchString(built.Base):
@@ -192,7 +203,7 @@ func (r *repository) goImage(built recipe.Image, program recipe.Program, origin 
 	case defaultUser.MatchString(entry.User):
 		entry.User = ""
 	case entry.User != "" && !knownUser.MatchString(entry.User):
-		entry.left = append(entry.left, "its user "+entry.User+", who does not exist without the base")
+		entry.omitted = append(entry.omitted, "its user "+entry.User+", who does not exist without the base")
 		entry.User = ""
 	}
 	if len(entry.Command) == 1 && path.Base(entry.Command[0]) == path.Base(entry.Path) {
@@ -208,7 +219,7 @@ func (r *repository) goImage(built recipe.Image, program recipe.Program, origin 
 // isBaseAndFiles reports whether a Dockerfile does no more than add the repository's files to an image that runs them.
 func isBaseAndFiles(built recipe.Image) bool {
 	return isImageName(built.Base) && !staticBase.MatchString(built.Base) && len(built.Files) > 0 &&
-		!built.HasRun && !built.NeedsBaseWorkingDir && len(built.Left) == 0
+		!built.HasRun && !built.NeedsBaseWorkingDir && len(built.Omitted) == 0
 }
 
 func baseImage(built recipe.Image) image {

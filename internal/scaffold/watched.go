@@ -12,13 +12,12 @@ import (
 	"golang.org/x/mod/modfile"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// watchedKind is another project's, which the operator's code uses and its roles let it watch.
+// watchedKind is a kind of another project that the operator's code uses and its roles let it watch.
 type watchedKind struct{ module, group, version, kind string }
 
 func (r *repository) watchedKinds(installed objects) []watchedKind {
@@ -50,13 +49,14 @@ func (r *repository) watchedKinds(installed objects) []watchedKind {
 func watchedGroup(rules permissions, kind string, installed objects) string {
 	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
 	for _, rule := range rules {
-		if !slices.Contains(rule.Resources, plural.Resource) && !slices.Contains(rule.Resources, strings.ToLower(kind)+"s") ||
-			!slices.Contains(rule.Verbs, "watch") && !slices.Contains(rule.Verbs, "*") {
+		namesKind := slices.Contains(rule.Resources, plural.Resource) || slices.Contains(rule.Resources, strings.ToLower(kind)+"s")
+		allowsWatch := slices.Contains(rule.Verbs, "watch") || slices.Contains(rule.Verbs, "*")
+		if !namesKind || !allowsWatch {
 			continue
 		}
 		for _, group := range rule.APIGroups {
-			isOwn := slices.ContainsFunc(installed.crds(), func(crd object) bool { return lookUp[string](crd.Object, "spec", "group") == group })
-			if !isOwn && !scheme.Scheme.IsGroupRegistered(group) && group != "*" && group != crdGroup && group != apiServiceGroup {
+			isOwn := slices.ContainsFunc(installed.crds(), func(crd object) bool { return crd.definedGroup() == group })
+			if !isOwn && !isBuiltInGroup(group) && group != "*" {
 				return group
 			}
 		}
@@ -64,15 +64,15 @@ func watchedGroup(rules permissions, kind string, installed objects) string {
 	return ""
 }
 
-func (r *repository) watchesCertManager(installed objects) bool {
-	return slices.ContainsFunc(r.watchedKinds(installed), func(w watchedKind) bool { return w.group == certManagerGroup })
+func watchesCertManager(kinds []watchedKind) bool {
+	return slices.ContainsFunc(kinds, func(w watchedKind) bool { return w.group == certManagerGroup })
 }
 
 // watchedCRDs returns a component with the CRDs of others that the operator watches, from the modules that go.mod requires.
-func (r *repository) watchedCRDs(ctx context.Context, installed objects) []*component {
+func (r *repository) watchedCRDs(ctx context.Context, kinds []watchedKind) []*component {
 	c := &component{Name: "watched-crds", Why: "The operator watches these kinds. They come from the modules that go.mod requires."}
 	var found, missing []string
-	for _, watched := range r.watchedKinds(installed) {
+	for _, watched := range kinds {
 		// With OpenShift's CRDs, an operator would take the cluster for OpenShift.
 		if watched.group == certManagerGroup || strings.HasSuffix(watched.group, "openshift.io") {
 			continue
@@ -121,7 +121,7 @@ func crdsInModule(root string, watched watchedKind) []string {
 		}
 		return nil
 	})
-	// The plain edition has the shortest path, and a bundle for a test comes last.
+	// The standard variant of a CRD usually has the shortest path. Copies in tests and bundles come last.
 	rank := func(name string) int {
 		if strings.Contains(name, "test") || strings.Contains(name, "bundle") {
 			return len(name) + 1000
@@ -134,7 +134,7 @@ func crdsInModule(root string, watched watchedKind) []string {
 		if err != nil || len(found.crds()) < len(found) {
 			return nil
 		}
-		return found.where(func(crd object) bool { return lookUp[string](crd.Object, "spec", "group") == watched.group })
+		return found.where(func(crd object) bool { return crd.definedGroup() == watched.group })
 	}
 	kind := schema.GroupVersionKind{Group: watched.group, Version: watched.version, Kind: watched.kind}
 	first := slices.IndexFunc(files, func(name string) bool { return crdsIn(name).serveKind(kind) })
@@ -149,7 +149,8 @@ func crdsInModule(root string, watched watchedKind) []string {
 		}
 		crds := crdsIn(name)
 		if len(crds) > 0 && !slices.ContainsFunc(crds, func(crd object) bool { return taken.include(objects{crd}) }) {
-			paths, taken = append(paths, config.ModulePrefix+path.Join(watched.module, name)), append(taken, crds...)
+			paths = append(paths, config.ModulePrefix+path.Join(watched.module, name))
+			taken = append(taken, crds...)
 		}
 	}
 	return paths

@@ -24,9 +24,9 @@ import (
 var templates embed.FS
 
 var (
-	plainText = regexp.MustCompile(`^[\w./][\w./-]*( [\w./-]+)*$`)
-	lineStart = regexp.MustCompile(`(?m)^  `)
-	awkward   = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]`)
+	plainText     = regexp.MustCompile(`^[\w./][\w./-]*( [\w./-]+)*$`)
+	lineStart     = regexp.MustCompile(`(?m)^  `)
+	unsafeInBlock = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]`)
 )
 
 type file struct {
@@ -73,33 +73,38 @@ func nested(indent int, value any) (string, error) {
 	var text, indented strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(quoteAwkward(value)), encoder.Close())
+	if err := encoder.Encode(quoteUnsafe(value)); err != nil {
+		return "", err
+	}
+	if err := encoder.Close(); err != nil {
+		return "", err
+	}
 	for line := range strings.Lines(text.String()) {
 		if line != "\n" {
 			indented.WriteString(strings.Repeat(" ", indent))
 		}
 		indented.WriteString(line)
 	}
-	return strings.TrimSuffix(indented.String(), "\n"), err
+	return strings.TrimSuffix(indented.String(), "\n"), nil
 }
 
-// quoteAwkward puts quotes on the texts that the encoder would get wrong as a block of lines.
-func quoteAwkward(value any) any {
+// quoteUnsafe puts quotes on the texts that the encoder would get wrong as a block of lines.
+func quoteUnsafe(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		quoted := map[string]any{}
 		for key, item := range value {
-			quoted[key] = quoteAwkward(item)
+			quoted[key] = quoteUnsafe(item)
 		}
 		return quoted
 	case []any:
 		quoted := make([]any, len(value))
 		for i, item := range value {
-			quoted[i] = quoteAwkward(item)
+			quoted[i] = quoteUnsafe(item)
 		}
 		return quoted
 	case string:
-		if awkward.MatchString(value) {
+		if unsafeInBlock.MatchString(value) {
 			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
 		}
 	}
@@ -124,19 +129,15 @@ func alreadyThere(path string) error {
 	return input.Errorf(input.Position{File: path}, "the file exists, and init replaces none; edit it, or move it away to start again")
 }
 
-// create writes new files. If one fails, it takes back the others and the folders that it made.
-func create(files []file) (written []string, err error) {
+// create writes new files. If one fails, it removes the others and the folders that it made.
+func create(files []file) ([]string, error) {
 	parsed, err := parseTemplates()
 	if err != nil {
 		return nil, err
 	}
-	var made []string
+	var written, made []string
 	for _, f := range files {
-		var text bytes.Buffer
-		if err = parsed.ExecuteTemplate(&text, f.template, f.data); err == nil {
-			err = createFile(f.path, text.Bytes(), &made)
-		}
-		if err != nil {
+		if err := f.create(parsed, &made); err != nil {
 			for _, path := range slices.Backward(made) {
 				_ = os.Remove(path)
 			}
@@ -148,6 +149,14 @@ func create(files []file) (written []string, err error) {
 		written = append(written, f.path)
 	}
 	return written, nil
+}
+
+func (f file) create(parsed *template.Template, made *[]string) error {
+	var text bytes.Buffer
+	if err := parsed.ExecuteTemplate(&text, f.template, f.data); err != nil {
+		return err
+	}
+	return createFile(f.path, text.Bytes(), made)
 }
 
 // createFile adds what it makes to a list, outermost first.

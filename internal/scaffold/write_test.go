@@ -14,7 +14,9 @@ import (
 )
 
 var awkwardText = rapid.Custom(func(t *rapid.T) string {
-	part := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"$", "${HOME}", "$${", "yes", "null", "1e3", "0x1F", ".inf", " #", ": ", "\n", "\n\n", "\u2028", "\t", " ", "-", ","}))
+	part := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
+		"$", "${HOME}", "$${", "yes", "null", "1e3", "0x1F", ".inf", " #", ": ", "\n", "\n\n", "\u2028", "\t", " ", "-", ",",
+	}))
 	return strings.Join(rapid.SliceOfN(part, 1, 3).Draw(t, "parts"), "")
 })
 
@@ -24,7 +26,8 @@ func TestTextStaysTextInTheSettings(t *testing.T) {
 		text, path := awkwardText.Draw(t, "text"), filepath.Join(dir, config.FileName)
 		_ = os.Remove(path)
 		chart := &component{Name: "chart", Chart: "chart", Namespace: "default", Set: []setting{{Key: "key", Value: text}}}
-		if _, err := create([]file{{path, "seatrial.yaml.tmpl", settings{Components: []*component{chart}, Alternatives: []string{text}}}}); err != nil {
+		data := settings{Components: []*component{chart}, Alternatives: []string{text}}
+		if _, err := create([]file{{path, "seatrial.yaml.tmpl", data}}); err != nil {
 			t.Fatal(err)
 		}
 		project, err := config.Load(dir, config.Options{})
@@ -61,8 +64,14 @@ func TestAFailedWriteLeavesNothing(t *testing.T) {
 	if err := os.WriteFile(theirs, []byte("mine"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]string{theirs: "the file exists", filepath.Join(theirs, "below"): "not a directory; nothing was written"} {
-		_, err := create([]file{{filepath.Join(dir, "a/b/new"), "seatrial.yaml.tmpl", settings{}}, {path, "seatrial.yaml.tmpl", settings{}}})
+	for path, want := range map[string]string{
+		theirs:                         "the file exists",
+		filepath.Join(theirs, "below"): "not a directory; nothing was written",
+	} {
+		_, err := create([]file{
+			{filepath.Join(dir, "a/b/new"), "seatrial.yaml.tmpl", settings{}},
+			{path, "seatrial.yaml.tmpl", settings{}},
+		})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

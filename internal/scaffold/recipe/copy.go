@@ -85,7 +85,8 @@ func (d *dockerfileReader) copyFromStage(s, earlier *stage, pattern string, to d
 	for _, link := range earlier.Links {
 		// With no WORKDIR, the link lies in the working folder of the stage's base, which is likely what is copied.
 		if path.Dir(link.Path) == pattern || earlier.WorkingDir == "" && path.Dir(link.Path) == "/" && to.isFolder && !found {
-			s.Links, found = append(s.Links, Link{Path: path.Join(to.path, path.Base(link.Path)), Target: link.Target}), true
+			s.Links = append(s.Links, Link{Path: path.Join(to.path, path.Base(link.Path)), Target: link.Target})
+			found = true
 		}
 	}
 	if found {

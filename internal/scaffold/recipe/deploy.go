@@ -8,12 +8,16 @@ import (
 	"strings"
 )
 
+const deployTarget = "deploy"
+
 var (
 	deployName = regexp.MustCompile(`(?i)(^|[^a-z])deploy($|[^a-z])|helm.?(install|upgrade)|install.?(helm|chart|operator)|^install$`)
 	notDeploy  = regexp.MustCompile(`(?i)un(deploy|install)|sample|example|olm|openshift|docs|site`)
 
-	kubectlFlagsWithValue = []string{"f", "filename", "k", "kustomize", "n", "namespace", "context", "kubeconfig", "field-manager", "l", "o"}
-	helmFlagsWithValue    = []string{
+	kubectlFlagsWithValue = []string{
+		"f", "filename", "k", "kustomize", "n", "namespace", "context", "kubeconfig", "field-manager", "l", "o",
+	}
+	helmFlagsWithValue = []string{
 		"n", "namespace", "f", "values", "set", "set-string", "set-json", "set-file",
 		"version", "timeout", "repo", "kube-context", "kubeconfig",
 	}
@@ -43,6 +47,7 @@ func (s Source) Path() string { return s.Kustomize + s.Manifests + s.Chart + s.R
 
 // Deployment is what a target installs, in order.
 type Deployment struct {
+	// Target is the name of the Makefile's target. It is empty for a source that no target installs.
 	Target  string
 	Sources []Source
 	// Filters are the programs that it passes manifests through.
@@ -76,14 +81,14 @@ func (r *Reader) Deployments(ctx context.Context) []Deployment {
 			targets = append(targets, target)
 		}
 	}
-	if deploy := r.target(ctx, "deploy"); deploy != nil {
+	if deploy := r.target(ctx, deployTarget); deploy != nil {
 		targets = []*Target{deploy}
 	}
 	slices.SortStableFunc(targets, func(a, b *Target) int { return len(a.Name) - len(b.Name) })
 	var deployments []Deployment
 	for _, target := range targets {
 		if deployment := r.deployment(r.commandsOf(ctx, target)); len(deployment.Sources) > 0 {
-			deployment.Target = target.String()
+			deployment.Target = target.Name
 			deployments = append(deployments, deployment)
 		}
 	}
@@ -91,78 +96,107 @@ func (r *Reader) Deployments(ctx context.Context) []Deployment {
 }
 
 // IsDeploy reports whether this is the target that Kubebuilder's convention names.
-func (d Deployment) IsDeploy() bool { return d.Target == "`make deploy`" }
+func (d Deployment) IsDeploy() bool { return d.Target == deployTarget }
 
-// deployment pairs what is rendered with the next command that applies its input.
-func (r *Reader) deployment(commands []Command) Deployment {
-	var deployment Deployment
-	var rendered []Source
-	var filtered []string
-	copies := map[string]string{}
-	for _, c := range commands {
-		var applied []Source
-		switch c.Program {
-		case "cp":
-			r.noteCopy(c, copies)
-		case "kustomize":
-			if parsed := parseArguments(c.Args, "load-restrictor", "load_restrictor", "o", "output"); parsed.word(0) == "build" {
-				rendered, filtered = []Source{r.kustomization(c, parsed.word(1), parsed, copies)}, nil
-			}
-		case "helm":
-			parsed := parseArguments(c.Args, helmFlagsWithValue...)
-			if parsed.word(0) == "template" {
-				rendered, filtered = []Source{r.chart(c, parsed)}, nil
-			} else if parsed.word(0) == "install" || parsed.word(0) == "upgrade" {
-				applied = []Source{r.chart(c, parsed)}
-			}
-		case "kubectl", "oc", "ko", "kapp":
-			parsed := parseArguments(c.Args, append(kubectlFlagsWithValue, "load-restrictor")...)
-			switch parsed.word(0) {
-			case "kustomize":
-				rendered, filtered = []Source{r.kustomization(c, parsed.word(1), parsed, copies)}, nil
-			case "apply", "create", "replace", "deploy":
-				applied = r.applied(c, parsed, rendered, copies)
-				deployment.Filters, rendered, filtered = append(deployment.Filters, filtered...), nil, nil
-			}
-		default:
-			if slices.Contains(filters, c.Program) {
-				filtered = append(filtered, c.Program)
-			}
-		}
-		for _, source := range applied {
-			if !slices.ContainsFunc(deployment.Sources, func(other Source) bool { return other.Path() == source.Path() }) {
-				deployment.Sources = append(deployment.Sources, source)
-			}
-		}
+// Command is the call of make for a message, or nothing if there is no target.
+func (d Deployment) Command() string {
+	if d.Target == "" {
+		return ""
 	}
-	return deployment
+	return (&Target{Name: d.Target}).String()
 }
 
-// noteCopy remembers the original of a kustomization that is copied in order to be edited.
-func (r *Reader) noteCopy(c Command, copies map[string]string) {
+// deployment returns what some commands install.
+func (r *Reader) deployment(commands []Command) Deployment {
+	d := &deployReader{Reader: r, copies: map[string]string{}}
+	for _, c := range commands {
+		d.read(c)
+	}
+	return d.result
+}
+
+// deployReader pairs what one command renders with the next command that applies its input.
+type deployReader struct {
+	*Reader
+	result Deployment
+	// rendered is not applied yet, and has passed through filters.
+	rendered []Source
+	filters  []string
+	// copies has the originals of the folders that were copied.
+	copies map[string]string
+}
+
+func (d *deployReader) read(c Command) {
+	switch c.Program {
+	case "cp":
+		d.recordCopy(c)
+	case "kustomize":
+		parsed := parseArguments(c.Args, "load-restrictor", "load_restrictor", "o", "output")
+		if parsed.word(0) == "build" {
+			d.setRendered(d.kustomization(c, parsed.word(1), parsed))
+		}
+	case "helm":
+		parsed := parseArguments(c.Args, helmFlagsWithValue...)
+		switch parsed.word(0) {
+		case "template":
+			d.setRendered(d.chart(c, parsed))
+		case "install", "upgrade":
+			d.install(d.chart(c, parsed))
+		}
+	case "kubectl", "oc", "ko", "kapp":
+		parsed := parseArguments(c.Args, append(kubectlFlagsWithValue, "load-restrictor")...)
+		switch parsed.word(0) {
+		case "kustomize":
+			d.setRendered(d.kustomization(c, parsed.word(1), parsed))
+		case "apply", "create", "replace", "deploy":
+			d.apply(c, parsed)
+		}
+	default:
+		if slices.Contains(filters, c.Program) {
+			d.filters = append(d.filters, c.Program)
+		}
+	}
+}
+
+func (d *deployReader) setRendered(sources ...Source) {
+	d.rendered = sources
+	d.filters = nil
+}
+
+func (d *deployReader) install(sources ...Source) {
+	for _, source := range sources {
+		if !slices.ContainsFunc(d.result.Sources, func(other Source) bool { return other.Path() == source.Path() }) {
+			d.result.Sources = append(d.result.Sources, source)
+		}
+	}
+}
+
+// recordCopy remembers the original of a kustomization that is copied in order to be edited.
+func (d *deployReader) recordCopy(c Command) {
 	words := parseArguments(c.Args).words
 	if len(words) != 2 {
 		return
 	}
-	from, to := r.resolve(c.Dir, words[0]), r.resolve(c.Dir, words[1])
+	from, to := d.resolve(c.Dir, words[0]), d.resolve(c.Dir, words[1])
 	if strings.HasPrefix(path.Base(from), "kustomization.") {
 		from = path.Dir(from)
 	}
 	if strings.HasPrefix(path.Base(to), "kustomization.") {
 		to = path.Dir(to)
 	}
-	copies[to], copies[path.Join(to, path.Base(from))] = from, from
+	d.copies[to] = from
+	d.copies[path.Join(to, path.Base(from))] = from
 }
 
-func (r *Reader) kustomization(c Command, dir string, parsed arguments, copies map[string]string) Source {
-	folder := r.resolve(c.Dir, dir)
+func (d *deployReader) kustomization(c Command, dir string, parsed arguments) Source {
+	folder := d.resolve(c.Dir, dir)
 	for above := folder; above != "." && above != "/"; above = path.Dir(above) {
-		if original, isCopy := copies[above]; isCopy {
+		if original, isCopy := d.copies[above]; isCopy {
 			folder = path.Join(original, strings.TrimPrefix(folder, above))
 			break
 		}
 	}
-	if !r.has(folder) {
+	if !d.has(folder) {
 		return Source{Remote: shown(dir)}
 	}
 	restrictor := strings.ToLower(parsed.last("load-restrictor", "load_restrictor"))
@@ -189,21 +223,22 @@ func (r *Reader) chart(c Command, parsed arguments) Source {
 	return source
 }
 
-// applied returns the sources of a `kubectl apply`. It takes a file that does not exist for what was just rendered.
-func (r *Reader) applied(c Command, parsed arguments, rendered []Source, copies map[string]string) []Source {
-	var sources []Source
+// apply reads a `kubectl apply`. It assumes that a file which does not exist holds what was just rendered.
+func (d *deployReader) apply(c Command, parsed arguments) {
 	for _, dir := range parsed.values("k", "kustomize") {
-		sources = append(sources, r.kustomization(c, dir, parsed, copies))
+		d.install(d.kustomization(c, dir, parsed))
 	}
 	for _, name := range parsed.values("f", "filename", "Rf") {
-		switch file := r.resolve(c.Dir, name); {
-		case r.has(file) && name != "-":
-			sources = append(sources, Source{Manifests: file, Namespace: parsed.last("n", "namespace")})
-		case len(rendered) > 0 && !strings.Contains(name, "://"):
-			sources = append(sources, rendered...)
+		file := d.resolve(c.Dir, name)
+		switch {
+		case d.has(file) && name != "-":
+			d.install(Source{Manifests: file, Namespace: parsed.last("n", "namespace")})
+		case len(d.rendered) > 0 && !strings.Contains(name, "://"):
+			d.install(d.rendered...)
 		case name != "-":
-			sources = append(sources, Source{Remote: shown(name)})
+			d.install(Source{Remote: shown(name)})
 		}
 	}
-	return sources
+	d.result.Filters = append(d.result.Filters, d.filters...)
+	d.setRendered()
 }

@@ -21,8 +21,8 @@ import (
 )
 
 var (
-	// housekeeping are the programs of a RUN that a static Go program does not miss.
-	housekeeping = []string{"addgroup", "adduser", "chgrp", "chmod", "chown", "groupadd", "rm", "update-ca-certificates", "useradd"}
+	// harmlessTools are programs whose RUN commands make no difference to a static Go program.
+	harmlessTools = []string{"addgroup", "adduser", "chgrp", "chmod", "chown", "groupadd", "rm", "update-ca-certificates", "useradd"}
 	// Every image of a Go program has these.
 	providedPackages = regexp.MustCompile(`^(add|install|update|upgrade|clean|all|ca-certificates|tzdata)$`)
 	plainWords       = regexp.MustCompile(`^[\w./=:, -]+$`)
@@ -131,7 +131,7 @@ func (d *dockerfileReader) stage(name string) *stage {
 }
 
 func (d *dockerfileReader) leaveOut(s *stage, command instructions.Command, format string, args ...any) {
-	s.Left = append(s.Left, fmt.Sprintf("%s:%d ", d.build.dockerfile, lineOf(command))+shown(fmt.Sprintf(format, args...)))
+	s.Omitted = append(s.Omitted, fmt.Sprintf("%s:%d ", d.build.dockerfile, lineOf(command))+shown(fmt.Sprintf(format, args...)))
 }
 
 func (d *dockerfileReader) follow(ctx context.Context, s *stage, command instructions.Command) error {
@@ -222,7 +222,7 @@ func (d *dockerfileReader) run(ctx context.Context, s *stage, command *instructi
 			if slices.ContainsFunc(words, func(word string) bool { return !providedPackages.MatchString(word) }) {
 				missed = append(missed, c.String())
 			}
-		case c.Program != "go" && !slices.Contains(housekeeping, c.Program):
+		case c.Program != "go" && !slices.Contains(harmlessTools, c.Program):
 			missed = append(missed, c.String())
 		}
 	}

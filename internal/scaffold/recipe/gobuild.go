@@ -33,8 +33,8 @@ type GoBuild struct {
 	Cgo     bool
 	// From names where it is written down.
 	From string
-	// Left has a sentence for each part that is not carried over.
-	Left []string
+	// Omitted has a sentence for each part that is not carried over.
+	Omitted []string
 
 	// output is the file that it writes.
 	output string
@@ -109,7 +109,7 @@ func (b *GoBuild) setLinkerFlags(ldflags string) {
 		// With no value, the default in the source is the better one.
 		case f.name != "X" || value == "":
 		case !isKnown(f.value):
-			b.Left = append(b.Left, "the linker's value for "+shown(name)+" cannot be worked out without a real build")
+			b.Omitted = append(b.Omitted, "the linker's value for "+shown(name)+" cannot be worked out without a real build")
 		case strings.ContainsAny(value, " \t") && strings.Contains(value, "'"):
 			b.LDFlags = append(b.LDFlags, `-X "`+f.value+`"`)
 		case strings.ContainsAny(value, " \t"):
@@ -166,7 +166,8 @@ func (r *Reader) packageFolder(dir, pattern string) string {
 
 // moduleOf returns the folder and the path of the module that a folder is in.
 func (r *Reader) moduleOf(dir string) (root, module string) {
-	for root = dir; root != "." && root != "/" && !r.has(path.Join(root, "go.mod")); {
+	root = dir
+	for root != "." && root != "/" && !r.has(path.Join(root, "go.mod")) {
 		root = path.Dir(root)
 	}
 	return root, modfile.ModulePath([]byte(r.Text(path.Join(root, "go.mod"))))

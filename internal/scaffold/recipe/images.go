@@ -54,8 +54,8 @@ type Image struct {
 	HasRun bool
 	// NeedsBaseWorkingDir says that a path was taken from the root, which is wrong if the base has a working folder.
 	NeedsBaseWorkingDir bool
-	// Left has a sentence for each part that the other fields do not describe.
-	Left []string
+	// Omitted has a sentence for each part that the other fields do not describe.
+	Omitted []string
 }
 
 // Program is a Go program at a path in an image.

@@ -39,7 +39,7 @@ func (r *Reader) koImages(ctx context.Context, target *Target) []Image {
 			image.Target = target.String()
 			later := commands[i+1:]
 			if j := slices.IndexFunc(later, func(c Command) bool { return addsLayers.MatchString(c.String()) }); j >= 0 {
-				image.Left = append(image.Left, "the layers that "+target.String()+" adds with "+later[j].Program)
+				image.Omitted = append(image.Omitted, "the layers that "+target.String()+" adds with "+later[j].Program)
 			}
 			repository := c.Env["KO_DOCKER_REPO"]
 			if !parsed.has("bare") {
@@ -114,7 +114,8 @@ func (r *Reader) koImage(ctx context.Context, main string, env map[string]string
 	program := Program{Path: path.Join("/ko-app", r.programName(main, arguments{})), GoBuild: built}
 	image := Image{From: from, Base: config.Base, Programs: []Program{program}, Entrypoint: []string{program.Path}}
 	if data := path.Join(main, "kodata"); r.has(data) {
-		image.Files, image.Env = []File{{Path: "/var/run/ko", Source: data}}, map[string]string{"KO_DATA_PATH": "/var/run/ko"}
+		image.Files = []File{{Path: "/var/run/ko", Source: data}}
+		image.Env = map[string]string{"KO_DATA_PATH": "/var/run/ko"}
 	}
 	return image
 }

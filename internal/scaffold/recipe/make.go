@@ -22,7 +22,7 @@ import (
 
 // Even with --dry-run, make runs each $(shell …) and each line with $(MAKE) or a plus sign.
 // So it gets this as its shell, which hands the command to us and prints our answer.
-const askingShell = `for command do :; done
+const proxyShell = `for command do :; done
 [ "$command" = ` + environmentTarget + ` ] && exec /usr/bin/env
 printf '%s\0%s\0' "$PWD" "$command" >&3
 IFS= read -r answer <&4
@@ -33,12 +33,12 @@ const (
 	// environmentTarget prints the variables that a Makefile exports.
 	environmentTarget = "seatrial-environment"
 	extraMakefile     = environmentTarget + ":\n\t+@" + environmentTarget + "\n"
-	longestMake       = time.Minute
-	deepestMake       = 4
+	makeTimeout       = time.Minute
+	maxMakeDepth      = 4
 )
 
-// notDry finds what gets past that shell.
-var notDry = regexp.MustCompile(`override\s+SHELL|\$[({]file\s+>`)
+// bypassesShell matches what lets a Makefile change files without that shell.
+var bypassesShell = regexp.MustCompile(`override\s+SHELL|\$[({]file\s+>`)
 
 // makeCall is a run of make.
 type makeCall struct {
@@ -51,7 +51,7 @@ type makeCall struct {
 
 // runMake returns what a dry run prints, also when it fails.
 func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
-	if found := notDry.FindString(r.Text(r.resolve(call.dir, call.file))); found != "" {
+	if found := bypassesShell.FindString(r.Text(r.resolve(call.dir, call.file))); found != "" {
 		return "", fmt.Errorf("with its `%s`, even a dry run could change files", found)
 	}
 	folder, err := os.MkdirTemp("", "seatrial-make-")
@@ -60,7 +60,10 @@ func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	shell, extra := filepath.Join(folder, "shell"), filepath.Join(folder, "extra.mk")
-	if err := errors.Join(os.WriteFile(shell, []byte(askingShell), 0o600), os.WriteFile(extra, []byte(extraMakefile), 0o600)); err != nil {
+	if err := os.WriteFile(shell, []byte(proxyShell), 0o600); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(extra, []byte(extraMakefile), 0o600); err != nil {
 		return "", err
 	}
 	args := []string{"--dry-run", "--no-builtin-rules", "--no-print-directory", "--keep-going", "-f", call.file, "-f", extra}
@@ -70,7 +73,7 @@ func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.abs(call.dir), &stdout, &stderr
 
-	ctx, cancel := context.WithTimeout(ctx, longestMake)
+	ctx, cancel := context.WithTimeout(ctx, makeTimeout)
 	defer cancel()
 	if err := r.runAnswering(ctx, cmd); err != nil {
 		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
@@ -97,7 +100,8 @@ func (r *Reader) runAnswering(ctx context.Context, cmd *exec.Cmd) error {
 	cmd.ExtraFiles = []*os.File{theirQuestions, theirAnswers}
 	ended := make(chan error, 1)
 	go func() {
-		ended <- errors.Join(process.Run(ctx, cmd), theirQuestions.Close(), theirAnswers.Close())
+		err := process.Run(ctx, cmd)
+		ended <- errors.Join(err, theirQuestions.Close(), theirAnswers.Close())
 	}()
 	reader, oneLine := bufio.NewReader(questions), strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 	for {
@@ -170,7 +174,7 @@ func logicalLines(output string) []string {
 func (r *Reader) followMake(ctx context.Context, commands []Command, depth int) []Command {
 	var followed []Command
 	for _, c := range commands {
-		if c.Program != "make" || depth > deepestMake {
+		if c.Program != "make" || depth > maxMakeDepth {
 			followed = append(followed, c)
 			continue
 		}

@@ -30,12 +30,23 @@ func onlyReads(c Command) bool {
 	case "git":
 		return gitOnlyReads(c.Args)
 	case "go":
-		parsed := parseArguments(c.Args, "f", "C")
-		verb := parsed.word(0)
-		return verb == "version" || verb == "env" && !parsed.has("w", "u") || verb == "list" && parsed.has("m") && !parsed.has("mod")
+		return goOnlyReads(c.Args)
 	}
 	changing, isListed := changingArguments[c.Program]
 	return isListed && (changing == nil || !slices.ContainsFunc(c.Args, changing.MatchString))
+}
+
+func goOnlyReads(args []string) bool {
+	parsed := parseArguments(args, "f", "C")
+	switch parsed.word(0) {
+	case "version":
+		return true
+	case "env":
+		return !parsed.has("w", "u")
+	case "list":
+		return parsed.has("m") && !parsed.has("mod")
+	}
+	return false
 }
 
 func gitOnlyReads(args []string) bool {
@@ -48,7 +59,7 @@ func gitOnlyReads(args []string) bool {
 		return true
 	case "branch", "tag":
 		isListing := func(f flag) bool {
-			return f.name == "l" || f.name == "list" || f.name == "show-current" || f.name == "sort" || strings.HasPrefix(f.name, "points-at")
+			return slices.Contains([]string{"l", "list", "show-current", "sort"}, f.name) || strings.HasPrefix(f.name, "points-at")
 		}
 		onlyListingFlags := !slices.ContainsFunc(parsed.flags, func(f flag) bool { return !isListing(f) })
 		return onlyListingFlags && (len(parsed.words) == 1 || parsed.has("l", "list"))

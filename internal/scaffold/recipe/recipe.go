@@ -35,7 +35,7 @@ func NewReader(root string) *Reader {
 // isKnown reports whether a text is free of the output of commands that were not run.
 func isKnown(text string) bool { return !strings.Contains(text, unknown) }
 
-// shown is a text for a message.
+// shown prepares a text for a message.
 func shown(text string) string { return strings.ReplaceAll(text, unknown, "…") }
 
 func (r *Reader) abs(name string) string {

@@ -84,7 +84,8 @@ func TestTheUsersVariablesStayOut(t *testing.T) {
 	t.Setenv("TOKEN", "secret")
 	r := repositoryOf(t, `-- Makefile --
 build:
-	go build -ldflags "-X main.a=$(TOKEN) -X main.b=$$TOKEN -X main.c=$(shell echo $$TOKEN) -X main.d=$(shell awk 'BEGIN {print ENVIRON["TOKEN"]}') -X main.e=1"
+	go build -ldflags "-X main.a=$(TOKEN) -X main.b=$$TOKEN -X main.c=$(shell echo $$TOKEN) `+
+		`-X main.d=$(shell awk 'BEGIN {print ENVIRON["TOKEN"]}') -X main.e=1"
 -- main.go --
 package main
 `)
@@ -117,7 +118,8 @@ package main
 }
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
-	r := repositoryOf(t, "-- Makefile --\nbuild:\n  spaces\n-- Dockerfile --\nFORM scratch\n-- .ko.yaml --\nbuilds: 3\n-- .goreleaser.yaml --\n[\n")
+	r := repositoryOf(t, "-- Makefile --\nbuild:\n  spaces\n-- Dockerfile --\nFORM scratch\n"+
+		"-- .ko.yaml --\nbuilds: 3\n-- .goreleaser.yaml --\n[\n")
 	if err := r.MakefileError(t.Context()); err == nil || !strings.Contains(err.Error(), "Makefile:2") {
 		t.Errorf("got %v, want the Makefile's line", err)
 	}
@@ -132,25 +134,40 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 }
 
 func TestDockerfiles(t *testing.T) {
-	const files = "-- go.mod --\nmodule example.com/demo/v2\n-- main.go --\npackage main\n-- cmd/a/main.go --\npackage main\n-- web/index.html --\n-- Dockerfile --\n"
+	const files = "-- go.mod --\nmodule example.com/demo/v2\n-- main.go --\npackage main\n" +
+		"-- cmd/a/main.go --\npackage main\n-- web/index.html --\n-- Dockerfile --\n"
 	for name, c := range map[string]struct{ dockerfile, want string }{
 		"go install": {"FROM golang AS b\nCOPY . .\nRUN go install ./cmd/a\nFROM scratch\nCOPY --from=b /go/bin/a /", "/a=cmd/a"},
 		"no -o":      {"FROM golang AS b\nWORKDIR /w\nCOPY . .\nRUN go build\nFROM scratch\nCOPY --from=0 /w/demo /run", "/run=."},
 		"a subfolder": {
-			"FROM golang AS b\nCOPY . /w\nWORKDIR /w/cmd/a\nRUN go build -o /x\nFROM scratch\nCOPY --from=b /x /bin\nCOPY --from=b /w/web /web",
+			"FROM golang AS b\nCOPY . /w\nWORKDIR /w/cmd/a\nRUN go build -o /x\n" +
+				"FROM scratch\nCOPY --from=b /x /bin\nCOPY --from=b /w/web /web",
 			"/bin/x=cmd/a /web<web",
 		},
-		"a mount":         {"FROM golang AS b\nWORKDIR /w\nRUN --mount=target=. go build -o /x ./cmd/a\nFROM scratch\nCOPY --from=b /x /x", "/x=cmd/a"},
-		"a here-document": {"FROM golang AS b\nCOPY . .\nRUN <<EOF\nset -e\ngo build -o /x ./cmd/a\nEOF\nFROM scratch\nCOPY --from=b /x /x", "/x=cmd/a"},
+		"a mount": {
+			"FROM golang AS b\nWORKDIR /w\nRUN --mount=target=. go build -o /x ./cmd/a\nFROM scratch\nCOPY --from=b /x /x",
+			"/x=cmd/a",
+		},
+		"a here-document": {
+			"FROM golang AS b\nCOPY . .\nRUN <<EOF\nset -e\ngo build -o /x ./cmd/a\nEOF\nFROM scratch\nCOPY --from=b /x /x",
+			"/x=cmd/a",
+		},
 		"a chosen stage": {
-			"ARG KIND=small\nFROM golang AS b\nCOPY . .\nRUN [\"go\", \"build\", \"-o\", \"/x\", \".\"]\nFROM scratch AS small\nCOPY --from=b /x /y\nFROM ${KIND}",
+			"ARG KIND=small\nFROM golang AS b\nCOPY . .\nRUN [\"go\", \"build\", \"-o\", \"/x\", \".\"]\n" +
+				"FROM scratch AS small\nCOPY --from=b /x /y\nFROM ${KIND}",
 			"/y=.",
 		},
-		"saved on Windows": {"\ufeffFROM golang AS b\r\nCOPY . .\r\nRUN go build \\\r\n  -o /x ./cmd/a\r\nFROM scratch\r\nCOPY --from=b /x /x\r\n", "/x=cmd/a"},
-		"a moved program":  {"FROM golang AS b\nCOPY . .\nRUN go build -o a ./cmd/a && mv a /opt\nFROM scratch\nCOPY --from=b /opt/a /a", "/a=cmd/a"},
+		"saved on Windows": {
+			"\ufeffFROM golang AS b\r\nCOPY . .\r\nRUN go build \\\r\n  -o /x ./cmd/a\r\nFROM scratch\r\nCOPY --from=b /x /x\r\n",
+			"/x=cmd/a",
+		},
+		"a moved program": {
+			"FROM golang AS b\nCOPY . .\nRUN go build -o a ./cmd/a && mv a /opt\nFROM scratch\nCOPY --from=b /opt/a /a",
+			"/a=cmd/a",
+		},
 	} {
 		image, err := repositoryOf(t, files+c.dockerfile).readDockerfile(t.Context(), dockerBuild{dockerfile: "Dockerfile", context: "."})
-		got := image.Left
+		got := image.Omitted
 		for _, program := range image.Programs {
 			got = append(got, program.Path+"="+program.Package)
 		}
@@ -182,4 +199,41 @@ func TestLinkerFlagsReadBackAsTheyAreWritten(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestDeployments(t *testing.T) {
+	const files = "-- config/kustomization.yaml --\n-- chart/Chart.yaml --\n-- crds.yaml --\n-- Makefile --\n"
+	for name, c := range map[string]struct {
+		makefile string
+		want     Deployment
+		isDeploy bool
+	}{
+		"a filtered pipe": {
+			"deploy:\n\tkubectl apply -f crds.yaml\n\tkustomize build config | envsubst | kubectl apply -f -\n",
+			Deployment{Target: "deploy", Sources: []Source{{Manifests: "crds.yaml"}, {Kustomize: "config"}}, Filters: []string{"envsubst"}},
+			true,
+		},
+		"an edited copy": {
+			"deploy-kind:\n\tcp -r config copy\n\tkubectl apply -k copy\n",
+			Deployment{Target: "deploy-kind", Sources: []Source{{Kustomize: "config"}}},
+			false,
+		},
+		"a chart": {
+			"helm-install:\n\thelm upgrade --install mine chart -n ours --set a=1\n",
+			Deployment{
+				Target:  "helm-install",
+				Sources: []Source{{Chart: "chart", Release: "mine", Namespace: "ours", Set: []string{"a=1"}}},
+			},
+			false,
+		},
+	} {
+		got := repositoryOf(t, files+c.makefile).Deployments(t.Context())
+		if diff := cmp.Diff([]Deployment{c.want}, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+			continue
+		}
+		if got[0].IsDeploy() != c.isDeploy || got[0].Command() != "`make "+c.want.Target+"`" {
+			t.Errorf("%s: IsDeploy is %t for %s", name, got[0].IsDeploy(), got[0].Command())
+		}
+	}
 }

@@ -94,14 +94,14 @@ func fill(text string, values map[string]any) string {
 
 // goBuild returns false if the item names no program of the repository.
 func (r *Reader) goBuild(item releaseBuild, values map[string]any, from string) (GoBuild, bool) {
-	var flags, ldflags, left []string
+	var flags, ldflags, omitted []string
 	for _, text := range item.Flags {
 		flags = append(flags, strings.Fields(fill(text, values))...)
 	}
 	for _, text := range item.LDFlags {
 		filled := fill(text, values)
 		if strings.TrimSpace(filled) == unknown {
-			left = append(left, "the linker flags "+text+" cannot be worked out without a real build")
+			omitted = append(omitted, "the linker flags "+text+" cannot be worked out without a real build")
 		}
 		ldflags = append(ldflags, filled)
 	}
@@ -116,6 +116,6 @@ func (r *Reader) goBuild(item releaseBuild, values map[string]any, from string) 
 		return GoBuild{}, false
 	}
 	built := newGoBuild(packages[0], strings.Join(ldflags, " "), tags, env, from)
-	built.Left = append(built.Left, left...)
+	built.Omitted = append(built.Omitted, omitted...)
 	return built, true
 }

@@ -21,11 +21,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// These end a script that waits for something, which in a dry run never comes.
+// These limits end a script that waits for something that never happens in a dry run.
 const (
-	mostCalls     = 2000
-	longestScript = 20 * time.Second
-	deepestScript = 4
+	maxCalls       = 2000
+	scriptTimeout  = 20 * time.Second
+	maxScriptDepth = 4
 )
 
 // scriptVariable holds the name of the script that runs.
@@ -84,7 +84,7 @@ func (r *Reader) dryRunScript(ctx context.Context, s script, stdout io.Writer) [
 	if err != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, longestScript)
+	ctx, cancel := context.WithTimeout(ctx, scriptTimeout)
 	defer cancel()
 	// A script may well fail here. What it did until then still counts.
 	_ = runner.Run(ctx, file)
@@ -111,7 +111,7 @@ func (d *dryRun) commands() []Command {
 }
 
 func (d *dryRun) call(_ context.Context, words []string) ([]string, error) {
-	if d.calls.Add(1) > mostCalls {
+	if d.calls.Add(1) > maxCalls {
 		return nil, errors.New("the script does not end")
 	}
 	if d.script.hostPath != nil {
@@ -173,7 +173,7 @@ func (d *dryRun) inlineVariables(at syntax.Pos) []string {
 // innerScript returns the shell code that a command runs, if it is in the repository or in the command.
 func (d *dryRun) innerScript(c Command) (script, bool) {
 	inner := script{dir: c.Dir, env: c.Env, hostPath: d.script.hostPath, depth: d.script.depth + 1}
-	if inner.depth > deepestScript {
+	if inner.depth > maxScriptDepth {
 		return inner, false
 	}
 	name, args, isShell := c.Path, c.Args, c.Program == "sh" || c.Program == "bash"
@@ -214,7 +214,7 @@ func runReadOnly(ctx context.Context, c Command, shell interp.HandlerContext) er
 	return nil
 }
 
-// openForReading sends what a script writes nowhere.
+// openForReading opens /dev/null in the place of any file that a script writes.
 func openForReading(ctx context.Context, name string, flags int, mode os.FileMode) (io.ReadWriteCloser, error) {
 	// Bash-like names such as /dev/tty and /dev/stdin must not reach the user's terminal.
 	if flags != os.O_RDONLY || strings.HasPrefix(name, "/dev/") {

@@ -23,7 +23,7 @@ type stage struct {
 func (s *stage) derive(name string) *stage {
 	next := &stage{Image: s.Image, name: name, args: map[string]string{}}
 	next.Programs, next.Files, next.Links = slices.Clone(s.Programs), slices.Clone(s.Files), slices.Clone(s.Links)
-	next.Env, next.Left = maps.Clone(s.Env), slices.Clone(s.Left)
+	next.Env, next.Omitted = maps.Clone(s.Env), slices.Clone(s.Omitted)
 	return next
 }
 

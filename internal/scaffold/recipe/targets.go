@@ -137,7 +137,8 @@ func (r *Reader) targetsAbout(ctx context.Context, words *regexp.Regexp) []*Targ
 func (r *Reader) commandsOf(ctx context.Context, target *Target) []Command {
 	if !target.isRead {
 		call := makeCall{dir: ".", file: r.makefileIn("."), args: []string{"--always-make", target.Name}}
-		target.commands, target.isRead = r.dryRunMake(ctx, call, 0), true
+		target.commands = r.dryRunMake(ctx, call, 0)
+		target.isRead = true
 	}
 	return target.commands
 }

@@ -64,7 +64,7 @@ func (r *Reader) ChainsawRuns(ctx context.Context) []ChainsawRun {
 			if prepare := r.target(ctx, "prepare-"+target.Name); prepare != nil {
 				found[j].Setup = prepare.String()
 			}
-			// What comes before the main suite is mostly the usual installation. That of another suite is special.
+			// The main suite's setup is mostly the usual installation, while that of another suite is specific to it.
 			found[j].IsMain = i == 0
 		}
 		runs = appendNewFolders(runs, found)
@@ -115,7 +115,8 @@ func (r *Reader) chainsawRuns(commands []Command, from string) []ChainsawRun {
 		for folder := range strings.SplitSeq(strings.Join(folders, ","), ",") {
 			// What follows a variable that has no value here, such as a matrix's, chooses among the folder's tests.
 			known, _, _ := strings.Cut(folder, "/"+unknown)
-			if run.Folder = r.resolve(c.Dir, known); r.has(run.Folder) {
+			run.Folder = r.resolve(c.Dir, known)
+			if r.has(run.Folder) {
 				runs = append(runs, run)
 			}
 		}
