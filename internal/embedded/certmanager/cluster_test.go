@@ -1,3 +1,5 @@
+//go:build !quick
+
 package certmanager_test
 
 import (
@@ -23,8 +25,8 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// patience only bounds a wait that would never end.
-const patience = time.Minute
+// hangTimeout only bounds a wait that would never end.
+const hangTimeout = time.Minute
 
 func TestMain(m *testing.M) { clustertest.Main(m) }
 
@@ -105,7 +107,8 @@ func (f fixture) applyObject(object *unstructured.Unstructured) kube.Query {
 	if namespace == "" {
 		namespace = f.namespace
 	}
-	applied, err := f.client.Resource(mapping, namespace).Apply(f.Context(), object.GetName(), object, metav1.ApplyOptions{FieldManager: "test"})
+	options := metav1.ApplyOptions{FieldManager: "test"}
+	applied, err := f.client.Resource(mapping, namespace).Apply(f.Context(), object.GetName(), object, options)
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -123,7 +126,7 @@ func (f fixture) delete(query kube.Query) {
 // await returns the first state of a queried object that done accepts.
 func await[T any](f fixture, query kube.Query, done func(*T) bool) *T {
 	f.Helper()
-	ctx, cancel := context.WithTimeout(f.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.Context(), hangTimeout)
 	defer cancel()
 	var found *T
 	var status any

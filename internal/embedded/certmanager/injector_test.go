@@ -1,3 +1,5 @@
+//go:build !quick
+
 package certmanager_test
 
 import (
@@ -14,12 +16,15 @@ const (
 	webhookConfiguration = `{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: injected, annotations: {%s}},
 		webhooks: [{name: injected.example.com, sideEffects: None, admissionReviewVersions: [v1],
 			clientConfig: {service: {namespace: default, name: absent}}}]}`
-	convertedCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com, annotations: {%s}},
+	convertedCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		metadata: {name: widgets.example.com, annotations: {%s}},
 		spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets},
 			versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}],
-			conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: absent}}}}}}`
+			conversion: {strategy: Webhook,
+				webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: absent}}}}}}`
 	apiService = `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.injected.example.com, annotations: {%s}},
-		spec: {group: injected.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 1, service: {namespace: default, name: absent}}}`
+		spec: {group: injected.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 1,
+			service: {namespace: default, name: absent}}}`
 )
 
 func TestCAIsInjectedIntoEveryKindAndFollowsReissue(t *testing.T) {
@@ -56,7 +61,8 @@ func TestCAIsInjectedIntoEveryKindAndFollowsReissue(t *testing.T) {
 
 func TestCAIsInjectedFromASecretOrTheAPIServer(t *testing.T) {
 	f := started(t)
-	fromSecret := f.apply(webhookConfiguration, "MutatingWebhookConfiguration", "cert-manager.io/inject-ca-from-secret: "+f.namespace+"/server")
+	annotation := "cert-manager.io/inject-ca-from-secret: " + f.namespace + "/server"
+	fromSecret := f.apply(webhookConfiguration, "MutatingWebhookConfiguration", annotation)
 	fromAPIServer := f.apply(webhookConfiguration, "ValidatingWebhookConfiguration", `cert-manager.io/inject-apiserver-ca: "true"`)
 	f.issuer("Issuer", "self", "selfSigned: {}")
 	secret := f.issued(f.certificate("server",

@@ -40,14 +40,13 @@ type issuance struct {
 	controllers []controller.Interface
 }
 
-func controllerNames() []string {
+// stockControllers names the controllers that are built just as cert-manager builds them.
+func stockControllers() []string {
 	return []string{
 		issuers.ControllerName,
 		clusterissuers.ControllerName,
 		trigger.ControllerName,
-		keymanager.ControllerName,
 		requestmanager.ControllerName,
-		issuing.ControllerName,
 		readiness.ControllerName,
 		revisionmanager.ControllerName,
 		approver.ControllerName,
@@ -88,7 +87,16 @@ func newIssuance(ctx context.Context, config *rest.Config) (*issuance, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range controllerNames() {
+	keyManager, err := newSecretWriter(factory, keymanager.ControllerName, keymanager.NewController)
+	if err != nil {
+		return nil, err
+	}
+	issuer, err := newSecretWriter(factory, issuing.ControllerName, issuing.NewController)
+	if err != nil {
+		return nil, err
+	}
+	controllers = append(controllers, keyManager, issuer)
+	for _, name := range stockControllers() {
 		built, err := controller.Known()[name](factory)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)

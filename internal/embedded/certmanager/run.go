@@ -8,7 +8,6 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -23,10 +22,7 @@ func Run(ctx context.Context, client *kube.Client, ready func()) error {
 	// The CA injector logs through this global, which complains with a stack trace if left unset.
 	ctrllog.SetLogger(klog.Background())
 
-	err := awaitKinds(ctx, client)
-	if err == nil {
-		err = run(ctx, client.REST, ready)
-	}
+	err := run(ctx, client, ready)
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // Whatever was cut short, the caller asked for it.
 	}
@@ -50,15 +46,18 @@ func awaitKinds(ctx context.Context, client *kube.Client) error {
 	return nil
 }
 
-func run(ctx context.Context, config *rest.Config, ready func()) error {
+func run(ctx context.Context, client *kube.Client, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	mgr, err := newInjector(ctx, config)
+	if err := awaitKinds(ctx, client); err != nil {
+		return err
+	}
+	mgr, err := newInjector(ctx, client.REST)
 	if err != nil {
 		return fmt.Errorf("setting up cert-manager's CA injector: %w", err)
 	}
-	issuance, err := newIssuance(ctx, config)
+	issuance, err := newIssuance(ctx, client.REST)
 	if err != nil {
 		return fmt.Errorf("setting up cert-manager's controllers: %w", err)
 	}

@@ -52,8 +52,9 @@ func (u unsupported) message() string {
 
 // Setup returns no error, since a retry would change nothing.
 func (u unsupported) Setup(_ context.Context, object cmapi.GenericIssuer) error {
-	apiutil.SetIssuerCondition(object, object.GetGeneration(), cmapi.IssuerConditionReady, cmmeta.ConditionFalse, reasonUnsupported, u.message())
-	u.recorder.Event(object, corev1.EventTypeWarning, reasonUnsupported, u.message())
+	generation, message := object.GetGeneration(), u.message()
+	apiutil.SetIssuerCondition(object, generation, cmapi.IssuerConditionReady, cmmeta.ConditionFalse, reasonUnsupported, message)
+	u.recorder.Event(object, corev1.EventTypeWarning, reasonUnsupported, message)
 	return nil
 }
 
