@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/cli"
 	"github.com/seatrial/seatrial/internal/embedded"
+	"github.com/seatrial/seatrial/internal/embedded/upstream/versionstamp"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 	"github.com/seatrial/seatrial/internal/version"
 )
@@ -15,7 +16,7 @@ import (
 func main() { os.Exit(run()) }
 
 func run() int {
-	if err := version.Stamp(); err != nil {
+	if err := versionstamp.Set(version.Kubernetes()); err != nil {
 		fmt.Fprintln(os.Stderr, "warning:", err)
 	}
 	if name, isChild := reexec.ChildName(); isChild {

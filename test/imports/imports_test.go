@@ -54,7 +54,7 @@ func TestOnlyRolesLinkServerCode(t *testing.T) {
 	for _, p := range packages(t) {
 		linked := p.Deps
 		if p.isUnder("cmd/seatrial") {
-			linked = slices.DeleteFunc(p.Imports, func(path string) bool { return path == module+"internal/embedded" })
+			linked = slices.DeleteFunc(p.Imports, func(path string) bool { return within(path, module+"internal/embedded") })
 		}
 		for _, path := range linked {
 			if !p.isUnder("internal/embedded") && within(path, module+"internal/embedded", "k8s.io/kubernetes", "go.etcd.io/etcd/server", "github.com/cert-manager") {

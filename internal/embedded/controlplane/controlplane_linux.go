@@ -10,22 +10,25 @@ import (
 	"net"
 	"os"
 
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 
+	"github.com/seatrial/seatrial/internal/embedded/apiserver"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/pki"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/network/egress"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
-	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
+// dataDir is on the control plane's own root filesystem, which is in memory.
 const dataDir = "/var/lib/kubernetes"
 
 // Settings is the supervisor's first message. It also hands down the listener
 // on the user's loopback, the log of refusals and, unless there is no egress,
-// the cable to its gateway.
+// the socket to its gateway.
 type Settings struct {
 	Cluster config.Cluster
 	// FlagFiles has the contents of Cluster.FlagFiles.
@@ -50,10 +53,11 @@ func Main(supervisor *reexec.Link) error {
 	go func() {
 		c := cluster{Settings: settings, fail: fail}
 		ready, err := c.start(ctx)
-		if err == nil {
-			err = supervisor.Send(ready)
-		}
 		if err != nil {
+			fail(err)
+			return
+		}
+		if err := supervisor.Send(ready); err != nil {
 			fail(err)
 		}
 	}()
@@ -63,15 +67,14 @@ func Main(supervisor *reexec.Link) error {
 
 type cluster struct {
 	Settings
-	fail     context.CancelCauseFunc
-	keys     *keys
-	client   *kube.Client
-	refusals *os.File
-	census   fastpath.Census
+	fail       context.CancelCauseFunc
+	ca         *pki.CA
+	client     *kube.Client
+	refusalLog *os.File
 }
 
-// run keeps a part of the cluster running; its end is the cluster's.
-func (c *cluster) run(name string, part func() error) {
+// supervise runs a part of the cluster in the background. When that returns, the cluster fails.
+func (c *cluster) supervise(name string, part func() error) {
 	go func() {
 		err := part()
 		if err == nil {
@@ -88,20 +91,20 @@ func (c *cluster) start(ctx context.Context) (*Ready, error) {
 	if err != nil {
 		return nil, fmt.Errorf("taking over the API's listener: %w", err)
 	}
-	c.refusals = reexec.Inherited(1)
-	var cable *os.File
+	c.refusalLog = reexec.Inherited(1)
+	var egressSocket *os.File
 	if !c.Cluster.NoEgress {
-		cable = reexec.Inherited(2)
+		egressSocket = reexec.Inherited(2)
 	}
-	nodeEnv, err := c.moveIn()
+	nodeEnv, err := c.enterRoot()
 	if err != nil {
 		return nil, err
 	}
 	if err := network.SetUpControlPlane(); err != nil {
 		return nil, err
 	}
-	if cable != nil {
-		if err := egress.Connect(cable); err != nil {
+	if egressSocket != nil {
+		if err := egress.Connect(egressSocket); err != nil {
 			return nil, fmt.Errorf("connecting the cluster to the outside, which cluster.egress: false does without: %w", err)
 		}
 	}
@@ -116,50 +119,9 @@ func (c *cluster) start(ctx context.Context) (*Ready, error) {
 	if err := c.startKubernetes(ctx, outside, nodes); err != nil {
 		return nil, err
 	}
-	kubeconfig, err := c.keys.kubeconfig("https://"+outside.Addr().String(), adminUser, adminGroup)
-	return &Ready{Kubeconfig: kubeconfig}, err
-}
-
-func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nodes []*nodeProcess) error {
-	if err := errors.Join(c.setFeatureGates(), c.placeFlagFiles()); err != nil {
-		return err
+	kubeconfig, err := c.ca.Kubeconfig("https://"+outside.Addr().String(), apiserver.AdminUser, user.SystemPrivilegedGroup)
+	if err != nil {
+		return nil, err
 	}
-	// The three share a registry of versions and features, so their options
-	// are read before any of them runs.
-	apiServer, apiErr := apiServerOptions(outside, c.Cluster.APIServerFlags)
-	manager, managerErr := controllerManagerOptions()
-	scheduler, schedulerErr := schedulerOptions()
-	if err := errors.Join(c.blameFlags(apiErr), managerErr, schedulerErr); err != nil {
-		return err
-	}
-	if err := apiServer.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
-		return err
-	}
-	if err := c.startEtcd(); err != nil {
-		return fmt.Errorf("starting etcd: %w", err)
-	}
-	c.run("the API server", func() error { return c.blameFlags(c.runAPIServer(ctx, apiServer)) })
-	defaults := make(chan error, 1)
-	go func() {
-		defer close(defaults)
-		if !c.Cluster.StockWaits {
-			defaults <- c.writeDefaults(ctx)
-		}
-	}()
-	if err := c.registerNodes(ctx, nodes); err != nil {
-		return err
-	}
-	c.run("the scheduler", func() error { return runScheduler(ctx, scheduler) })
-	// Started earlier, the controller manager would ask again only after a second.
-	if err := c.awaitAPIServer(ctx); err != nil {
-		return err
-	}
-	c.run("the controller manager", func() error { return c.runControllerManager(ctx, manager) })
-	if err := c.startServices(ctx, nodes); err != nil {
-		return err
-	}
-	if err := c.startAddons(ctx, nodes); err != nil {
-		return err
-	}
-	return errors.Join(<-defaults, c.awaitPodsAccepted(ctx))
+	return &Ready{Kubeconfig: kubeconfig}, nil
 }

@@ -3,6 +3,7 @@ package controlplane
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"syscall"
@@ -10,7 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/bootstrap"
 	"github.com/seatrial/seatrial/internal/embedded/namespace"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/node"
@@ -29,35 +32,57 @@ func (n *nodeProcess) openRoot() (*os.Root, error) {
 	return os.OpenRoot(fmt.Sprintf("/proc/%d/root", n.pid))
 }
 
+// listen opens a TCP port in the node's network namespace.
+func (n *nodeProcess) listen(port int) (net.Listener, error) {
+	var listener net.Listener
+	err := namespace.Within([]*os.File{n.network}, func() error {
+		var err error
+		listener, err = net.ListenTCP("tcp4", &net.TCPAddr{Port: port})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return listener, nil
+}
+
 func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
-	nodes := make([]*nodeProcess, c.Cluster.Nodes)
-	for index := range nodes {
-		nodes[index] = &nodeProcess{Settings: node.Settings{
-			Name: fmt.Sprintf("node-%d", index+1), Address: network.NodeIP(index), Pods: network.PodRange(index), SingleID: c.SingleID,
-			Shared: c.Shared.Inside(), FeatureGates: c.Cluster.FeatureGates, StockWaits: c.Cluster.StockWaits,
+	var nodes []*nodeProcess
+	for index := range c.Cluster.Nodes {
+		n := &nodeProcess{Settings: node.Settings{
+			Name:         fmt.Sprintf("node-%d", index+1),
+			Address:      network.NodeIP(index),
+			Pods:         network.PodRange(index),
+			SingleID:     c.SingleID,
+			Shared:       c.Shared.Inside(),
+			FeatureGates: c.Cluster.FeatureGates,
+			StockWaits:   c.Cluster.StockWaits,
 		}}
 		if len(c.Cluster.Settings) > 0 {
-			nodes[index].Node = c.Cluster.Settings[index]
+			n.Node = c.Cluster.Settings[index]
 		}
-		if err := c.spawn(nodes[index], env); err != nil {
-			return nil, fmt.Errorf("starting %s: %w", nodes[index].Name, err)
+		if err := c.spawn(n, env); err != nil {
+			return nil, fmt.Errorf("starting %s: %w", n.Name, err)
 		}
+		nodes = append(nodes, n)
 	}
 	return nodes, nil
 }
 
-func (c *cluster) spawn(n *nodeProcess, env []string) (err error) {
+func (c *cluster) spawn(n *nodeProcess, env []string) error {
 	cmd := reexec.Command(reexec.Self, reexec.Node)
 	cmd.Env = env
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
 	}
-	if n.link, err = reexec.Start(cmd); err != nil {
+	link, err := reexec.Start(cmd)
+	if err != nil {
 		return err
 	}
-	n.pid = cmd.Process.Pid
-	c.run(n.Name, func() error { return n.link.Receive(nil) })
-	if n.network, err = namespace.Open(cmd.Process.Pid, "net"); err != nil {
+	n.link, n.pid = link, cmd.Process.Pid
+	c.supervise(n.Name, func() error { return link.Receive(nil) })
+	n.network, err = namespace.Open(n.pid, "net")
+	if err != nil {
 		return err
 	}
 	return network.Link{
@@ -69,25 +94,32 @@ func (c *cluster) spawn(n *nodeProcess, env []string) (err error) {
 // taken its Node. A kubelet that registered itself would have no pod range.
 func (c *cluster) registerNodes(ctx context.Context, nodes []*nodeProcess) error {
 	for _, n := range nodes {
-		object := &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels},
-			Spec:       corev1.NodeSpec{PodCIDR: n.Pods.String(), PodCIDRs: []string{n.Pods.String()}},
-		}
-		for _, taint := range n.Taints {
-			object.Spec.Taints = append(object.Spec.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
-		}
-		if err := create(ctx, c.client.Typed.CoreV1().Nodes().Create, object); err != nil {
+		if err := bootstrap.Create(ctx, c.client.Typed.CoreV1().Nodes().Create, n.object()); err != nil {
 			return fmt.Errorf("registering %s: %w", n.Name, err)
 		}
-		serving := c.keys.server(n.Name, n.Address.String())
-		kubeconfig, err := c.keys.kubeconfig(insideURL, "system:node:"+n.Name, "system:nodes")
+		serving, err := c.ca.Server(n.Name, n.Address.String())
 		if err != nil {
 			return err
 		}
-		n.Credentials = node.Credentials{Kubeconfig: kubeconfig, CA: c.keys.ca.certPEM, Certificate: serving.certPEM, Key: serving.keyPEM}
+		kubeconfig, err := c.ca.Kubeconfig(insideURL, "system:node:"+n.Name, user.NodesGroup)
+		if err != nil {
+			return err
+		}
+		n.Credentials = node.Credentials{Kubeconfig: kubeconfig, CA: c.ca.CertPEM, Certificate: serving.CertPEM, Key: serving.KeyPEM}
 		if err := n.link.Send(n.Settings); err != nil {
 			return fmt.Errorf("starting %s: %w", n.Name, err)
 		}
 	}
 	return nil
+}
+
+func (n *nodeProcess) object() *corev1.Node {
+	var taints []corev1.Taint
+	for _, taint := range n.Taints {
+		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels},
+		Spec:       corev1.NodeSpec{PodCIDR: n.Pods.String(), PodCIDRs: []string{n.Pods.String()}, Taints: taints},
+	}
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/host/userns"
 )
 
-// moveIn leaves the user's files and identity behind. It returns the
-// environment in which this binary can still be executed.
-func (c *cluster) moveIn() ([]string, error) {
+// enterRoot switches to the control plane's own root filesystem and user. It returns
+// the environment in which this binary can still be executed.
+func (c *cluster) enterRoot() ([]string, error) {
 	// Only the user's own id can reach the shared paths, so they are taken first.
 	root, err := noderoot.Stage(c.Shared)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/bootstrap"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/network/catalog"
 	"github.com/seatrial/seatrial/internal/embedded/network/dns"
@@ -47,13 +48,20 @@ func (c *cluster) startServices(ctx context.Context, nodes []*nodeProcess) error
 	if c.Cluster.NoEgress {
 		upstream = ""
 	}
-	return dns.Serve(network.ControlPlaneIP+":53", upstream, services, func() config.Hosts { return c.hosts(ctx) }, func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) })
+	currentHosts := func() config.Hosts { return c.hosts(ctx) }
+	failed := func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) }
+	return dns.Serve(network.ControlPlaneIP+":53", upstream, services, currentHosts, failed)
 }
 
-// hosts is read for each outside name, so that a change counts at once.
-func (c *cluster) hosts(ctx context.Context) (hosts config.Hosts) {
-	if stored, err := c.client.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, control.HostsConfigMap, metav1.GetOptions{}); err == nil {
-		_ = json.Unmarshal([]byte(stored.Data[control.HostsKey]), &hosts)
+// hosts is read for each outside name, so that a change counts at once. Most clusters have none.
+func (c *cluster) hosts(ctx context.Context) config.Hosts {
+	stored, err := c.client.Typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, control.HostsConfigMap, metav1.GetOptions{})
+	if err != nil {
+		return nil
+	}
+	var hosts config.Hosts
+	if err := json.Unmarshal([]byte(stored.Data[control.HostsKey]), &hosts); err != nil {
+		return nil
 	}
 	return hosts
 }
@@ -61,21 +69,25 @@ func (c *cluster) hosts(ctx context.Context) (hosts config.Hosts) {
 // publishDNS gives our DNS server the Service that clusters customarily have.
 func (c *cluster) publishDNS(ctx context.Context) error {
 	const name = "kube-dns"
+	ports := []corev1.ServicePort{
+		{Name: "dns", Protocol: corev1.ProtocolUDP, Port: 53},
+		{Name: "dns-tcp", Protocol: corev1.ProtocolTCP, Port: 53},
+	}
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"k8s-app": name}},
-		Spec:       corev1.ServiceSpec{ClusterIP: network.DNSServiceIP},
+		Spec:       corev1.ServiceSpec{ClusterIP: network.DNSServiceIP, Ports: ports},
 	}
+	labels := map[string]string{discoveryv1.LabelServiceName: name, discoveryv1.LabelManagedBy: "seatrial"}
 	endpoints := &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Name: name, Labels: map[string]string{discoveryv1.LabelServiceName: name, discoveryv1.LabelManagedBy: "seatrial"}},
+		ObjectMeta:  metav1.ObjectMeta{Name: name, Labels: labels},
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{network.ControlPlaneIP}}},
 	}
-	for _, port := range []corev1.ServicePort{{Name: "dns", Protocol: corev1.ProtocolUDP, Port: 53}, {Name: "dns-tcp", Protocol: corev1.ProtocolTCP, Port: 53}} {
-		service.Spec.Ports = append(service.Spec.Ports, port)
+	for _, port := range ports {
 		endpoints.Ports = append(endpoints.Ports, discoveryv1.EndpointPort{Name: &port.Name, Protocol: &port.Protocol, Port: &port.Port})
 	}
-	if err := create(ctx, c.client.Typed.CoreV1().Services(metav1.NamespaceSystem).Create, service); err != nil {
+	if err := bootstrap.Create(ctx, c.client.Typed.CoreV1().Services(metav1.NamespaceSystem).Create, service); err != nil {
 		return err
 	}
-	return create(ctx, c.client.Typed.DiscoveryV1().EndpointSlices(metav1.NamespaceSystem).Create, endpoints)
+	return bootstrap.Create(ctx, c.client.Typed.DiscoveryV1().EndpointSlices(metav1.NamespaceSystem).Create, endpoints)
 }

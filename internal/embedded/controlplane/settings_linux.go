@@ -1,34 +1,17 @@
 package controlplane
 
 import (
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/component-base/featuregate"
 
 	"github.com/seatrial/seatrial/internal/api/errcode"
-	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/settings"
 )
 
-// The errors here start with the key of seatrial.yaml that is at fault, by which
-// the command line finds its place.
-
 func (c *cluster) setFeatureGates() error {
-	gates := feature.DefaultMutableFeatureGate
-	var known []string
-	for name := range gates.GetAll() {
-		known = append(known, string(name))
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Cluster.FeatureGates)) {
-		if _, exists := gates.GetAll()[featuregate.Feature(name)]; !exists {
-			return errcode.Setting("featureGates", fmt.Errorf("unknown gate %q%s", name, input.Suggest(name, known)))
-		}
-	}
-	if err := gates.SetFromMap(c.Cluster.FeatureGates); err != nil {
+	if err := settings.SetFeatureGates(feature.DefaultMutableFeatureGate, c.Cluster.FeatureGates); err != nil {
 		return errcode.Setting("featureGates", err)
 	}
 	return nil

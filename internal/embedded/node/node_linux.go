@@ -17,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
+	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath/podstart"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
@@ -59,16 +60,34 @@ func Main(controlPlane *reexec.Link) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""); err != nil {
 		return fmt.Errorf("sharing the node's mounts: %w", err)
 	}
+	return run(settings, root.Env)
+}
+
+func run(settings Settings, launcherEnv []string) error {
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
-	n, err := connect(settings)
+	client, err := kube.New(settings.Credentials.Kubeconfig)
 	if err != nil {
 		return err
 	}
+	n := &node{
+		Settings: settings,
+		client:   client,
+		events:   record.NewBroadcaster(),
+		images:   imagefeed.Connect(noderoot.ImageSocket),
+		relister: podstart.NewRelister(),
+	}
+	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
 	err = cri.Serve(runtimeSocket, cri.Options{
-		Address: settings.Address, Pods: settings.Pods, SingleID: settings.SingleID,
-		Images: n.stubs.feed, LauncherEnv: root.Env,
-		LimitsMemory: settings.Shared.CgroupDir != "", Events: n.recorder("seatrial"), ProbedPort: n.probes.firstProbedPort, Relists: n.relister.requests,
+		Address:      settings.Address,
+		Pods:         settings.Pods,
+		SingleID:     settings.SingleID,
+		Images:       n.images,
+		LauncherEnv:  launcherEnv,
+		LimitsMemory: settings.Shared.CgroupDir != "",
+		Events:       n.recorder("seatrial"),
+		ProbedPort:   n.probes.FirstProbedPort,
+		Relists:      n.relister.Requests(),
 	}, fail)
 	if err != nil {
 		return fmt.Errorf("starting the container runtime: %w", err)
@@ -81,22 +100,12 @@ func Main(controlPlane *reexec.Link) error {
 
 type node struct {
 	Settings
-	client   *kube.Client
-	events   record.EventBroadcaster
-	probes   probes
-	relister relister
-	stubs    stubs
-}
-
-func connect(settings Settings) (*node, error) {
-	client, err := kube.New(settings.Credentials.Kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	n := &node{Settings: settings, client: client, events: record.NewBroadcaster(), relister: relister{requests: make(chan string)}}
-	n.stubs.feed = imagefeed.Connect(noderoot.ImageSocket)
-	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
-	return n, nil
+	client *kube.Client
+	events record.EventBroadcaster
+	images *imagefeed.Client
+	// These two see no pods, and so do nothing, with StockWaits.
+	probes   podstart.Probes
+	relister *podstart.Relister
 }
 
 func (n *node) recorder(component string) record.EventRecorderLogger {

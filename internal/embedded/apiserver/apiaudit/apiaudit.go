@@ -1,10 +1,9 @@
-// Package apiaudit keeps the API server's journal. It sees what an audit log would
-// and two things more: the rights that are checked within a request, as for
-// finalizers, and the object as it was before a write.
+// Package apiaudit records the API server's requests: all of them for the journal, and refused
+// ones in a log. The journal has what an audit log would and two things more: the permissions
+// that are checked within a request, as for finalizers, and an object as it was before a write.
 package apiaudit
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -14,80 +13,79 @@ import (
 	"time"
 
 	"k8s.io/apiserver/pkg/endpoints/responsewriter"
-	"k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/journal"
 )
 
-// Witness joins the API server at its authorizer, its admission and its filters.
-type Witness struct {
-	// IsOwn tells the cluster's own users, whose rights are of no interest.
-	IsOwn func(user string) bool
-	// Client is an administrator's.
-	Client kubernetes.Interface
+// Recorder keeps the journal. The API server must be wrapped with all
+// of TrackRequests, Authorizer, ServeJournal and Admission.
+type Recorder struct {
+	client       kubernetes.Interface
+	isSystemUser func(user string) bool
 
-	rights rights
-	writes writes
+	permissions permissionLog
+	pods        podLog
+	writes      writeLog
 }
 
-// request is what is gathered until its status is known.
-type request struct {
+// NewRecorder takes an administrator's client. The permissions of system users are not recorded.
+func NewRecorder(client kubernetes.Interface, isSystemUser func(user string) bool) *Recorder {
+	return &Recorder{client: client, isSystemUser: isSystemUser}
+}
+
+// requestState is what is gathered about a request until its status is known.
+type requestState struct {
 	mu sync.Mutex
-	// denied is the last check, if that failed.
+	// denied is the last authorization check, if that failed.
 	denied *journal.Usage
-	// mayGrant says that the user may escalate or bind.
-	mayGrant bool
-	pending  []pendingWrite
+	// mayEscalate says that the user was allowed to escalate or bind.
+	mayEscalate bool
+	writes      []pendingWrite
 }
 
-type requestKey struct{}
+type requestStateKey struct{}
 
-func requestOf(ctx context.Context) *request {
-	found, _ := ctx.Value(requestKey{}).(*request)
-	return cmp.Or(found, &request{})
-}
-
-// Filter serves the journal behind the server's own filters, and follows each request around them.
-func (w *Witness) Filter(config *server.Config) {
-	build := config.BuildHandlerChainFunc
-	config.BuildHandlerChainFunc = func(api http.Handler, config *server.Config) http.Handler {
-		chain := build(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-			if in.URL.Path == journal.Path {
-				w.serve(out, in)
-			} else {
-				api.ServeHTTP(out, in)
-			}
-		}), config)
-		return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-			r := &request{}
-			watched := &statusWriter{ResponseWriter: out, answered: func(status int) { w.finish(in, r, status) }}
-			chain.ServeHTTP(responsewriter.WrapForHTTP1Or2(watched), in.WithContext(context.WithValue(in.Context(), requestKey{}, r)))
-		})
+// stateOf returns a state that nobody reads if ctx is not a request's.
+func stateOf(ctx context.Context) *requestState {
+	if state, found := ctx.Value(requestStateKey{}).(*requestState); found {
+		return state
 	}
+	return &requestState{}
+}
+
+// TrackRequests returns next, with the outcome of each request recorded. It belongs outside the server's filters.
+func (r *Recorder) TrackRequests(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		state := &requestState{}
+		watched := &statusWriter{ResponseWriter: out, onStatus: func(status int) { r.finish(in, state, status) }}
+		next.ServeHTTP(responsewriter.WrapForHTTP1Or2(watched), in.WithContext(context.WithValue(in.Context(), requestStateKey{}, state)))
+	})
 }
 
 // finish runs before the client has its answer, so the journal never lags behind what a client knows.
-func (w *Witness) finish(in *http.Request, r *request, status int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if status == http.StatusForbidden && r.denied != nil {
-		w.rights.add(*r.denied)
+func (r *Recorder) finish(in *http.Request, state *requestState, status int) {
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	if status == http.StatusForbidden && state.denied != nil {
+		r.permissions.add(*state.denied)
 	}
 	if status >= http.StatusMultipleChoices {
 		return
 	}
-	for _, write := range r.pending {
-		if !r.mayGrant && !w.IsOwn(write.User) {
-			w.useGrantedRights(in.Context(), write)
+	for _, write := range state.writes {
+		if !state.mayEscalate && !r.isSystemUser(write.User) {
+			r.recordGrantedPermissions(in.Context(), write)
 		}
-		if write.Time, write.Agent = time.Now(), agentOf(in.UserAgent()); !write.dryRun {
-			w.writes.add(write)
+		if write.dryRun {
+			continue
 		}
+		write.Time, write.Agent = time.Now(), agentOf(in.UserAgent())
+		r.writes.add(write)
 	}
 }
 
-// agentOf keeps the program's name, or that of a controller within it.
+// agentOf returns the program that a User-Agent names, or the controller within that program.
 func agentOf(header string) string {
 	if parts := strings.Split(header, "/"); len(parts) > 4 {
 		return parts[len(parts)-1]
@@ -96,28 +94,35 @@ func agentOf(header string) string {
 	return program
 }
 
-func (w *Witness) serve(out http.ResponseWriter, in *http.Request) {
-	after, _ := strconv.Atoi(in.FormValue("after"))
-	page := w.writes.page(after)
-	switch in.FormValue("with") {
-	case "pods":
-		page.Pods = w.rights.activities()
-	case "rights":
-		page.Rights = w.rights.all()
-	}
-	out.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(out).Encode(page)
+// ServeJournal returns next, with the journal at journal.Path. It belongs behind the server's filters, which authorize its readers.
+func (r *Recorder) ServeJournal(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		if in.URL.Path != journal.Path {
+			next.ServeHTTP(out, in)
+			return
+		}
+		after, _ := strconv.Atoi(in.FormValue("after")) // Without it, all that is kept is returned.
+		page := r.writes.page(after)
+		switch in.FormValue("with") {
+		case "pods":
+			page.Pods = r.pods.all()
+		case "rights":
+			page.Rights = r.permissions.all()
+		}
+		out.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(out).Encode(page)
+	})
 }
 
 type statusWriter struct {
 	http.ResponseWriter
-	answered func(status int)
+	onStatus func(status int)
 	once     sync.Once
 }
 
 func (s *statusWriter) Unwrap() http.ResponseWriter { return s.ResponseWriter }
 
 func (s *statusWriter) WriteHeader(status int) {
-	s.once.Do(func() { s.answered(status) })
+	s.once.Do(func() { s.onStatus(status) })
 	s.ResponseWriter.WriteHeader(status)
 }

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/seatrial/seatrial/internal/embedded/upstream/certadmission"
 	manifests "github.com/seatrial/seatrial/internal/install/certmanager"
 )
 
@@ -49,24 +50,24 @@ var (
 // New returns a plugin that does no work before the first of cert-manager's objects is written.
 func New(client kubernetes.Interface) *Plugin {
 	build := func() (rules, error) {
-		chain, err := buildAdmissionChain(client)
+		chain, err := certadmission.BuildChain(client)
 		if err != nil {
 			return rules{}, fmt.Errorf("setting up cert-manager's webhook: %w", err)
 		}
 		scheme := runtime.NewScheme()
-		installTypes(scheme)
+		certadmission.InstallTypes(scheme)
 		return rules{chain: chain, validator: cmadmission.NewCustomValidationWebhook(scheme, chain)}, nil
 	}
 	return &Plugin{Handler: admission.NewHandler(admission.Create, admission.Update), client: client, rules: sync.OnceValues(build)}
 }
 
 // Admit writes the identity of who makes a CertificateRequest into it.
-func (p *Plugin) Admit(ctx context.Context, asked admission.Attributes, objects admission.ObjectInterfaces) error {
-	object, isCustom := asked.GetObject().(*unstructured.Unstructured)
-	if !isCustom || asked.GetOperation() != admission.Create || asked.GetKind().Kind != cmapi.CertificateRequestKind {
+func (p *Plugin) Admit(ctx context.Context, attributes admission.Attributes, objects admission.ObjectInterfaces) error {
+	object, isCustom := attributes.GetObject().(*unstructured.Unstructured)
+	if !isCustom || attributes.GetOperation() != admission.Create || attributes.GetKind().Kind != cmapi.CertificateRequestKind {
 		return nil
 	}
-	review, err := p.review(ctx, asked, objects)
+	review, err := p.review(ctx, attributes, objects)
 	if review == nil {
 		return err
 	}
@@ -81,8 +82,8 @@ func (p *Plugin) Admit(ctx context.Context, asked admission.Attributes, objects 
 }
 
 // Validate refuses what cert-manager's webhook would, in the same words.
-func (p *Plugin) Validate(ctx context.Context, asked admission.Attributes, objects admission.ObjectInterfaces) error {
-	review, err := p.review(ctx, asked, objects)
+func (p *Plugin) Validate(ctx context.Context, attributes admission.Attributes, objects admission.ObjectInterfaces) error {
+	review, err := p.review(ctx, attributes, objects)
 	if review == nil {
 		return err
 	}
@@ -107,9 +108,9 @@ func (p *Plugin) Validate(ctx context.Context, asked admission.Attributes, objec
 
 // review returns what the API server would send to the webhook, or nil if it would send nothing.
 func (p *Plugin) review(
-	ctx context.Context, asked admission.Attributes, objects admission.ObjectInterfaces,
+	ctx context.Context, attributes admission.Attributes, objects admission.ObjectInterfaces,
 ) (*admissionv1.AdmissionRequest, error) {
-	if asked.GetResource().GroupVersion() != cmapi.SchemeGroupVersion {
+	if attributes.GetResource().GroupVersion() != cmapi.SchemeGroupVersion {
 		return nil, nil
 	}
 	deployment, err := p.client.AppsV1().Deployments(manifests.Namespace).Get(ctx, manifests.Webhook, metav1.GetOptions{})
@@ -122,10 +123,12 @@ func (p *Plugin) review(
 	if deployment.Spec.Template.Spec.SchedulerName != manifests.Scheduler {
 		return nil, nil // A real cert-manager brings its own webhook, of its own version.
 	}
-	versioned, err := admission.NewVersionedAttributes(asked, asked.GetKind(), objects)
+	versioned, err := admission.NewVersionedAttributes(attributes, attributes.GetKind(), objects)
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
-	invocation := &generic.WebhookInvocation{Resource: asked.GetResource(), Subresource: asked.GetSubresource(), Kind: asked.GetKind()}
+	invocation := &generic.WebhookInvocation{
+		Resource: attributes.GetResource(), Subresource: attributes.GetSubresource(), Kind: attributes.GetKind(),
+	}
 	return request.CreateV1AdmissionReview("", versioned, invocation).Request, nil
 }

@@ -1,0 +1,44 @@
+package apiserver
+
+import (
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/apiaudit"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/pki"
+	certwebhook "github.com/seatrial/seatrial/internal/embedded/certmanager/webhook"
+	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath"
+)
+
+func journal(client kubernetes.Interface) Interceptor {
+	recorder := apiaudit.NewRecorder(client, isSystemUser)
+	return Interceptor{
+		BeforeFilters: recorder.TrackRequests,
+		Authorizer:    recorder.Authorizer,
+		AfterFilters:  recorder.ServeJournal,
+		Admission:     recorder.Admission,
+	}
+}
+
+func fastPaths(tracker *fastpath.NamespaceTracker) Interceptor {
+	return Interceptor{
+		Authorizer: fastpath.RetryNodeAuthorization,
+		Admission: func(next admission.Interface) admission.Interface {
+			return admission.NewChainHandler(tracker, fastpath.CRDBackdater{}, next)
+		},
+		Storage: fastpath.SkipCacheWaits,
+	}
+}
+
+func certificateCache() Interceptor {
+	return Interceptor{Authenticator: func(next authenticator.Request) authenticator.Request {
+		return pki.VerifyOnce(next, frontProxyUser)
+	}}
+}
+
+func certManagerWebhook(client kubernetes.Interface) Interceptor {
+	return Interceptor{Admission: func(next admission.Interface) admission.Interface {
+		return admission.NewChainHandler(next, certwebhook.New(client))
+	}}
+}

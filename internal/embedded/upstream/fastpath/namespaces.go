@@ -1,0 +1,95 @@
+package fastpath
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/kubernetes/pkg/controller/namespace/deletion"
+)
+
+const (
+	namespaceWorkers = 4
+	// A namespace that outlasts maxNamespaceRetries is left to the stock controller.
+	maxNamespaceRetries = 40
+)
+
+var errCreationInFlight = errors.New("an object is still being created")
+
+// NamespaceDeleter runs upstream's deletion as soon as a namespace is deleted, and only for the
+// resources that it can hold. The stock controller first waits 5 s for other API servers to
+// learn of the deletion, and then asks for every resource.
+type NamespaceDeleter struct {
+	Client    kubernetes.Interface
+	Objects   metadata.Interface
+	Discovery *Discovery
+	Tracker   *NamespaceTracker
+
+	queue workqueue.TypedRateLimitingInterface[string]
+}
+
+// Watch adds an informer to a factory that has not started. It returns a function that works until its context ends.
+func (d *NamespaceDeleter) Watch(factory informers.SharedInformerFactory) (func(context.Context), error) {
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](5*time.Millisecond, time.Second/2)
+	d.queue = workqueue.NewTypedRateLimitingQueue(backoff)
+	_, err := factory.Core().V1().Namespaces().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		UpdateFunc: func(oldObject, newObject any) {
+			before, after := oldObject.(*corev1.Namespace), newObject.(*corev1.Namespace)
+			if before.DeletionTimestamp == nil && after.DeletionTimestamp != nil {
+				d.queue.Add(after.Name)
+			}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d.run, nil
+}
+
+func (d *NamespaceDeleter) run(ctx context.Context) {
+	context.AfterFunc(ctx, d.queue.ShutDown)
+	var workers sync.WaitGroup
+	for range namespaceWorkers {
+		workers.Go(func() { d.work(ctx) })
+	}
+	workers.Wait()
+}
+
+func (d *NamespaceDeleter) work(ctx context.Context) {
+	for {
+		namespace, shutDown := d.queue.Get()
+		if shutDown {
+			return
+		}
+		err := d.delete(ctx, namespace)
+		if err != nil && d.queue.NumRequeues(namespace) < maxNamespaceRetries {
+			d.queue.AddRateLimited(namespace)
+		} else {
+			d.queue.Forget(namespace)
+		}
+		d.queue.Done(namespace)
+	}
+}
+
+func (d *NamespaceDeleter) delete(ctx context.Context, namespace string) error {
+	tracked, complete := d.Tracker.resourcesIn(namespace)
+	if !complete {
+		return errCreationInFlight
+	}
+	lists, err := d.Discovery.namespacedResources(tracked)
+	if err != nil {
+		return err
+	}
+	discover := func() ([]*metav1.APIResourceList, error) { return lists, nil }
+	core := d.Client.CoreV1()
+	deleter := deletion.NewNamespacedResourcesDeleter(ctx, core.Namespaces(), d.Objects, core, discover, corev1.FinalizerKubernetes)
+	return deleter.Delete(ctx, namespace)
+}

@@ -1,0 +1,107 @@
+package fastpath
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/registry/generic"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/client-go/tools/cache"
+)
+
+// cacheFillLimit is how long the server would tell a client to stay away.
+const cacheFillLimit = time.Second
+
+// SkipCacheWaits returns next, with stores that do not make clients wait for the watch cache.
+func SkipCacheWaits(next generic.RESTOptionsGetter) generic.RESTOptionsGetter {
+	return directOptions{next}
+}
+
+type directOptions struct{ generic.RESTOptionsGetter }
+
+func (d directOptions) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
+	options, err := d.RESTOptionsGetter.GetRESTOptions(resource, example)
+	if err != nil {
+		return options, err
+	}
+	options.Decorator = withDirectStore(options.Decorator)
+	return options, nil
+}
+
+func withDirectStore(newCachedStore generic.StorageDecorator) generic.StorageDecorator {
+	return func(
+		config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
+		newObject, newList func() runtime.Object, attributes storage.AttrFunc, trigger storage.IndexerFuncs, indexers *cache.Indexers,
+	) (storage.Interface, factory.DestroyFunc, error) {
+		cached, destroyCached, err := newCachedStore(config, prefix, key, newObject, newList, attributes, trigger, indexers)
+		if err != nil {
+			return nil, nil, err
+		}
+		store := &directStore{Interface: cached, openEtcd: func() (storage.Interface, factory.DestroyFunc, error) {
+			return generic.NewRawStorage(config, newObject, newList, prefix)
+		}}
+		destroy := func() {
+			store.closeEtcd()
+			destroyCached()
+		}
+		return store, destroy, nil
+	}
+}
+
+// directStore is a cached store with a second way to etcd. It opens that on its first list, since most resources never have one.
+type directStore struct {
+	storage.Interface
+	openEtcd func() (storage.Interface, factory.DestroyFunc, error)
+
+	once        sync.Once
+	etcd        storage.Interface
+	destroyEtcd factory.DestroyFunc
+}
+
+// GetList has etcd answer a list that must be current. The cache would first ask etcd
+// whether it is up to date, which it does at most ten times a second.
+func (s *directStore) GetList(ctx context.Context, key string, options storage.ListOptions, list runtime.Object) error {
+	if options.ResourceVersion == "" {
+		s.once.Do(func() { s.etcd, s.destroyEtcd, _ = s.openEtcd() }) // After a failure the cache answers.
+		if s.etcd != nil {
+			return s.etcd.GetList(ctx, key, options, list)
+		}
+	}
+	return retryWhileCacheFills(ctx, func() error { return s.Interface.GetList(ctx, key, options, list) })
+}
+
+func (s *directStore) Watch(ctx context.Context, key string, options storage.ListOptions) (watch.Interface, error) {
+	var watcher watch.Interface
+	err := retryWhileCacheFills(ctx, func() error {
+		var err error
+		watcher, err = s.Interface.Watch(ctx, key, options)
+		return err
+	})
+	return watcher, err
+}
+
+func (s *directStore) closeEtcd() {
+	// This waits for an opening under way, and prevents a later one.
+	s.once.Do(func() {})
+	if s.destroyEtcd != nil {
+		s.destroyEtcd()
+	}
+}
+
+// retryWhileCacheFills waits for a new resource's cache, which fills in milliseconds
+// but until then tells clients to come back in a second.
+func retryWhileCacheFills(ctx context.Context, read func() error) error {
+	var err error
+	retryFor(ctx, cacheFillLimit, func() bool {
+		err = read()
+		return !apierrors.IsTooManyRequests(err)
+	})
+	return err
+}

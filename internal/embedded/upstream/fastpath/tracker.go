@@ -1,0 +1,68 @@
+package fastpath
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/admission"
+)
+
+// NamespaceTracker is an admission plugin that records which resources each namespace has
+// ever held. It must be the first plugin, so that it counts a creation before any other
+// has allowed it. The zero value is ready to use.
+type NamespaceTracker struct {
+	mu         sync.Mutex
+	namespaces map[string]*trackedNamespace
+}
+
+type trackedNamespace struct {
+	resources sets.Set[schema.GroupResource]
+	// inFlight counts the requests that may still store a new object.
+	inFlight int
+}
+
+// Handles takes updates too, since an update may create an object.
+func (*NamespaceTracker) Handles(operation admission.Operation) bool {
+	return operation == admission.Create || operation == admission.Update
+}
+
+// Admit refuses nothing.
+func (t *NamespaceTracker) Admit(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+	name, resource := request.GetNamespace(), request.GetResource().GroupResource()
+	if name == "" || request.GetSubresource() != "" || resource == (schema.GroupResource{Resource: "namespaces"}) {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.namespaces == nil {
+		t.namespaces = map[string]*trackedNamespace{}
+	}
+	namespace := t.namespaces[name]
+	if namespace == nil {
+		namespace = &trackedNamespace{resources: sets.New[schema.GroupResource]()}
+		t.namespaces[name] = namespace
+	}
+	namespace.resources.Insert(resource)
+	if request.GetOperation() == admission.Create {
+		namespace.inFlight++
+		context.AfterFunc(ctx, func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			namespace.inFlight--
+		})
+	}
+	return nil
+}
+
+// resourcesIn returns a namespace's resources, and whether no creation is in flight in it.
+func (t *NamespaceTracker) resourcesIn(name string) (sets.Set[schema.GroupResource], bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	namespace := t.namespaces[name]
+	if namespace == nil {
+		return nil, true
+	}
+	return namespace.resources.Clone(), namespace.inFlight == 0
+}
