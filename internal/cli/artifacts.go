@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
@@ -30,7 +31,7 @@ const (
 
 // clearArtifacts removes an earlier run's, so that they cannot stand in for a
 // run that never reached its tests.
-func clearArtifacts(dir string, checks testrun.Checks) error {
+func clearArtifacts(dir string, checks check.Options) error {
 	errs := []error{os.MkdirAll(dir, 0o777), evidence.Clear(filepath.Join(dir, evidenceFolder))}
 	// Other tools write a cover.out too, and the one here may be meant for merging.
 	merged := slices.ContainsFunc(checks.Cover.Merge, func(file string) bool { return sameFile(file, filepath.Join(dir, coverFile)) })

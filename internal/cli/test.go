@@ -67,10 +67,10 @@ the tests again, until Ctrl-C.`,
 func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(testrun.TestOptions) (testrun.Outcome, error)) (err error) {
 	folder := flags.artifacts
 	if folder != "" {
-		flags.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
+		flags.Checks.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
 	} else {
 		folder = home.RunDir()
-		flags.EvidenceDir = folder
+		flags.Checks.EvidenceDir = folder
 	}
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 	flags.Func("repeat-count", "run each suite `N` times", setCount(&f.RepeatCount, 1))
 	flags.BoolFunc("fail-fast", "skip the tests that have not started when one fails", setBool(&f.FailFast))
 	flags.BoolVar(&f.pause, "pause-on-failure", false, "wait for Enter before cleaning up after a failure; runs one test at a time")
-	flags.BoolVar(&f.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts during the run")
+	flags.BoolVar(&f.Checks.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts during the run")
 
 	cover := &f.Checks.Cover
 	flags.BoolVar(&cover.Enabled, "cover", false, "measure the coverage of the Go images, and write cover.out")

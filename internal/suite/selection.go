@@ -15,7 +15,7 @@ type Filter struct {
 	Include, Exclude *Pattern
 }
 
-// Selects takes the names by which a test is known.
+// Selects reports whether a test with these labels, known by any of these names, is chosen.
 func (f Filter) Selects(testLabels map[string]string, names ...string) bool {
 	return (f.Labels == nil || f.Labels.Matches(labels.Set(testLabels))) &&
 		(f.Include == nil || f.Include.matches(names, true)) &&
@@ -54,6 +54,7 @@ func ParsePattern(text string) (*Pattern, error) {
 	return &pattern, nil
 }
 
+// chainsawLevels returns the patterns for the levels beneath Chainsaw's parent test, or nil if text does not start with that.
 func chainsawLevels(text string) []*regexp.Regexp {
 	var levels []*regexp.Regexp
 	for _, part := range splitOutsideBrackets(text, '/') {
@@ -69,8 +70,8 @@ func chainsawLevels(text string) []*regexp.Regexp {
 	return levels[1:]
 }
 
-// matches accepts a name with fewer levels than the pattern only if partly is set.
-func (p *Pattern) matches(names []string, partly bool) bool {
+// matches accepts a name with fewer levels than the pattern only if allowPrefix is set.
+func (p *Pattern) matches(names []string, allowPrefix bool) bool {
 	return slices.ContainsFunc(p.alternatives, func(a alternative) bool {
 		if a.levels == nil {
 			return slices.ContainsFunc(names, a.whole.MatchString)
@@ -81,7 +82,7 @@ func (p *Pattern) matches(names []string, partly bool) bool {
 				return false
 			}
 		}
-		return partly || len(parts) >= len(a.levels)
+		return allowPrefix || len(parts) >= len(a.levels)
 	})
 }
 
@@ -100,7 +101,8 @@ func splitOutsideBrackets(text string, separator byte) []string {
 		case c == ')':
 			depth--
 		case c == separator && depth == 0:
-			parts, start = append(parts, text[start:i]), i+1
+			parts = append(parts, text[start:i])
+			start = i + 1
 		}
 	}
 	return append(parts, text[start:])
@@ -115,6 +117,7 @@ func (s Shard) Apply(suites []Suite) {
 	if s.Count == 0 {
 		return
 	}
+	// units numbers the tests across all suites, with one number for all scenarios of a test.
 	units := make([][]int, len(suites))
 	total := 0
 	for i, suite := range suites {

@@ -21,7 +21,7 @@ import (
 type Suite interface {
 	Name() string
 	Tests() []Test
-	// Narrow drops those of Tests that keep refuses.
+	// Narrow keeps only the tests for whose index in Tests keep returns true.
 	Narrow(keep func(index int) bool)
 	// Run returns the results in the order of Tests. When ctx ends it returns
 	// promptly, and no unfinished test counts as passed.
@@ -48,10 +48,12 @@ type Test struct {
 
 // Result returns the test's result before it has run.
 func (t Test) Result(suite string, repeat int) event.Result {
-	return event.Result{Suite: suite, Name: Repeated(t.Name, repeat), File: t.File, Line: t.Line, Verdict: event.Skipped, Started: time.Now()}
+	return event.Result{
+		Suite: suite, Name: Repeated(t.Name, repeat), File: t.File, Line: t.Line, Verdict: event.Skipped, Started: time.Now(),
+	}
 }
 
-// Repeated tells a test's repeats apart. They count from 0.
+// Repeated returns the name of a test's repeat. Repeats count from 0, and the first keeps the test's name.
 func Repeated(name string, repeat int) string {
 	if repeat == 0 {
 		return name
@@ -89,7 +91,7 @@ func (t Target) SyncSecrets(ctx context.Context) { secretwatch.Sync(ctx, t.Clien
 // User is a limited user of the cluster.
 type User struct {
 	Client *kube.Client
-	// Env, after the target's, leaves a command no other user's credential.
+	// Env goes after the target's. It replaces every other user's credential.
 	Env []string
 }
 

@@ -19,8 +19,8 @@ const waitingLine = "waiting for changes; Ctrl-C ends the watch"
 type Session struct {
 	dir   string
 	files *watch.Watcher
-	// own is the folder's environment, if the watch has started it.
-	own *environment.Environment
+	// owned is the folder's environment, if the watch has started it.
+	owned *environment.Environment
 }
 
 // Watch calls run at first and after each save, until ctx ends. It watches the
@@ -30,22 +30,24 @@ func Watch(ctx context.Context, m environment.Manager, dir string, scope watch.S
 	if err != nil {
 		return err
 	}
-	s := &Session{dir: dir}
-	if s.files, err = watch.New(); err != nil {
+	files, err := watch.New()
+	if err != nil {
 		return err
 	}
-	defer s.files.Close()
-	defer s.closeOwn(ctx)
+	defer files.Close()
+	s := &Session{dir: dir, files: files}
+	defer s.closeOwned(ctx)
 	for {
 		if err := s.files.Begin(scopeOf(m, dir, scope)); err != nil {
 			return err
 		}
-		if run(s); ctx.Err() != nil {
+		run(s)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		saves, outputs := s.files.End()
 		if len(outputs) > 0 {
-			m.Emit(event.Note{Text: "taken for the run's own output: " + someOf(outputs) + "; save again if that is wrong"})
+			m.Emit(event.Note{Text: "taken for the run's own output: " + listPaths(outputs) + "; save again if that is wrong"})
 		}
 		if len(saves) == 0 {
 			m.Emit(event.Watching{Text: waitingLine})
@@ -53,25 +55,28 @@ func Watch(ctx context.Context, m environment.Manager, dir string, scope watch.S
 				return err
 			}
 		}
-		m.Emit(event.Changed{Files: someOf(saves)})
+		m.Emit(event.Changed{Files: listPaths(saves)})
 	}
 }
 
-func scopeOf(m environment.Manager, dir string, scope watch.Scope) watch.Scope {
-	project := watch.ScopeOf(m.Outline(dir))
-	project.Roots, project.Patterns = append(project.Roots, scope.Roots...), scope.Patterns
-	project.Excluded = append([]string{m.Home.State, m.Home.Cache}, scope.Excluded...)
-	return project
+// scopeOf is called for each run, since a save may change what the project's sources are.
+func scopeOf(m environment.Manager, dir string, extra watch.Scope) watch.Scope {
+	scope := watch.ScopeOf(m.Outline(dir))
+	scope.Roots = append(scope.Roots, extra.Roots...)
+	scope.Patterns = extra.Patterns
+	scope.Excluded = append([]string{m.Home.State, m.Home.Cache}, extra.Excluded...)
+	return scope
 }
 
-func someOf(paths []string) string {
-	const mostNamed = 5
+// listPaths names the first few, and counts the rest.
+func listPaths(paths []string) string {
+	const maxNamed = 5
 	var names []string
-	for _, path := range paths[:min(len(paths), mostNamed)] {
+	for _, path := range paths[:min(len(paths), maxNamed)] {
 		names = append(names, input.Display(path))
 	}
-	if len(paths) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-mostNamed)
+	if len(paths) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-maxNamed)
 	}
 	return strings.Join(names, ", ")
 }
@@ -88,15 +93,15 @@ func (s *Session) Test(ctx context.Context, m environment.Manager, options TestO
 	if len(p.Prepare) > 0 {
 		s.files.Prepared()
 	}
-	return test(ctx, m, p, options, s.open)
+	return builtins().test(ctx, m, p, options, s.open)
 }
 
-func (s *Session) open(ctx context.Context, m environment.Manager, p *project.Project) (*environment.Environment, func(), error) {
+func (s *Session) open(ctx context.Context, m environment.Manager, p *project.Project) (testEnvironment, func(), error) {
 	keepOpen := func() {}
-	if s.own != nil && s.own.Reusable(p) {
-		return s.own, keepOpen, s.own.Converge(ctx, p)
+	if s.owned != nil && s.owned.Reusable(p) {
+		return s.owned, keepOpen, s.owned.Converge(ctx, p)
 	}
-	s.closeOwn(ctx)
+	s.closeOwned(ctx)
 	e, err := m.Open(ctx, p, environment.Session)
 	if err != nil {
 		return nil, nil, err
@@ -104,18 +109,18 @@ func (s *Session) open(ctx context.Context, m environment.Manager, p *project.Pr
 	if e.Joined() {
 		return convergeOrClose(ctx, e, p)
 	}
-	s.own = e
+	s.owned = e
 	err = e.Converge(ctx, p)
 	// A cluster that runs outlasts a failed build or install.
 	if err != nil && !e.EndsOnClose() {
-		s.closeOwn(ctx)
+		s.closeOwned(ctx)
 	}
 	return e, keepOpen, err
 }
 
-func (s *Session) closeOwn(ctx context.Context) {
-	if s.own != nil {
-		_ = s.own.Close(ctx) // It fails only for an environment that is to stay up.
-		s.own = nil
+func (s *Session) closeOwned(ctx context.Context) {
+	if s.owned != nil {
+		_ = s.owned.Close(ctx) // It fails only for an environment that is to stay up.
+		s.owned = nil
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 func TestADiffsLinesAreNeverTakenForItsHeaders(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want, diff := map[string][]lines{}, ""
+		want, diff := map[string][]lineRange{}, ""
 		for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a.go", "b/c d.go", "é\".go"}), rapid.ID).Draw(t, "files") {
 			spelt := map[string]string{"a.go": "b/a.go", "b/c d.go": "b/b/c d.go\t", "é\".go": `"b/\303\251\".go"`}[name]
 			diff += "diff --git x y\n--- x\n+++ " + spelt + "\n"
@@ -19,7 +19,7 @@ func TestADiffsLinesAreNeverTakenForItsHeaders(t *testing.T) {
 				from := 10*i + 1
 				diff += strings.Replace(fmt.Sprintf("@@ -1,2 +%d,%d @@ func +9,9 @@\n", from, count), ",1 @@", " @@", 1) + strings.Repeat("+++ b/other.go\n", count)
 				if count > 0 {
-					want["/root/"+name] = append(want["/root/"+name], lines{from, from + count - 1})
+					want["/root/"+name] = append(want["/root/"+name], lineRange{from, from + count - 1})
 				}
 			}
 		}

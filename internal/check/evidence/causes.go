@@ -20,43 +20,51 @@ import (
 )
 
 const (
-	mostOfAKind   = 3
-	shownLogLines = 5
-	longestLine   = 400
+	maxCausesOfAKind = 3
+	shownLogLines    = 5
+	maxLineLength    = 400
 )
 
 var (
-	unreachableWebhook = regexp.MustCompile(`failed calling webhook "([^"]+)".*?https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc`)
-	errorLine          = regexp.MustCompile(`(?i:\berror\b|\bpanic\b)|^E\d{4} `)
+	webhookFailure = regexp.MustCompile(`failed calling webhook "([^"]+)".*?https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc`)
+	errorLine      = regexp.MustCompile(`(?i:\berror\b|\bpanic\b)|^E\d{4} `)
 )
 
-// causes puts first what is most likely to be at the root.
-func (c *Collector) causes(ctx context.Context, s *snapshot) []string {
+// causes returns the likely causes of the failure, with the most likely first.
+func (c *collector) causes(ctx context.Context, s *snapshot) []string {
 	var causes []string
 	add := func(found []string) {
-		found = slices.DeleteFunc(found, func(cause string) bool { return cause == "" })
-		causes = append(causes, found[:min(len(found), mostOfAKind)]...)
+		causes = append(causes, found[:min(len(found), maxCausesOfAKind)]...)
 	}
-	add(s.podsInTrouble(s.components, "the component's "))
+	add(s.podProblems(s.components, "the component's "))
 	add(c.refusals(ctx, s))
-	add(s.podsInTrouble(s.pods, ""))
+	add(s.podProblems(s.pods, ""))
 	add(s.warnings())
 	add(s.heldByFinalizers())
-	if parts := unreachableWebhook.FindStringSubmatch(s.Message + "\n" + strings.Join(causes, "\n")); parts != nil {
-		add([]string{withDetails(fmt.Sprintf("the webhook %s does not answer", parts[1]), diagnose.Service(ctx, s.Client, parts[3], parts[2]))})
-	}
+	add(s.unreachableWebhook(ctx, causes))
 	if len(causes) == 0 {
 		add(s.loggedErrors())
 	}
 	add(s.stubs())
 	for i, cause := range causes {
-		causes[i] = shortenLines(c.Secrets.Mask(cause))
+		causes[i] = shortenLines(c.run.Secrets.Mask(cause))
 	}
 	return causes
 }
 
-// podsInTrouble names one pod of each owner, since replicas mostly fail alike.
-func (s *snapshot) podsInTrouble(pods []loggedPod, whose string) []string {
+// unreachableWebhook looks into the Service of a webhook that the failure, or another cause, could not call.
+func (s *snapshot) unreachableWebhook(ctx context.Context, otherCauses []string) []string {
+	parts := webhookFailure.FindStringSubmatch(s.Message + "\n" + strings.Join(otherCauses, "\n"))
+	if parts == nil {
+		return nil
+	}
+	webhook, service, namespace := parts[1], parts[2], parts[3]
+	headline := fmt.Sprintf("the webhook %s does not answer", webhook)
+	return []string{withDetails(headline, diagnose.Service(ctx, s.Client, namespace, service)...)}
+}
+
+// podProblems names one pod of each owner, since replicas mostly fail alike.
+func (s *snapshot) podProblems(pods []loggedPod, whose string) []string {
 	var causes []string
 	reported := map[types.UID]bool{}
 	for _, pod := range pods {
@@ -64,16 +72,16 @@ func (s *snapshot) podsInTrouble(pods []loggedPod, whose string) []string {
 		if controller := metav1.GetControllerOf(pod); controller != nil {
 			owner = controller.UID
 		}
-		if sentence, container := diagnose.PodProblem(pod.Pod, s.events); sentence != "" && !reported[owner] {
+		if problem, container := diagnose.PodProblem(pod.Pod, s.events); problem != "" && !reported[owner] {
 			reported[owner] = true
 			lines := diagnose.Excerpt(cmp.Or(pod.logs[container], pod.previousLogs[container]), shownLogLines)
-			causes = append(causes, withDetails(fmt.Sprintf("%sPod %s/%s %s", whose, pod.Namespace, pod.Name, sentence), lines))
+			causes = append(causes, withDetails(fmt.Sprintf("%sPod %s/%s %s", whose, pod.Namespace, pod.Name, problem), lines...))
 		}
 	}
 	return causes
 }
 
-// stubs names those that run in the test's pods, since the test may need the real program.
+// stubs names the stub images that run in the test's pods, since the test may need the real program.
 func (s *snapshot) stubs() []string {
 	var causes []string
 	reported := map[string]bool{}
@@ -81,21 +89,23 @@ func (s *snapshot) stubs() []string {
 		for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
 			if status.ImageID == image.StubID && !reported[status.Image] {
 				reported[status.Image] = true
-				causes = append(causes, fmt.Sprintf("the image %s of Pod %s/%s is a stub, which runs nothing", status.Image, pod.Namespace, pod.Name))
+				cause := fmt.Sprintf("the image %s of Pod %s/%s is a stub, which runs nothing", status.Image, pod.Namespace, pod.Name)
+				causes = append(causes, cause)
 			}
 		}
 	}
 	return causes
 }
 
-// warnings has the latest for each object but pods. A controller reports there
-// that a webhook or a quota refuses what it creates.
+// warnings returns the latest Warning event of each object other than a pod. That is where
+// a controller reports that a webhook or a quota refuses what it creates.
 func (s *snapshot) warnings() []string {
 	var causes []string
 	reported := map[string]bool{}
 	for _, event := range slices.Backward(s.events) {
 		subject := subjectOf(event)
-		if event.Type == corev1.EventTypeWarning && event.InvolvedObject.Kind != "Pod" && s.has(event.InvolvedObject.UID) && !reported[subject] {
+		isRelevant := event.InvolvedObject.Kind != "Pod" && s.has(event.InvolvedObject.UID)
+		if event.Type == corev1.EventTypeWarning && isRelevant && !reported[subject] {
 			reported[subject] = true
 			causes = append(causes, fmt.Sprintf("%s has the warning %s: %s", subject, event.Reason, event.Message))
 		}
@@ -107,15 +117,15 @@ func (s *snapshot) heldByFinalizers() []string {
 	var causes []string
 	for _, object := range s.objects {
 		finalizers := strings.Join(object.GetFinalizers(), ", ")
-		told := strings.Contains(s.Message, kube.Describe(object)) && strings.Contains(s.Message, "finalizers: "+finalizers)
-		if object.GetDeletionTimestamp() != nil && finalizers != "" && !told {
+		inMessage := strings.Contains(s.Message, kube.Describe(object)) && strings.Contains(s.Message, "finalizers: "+finalizers)
+		if object.GetDeletionTimestamp() != nil && finalizers != "" && !inMessage {
 			causes = append(causes, fmt.Sprintf("%s is being deleted, but is held by its finalizers: %s", kube.Describe(object), finalizers))
 		}
 	}
 	return causes
 }
 
-// loggedErrors has each component's last error that names the test's namespace.
+// loggedErrors returns each component's last error that names the test's namespace.
 func (s *snapshot) loggedErrors() []string {
 	var causes []string
 	for _, pod := range s.components {
@@ -126,7 +136,8 @@ func (s *snapshot) loggedErrors() []string {
 			}
 		}
 		if last != "" {
-			causes = append(causes, withDetails(fmt.Sprintf("the component's Pod %s/%s logged an error", pod.Namespace, pod.Name), []string{last}))
+			headline := fmt.Sprintf("the component's Pod %s/%s logged an error", pod.Namespace, pod.Name)
+			causes = append(causes, withDetails(headline, last))
 		}
 	}
 	return causes
@@ -140,14 +151,14 @@ func (p loggedPod) lines() iter.Seq[string] {
 	return strings.Lines(all.String())
 }
 
-func withDetails(headline string, details []string) string {
+func withDetails(headline string, details ...string) string {
 	return strings.Join(append([]string{headline}, details...), "\n  ")
 }
 
 func shortenLines(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
-		if short := fmt.Sprintf("%.*s", longestLine, line); short != line {
+		if short := fmt.Sprintf("%.*s", maxLineLength, line); short != line {
 			lines[i] = short + "…"
 		}
 	}

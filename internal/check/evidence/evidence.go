@@ -1,5 +1,5 @@
-// Package evidence saves the state in which a test failed, and finds the likely
-// causes in it. What cannot be read is left out.
+// Package evidence saves the state of the cluster in which a test failed, and finds
+// the likely causes in it. Whatever cannot be read is left out.
 package evidence
 
 import (
@@ -8,41 +8,53 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/secretwatch"
 	"github.com/seatrial/seatrial/internal/suite"
 )
 
-// collectLimit keeps a cluster that has stopped answering from holding up the run.
-const collectLimit = 20 * time.Second
+// collectTimeout keeps a cluster that has stopped answering from holding up the run.
+const collectTimeout = 20 * time.Second
 
-// Collector investigates the failures of one run.
-type Collector struct {
-	// Client is the administrator's on the cluster that has the components.
-	Client  *kube.Client
-	Secrets *secret.Set
-	// RefusalLog is an audit log of refused requests, if the cluster keeps one.
-	RefusalLog string
-	// Dir gets a folder for each failed test. It is made when first needed.
-	Dir  string
-	Emit event.Sink
+// collector is both the check and its failure hook.
+type collector struct {
+	check.Base
+	// dir gets a folder for each failed test. It is made when first needed.
+	dir string
+	run *check.Run
 }
 
-var _ suite.FailureHook = (*Collector)(nil)
+// New returns the check, which is always on.
+func New(options check.Options) check.Check { return &collector{dir: options.EvidenceDir} }
 
-// Investigate saves the state in which a test failed, and finds the likely causes in it.
-func (c *Collector) Investigate(ctx context.Context, test event.Result, failure suite.FailureContext) suite.Diagnosis {
-	ctx, cancel := context.WithTimeout(ctx, collectLimit)
+func (c *collector) Start(_ context.Context, run *check.Run) { c.run = run }
+
+func (c *collector) BeforeSuite(_ context.Context, _ check.Suite, hooks *suite.Hooks) error {
+	hooks.Failure = append(hooks.Failure, c)
+	return nil
+}
+
+func (c *collector) Investigate(ctx context.Context, test event.Result, failure suite.FailureContext) suite.Diagnosis {
+	ctx, cancel := context.WithTimeout(ctx, collectTimeout)
 	defer cancel()
-	s := c.takeSnapshot(ctx, failure, test.Started)
-	secretwatch.Sync(ctx, c.Client, c.Secrets)
-	folder, err := c.save(test, s)
+	s := takeSnapshot(ctx, c.run.Client, failure, test.Started)
+	secretwatch.Sync(ctx, c.run.Client, c.run.Secrets)
+	folder, err := c.saveSnapshot(test.Name, s)
 	if err != nil {
-		c.Emit(event.Warning{Text: fmt.Sprintf("cannot save the state in which %s failed: %v", test.Name, err)})
+		c.run.Emit(event.Warning{Text: fmt.Sprintf("cannot save the state in which %s failed: %v", test.Name, err)})
 	}
 	return suite.Diagnosis{Causes: c.causes(ctx, s), EvidenceDir: folder}
 }
 
-// Explain gives the missing RBAC rule for each request that text quotes as forbidden.
-func (*Collector) Explain(text string) []string { return explainForbidden(text) }
+func (*collector) Explain(text string) []string { return explainForbidden(text) }
+
+// AfterFailedTest adds the test's failures and output to its folder.
+func (c *collector) AfterFailedTest(ctx context.Context, result event.Result) {
+	if result.Evidence == "" {
+		return
+	}
+	secretwatch.Sync(ctx, c.run.Client, c.run.Secrets)
+	if err := c.saveResult(result); err != nil {
+		c.run.Emit(event.Warning{Text: fmt.Sprintf("cannot save the output of %s: %v", result.Name, err)})
+	}
+}

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,98 +19,114 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/input"
-	"github.com/seatrial/seatrial/internal/secretwatch"
 )
 
-// marker tells our folders from the user's.
+// marker is a file in each folder that seatrial made, so that Clear spares the user's.
 const marker = ".seatrial"
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
 
-// Clear removes what an earlier run saved in dir, and nothing else.
+// Clear removes what an earlier run saved in dir, and dir itself if that was all.
 func Clear(dir string) error {
-	entries, _ := os.ReadDir(dir)
-	var errs []error
+	entries, _ := os.ReadDir(dir) // A folder that is missing or unreadable has nothing to remove.
+	removed := 0
 	for _, entry := range entries {
-		if _, err := os.Lstat(filepath.Join(dir, entry.Name(), marker)); err == nil && entry.IsDir() {
-			errs = append(errs, os.RemoveAll(filepath.Join(dir, entry.Name())), removeIfEmpty(dir))
+		folder := filepath.Join(dir, entry.Name())
+		if _, err := os.Lstat(filepath.Join(folder, marker)); err != nil || !entry.IsDir() {
+			continue
+		}
+		if err := os.RemoveAll(folder); err != nil {
+			return err
+		}
+		removed++
+	}
+	if removed == 0 || removed < len(entries) {
+		return nil
+	}
+	return os.Remove(dir)
+}
+
+// saveSnapshot returns the folder that it made. It writes all the files that it can, even if one fails.
+func (c *collector) saveSnapshot(testName string, s *snapshot) (string, error) {
+	folder, err := c.makeFolder(testName)
+	if err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(filepath.Join(folder, marker), nil, 0o666); err != nil {
+		return folder, err
+	}
+	objects, encodeErr := c.objectsAsYAML(s.objects)
+	files := map[string]string{"objects.yaml": objects, "events.txt": eventTable(s.events)}
+	addLogFiles(files, "pods", s.pods)
+	addLogFiles(files, "components", s.components)
+	return folder, errors.Join(encodeErr, c.writeFiles(folder, files))
+}
+
+func addLogFiles(files map[string]string, subfolder string, pods []loggedPod) {
+	for _, pod := range pods {
+		dir := filepath.Join(subfolder, pod.Namespace, pod.Name)
+		for container, text := range pod.logs {
+			files[filepath.Join(dir, container+".log")] = text
+		}
+		for container, text := range pod.previousLogs {
+			files[filepath.Join(dir, container+".previous.log")] = text
+		}
+	}
+}
+
+func (c *collector) saveResult(result event.Result) error {
+	var text strings.Builder
+	for _, failure := range result.Failures {
+		at := input.Position{File: failure.File, Line: failure.Line}
+		fmt.Fprintf(&text, "%s   %s   %s\n%s\n", result.Name, failure.Step, at, failure.Message)
+		for _, cause := range failure.Causes {
+			fmt.Fprintf(&text, "likely cause: %s\n", cause)
+		}
+	}
+	return c.writeFiles(result.Evidence, map[string]string{"failure.txt": text.String(), "output.txt": result.Output})
+}
+
+// makeFolder names a new folder after the test, and numbers it if that name is taken.
+func (c *collector) makeFolder(testName string) (string, error) {
+	if err := os.MkdirAll(c.dir, 0o777); err != nil {
+		return "", err
+	}
+	name := fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(testName, "-"))
+	base := filepath.Join(c.dir, cmp.Or(strings.Trim(name, "-."), "test"))
+	folder := base
+	for n := 2; ; n++ {
+		if err := os.Mkdir(folder, 0o777); !errors.Is(err, fs.ErrExist) {
+			return folder, err
+		}
+		folder = fmt.Sprintf("%s-%d", base, n)
+	}
+}
+
+// writeFiles masks secrets in the texts, and leaves out those that are empty.
+func (c *collector) writeFiles(folder string, files map[string]string) error {
+	var errs []error
+	for name, text := range files {
+		if text != "" {
+			errs = append(errs, writeFile(filepath.Join(folder, name), c.run.Secrets.Mask(text)))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func removeIfEmpty(dir string) error {
-	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+func writeFile(file, text string) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return os.Remove(dir)
+	return os.WriteFile(file, []byte(text), 0o666)
 }
 
-func (c *Collector) save(test event.Result, s *snapshot) (string, error) {
-	folder, err := c.makeFolder(test.Name)
-	if err != nil {
-		return "", err
-	}
-	objects, err := c.objectsAsYAML(s.objects)
-	errs := []error{err, os.WriteFile(filepath.Join(folder, marker), nil, 0o666), c.write(folder, "objects.yaml", objects), c.write(folder, "events.txt", eventTable(s.events))}
-	for kind, pods := range map[string][]loggedPod{"pods": s.pods, "components": s.components} {
-		for _, pod := range pods {
-			for suffix, logs := range map[string]map[string]string{".log": pod.logs, ".previous.log": pod.previousLogs} {
-				for container, text := range logs {
-					errs = append(errs, c.write(folder, filepath.Join(kind, pod.Namespace, pod.Name, container+suffix), text))
-				}
-			}
-		}
-	}
-	return folder, errors.Join(errs...)
-}
-
-// AfterFailedTest adds a finished test's failures and output to its folder.
-func (c *Collector) AfterFailedTest(ctx context.Context, result event.Result) {
-	if result.Evidence == "" {
-		return
-	}
-	secretwatch.Sync(ctx, c.Client, c.Secrets)
-	var text strings.Builder
-	for _, failure := range result.Failures {
-		fmt.Fprintf(&text, "%s   %s   %s\n%s\n", result.Name, failure.Step, input.Position{File: failure.File, Line: failure.Line}, failure.Message)
-		for _, cause := range failure.Causes {
-			fmt.Fprintf(&text, "likely cause: %s\n", cause)
-		}
-	}
-	if err := errors.Join(c.write(result.Evidence, "failure.txt", text.String()), c.write(result.Evidence, "output.txt", result.Output)); err != nil {
-		c.Emit(event.Warning{Text: fmt.Sprintf("cannot save the output of %s: %v", result.Name, err)})
-	}
-}
-
-func (c *Collector) makeFolder(test string) (string, error) {
-	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
-		return "", err
-	}
-	name := cmp.Or(strings.Trim(fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(test, "-")), "-."), "test")
-	for folder, n := name, 2; ; folder, n = fmt.Sprintf("%s-%d", name, n), n+1 {
-		if err := os.Mkdir(filepath.Join(c.Dir, folder), 0o777); !errors.Is(err, fs.ErrExist) {
-			return filepath.Join(c.Dir, folder), err
-		}
-	}
-}
-
-// write leaves out an empty file.
-func (c *Collector) write(folder, name, text string) error {
-	if text == "" {
-		return nil
-	}
-	file := filepath.Join(folder, name)
-	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(c.Secrets.Mask(text)), 0o666))
-}
-
-func (c *Collector) objectsAsYAML(objects []*unstructured.Unstructured) (string, error) {
+func (c *collector) objectsAsYAML(objects []*unstructured.Unstructured) (string, error) {
 	for _, object := range objects {
-		c.Secrets.Learn(object.Object) // It may be of another cluster.
+		c.run.Secrets.Learn(object.Object) // It may come from another cluster, whose Secrets are not watched.
 	}
 	var text strings.Builder
 	for _, object := range objects {
-		masked := c.Secrets.MaskValue(object.Object).(map[string]any)
+		masked := c.run.Secrets.MaskValue(object.Object).(map[string]any)
 		unstructured.RemoveNestedField(masked, "metadata", "managedFields")
 		encoded, err := yaml.Marshal(masked)
 		if err != nil {
@@ -126,7 +141,8 @@ func eventTable(events []corev1.Event) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, e := range events {
-		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", lastSeen(e).UTC().Format(time.RFC3339), e.Type, subjectOf(e), e.Reason, strings.TrimSpace(e.Message))
+		when := lastSeen(e).UTC().Format(time.RFC3339)
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", when, e.Type, subjectOf(e), e.Reason, strings.TrimSpace(e.Message))
 	}
 	_ = columns.Flush()
 	return text.String()

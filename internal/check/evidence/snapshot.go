@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -20,8 +21,8 @@ import (
 )
 
 const (
-	keptLogLines   = 5000
-	mostLoggedPods = 30
+	maxLogLines   = 5000
+	maxLoggedPods = 30
 )
 
 // snapshot is what the cluster held when a test failed.
@@ -30,7 +31,8 @@ type snapshot struct {
 	since   time.Time
 	objects []*unstructured.Unstructured
 	// events are in the order of time.
-	events           []corev1.Event
+	events []corev1.Event
+	// pods are the test's, and components the project's.
 	pods, components []loggedPod
 }
 
@@ -40,7 +42,8 @@ type loggedPod struct {
 	logs, previousLogs map[string]string
 }
 
-func (c *Collector) takeSnapshot(ctx context.Context, failure suite.FailureContext, since time.Time) *snapshot {
+// takeSnapshot reads the components with admin, since the test may have moved on to another cluster.
+func takeSnapshot(ctx context.Context, admin *kube.Client, failure suite.FailureContext, since time.Time) *snapshot {
 	// Kubernetes' timestamps count whole seconds.
 	s := &snapshot{FailureContext: failure, since: since.Truncate(time.Second)}
 	for _, query := range failure.Touched {
@@ -49,51 +52,79 @@ func (c *Collector) takeSnapshot(ctx context.Context, failure suite.FailureConte
 		}
 	}
 	for _, namespace := range s.namespaces(ctx) {
-		s.addNamespace(ctx, namespace)
+		s.addObjects(ctx, namespace)
+		s.addEvents(ctx, namespace)
 	}
-	for _, object := range s.objects {
-		var pod corev1.Pod
-		isPod := object.GetAPIVersion() == "v1" && object.GetKind() == "Pod"
-		if isPod && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) == nil && !isComponent(&pod) {
-			s.pods = append(s.pods, loggedPod{Pod: &pod})
-		}
-	}
-	if all, err := c.Client.Typed.CoreV1().Pods("").List(ctx, metav1.ListOptions{}); err == nil {
-		for i := range all.Items {
-			if isComponent(&all.Items[i]) {
-				s.components = append(s.components, loggedPod{Pod: &all.Items[i]})
-			}
-		}
-	}
+	s.pods = testPods(s.objects)
+	s.components = componentPods(ctx, admin)
 	s.readLogs(ctx, failure.Client, s.pods)
-	s.readLogs(ctx, c.Client, s.components)
+	s.readLogs(ctx, admin, s.components)
 	slices.SortStableFunc(s.events, func(a, b corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
 	return s
 }
 
+func testPods(objects []*unstructured.Unstructured) []loggedPod {
+	var pods []loggedPod
+	for _, object := range objects {
+		if object.GetAPIVersion() != "v1" || object.GetKind() != "Pod" {
+			continue
+		}
+		var pod corev1.Pod
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil || isComponent(&pod) {
+			continue
+		}
+		pods = append(pods, loggedPod{Pod: &pod})
+	}
+	return pods
+}
+
+func componentPods(ctx context.Context, client *kube.Client) []loggedPod {
+	all, err := client.Typed.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	var pods []loggedPod
+	for _, pod := range all.Items {
+		if isComponent(&pod) {
+			pods = append(pods, loggedPod{Pod: &pod})
+		}
+	}
+	return pods
+}
+
 func isComponent(pod *corev1.Pod) bool { return pod.Annotations[annotation.Revision] != "" }
 
+// namespaces returns those that the test used. For a test with none of its own, that may be any.
 func (s *snapshot) namespaces(ctx context.Context) []string {
-	names := []string{s.Namespace}
+	names := sets.New(s.Namespace)
 	for _, query := range s.Touched {
-		if names = append(names, query.Namespace); query.Resource.GroupResource().String() == "namespaces" {
-			names = append(names, query.Name)
+		names.Insert(query.Namespace)
+		if query.Resource.GroupResource().String() == "namespaces" {
+			names.Insert(query.Name)
 		}
 	}
 	if s.Namespace == "" {
-		if all, err := s.Client.Typed.CoreV1().Namespaces().List(ctx, metav1.ListOptions{}); err == nil {
-			for _, namespace := range all.Items {
-				if !strings.HasPrefix(namespace.Name, "kube-") && !s.ofAnotherTest(namespace.Name) {
-					names = append(names, namespace.Name)
-				}
-			}
-		}
+		names.Insert(s.userNamespaces(ctx)...)
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+	return sets.List(names.Delete(""))
 }
 
-// ofAnotherTest knows such a namespace by its generated name.
+// userNamespaces returns all but Kubernetes' own and those of other tests.
+func (s *snapshot) userNamespaces(ctx context.Context) []string {
+	all, err := s.Client.Typed.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, namespace := range all.Items {
+		if !strings.HasPrefix(namespace.Name, "kube-") && !s.ofAnotherTest(namespace.Name) {
+			names = append(names, namespace.Name)
+		}
+	}
+	return names
+}
+
+// ofAnotherTest recognizes another test's namespace by its generated name.
 func (s *snapshot) ofAnotherTest(namespace string) bool {
 	return strings.HasPrefix(namespace, "chainsaw-") && namespace != s.Namespace &&
 		!slices.ContainsFunc(s.Touched, func(query kube.Query) bool { return query.Namespace == namespace })
@@ -118,8 +149,8 @@ func (s *snapshot) addSelected(ctx context.Context, query kube.Query) {
 	})
 }
 
-// addNamespace takes all of the test's own, and of another only what is new.
-func (s *snapshot) addNamespace(ctx context.Context, namespace string) {
+// addObjects takes all that is in the test's own namespace, and from another only what is new.
+func (s *snapshot) addObjects(ctx context.Context, namespace string) {
 	contents, _ := s.Client.Contents(ctx, namespace)
 	for _, object := range contents {
 		inEveryNamespace := object.GetName() == "kube-root-ca.crt" || object.GetKind() == "ServiceAccount" && object.GetName() == "default"
@@ -127,11 +158,17 @@ func (s *snapshot) addNamespace(ctx context.Context, namespace string) {
 			s.add(object.Unstructured)
 		}
 	}
-	if events, err := s.Client.Typed.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{}); err == nil {
-		for _, event := range events.Items {
-			if !lastSeen(event).Before(s.since) || s.has(event.InvolvedObject.UID) {
-				s.events = append(s.events, event)
-			}
+}
+
+// addEvents takes those that are new, or about an object in the snapshot.
+func (s *snapshot) addEvents(ctx context.Context, namespace string) {
+	events, err := s.Client.Typed.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return
+	}
+	for _, event := range events.Items {
+		if !lastSeen(event).Before(s.since) || s.has(event.InvolvedObject.UID) {
+			s.events = append(s.events, event)
 		}
 	}
 }
@@ -144,27 +181,31 @@ func lastSeen(event corev1.Event) time.Time {
 	return slices.MaxFunc(times, time.Time.Compare)
 }
 
-// readLogs reads what the pods wrote during the test. Of many, those in trouble come first.
+// readLogs reads what the pods wrote during the test. It sorts those with a problem
+// first, so that they are not the ones left out if there are too many.
 func (s *snapshot) readLogs(ctx context.Context, client *kube.Client, pods []loggedPod) {
 	rank := func(pod loggedPod) int {
-		sentence, _ := diagnose.PodProblem(pod.Pod, nil)
-		return -min(len(sentence), 1)
+		if problem, _ := diagnose.PodProblem(pod.Pod, nil); problem != "" {
+			return 0
+		}
+		return 1
 	}
 	slices.SortStableFunc(pods, func(a, b loggedPod) int { return rank(a) - rank(b) })
 	var readers sync.WaitGroup
-	for i := range pods[:min(len(pods), mostLoggedPods)] {
-		pod := &pods[i]
-		pod.logs, pod.previousLogs = map[string]string{}, map[string]string{}
-		readers.Go(func() {
-			for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-				options := corev1.PodLogOptions{Container: status.Name, TailLines: new(int64(keptLogLines)), SinceTime: &metav1.Time{Time: s.since}}
-				pod.logs[status.Name] = diagnose.Log(ctx, client, pod.Pod, options)
-				if status.LastTerminationState.Terminated != nil {
-					options.Previous = true
-					pod.previousLogs[status.Name] = diagnose.Log(ctx, client, pod.Pod, options)
-				}
-			}
-		})
+	for i := range min(len(pods), maxLoggedPods) {
+		readers.Go(func() { pods[i].readLogs(ctx, client, s.since) })
 	}
 	readers.Wait()
+}
+
+func (p *loggedPod) readLogs(ctx context.Context, client *kube.Client, since time.Time) {
+	p.logs, p.previousLogs = map[string]string{}, map[string]string{}
+	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		options := corev1.PodLogOptions{Container: status.Name, TailLines: new(int64(maxLogLines)), SinceTime: &metav1.Time{Time: since}}
+		p.logs[status.Name] = diagnose.Log(ctx, client, p.Pod, options)
+		if status.LastTerminationState.Terminated != nil {
+			options.Previous = true
+			p.previousLogs[status.Name] = diagnose.Log(ctx, client, p.Pod, options)
+		}
+	}
 }

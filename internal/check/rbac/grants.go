@@ -3,7 +3,6 @@ package rbac
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -11,113 +10,121 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
+	"k8s.io/client-go/kubernetes"
 
-	"github.com/seatrial/seatrial/internal/journal"
-	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/api/journal"
 )
 
-// grant is a role, as one subject has it.
+// roleID names a Role or a ClusterRole.
+type roleID struct{ kind, namespace, name string }
+
+func (id roleID) String() string { return id.kind + " " + path.Join(id.namespace, id.name) }
+
+// grant is a role, as it is bound to one subject.
 type grant struct {
-	kind string
-	role metav1.ObjectMeta
-	// namespaces are where it is bound; "" stands for all.
-	namespaces []string
-	rules      []rbacv1.PolicyRule
-	// shared says that others have the role too, or that it is Kubernetes' own.
+	roleID
+	rules []rbacv1.PolicyRule
+	// boundIn has the namespaces in which it is bound; "" stands for all.
+	boundIn []string
+	// shared says that others have the role too, or that Kubernetes maintains it.
 	shared bool
 }
 
-func (g grant) String() string { return g.kind + " " + path.Join(g.role.Namespace, g.role.Name) }
-
-func (g grant) reaches(right journal.Right) bool {
-	return slices.Contains(g.namespaces, "") || slices.Contains(g.namespaces, right.Namespace) && right.URL == ""
+// appliesTo reports whether the role is bound where the permission was needed.
+func (g grant) appliesTo(permission journal.Permission) bool {
+	return slices.Contains(g.boundIn, "") || permission.URL == "" && slices.Contains(g.boundIn, permission.Namespace)
 }
 
-func (g grant) allowsByOtherName(right journal.Right) bool {
-	return g.reaches(right) && slices.ContainsFunc(journal.RightsIn(g.rules, ""), func(granted journal.Right) bool {
+// allowsForOtherName reports whether the role would allow the permission but for its resourceNames.
+func (g grant) allowsForOtherName(permission journal.Permission) bool {
+	return g.appliesTo(permission) && slices.ContainsFunc(journal.PermissionsIn(g.rules, ""), func(granted journal.Permission) bool {
 		named := granted.Name != ""
 		granted.Name = ""
-		return named && covers(granted, right)
+		return named && covers(granted, permission)
 	})
 }
 
-func covers(granted, used journal.Right) bool {
-	covered, _ := rbacvalidation.Covers([]rbacv1.PolicyRule{asRule(granted)}, []rbacv1.PolicyRule{asRule(used)})
-	return covered
-}
-
-func asRule(right journal.Right) rbacv1.PolicyRule {
-	rule := rbacv1.PolicyRule{Verbs: []string{right.Verb}}
-	if right.URL != "" {
-		rule.NonResourceURLs = []string{right.URL}
-		return rule
-	}
-	if rule.APIGroups, rule.Resources = []string{right.Group}, []string{right.Resource}; right.Name != "" {
-		rule.ResourceNames = []string{right.Name}
-	}
-	return rule
-}
-
-// policy has cluster-wide bindings as those of no namespace.
+// policy is a cluster's RBAC objects.
 type policy struct {
+	// bindings has each ClusterRoleBinding as a RoleBinding with no namespace.
 	bindings []rbacv1.RoleBinding
-	roles    map[string]grant
+	// roles are not bound anywhere yet.
+	roles map[roleID]grant
 }
 
-func readPolicy(ctx context.Context, client *kube.Client) (policy, error) {
-	api, all := client.Typed.RbacV1(), metav1.ListOptions{}
-	roles, rolesErr := api.Roles("").List(ctx, all)
-	bindings, bindingsErr := api.RoleBindings("").List(ctx, all)
-	clusterRoles, clusterRolesErr := api.ClusterRoles().List(ctx, all)
-	clusterBindings, err := api.ClusterRoleBindings().List(ctx, all)
-	if err = errors.Join(rolesErr, bindingsErr, clusterRolesErr, err); err != nil {
+func readPolicy(ctx context.Context, client kubernetes.Interface) (policy, error) {
+	api, all := client.RbacV1(), metav1.ListOptions{}
+	roles, err := api.Roles("").List(ctx, all)
+	if err != nil {
 		return policy{}, err
 	}
-	p := policy{bindings: bindings.Items, roles: map[string]grant{}}
+	clusterRoles, err := api.ClusterRoles().List(ctx, all)
+	if err != nil {
+		return policy{}, err
+	}
+	bindings, err := api.RoleBindings("").List(ctx, all)
+	if err != nil {
+		return policy{}, err
+	}
+	clusterBindings, err := api.ClusterRoleBindings().List(ctx, all)
+	if err != nil {
+		return policy{}, err
+	}
+	p := policy{bindings: bindings.Items, roles: map[roleID]grant{}}
 	for _, binding := range clusterBindings.Items {
 		p.bindings = append(p.bindings, rbacv1.RoleBinding(binding))
 	}
-	add := func(kind string, names metav1.ObjectMeta, rules []rbacv1.PolicyRule, aggregated bool) {
-		role := grant{kind: kind, role: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.Name}, rules: rules, shared: aggregated || names.Labels["kubernetes.io/bootstrapping"] != ""}
-		p.roles[role.String()] = role
-	}
 	for _, role := range roles.Items {
-		add("Role", role.ObjectMeta, role.Rules, false)
+		id := roleID{"Role", role.Namespace, role.Name}
+		p.roles[id] = grant{roleID: id, rules: role.Rules, shared: isBuiltIn(role.ObjectMeta)}
 	}
 	for _, role := range clusterRoles.Items {
-		add("ClusterRole", role.ObjectMeta, role.Rules, role.AggregationRule != nil)
+		id := roleID{"ClusterRole", "", role.Name}
+		p.roles[id] = grant{roleID: id, rules: role.Rules, shared: isBuiltIn(role.ObjectMeta) || role.AggregationRule != nil}
 	}
 	return p, nil
 }
 
-// grantsTo leaves out what every account or user has.
-func (p policy) grantsTo(subject Subject) []grant {
-	held := maps.Clone(p.roles)
+func isBuiltIn(role metav1.ObjectMeta) bool { return role.Labels["kubernetes.io/bootstrapping"] != "" }
+
+// grantsTo returns the roles that are bound to the subject or its groups, sorted by name.
+// The groups that everyone is in, such as system:authenticated, are not among those.
+func (p policy) grantsTo(s subject) []grant {
+	roles := maps.Clone(p.roles)
 	for _, binding := range p.bindings {
-		key := binding.RoleRef.Kind + " " + binding.RoleRef.Name
-		if binding.RoleRef.Kind == "Role" {
-			key = "Role " + binding.Namespace + "/" + binding.RoleRef.Name
+		id := roleOf(binding)
+		role, exists := roles[id]
+		if !exists {
+			continue
 		}
-		role, exists := held[key]
 		for _, bound := range binding.Subjects {
-			if bound.Kind == rbacv1.ServiceAccountKind {
-				bound.Name = serviceaccount.MakeUsername(cmp.Or(bound.Namespace, binding.Namespace), bound.Name)
+			isSubject := usernameOf(bound, binding) == s.username
+			if isSubject || bound.Kind == rbacv1.GroupKind && slices.Contains(s.groups, bound.Name) {
+				role.boundIn = append(role.boundIn, binding.Namespace)
 			}
-			own := bound.Kind != rbacv1.GroupKind && bound.Name == subject.User
-			if role.shared = role.shared || !own; own || bound.Kind == rbacv1.GroupKind && slices.Contains(subject.Groups, bound.Name) {
-				role.namespaces = append(role.namespaces, binding.Namespace)
-			}
+			role.shared = role.shared || !isSubject
 		}
-		if exists {
-			held[key] = role
-		}
+		roles[id] = role
 	}
-	var grants []grant
-	for _, key := range slices.Sorted(maps.Keys(held)) {
-		if len(held[key].namespaces) > 0 {
-			grants = append(grants, held[key])
-		}
+	grants := slices.SortedFunc(maps.Values(roles), func(a, b grant) int { return cmp.Compare(a.String(), b.String()) })
+	return slices.DeleteFunc(grants, func(g grant) bool { return len(g.boundIn) == 0 })
+}
+
+func roleOf(binding rbacv1.RoleBinding) roleID {
+	if binding.RoleRef.Kind == "Role" {
+		return roleID{"Role", binding.Namespace, binding.RoleRef.Name}
 	}
-	return grants
+	return roleID{binding.RoleRef.Kind, "", binding.RoleRef.Name}
+}
+
+// usernameOf is empty for a group.
+func usernameOf(bound rbacv1.Subject, binding rbacv1.RoleBinding) string {
+	switch bound.Kind {
+	case rbacv1.GroupKind:
+		return ""
+	case rbacv1.ServiceAccountKind:
+		return serviceaccount.MakeUsername(cmp.Or(bound.Namespace, binding.Namespace), bound.Name)
+	default:
+		return bound.Name
+	}
 }

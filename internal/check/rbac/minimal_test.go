@@ -8,19 +8,19 @@ import (
 	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
 	"pgregory.net/rapid"
 
-	"github.com/seatrial/seatrial/internal/journal"
+	"github.com/seatrial/seatrial/internal/api/journal"
 )
 
 func TestAMinimalRoleAllowsWhatWasUsedAndNothingNew(t *testing.T) {
-	right := func(extra ...string) *rapid.Generator[journal.Right] {
-		return rapid.Custom(func(t *rapid.T) journal.Right {
+	permission := func(extra ...string) *rapid.Generator[journal.Permission] {
+		return rapid.Custom(func(t *rapid.T) journal.Permission {
 			one := func(values ...string) string { return rapid.SampledFrom(append(values, extra...)).Draw(t, "part") }
-			return journal.Right{Verb: one("get", "create"), Group: one("", "apps"), Resource: one("a", "b", "a/status"), Name: rapid.SampledFrom([]string{"", "x", "y"}).Draw(t, "name")}
+			return journal.Permission{Verb: one("get", "create"), Group: one("", "apps"), Resource: one("a", "b", "a/status"), Name: rapid.SampledFrom([]string{"", "x", "y"}).Draw(t, "name")}
 		})
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		role := grant{namespaces: []string{""}, rules: asRules(rapid.SliceOf(right("*")).Draw(t, "granted"))}
-		used := rapid.SliceOf(right()).Draw(t, "used")
+		role := grant{boundIn: []string{""}, rules: asRules(rapid.SliceOf(permission("*")).Draw(t, "granted"))}
+		used := rapid.SliceOf(permission()).Draw(t, "used")
 		needed, _ := role.split(used)
 		minimal := asRules(needed)
 		if within, extra := rbacvalidation.Covers(role.rules, minimal); !within {
@@ -32,8 +32,8 @@ func TestAMinimalRoleAllowsWhatWasUsedAndNothingNew(t *testing.T) {
 				t.Fatalf("it loses %v", one)
 			}
 		}
-		for _, kept := range journal.RightsIn(minimal, "") {
-			if !slices.ContainsFunc(used, func(one journal.Right) bool { return covers(kept, one) }) || kept.Verb == "*" {
+		for _, kept := range journal.PermissionsIn(minimal, "") {
+			if !slices.ContainsFunc(used, func(one journal.Permission) bool { return covers(kept, one) }) || kept.Verb == "*" {
 				t.Fatalf("it keeps %v", kept)
 			}
 		}

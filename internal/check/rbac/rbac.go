@@ -1,148 +1,165 @@
-// Package rbac compares the rights that accounts were granted with those that they used.
+// Package rbac compares the permissions that service accounts and users were granted
+// with those that they asked for. It reports what was denied and what was never used,
+// and writes roles that grant only the rest.
 package rbac
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/journal"
-	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/api/journal"
+	"github.com/seatrial/seatrial/internal/check"
 )
 
-// Subject is a service account or a user.
-type Subject struct {
-	// User is as the API server knows it.
-	User   string
-	Groups []string
-	// Person is the name in seatrial.yaml, if it is one of the project's users.
-	Person string
+type checker struct {
+	check.Base
+	run *check.Run
 }
 
-// Check reports on the given users, and on each service account that a component's
-// pod has or that has made a request. Denials count from since.
-func Check(ctx context.Context, client *kube.Client, usages []journal.Usage, users []Subject, since time.Time) ([]event.Permissions, error) {
+// New returns the check of --check-rbac.
+func New(options check.Options) check.Check {
+	if !options.RBAC {
+		return nil
+	}
+	return &checker{}
+}
+
+func (*checker) Requirements() check.Requirements {
+	return check.Requirements{Flag: "--check-rbac", Journal: true}
+}
+
+func (c *checker) Start(_ context.Context, run *check.Run) { c.run = run }
+
+func (c *checker) Finish(ctx context.Context, report *check.Report) error {
+	usages, err := c.run.Recorder.Permissions(ctx)
+	if err != nil {
+		return err
+	}
+	report.Permissions, err = analyze(ctx, c.run.Client.Typed, usages, c.run.Users(), c.run.Began)
+	if err != nil {
+		return err
+	}
+	report.Fail("checks", "no service account is denied", accountDenials(report.Permissions)...)
+	return nil
+}
+
+// accountDenials leaves out the denials of users, which tests bring about on purpose.
+func accountDenials(all []event.Permissions) []string {
+	var messages []string
+	for _, permissions := range all {
+		if permissions.IsUser {
+			continue
+		}
+		for _, denied := range permissions.Denied {
+			messages = append(messages, permissions.Subject()+" was denied to "+denied)
+		}
+	}
+	return messages
+}
+
+// subject is a service account or one of the project's users.
+type subject struct {
+	// name is NAMESPACE/NAME for a service account, and as in seatrial.yaml for a user.
+	name   string
+	isUser bool
+	// username and groups are as the API server knows them.
+	username string
+	groups   []string
+}
+
+// analyze reports on the active service accounts and then on the users. Only denials after since count.
+func analyze(
+	ctx context.Context, client kubernetes.Interface, usages []journal.Usage, users []check.User, since time.Time,
+) ([]event.Permissions, error) {
 	policy, err := readPolicy(ctx, client)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cluster's roles: %w", err)
 	}
-	accounts, err := accountsOf(ctx, client, usages)
+	subjects, err := activeAccounts(ctx, client, usages)
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the components' service accounts: %w", err)
 	}
-	accounts = slices.DeleteFunc(accounts, func(account Subject) bool {
-		return slices.ContainsFunc(users, func(user Subject) bool { return user.User == account.User })
-	})
+	for _, user := range users {
+		// A user with a token is a service account, and is listed only as the user.
+		subjects = slices.DeleteFunc(subjects, func(s subject) bool { return !s.isUser && s.username == user.Username })
+		subjects = append(subjects, subject{name: user.Name, isUser: true, username: user.Username, groups: user.Groups})
+	}
 	var all []event.Permissions
-	for _, subject := range append(accounts, users...) {
-		var used []journal.Right
-		var denied []journal.Right
-		for _, usage := range usages {
-			if usage.User == subject.User && !usage.Denied {
-				used = append(used, usage.Right)
-			} else if usage.User == subject.User && usage.Last.After(since) {
-				denied = append(denied, usage.Right)
-			}
-		}
-		grants := policy.grantsTo(subject)
-		if len(grants)+len(denied) == 0 {
+	for _, s := range subjects {
+		used, denied := s.requests(usages, since)
+		grants := policy.grantsTo(s)
+		if len(grants) == 0 && len(denied) == 0 {
 			continue
 		}
-		account, _ := journal.Account(subject.User)
-		rights := event.Permissions{Name: cmp.Or(subject.Person, account), IsUser: subject.Person != "", Denied: describeDenials(denied, grants)}
-		if rights.Unused, rights.Minimal, err = minimize(rights.Name, grants, used); err != nil {
+		unused, minimal, err := minimize(s.name, grants, used)
+		if err != nil {
 			return nil, err
 		}
-		all = append(all, rights)
+		all = append(all, event.Permissions{
+			Name: s.name, IsUser: s.isUser, Denied: describeDenials(denied, grants), Unused: unused, Minimal: minimal,
+		})
 	}
 	return all, nil
 }
 
-// accountsOf leaves out those that went with their tests.
-func accountsOf(ctx context.Context, client *kube.Client, usages []journal.Usage) ([]Subject, error) {
-	pods, podsErr := client.Typed.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
-	accounts, accountsErr := client.Typed.CoreV1().ServiceAccounts("").List(ctx, metav1.ListOptions{})
-	namespaces, err := client.Typed.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Active"})
-	if err = errors.Join(podsErr, accountsErr, err); err != nil {
+func (s subject) requests(usages []journal.Usage, since time.Time) (used, denied []journal.Permission) {
+	for _, usage := range usages {
+		if usage.User != s.username {
+			continue
+		}
+		if !usage.Denied {
+			used = append(used, usage.Permission)
+		} else if usage.Last.After(since) {
+			denied = append(denied, usage.Permission)
+		}
+	}
+	return used, denied
+}
+
+// activeAccounts returns the service accounts that a component's pod runs as, or that have
+// made a request. It leaves out those that have been deleted with a test's namespace.
+func activeAccounts(ctx context.Context, client kubernetes.Interface, usages []journal.Usage) ([]subject, error) {
+	core := client.CoreV1()
+	pods, err := core.Pods("").List(ctx, metav1.ListOptions{})
+	if err != nil {
 		return nil, err
 	}
-	active := map[string]bool{}
+	accounts, err := core.ServiceAccounts("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	namespaces, err := core.Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Active"})
+	if err != nil {
+		return nil, err
+	}
+	active, liveNamespaces := sets.New[string](), sets.New[string]()
 	for _, usage := range usages {
-		active[usage.User] = true
+		active.Insert(usage.User)
 	}
 	for _, pod := range pods.Items {
 		if pod.Annotations[annotation.Revision] != "" {
-			active[serviceaccount.MakeUsername(pod.Namespace, pod.Spec.ServiceAccountName)] = true
+			active.Insert(serviceaccount.MakeUsername(pod.Namespace, pod.Spec.ServiceAccountName))
 		}
 	}
-	var subjects []Subject
+	for _, namespace := range namespaces.Items {
+		liveNamespaces.Insert(namespace.Name)
+	}
+	var subjects []subject
 	for _, account := range accounts.Items {
-		name := serviceaccount.MakeUsername(account.Namespace, account.Name)
-		if active[name] && slices.ContainsFunc(namespaces.Items, func(n corev1.Namespace) bool { return n.Name == account.Namespace }) {
-			subjects = append(subjects, Subject{User: name, Groups: []string{serviceaccount.MakeNamespaceGroupName(account.Namespace)}})
+		username := serviceaccount.MakeUsername(account.Namespace, account.Name)
+		if active.Has(username) && liveNamespaces.Has(account.Namespace) {
+			groups := []string{serviceaccount.MakeNamespaceGroupName(account.Namespace)}
+			subjects = append(subjects, subject{name: account.Namespace + "/" + account.Name, username: username, groups: groups})
 		}
 	}
 	return subjects, nil
-}
-
-// describeDenials joins those that one rule would allow.
-func describeDenials(denied []journal.Right, grants []grant) []string {
-	places := map[journal.Right]map[string]bool{}
-	for _, right := range denied {
-		key := right
-		key.Namespace = ""
-		// The name matters only where the right is granted for other names.
-		if !slices.ContainsFunc(grants, func(g grant) bool { return g.allowsByOtherName(right) }) {
-			key.Name = ""
-		}
-		if places[key] == nil {
-			places[key] = map[string]bool{}
-		}
-		places[key][right.Namespace] = true
-	}
-	var lines []string
-	for right, namespaces := range places {
-		where := fmt.Sprintf("in %d namespaces", len(namespaces))
-		if namespaces[""] {
-			where = "cluster-wide"
-		} else if len(namespaces) == 1 {
-			where = "in " + slices.Collect(maps.Keys(namespaces))[0]
-		}
-		line := fmt.Sprintf("%s %s %s; %s", right.Verb, right.Resource+right.URL, where, Remedy(right))
-		lines = append(lines, line)
-	}
-	return slices.Sorted(slices.Values(lines))
-}
-
-// Remedy gives the rule for a right that was denied.
-func Remedy(right journal.Right) string {
-	remedy := "its role needs " + inline(asRule(right))
-	if right.Verb == "escalate" || right.Verb == "bind" {
-		remedy += ", or all the rights that it tried to grant"
-	}
-	return remedy
-}
-
-// inline writes a rule as a line of YAML.
-func inline(rule rbacv1.PolicyRule) string {
-	if len(rule.NonResourceURLs) > 0 {
-		return fmt.Sprintf("{nonResourceURLs: [%q], verbs: [%s]}", rule.NonResourceURLs[0], strings.Join(rule.Verbs, ", "))
-	}
-	names := ""
-	if len(rule.ResourceNames) > 0 {
-		names = fmt.Sprintf("resourceNames: [%s], ", strings.Join(rule.ResourceNames, ", "))
-	}
-	return fmt.Sprintf("{apiGroups: [%q], resources: [%s], %sverbs: [%s]}", rule.APIGroups[0], strings.Join(rule.Resources, ", "), names, strings.Join(rule.Verbs, ", "))
 }

@@ -1,12 +1,10 @@
-// Package restarts notices components' containers that end without being asked to.
+// Package restarts reports the components' containers that end without being asked to,
+// as after a panic.
 package restarts
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,133 +12,96 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 const (
-	shownLogLines = 10
-	lastLookLimit = 10 * time.Second
+	shownLogLines  = 10
+	requestTimeout = 10 * time.Second
 )
 
-var pods = kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("pods")}
+var allPods = kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("pods")}
 
-// Watcher follows the components' pods during a run.
-type Watcher struct {
-	client *kube.Client
-	stop   context.CancelFunc
-	done   chan struct{}
-	// known has the ids of the containers that have ended and been dealt with.
-	known map[string]bool
-	// startedWith has the image in the spec when each container was first seen.
-	startedWith map[string]string
-	found       []*restart
+type checker struct {
+	check.Base
+	fail      bool
+	run       *check.Run
+	detector  *detector
+	stopWatch context.CancelFunc
+	watch     sync.WaitGroup
 }
 
-type restart struct {
-	pod, container string
-	count          int
-	exit           string
-	log            []string
-}
+// New returns the check, which is always on. A restart is a warning unless the options make it a failure.
+func New(options check.Options) check.Check { return &checker{fail: options.FailOnRestart} }
 
-// Watch returns once it knows the restarts that happened before.
-func Watch(ctx context.Context, client *kube.Client) *Watcher {
-	w := &Watcher{client: client, done: make(chan struct{}), known: map[string]bool{}, startedWith: map[string]string{}}
-	ctx, w.stop = context.WithCancel(ctx)
+// Start returns once it knows the restarts that happened before the run, which do not count.
+func (c *checker) Start(ctx context.Context, run *check.Run) {
+	c.run = run
+	c.detector = newDetector(c.readLog)
+	ctx, c.stopWatch = context.WithCancel(ctx)
 	listed := make(chan struct{})
-	go func() {
-		defer close(w.done)
+	markListed := sync.OnceFunc(func() { close(listed) })
+	c.watch.Go(func() {
+		defer markListed()
 		first := true
-		_ = client.Until(ctx, pods, func(found []*unstructured.Unstructured) (bool, error) {
-			if w.look(ctx, found, !first); first {
-				close(listed)
+		// The watch ends only with ctx, or if pods may not be read.
+		_ = run.Client.Until(ctx, allPods, func(found []*unstructured.Unstructured) (bool, error) {
+			if first {
+				c.detector.ignorePast(componentPods(found))
+			} else {
+				c.detector.observe(ctx, componentPods(found))
 			}
 			first = false
+			markListed()
 			return false, nil
 		})
-	}()
-	select {
-	case <-listed:
-	case <-w.done:
-	}
-	return w
+	})
+	<-listed
 }
 
-// Finish ends the watch, and describes each container that restarted.
-func (w *Watcher) Finish(ctx context.Context) []string {
-	w.stop()
-	<-w.done
-	ctx, cancel := context.WithTimeout(ctx, lastLookLimit)
+// Finish lists the pods once more, since the watch may be behind.
+func (c *checker) Finish(ctx context.Context, report *check.Report) error {
+	c.stopWatch()
+	c.watch.Wait()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_ = w.client.Until(ctx, pods, func(found []*unstructured.Unstructured) (bool, error) {
-		w.look(ctx, found, true)
+	// If this fails, what the watch saw is still worth reporting.
+	_ = c.run.Client.Until(ctx, allPods, func(found []*unstructured.Unstructured) (bool, error) {
+		c.detector.observe(ctx, componentPods(found))
 		return true, nil
 	})
-	var descriptions []string
-	for _, r := range w.found {
-		times := "once"
-		if r.count > 1 {
-			times = fmt.Sprintf("%d times", r.count)
-		}
-		headline := fmt.Sprintf("the container %s of the component's Pod %s restarted %s during the run; it %s", r.container, r.pod, times, r.exit)
-		descriptions = append(descriptions, strings.Join(append([]string{headline}, r.log...), "\n  "))
+	descriptions := c.detector.describe()
+	if c.fail {
+		report.Fail("components", "no component restarts", descriptions...)
+		return nil
 	}
-	return descriptions
+	for _, description := range descriptions {
+		c.run.Emit(event.Warning{Text: description})
+	}
+	return nil
 }
 
-func (w *Watcher) look(ctx context.Context, objects []*unstructured.Unstructured, report bool) {
+func componentPods(objects []*unstructured.Unstructured) []*corev1.Pod {
+	var pods []*corev1.Pod
 	for _, object := range objects {
-		var pod corev1.Pod
-		if object.GetAnnotations()[annotation.Revision] == "" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
+		if object.GetAnnotations()[annotation.Revision] == "" {
 			continue
 		}
-		statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-		for i, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-			at := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name })
-			if at < 0 {
-				continue
-			}
-			status := statuses[at]
-			w.startedWith[status.ContainerID] = cmp.Or(w.startedWith[status.ContainerID], container.Image)
-			for _, ended := range []*corev1.ContainerStateTerminated{status.LastTerminationState.Terminated, status.State.Terminated} {
-				if ended == nil || w.known[ended.ContainerID] {
-					continue
-				}
-				w.known[ended.ContainerID] = true
-				asked := pod.DeletionTimestamp != nil && ended == status.State.Terminated || cmp.Or(w.startedWith[ended.ContainerID], container.Image) != container.Image
-				if report && !asked && restarts(&pod, container, i < len(pod.Spec.InitContainers), ended) {
-					w.record(ctx, &pod, container.Name, ended, ended != status.State.Terminated)
-				}
-			}
+		var pod corev1.Pod
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
+			continue
 		}
+		pods = append(pods, &pod)
 	}
+	return pods
 }
 
-// restarts tells a crash from the end of work that was meant to end.
-func restarts(pod *corev1.Pod, container corev1.Container, isInit bool, ended *corev1.ContainerStateTerminated) bool {
-	sidecar := container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
-	if pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && (!isInit || sidecar) {
-		return true
-	}
-	return pod.Spec.RestartPolicy != corev1.RestartPolicyNever && !sidecar && ended.ExitCode != 0
-}
-
-// record reads the log at once, since the kubelet keeps few dead containers.
-func (w *Watcher) record(ctx context.Context, pod *corev1.Pod, container string, ended *corev1.ContainerStateTerminated, replaced bool) {
-	name := pod.Namespace + "/" + pod.Name
-	if i := slices.IndexFunc(w.found, func(r *restart) bool { return r.pod == name && r.container == container }); i >= 0 {
-		w.found[i].count++
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookLimit)
+// readLog outlasts ctx, so that the end of the watch does not cut it short.
+func (c *checker) readLog(ctx context.Context, pod *corev1.Pod, container string, previous bool) []string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	var lines []string
-	// The next container may start, or the status catch up, between the two reads.
-	for _, previous := range []bool{true, false, true} {
-		if len(lines) == 0 && (previous || !replaced) {
-			lines = diagnose.LogExcerpt(ctx, w.client, pod, container, previous, shownLogLines)
-		}
-	}
-	w.found = append(w.found, &restart{pod: name, container: container, count: 1, exit: diagnose.DescribeExit(ended), log: lines})
+	return diagnose.LogExcerpt(ctx, c.run.Client, pod, container, previous, shownLogLines)
 }

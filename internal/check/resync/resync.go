@@ -7,125 +7,195 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/journal"
-	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/api/journal"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/operator"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/suite"
 )
 
-const (
-	restartLimit = 2 * time.Minute
-	lookEvery    = 50 * time.Millisecond
-)
-
-// Checker checks one run, one step at a time.
-type Checker struct {
-	Client   *kube.Client
-	Journal  *journal.Recorder
-	Settings config.Resync
-	// IsBuilt tells the images that were built from Go.
-	IsBuilt func(image string) bool
-	Emit    event.Sink
-	// Restarts counts those that were judged.
-	Restarts int
-
-	// seen is how many of the journal's writes have been looked at.
-	seen, gaps int
-	// noise has the fields that change with every restart.
-	noise map[field]bool
+// tracker is an operator.Tracker, or a test's fake.
+type tracker interface {
+	Discover(ctx context.Context, settings operator.Settings) (operator.Set, error)
+	Restart(ctx context.Context) error
+	Settle(ctx context.Context) (operator.Set, []journal.Write, error)
 }
 
-// Begin finds the operators, and restarts them once to start from a clean slate.
-func (c *Checker) Begin(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, restlessLimit)
-	defer cancel()
-	// One that is ready may not have made its first request yet.
-	_ = kube.Poll(limited, func() (bool, error) {
-		found, err := c.operators(limited)
-		return len(found) >= max(1, len(c.Settings.Deployments)), err
-	})
-	found, err := c.operators(ctx)
+// checker is both the check and its step hook.
+type checker struct {
+	check.Base
+	tracker tracker
+	// countGaps returns how often the journal has lost writes, and knownGaps is its last answer.
+	countGaps func() int
+	knownGaps int
+	emit      event.Sink
+
+	// noise has the fields that change with every restart.
+	noise map[field]bool
+	// suiteBegan is false if the run ended before it got to a suite.
+	suiteBegan bool
+	// verified counts the restarts whose outcome could fail a test.
+	verified int
+}
+
+// New returns the check of --check-resync.
+func New(options check.Options) check.Check {
+	if !options.Resync {
+		return nil
+	}
+	return &checker{noise: map[field]bool{}}
+}
+
+func (*checker) Requirements() check.Requirements {
+	return check.Requirements{Flag: "--check-resync", Journal: true, Serial: true}
+}
+
+func (c *checker) Start(_ context.Context, run *check.Run) {
+	c.tracker = operator.NewTracker(run.Client.Typed, run.Recorder)
+	c.countGaps = run.Recorder.Gaps
+	c.emit = run.Emit
+}
+
+// BeforeSuite finds the operators, and restarts them once so that no test is blamed for what came before.
+func (c *checker) BeforeSuite(ctx context.Context, next check.Suite, hooks *suite.Hooks) error {
+	c.suiteBegan = true
+	found, err := c.discover(ctx, next)
 	if err != nil {
 		return err
 	}
-	for _, name := range c.Settings.Deployments {
-		if !slices.ContainsFunc(found, func(o operator) bool { return o.String() == name }) {
-			return input.Errorf(c.Settings.At, "--check-resync: there is no Deployment %s whose pods read from the API server", name)
+	c.emit(event.Note{Text: fmt.Sprintf("restarting %v after each step, with one test at a time", found)})
+	hooks.Step = append(hooks.Step, c)
+	operators, _, err := c.tracker.Settle(ctx)
+	if err != nil {
+		return err
+	}
+	return c.reset(ctx, operators)
+}
+
+func (c *checker) discover(ctx context.Context, next check.Suite) (operator.Set, error) {
+	settings := next.Project.Resync
+	isBuilt := func(image string) bool {
+		_, built := next.GoImages.Running(image)
+		return built
+	}
+	found, err := c.tracker.Discover(ctx, operator.Settings{Deployments: settings.Deployments, IsBuilt: isBuilt, Quiet: settings.Quiet})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range settings.Deployments {
+		if !slices.ContainsFunc(found, func(o operator.Operator) bool { return o.String() == name }) {
+			return nil, input.Errorf(settings.At, "--check-resync: there is no Deployment %s whose pods read from the API server", name)
 		}
 	}
 	if len(found) == 0 {
-		return input.Errorf(c.Settings.At, `--check-resync found no operator: no Deployment with a "go" image reads from the API server; name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`)
+		return nil, input.Errorf(settings.At, `--check-resync found no operator: no Deployment with a "go" image reads from the API server; `+
+			`name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`)
 	}
-	c.Emit(event.Note{Text: fmt.Sprintf("restarting %v after each step, with one test at a time", found)})
-	return c.check(ctx, false, true)
+	return found, nil
 }
 
-// Name is what a test opts out by.
-func (*Checker) Name() string { return "resync" }
-
-// Expectation names the case that fails after a command.
-func (*Checker) Expectation() string { return "no missed event" }
-
-// AfterStep restarts the operators if anything that they read has changed, and fails if they then change something.
-func (c *Checker) AfterStep(ctx context.Context) error { return c.check(ctx, true, false) }
-
-// AfterTest is like AfterStep, but without verify it accepts whatever they change.
-func (c *Checker) AfterTest(ctx context.Context, verify bool) error {
-	return c.check(ctx, verify, false)
-}
-
-func (c *Checker) check(ctx context.Context, judge, always bool) error {
-	operators, earlier, err := c.settle(ctx)
-	if err != nil {
-		return err
+func (c *checker) Finish(ctx context.Context, _ *check.Report) error {
+	if ctx.Err() != nil || !c.suiteBegan {
+		return ctx.Err()
 	}
-	if !always && !slices.ContainsFunc(earlier, operators.isNews) {
+	if c.verified == 0 {
+		c.emit(event.Warning{Text: "--check-resync judged nothing: no step wrote what the operator reads"})
 		return nil
 	}
-	first, err := c.restart(ctx, operators)
+	c.emit(event.Note{Text: fmt.Sprintf("restarts that --check-resync judged: %d", c.verified)})
+	return nil
+}
+
+func (*checker) Name() string { return "resync" }
+
+func (*checker) Expectation() string { return "no missed event" }
+
+func (c *checker) AfterStep(ctx context.Context) error { return c.restartIfTriggered(ctx, true) }
+
+func (c *checker) AfterTest(ctx context.Context, verify bool) error {
+	return c.restartIfTriggered(ctx, verify)
+}
+
+// restartIfTriggered restarts the operators if anything that they read has changed.
+// With verify, it fails if they then change something.
+func (c *checker) restartIfTriggered(ctx context.Context, verify bool) error {
+	operators, stepWrites, err := c.tracker.Settle(ctx)
 	if err != nil {
 		return err
 	}
-	changed := c.lasting(first, operators)
-	if len(changed) > 0 && judge {
-		// Whatever a second restart changes too is no reaction to anything.
-		second, err := c.restart(ctx, operators)
-		if err != nil {
+	switch {
+	case !slices.ContainsFunc(stepWrites, operators.IsTrigger):
+		return nil
+	case verify:
+		return c.verify(ctx, operators, stepWrites)
+	default:
+		return c.reset(ctx, operators)
+	}
+}
+
+// reset lets the operators catch up on whatever they have missed.
+func (c *checker) reset(ctx context.Context, operators operator.Set) error {
+	if _, err := c.restart(ctx, operators); err != nil {
+		return err
+	}
+	c.knownGaps = c.countGaps()
+	return nil
+}
+
+func (c *checker) verify(ctx context.Context, operators operator.Set, stepWrites []journal.Write) error {
+	restartWrites, err := c.restart(ctx, operators)
+	if err != nil {
+		return err
+	}
+	if len(c.differences(restartWrites, operators)) > 0 {
+		if err := c.learnNoise(ctx, operators); err != nil {
 			return err
 		}
-		for _, again := range c.lasting(second, operators) {
-			c.noise[again.field()] = true
-		}
-		changed = c.lasting(first, operators)
 	}
-	_, gaps := c.Journal.Writes()
-	lost := gaps != c.gaps
-	if c.gaps = gaps; !judge {
-		return nil
-	}
-	if c.Restarts++; lost {
+	c.verified++
+	if gaps := c.countGaps(); gaps != c.knownGaps {
+		c.knownGaps = gaps
 		return errors.New("--check-resync cannot judge this step: the journal lost some of its writes")
 	}
-	// An old pod that still changed something was not done.
-	disturbs := func(write journal.Write) bool {
-		return operators.isNews(write) || write.Real() && operators.hasPod(write.Pod)
-	}
-	if i := slices.IndexFunc(first, disturbs); len(changed) > 0 && i >= 0 && first[i].Time.Before(changed[0].write.Time) {
-		c.Emit(event.Warning{Text: fmt.Sprintf("--check-resync cannot judge a change to %s, since %s wrote %s meanwhile", changed[0].write.Object(), first[i].Writer(), first[i].Object())})
+	changed := c.differences(restartWrites, operators)
+	if len(changed) == 0 {
 		return nil
 	}
-	return describe(changed, earlier, operators)
+	late := changed[0].write
+	if other, found := interference(restartWrites, late, operators); found {
+		c.emit(event.Warning{Text: fmt.Sprintf("--check-resync cannot judge a change to %s, since %s wrote %s meanwhile",
+			late.Object(), other.Writer(), other.Object())})
+		return nil
+	}
+	return errors.New(describe(changed, missedTriggers(stepWrites, late, operators)))
+}
+
+// learnNoise restarts the operators again. Nothing has happened since the last restart,
+// so whatever they change now is not a reaction to an event.
+func (c *checker) learnNoise(ctx context.Context, operators operator.Set) error {
+	writes, err := c.restart(ctx, operators)
+	if err != nil {
+		return err
+	}
+	for _, d := range netChanges(writes, operators) {
+		c.noise[d.field()] = true
+	}
+	return nil
+}
+
+// differences returns what the operators' new pods changed, without known noise.
+func (c *checker) differences(writes []journal.Write, operators operator.Set) []difference {
+	return slices.DeleteFunc(netChanges(writes, operators), func(d difference) bool { return c.noise[d.field()] })
 }
 
 // restart returns the writes until the new pods have settled.
-func (c *Checker) restart(ctx context.Context, old operators) ([]journal.Write, error) {
-	if err := c.replacePods(ctx); err != nil {
+func (c *checker) restart(ctx context.Context, old operator.Set) ([]journal.Write, error) {
+	if err := c.tracker.Restart(ctx); err != nil {
 		return nil, fmt.Errorf("--check-resync cannot restart %v: %w", old, err)
 	}
-	_, writes, err := c.settle(ctx)
+	_, writes, err := c.tracker.Settle(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("--check-resync restarted %v: %w", old, err)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 )
 
-// container is one name in a pod, through its restarts. The API gives a log by
-// that name alone, so it is the lines' times that keep them from being repeated.
+// container follows one of a pod's containers through its restarts. The API finds a log
+// by the container's name alone, so the lines' timestamps keep them from being shown twice.
 type container struct {
 	*Pods
 	pod     *followedPod
@@ -50,7 +50,8 @@ func (c *container) String() string { return c.pod.latest.Load().Name + "/" + c.
 
 func (c *container) readSoFar(ctx context.Context) error {
 	status := c.status()
-	if c.restarts = status.RestartCount; !hasLog(status) || c.Previous && status.LastTerminationState.Terminated == nil {
+	c.restarts = status.RestartCount
+	if !hasLog(status) || c.Previous && status.LastTerminationState.Terminated == nil {
 		return nil
 	}
 	options := corev1.PodLogOptions{Previous: c.Previous}
@@ -78,14 +79,14 @@ func (c *container) follow(ctx context.Context) {
 		if hasLog(status) {
 			c.BeforeReading(ctx)
 			if status.RestartCount > c.restarts {
-				// The one before may have come and gone unread.
+				// The previous container may have started and ended since the last read.
 				_ = c.read(ctx, corev1.PodLogOptions{Previous: true}, true)
 				c.Emit(event.Note{Text: c.String() + " has restarted"})
 				c.restarts = status.RestartCount
 			}
 			// A stream also ends when a connection breaks, or the log is rotated.
 			if err := c.read(ctx, corev1.PodLogOptions{Follow: true}, true); err != nil || status.State.Running != nil {
-				again = time.After(recheck)
+				again = time.After(pollInterval)
 			}
 		}
 		select {
@@ -101,22 +102,28 @@ func (c *container) follow(ctx context.Context) {
 
 func (c *container) read(ctx context.Context, options corev1.PodLogOptions, show bool) error {
 	after, pod := c.last, c.pod.latest.Load()
-	if options.Container, options.Timestamps = c.name, true; !after.IsZero() {
-		options.SinceTime = &metav1.Time{Time: after} // which is cut to seconds
+	options.Container, options.Timestamps = c.name, true
+	if !after.IsZero() {
+		options.SinceTime = &metav1.Time{Time: after} // The API rounds this down to seconds.
 	}
 	stream, err := c.Client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = stream.Close() }()
-	for lines := bufio.NewReader(stream); ; {
+	return c.readLines(stream, after, show)
+}
+
+// readLines skips the lines up to after, which have been read before.
+func (c *container) readLines(log io.Reader, after time.Time, show bool) error {
+	lines := bufio.NewReader(log)
+	for {
 		line, err := lines.ReadString('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err // Part of a secret would not be known for one.
+		atEnd := errors.Is(err, io.EOF)
+		if err != nil && !atEnd {
+			return err // The line is dropped, since a secret that was cut in two could not be masked.
 		}
-		stamp, text, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
-		// What has no time is the kubelet's, about a log that has been removed.
-		if written, err := time.Parse(time.RFC3339Nano, stamp); err == nil && written.After(after) {
+		if written, text, ok := parseLine(line); ok && written.After(after) {
 			if written.After(c.last) {
 				c.last = written
 			}
@@ -124,10 +131,17 @@ func (c *container) read(ctx context.Context, options corev1.PodLogOptions, show
 				c.Emit(event.LogLine{Source: c.prefix(), Line: text})
 			}
 		}
-		if err != nil {
-			return nil //nolint:nilerr // It is the end of the log.
+		if atEnd {
+			return nil
 		}
 	}
+}
+
+// parseLine fails for a line with no timestamp, which is the kubelet's own remark that a log has been removed.
+func parseLine(line string) (written time.Time, text string, ok bool) {
+	stamp, text, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+	written, err := time.Parse(time.RFC3339Nano, stamp)
+	return written, text, err == nil
 }
 
 func (c *container) prefix() string {

@@ -11,25 +11,37 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// lineage finds out what descends from some objects. Labels could not tell the
-// pods of a CronJob or a custom resource, and other pods may share them.
+// lineage follows owner references to find what descends from some objects. Labels would not
+// do: they do not lead from a CronJob or a custom resource to its pods, and other pods may share them.
 type lineage struct {
 	client    *kube.Client
 	ancestors []corev1.ObjectReference
-	// owners has those of each object that has been read.
+	// owners caches the owner references of each object that has been read.
 	owners map[types.UID][]metav1.OwnerReference
 }
 
-func (l *lineage) descends(ctx context.Context, object corev1.ObjectReference, passed ...types.UID) bool {
-	if slices.ContainsFunc(l.ancestors, func(ancestor corev1.ObjectReference) bool {
-		return ancestor.GroupVersionKind().GroupKind() == object.GroupVersionKind().GroupKind() && ancestor.Name == object.Name &&
-			(ancestor.Namespace == object.Namespace || l.isClusterWide(ctx, object))
-	}) {
+// descends reports whether object is one of the ancestors, or is owned by one at any depth.
+// visited guards against a cycle of owners.
+func (l *lineage) descends(ctx context.Context, object corev1.ObjectReference, visited ...types.UID) bool {
+	if l.isAncestor(ctx, object) {
 		return true
 	}
-	return !slices.Contains(passed, object.UID) && slices.ContainsFunc(l.ownersOf(ctx, object), func(owner metav1.OwnerReference) bool {
-		above := corev1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: object.Namespace, Name: owner.Name, UID: owner.UID}
-		return l.descends(ctx, above, append(passed, object.UID)...)
+	if slices.Contains(visited, object.UID) {
+		return false
+	}
+	visited = append(visited, object.UID)
+	return slices.ContainsFunc(l.ownersOf(ctx, object), func(owner metav1.OwnerReference) bool {
+		parent := corev1.ObjectReference{
+			APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: object.Namespace, Name: owner.Name, UID: owner.UID,
+		}
+		return l.descends(ctx, parent, visited...)
+	})
+}
+
+func (l *lineage) isAncestor(ctx context.Context, object corev1.ObjectReference) bool {
+	return slices.ContainsFunc(l.ancestors, func(ancestor corev1.ObjectReference) bool {
+		sameKind := ancestor.GroupVersionKind().GroupKind() == object.GroupVersionKind().GroupKind()
+		return sameKind && ancestor.Name == object.Name && (ancestor.Namespace == object.Namespace || l.isClusterWide(ctx, object))
 	})
 }
 

@@ -1,10 +1,8 @@
 package logs
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,11 +16,10 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
-// recheck is how often to look for what no change to a pod announces.
-const recheck = time.Second
+// pollInterval is how often to look for what no change to a pod announces.
+const pollInterval = time.Second
 
 // Pods reads the logs of the pods that descend from some objects.
 type Pods struct {
@@ -38,7 +35,7 @@ type Pods struct {
 	BeforeReading func(context.Context)
 
 	lineage lineage
-	// seen has every pod that has been judged, and nil for another's.
+	// seen has every pod in the namespace. It is nil for those that are not ours.
 	seen map[types.UID]*followedPod
 	// containers counts those that have been seen. From the second on, lines get a prefix.
 	containers atomic.Int64
@@ -49,8 +46,8 @@ type followedPod struct {
 	latest     atomic.Pointer[corev1.Pod]
 	containers []*container
 	gone       chan struct{}
-	// trouble is what has last been said of it.
-	trouble string
+	// problem is the last that was reported.
+	problem string
 }
 
 // Read returns at the end of the logs or, with Follow, of ctx.
@@ -69,73 +66,114 @@ func (p *Pods) Read(ctx context.Context) error {
 		if err != nil && !first && kube.Transient(err) {
 			return false, nil // The next change brings these pods again.
 		}
-		if err == nil && first {
-			err, first = p.readSoFar(ctx, arrived), false
+		if err != nil {
+			return false, err
 		}
-		if err != nil || !p.Follow {
-			return true, err
-		}
-		for _, pod := range arrived {
-			followers.Go(func() { p.followTrouble(ctx, pod) })
-			for _, c := range pod.containers {
-				followers.Go(func() { c.follow(ctx) })
+		if first {
+			first = false
+			if err := p.readSoFar(ctx, arrived); err != nil {
+				return false, err
 			}
 		}
+		if !p.Follow {
+			return true, nil
+		}
+		p.startFollowers(ctx, &followers, arrived)
 		return false, nil
 	})
 }
 
-// update returns those of our pods that are new.
-func (p *Pods) update(ctx context.Context, found []*unstructured.Unstructured) (arrived []*followedPod, err error) {
-	present, strangers := map[types.UID]bool{}, false
-	for _, object := range found {
-		_, known := p.seen[object.GetUID()]
-		present[object.GetUID()], strangers = true, strangers || !known
+func (p *Pods) startFollowers(ctx context.Context, followers *sync.WaitGroup, pods []*followedPod) {
+	for _, pod := range pods {
+		followers.Go(func() { p.followProblem(ctx, pod) })
+		for _, c := range pod.containers {
+			followers.Go(func() { c.follow(ctx) })
+		}
 	}
-	if p.Owners != nil && (strangers || len(found) == 0) {
-		if p.lineage.ancestors, err = p.Owners(ctx); err != nil {
+}
+
+// update takes in the pods that exist now, and returns those of ours that are new.
+func (p *Pods) update(ctx context.Context, found []*unstructured.Unstructured) ([]*followedPod, error) {
+	if p.Owners != nil && (len(found) == 0 || slices.ContainsFunc(found, p.isNew)) {
+		owners, err := p.Owners(ctx)
+		if err != nil {
 			return nil, err
 		}
+		p.lineage.ancestors = owners
 	}
+	var arrived []*followedPod
 	for _, object := range found {
-		uid := object.GetUID()
-		pod, known := p.seen[uid]
-		if !known {
-			p.lineage.owners[uid] = object.GetOwnerReferences()
-			if p.seen[uid] = nil; p.isOurs(ctx, corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: object.GetNamespace(), Name: object.GetName(), UID: uid}) {
-				pod = &followedPod{gone: make(chan struct{})}
-				p.seen[uid], arrived = pod, append(arrived, pod)
-			}
+		isNew := p.isNew(object)
+		if isNew {
+			p.seen[object.GetUID()] = p.followIfOurs(ctx, object)
 		}
-		if pod != nil {
-			err = errors.Join(err, p.refresh(pod, object))
+		pod := p.seen[object.GetUID()]
+		if pod == nil {
+			continue
 		}
+		if err := p.refresh(pod, object); err != nil {
+			return nil, err
+		}
+		if isNew {
+			arrived = append(arrived, pod)
+		}
+	}
+	p.forgetAllBut(found)
+	return arrived, nil
+}
+
+func (p *Pods) isNew(object *unstructured.Unstructured) bool {
+	_, known := p.seen[object.GetUID()]
+	return !known
+}
+
+// followIfOurs returns nil for a pod that descends from none of the owners.
+func (p *Pods) followIfOurs(ctx context.Context, pod *unstructured.Unstructured) *followedPod {
+	p.lineage.owners[pod.GetUID()] = pod.GetOwnerReferences()
+	reference := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: pod.GetUID()}
+	if !p.isOurs(ctx, reference) {
+		return nil
+	}
+	return &followedPod{gone: make(chan struct{})}
+}
+
+// forgetAllBut ends the followers of the pods that have been deleted.
+func (p *Pods) forgetAllBut(found []*unstructured.Unstructured) {
+	present := map[types.UID]bool{}
+	for _, object := range found {
+		present[object.GetUID()] = true
 	}
 	for uid, pod := range p.seen {
-		if !present[uid] {
-			if delete(p.seen, uid); pod != nil {
-				close(pod.gone)
-			}
-			delete(p.lineage.owners, uid)
+		if present[uid] {
+			continue
+		}
+		delete(p.seen, uid)
+		delete(p.lineage.owners, uid)
+		if pod != nil {
+			close(pod.gone)
 		}
 	}
-	return arrived, err
 }
 
 func (p *Pods) isOurs(ctx context.Context, object corev1.ObjectReference) bool {
 	return p.Owners == nil || p.lineage.descends(ctx, object)
 }
 
+// refresh stores the pod's new state, and wakes its containers' followers.
 func (p *Pods) refresh(pod *followedPod, object *unstructured.Unstructured) error {
 	earlier := pod.latest.Load()
 	if earlier != nil && earlier.ResourceVersion == object.GetResourceVersion() {
 		return nil
 	}
 	var latest corev1.Pod
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &latest)
-	if pod.latest.Store(&latest); earlier == nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &latest); err != nil {
+		return err
+	}
+	pod.latest.Store(&latest)
+	if earlier == nil {
 		for _, spec := range slices.Concat(latest.Spec.InitContainers, latest.Spec.Containers) {
-			pod.containers = append(pod.containers, &container{Pods: p, pod: pod, name: spec.Name, changed: make(chan struct{}, 1), last: p.start})
+			c := &container{Pods: p, pod: pod, name: spec.Name, changed: make(chan struct{}, 1), last: p.start}
+			pod.containers = append(pod.containers, c)
 			p.containers.Add(1)
 		}
 	}
@@ -145,7 +183,7 @@ func (p *Pods) refresh(pod *followedPod, object *unstructured.Unstructured) erro
 		default:
 		}
 	}
-	return err
+	return nil
 }
 
 // readSoFar reads one log after another, and then says what is wrong.
@@ -159,61 +197,15 @@ func (p *Pods) readSoFar(ctx context.Context, pods []*followedPod) error {
 		}
 	}
 	for _, pod := range pods {
-		p.tellTrouble(ctx, pod)
+		p.reportProblem(ctx, pod)
 	}
 	if len(pods) == 0 {
-		p.tellAbsence(ctx)
+		p.reportNoPods(ctx)
 	} else if p.Previous && !restarted {
 		p.Emit(event.Note{Text: "no container of " + p.Subject + " has restarted"})
 	}
-	return cmp.Or(context.Cause(ctx), errors.Join(errs...))
-}
-
-func (p *Pods) tellAbsence(ctx context.Context) {
-	p.Emit(event.Note{Text: p.Subject + " has no pods" + map[bool]string{true: " yet"}[p.Follow]})
-	told := map[types.UID]bool{}
-	for _, refusal := range slices.Backward(p.events(ctx, p.Namespace, "reason=FailedCreate")) {
-		if about := refusal.InvolvedObject; !told[about.UID] && p.isOurs(ctx, about) {
-			told[about.UID] = true
-			p.Emit(event.Warning{Text: fmt.Sprintf("%s %s/%s cannot make its pods: %s", about.Kind, about.Namespace, about.Name, refusal.Message)})
-		}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-}
-
-func (p *Pods) followTrouble(ctx context.Context, pod *followedPod) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-pod.gone:
-			return
-		case <-time.After(recheck):
-			p.tellTrouble(ctx, pod)
-		}
-	}
-}
-
-func (p *Pods) tellTrouble(ctx context.Context, pod *followedPod) {
-	latest := pod.latest.Load()
-	var events []corev1.Event
-	if latest.Status.Phase == corev1.PodPending {
-		events = p.events(ctx, latest.Namespace, "involvedObject.uid="+string(latest.UID))
-	}
-	trouble, _ := diagnose.PodProblem(latest, events)
-	if trouble != "" && trouble != pod.trouble {
-		p.Emit(event.Warning{Text: fmt.Sprintf("Pod %s/%s %s", latest.Namespace, latest.Name, trouble)})
-	} else if trouble == "" && latest.Status.Phase == corev1.PodPending && !p.Follow {
-		p.Emit(event.Note{Text: fmt.Sprintf("Pod %s/%s has not started yet", latest.Namespace, latest.Name)})
-	}
-	pod.trouble = trouble
-}
-
-// events returns them in the order of time, or none if they cannot be read.
-func (p *Pods) events(ctx context.Context, namespace, fields string) []corev1.Event {
-	list, err := p.Client.Typed.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields})
-	if err != nil {
-		return nil
-	}
-	slices.SortStableFunc(list.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	return list.Items
+	return errors.Join(errs...)
 }

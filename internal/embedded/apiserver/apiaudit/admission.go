@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apiserver/pkg/admission"
 
-	"github.com/seatrial/seatrial/internal/journal"
+	"github.com/seatrial/seatrial/internal/api/journal"
 )
 
 var (

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/responsewriter"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/seatrial/seatrial/internal/journal"
+	"github.com/seatrial/seatrial/internal/api/journal"
 )
 
 // Recorder keeps the journal. The API server must be wrapped with all
@@ -107,7 +107,7 @@ func (r *Recorder) ServeJournal(next http.Handler) http.Handler {
 		case "pods":
 			page.Pods = r.pods.all()
 		case "rights":
-			page.Rights = r.permissions.all()
+			page.Permissions = r.permissions.all()
 		}
 		out.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(out).Encode(page)

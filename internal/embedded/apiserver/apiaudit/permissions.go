@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
-	"github.com/seatrial/seatrial/internal/journal"
+	"github.com/seatrial/seatrial/internal/api/journal"
 )
 
 // Beyond maxUsages, new entries lose their name and namespace.
@@ -64,7 +64,7 @@ func (a recordingAuthorizer) Authorize(ctx context.Context, request authorizer.A
 }
 
 func (r *Recorder) recordDecision(state *requestState, request authorizer.Attributes, allowed bool) {
-	usage := journal.Usage{User: request.GetUser().GetName(), Denied: !allowed, Right: permissionFor(request)}
+	usage := journal.Usage{User: request.GetUser().GetName(), Denied: !allowed, Permission: permissionFor(request)}
 	state.mu.Lock()
 	defer state.mu.Unlock()
 	if !allowed {
@@ -80,11 +80,11 @@ func (r *Recorder) recordDecision(state *requestState, request authorizer.Attrib
 	r.pods.add(request)
 }
 
-func permissionFor(request authorizer.Attributes) journal.Right {
+func permissionFor(request authorizer.Attributes) journal.Permission {
 	if !request.IsResourceRequest() {
-		return journal.Right{Verb: request.GetVerb(), URL: request.GetPath()}
+		return journal.Permission{Verb: request.GetVerb(), URL: request.GetPath()}
 	}
-	return journal.Right{
+	return journal.Permission{
 		Verb:      request.GetVerb(),
 		Group:     request.GetAPIGroup(),
 		Resource:  path.Join(request.GetResource(), request.GetSubresource()),
@@ -96,8 +96,8 @@ func permissionFor(request authorizer.Attributes) journal.Right {
 // recordGrantedPermissions records that whoever writes a role or a binding has used
 // all that it grants. RBAC demands that without asking the authorizer.
 func (r *Recorder) recordGrantedPermissions(ctx context.Context, write pendingWrite) {
-	for _, permission := range journal.RightsIn(r.rulesGrantedBy(ctx, write), write.Namespace) {
-		r.permissions.add(journal.Usage{User: write.User, Right: permission})
+	for _, permission := range journal.PermissionsIn(r.rulesGrantedBy(ctx, write), write.Namespace) {
+		r.permissions.add(journal.Usage{User: write.User, Permission: permission})
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 
-	"github.com/seatrial/seatrial/internal/journal"
+	"github.com/seatrial/seatrial/internal/api/journal"
+	"github.com/seatrial/seatrial/internal/journal/diff"
 )
 
 // maxWrites bounds memory when writes come faster than anyone fetches them.
@@ -32,7 +33,7 @@ func (p pendingWrite) versioned(object runtime.Object) (runtime.Object, error) {
 }
 
 func (p pendingWrite) withChanges() journal.Write {
-	p.Changes = journal.Diff(p.fieldsOf(p.before), p.fieldsOf(p.after), p.Resource == "secrets")
+	p.Changes = diff.Objects(p.fieldsOf(p.before), p.fieldsOf(p.after), p.Resource == "secrets")
 	return p.Write
 }
 

@@ -1,0 +1,60 @@
+package check
+
+import (
+	"time"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/journal/recorder"
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/secret"
+)
+
+// Run is what a check may use of a test run and its cluster.
+type Run struct {
+	// Began is when the command started, which is before the components were installed.
+	Began time.Time
+	// Project has the first suite's profile applied.
+	Project *config.Config
+	// Client is the administrator's.
+	Client *kube.Client
+	// Recorder has the writes since Start, if any check requires them.
+	Recorder *recorder.Recorder
+	// Secrets has the values to mask in whatever a check saves.
+	Secrets *secret.Set
+	// RefusalLog is the path of an audit log of refused requests. It is empty if the cluster keeps none.
+	RefusalLog string
+	// Users returns the project's users, which a profile may change during the run.
+	Users func() []User
+	// Scratch is a private folder that is removed when the run ends.
+	Scratch string
+	Emit    event.Sink
+}
+
+// User is one of the project's limited users.
+type User struct {
+	// Name is as in seatrial.yaml.
+	Name string
+	// Username and Groups are what the API server authenticates the user as.
+	Username string
+	Groups   []string
+}
+
+// Report collects what the checks have found.
+type Report struct {
+	event.Findings
+	// Failed has a failed test for each check that did not pass.
+	Failed []event.Result
+}
+
+// Fail adds a failed test with one failure for each message. With no message it adds nothing.
+func (r *Report) Fail(suite, name string, messages ...string) {
+	if len(messages) == 0 {
+		return
+	}
+	result := event.Result{Suite: suite, Name: name, Verdict: event.Failed, Started: time.Now()}
+	for _, message := range messages {
+		result.Failures = append(result.Failures, event.Failure{Message: message})
+	}
+	r.Failed = append(r.Failed, result)
+}

@@ -1,0 +1,184 @@
+package testrun
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/secretwatch"
+	"github.com/seatrial/seatrial/internal/suite"
+)
+
+// scheduler runs a plan's suites one after another on one environment.
+type scheduler struct {
+	env     testEnvironment
+	checks  checkSet
+	options TestOptions
+	scratch string
+	began   time.Time
+
+	// installed is the project that the environment was last converged to.
+	installed *project.Project
+	// finished has the suites that have run or failed to set up.
+	finished []suiteResults
+	stubs    []string
+}
+
+type suiteResults struct {
+	results []event.Result
+	// reportFile has no Format unless the suite asks for a file of its own.
+	reportFile suite.ReportFile
+}
+
+// run expects the environment to be converged to the first suite's project.
+// Even with an error, it returns the results so far.
+func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
+	ctx, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	s.installed = runs[0].project
+	secretwatch.Start(ctx, s.env.Client(), s.env.Secrets())
+	checkRun, err := s.startChecks(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+
+	suitesErr := s.runSuites(ctx, runs)
+
+	secretwatch.Sync(ctx, s.env.Client(), s.env.Secrets())
+	report, checksErr := s.checks.finish(ctx, checkRun)
+	if suitesErr != nil {
+		return s.outcome(report), suitesErr
+	}
+	return s.outcome(report), checksErr
+}
+
+func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
+	records, err := s.checks.record(ctx, s.env.Client(), s.installed)
+	if err != nil {
+		return nil, err
+	}
+	run := &check.Run{
+		Began:      s.began,
+		Project:    s.installed.Config,
+		Client:     s.env.Client(),
+		Recorder:   records,
+		Secrets:    s.env.Secrets(),
+		RefusalLog: refusalLog(s.env),
+		Users:      func() []check.User { return checkUsers(s.env) },
+		Scratch:    s.scratch,
+		Emit:       s.env.Emit,
+	}
+	s.checks.start(ctx, run)
+	return run, nil
+}
+
+// runSuites stops at an interrupt, or at the first suite that cannot be set up.
+func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
+	options := s.suiteOptions()
+	for _, run := range runs {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		target, hooks, err := s.setUp(ctx, run, options.SkipRemaining)
+		if err != nil {
+			s.recordSetUpFailure(ctx, run, err)
+			return err
+		}
+		options.Hooks = hooks
+		results := run.Run(ctx, target, options, s.env.Emit)
+		s.record(run, results)
+		s.stubs = append(s.stubs, s.env.UsedStubs(ctx)...)
+		if options.FailFast != nil && *options.FailFast && event.AnyFailed(results) {
+			options.SkipRemaining = true
+		}
+	}
+	return nil
+}
+
+func (s *scheduler) suiteOptions() suite.Options {
+	options := s.options.Options
+	if s.checks.requirements().Serial {
+		options.Parallel = 1
+	}
+	if s.options.Resume != nil {
+		options.Parallel = 1
+		options.Pause = s.pause
+	}
+	return options
+}
+
+func (s *scheduler) pause(ctx context.Context, failed event.Result) {
+	s.env.Emit(event.Paused{Result: failed.Masked(s.env.Secrets().Mask), Kubeconfig: s.env.TestKubeconfig()})
+	s.options.Resume(ctx)
+}
+
+// setUp brings the components to the suite's profile, runs its setup commands, and asks the
+// checks for their hooks. For a suite whose tests will all be skipped, it does only the last.
+func (s *scheduler) setUp(ctx context.Context, run suiteRun, skipped bool) (suite.Target, suite.Hooks, error) {
+	if run.project != s.installed && !skipped {
+		s.env.Emit(event.Note{Text: "bringing the components to the profile of " + run.Name()})
+		if err := s.env.Converge(ctx, run.project); err != nil {
+			return suite.Target{}, suite.Hooks{}, err
+		}
+		s.installed = run.project
+	}
+	target, err := newTarget(ctx, s.env, run.entry.As, s.scratch)
+	if err != nil {
+		return suite.Target{}, suite.Hooks{}, err
+	}
+	if !skipped {
+		if err := s.runSetupCommands(ctx, run, target); err != nil {
+			return suite.Target{}, suite.Hooks{}, err
+		}
+	}
+	settings := run.project.Config
+	hooks, err := s.checks.beforeSuite(ctx, check.Suite{Project: settings, GoImages: goImages(settings, target.Images)})
+	return target, hooks, err
+}
+
+func (s *scheduler) runSetupCommands(ctx context.Context, run suiteRun, target suite.Target) error {
+	for _, command := range run.entry.Setup {
+		if err := run.project.RunCommand(ctx, "setup", command, target.EnvWith(run.entry.Env), s.env.Emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordSetUpFailure adds a failed test, without which the reports would look green. An interrupt is no failure.
+func (s *scheduler) recordSetUpFailure(ctx context.Context, run suiteRun, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	s.record(run, []event.Result{{
+		Suite: run.Name(), Name: "set-up of " + run.Name(), Verdict: event.Failed, Started: time.Now(),
+		Failures: []event.Failure{{Message: err.Error()}},
+	}})
+}
+
+func (s *scheduler) record(run suiteRun, results []event.Result) {
+	finished := suiteResults{results: results}
+	if reporter, ok := run.Suite.(suite.Reporter); ok {
+		finished.reportFile = reporter.ReportFile()
+	}
+	s.finished = append(s.finished, finished)
+}
+
+// outcome masks the results again, since a Secret may have been made after its value was printed.
+func (s *scheduler) outcome(report check.Report) Outcome {
+	outcome := Outcome{Findings: report.Findings, Reports: map[suite.ReportFile][]event.Result{}}
+	outcome.Stubs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.stubs, s.env.KnownStubs()))))
+	for _, finished := range append(s.finished, suiteResults{results: report.Failed}) {
+		for _, result := range finished.results {
+			masked := result.Masked(s.env.Secrets().Mask)
+			outcome.Results = append(outcome.Results, masked)
+			if file := finished.reportFile; file.Format != "" {
+				outcome.Reports[file] = append(outcome.Reports[file], masked)
+			}
+		}
+	}
+	return outcome
+}

@@ -1,0 +1,160 @@
+package testrun
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/environment"
+	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/suite"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw"
+)
+
+// Selection says which tests to load, and how.
+type Selection struct {
+	// Suites are names from seatrial.yaml; none stands for all.
+	Suites []string
+	// TestDirs are folders of Chainsaw tests to run in place of the project's suites.
+	TestDirs []string
+	Chainsaw chainsaw.Flags
+	Shard    suite.Shard
+}
+
+// filter is for the formats that have no selection flags of their own, and so follow Chainsaw's.
+func (s Selection) filter() suite.Filter {
+	return suite.Filter{Labels: s.Chainsaw.Labels, Include: s.Chainsaw.Overrides.Include, Exclude: s.Chainsaw.Overrides.Exclude}
+}
+
+// loadedSuite is a suite, and the entry that it was loaded from.
+type loadedSuite struct {
+	suite.Suite
+	entry config.Suite
+}
+
+// List loads and validates the folder's tests. It runs nothing.
+func List(m environment.Manager, dir string, selection Selection) ([]suite.Suite, error) {
+	p, err := m.LoadProject(dir)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := builtins().load(p.Config, selection, m.Emit)
+	if err != nil {
+		return nil, err
+	}
+	return suitesOf(loaded), nil
+}
+
+// load fails if no test is selected: a wrong path or pattern must not pass for success.
+func (r registry) load(settings *config.Config, selection Selection, emit event.Sink) ([]loadedSuite, error) {
+	entries, err := selection.entries(settings)
+	if err != nil {
+		return nil, err
+	}
+	var formats []suite.Format
+	for _, factory := range r.formats {
+		formats = append(formats, factory(selection))
+	}
+	loaded, err := loadEntries(formats, settings, entries)
+	if err != nil {
+		return nil, err
+	}
+	if len(loaded) == 0 {
+		return nil, input.Errorf(input.Position{File: settings.File}, `no tests found: "tests" is empty`)
+	}
+	suites := suitesOf(loaded)
+	if err := applyShard(selection.Shard, suites); err != nil {
+		return nil, err
+	}
+	if err := review(formats, suites, emit); err != nil {
+		return nil, err
+	}
+	return loaded, nil
+}
+
+// entries returns one for each of TestDirs, and then the project's that are selected.
+func (s Selection) entries(settings *config.Config) ([]config.Suite, error) {
+	var entries []config.Suite
+	for _, dir := range s.TestDirs {
+		path, err := config.Resolve(dir)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, config.Suite{Name: filepath.Clean(dir), Chainsaw: path})
+	}
+	selectsAll := len(s.TestDirs) == 0 && len(s.Suites) == 0
+	var names []string
+	for _, entry := range settings.Tests {
+		names = append(names, entry.Name)
+		if selectsAll || slices.Contains(s.Suites, entry.Name) {
+			entries = append(entries, entry)
+		}
+	}
+	for _, name := range s.Suites {
+		if !slices.Contains(names, name) {
+			return nil, input.Errorf(input.Position{}, "--suite: there is no suite %q%s", name, input.SuggestOrList(name, names))
+		}
+	}
+	return entries, nil
+}
+
+// loadEntries goes on after a mistake, so that the user sees those of all suites at once.
+func loadEntries(formats []suite.Format, settings *config.Config, entries []config.Suite) ([]loadedSuite, error) {
+	var loaded []loadedSuite
+	var errs []error
+	for _, entry := range entries {
+		s, err := loadEntry(formats, settings, entry)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		loaded = append(loaded, loadedSuite{Suite: s, entry: entry})
+	}
+	return loaded, errors.Join(errs...)
+}
+
+func loadEntry(formats []suite.Format, settings *config.Config, entry config.Suite) (suite.Suite, error) {
+	for _, format := range formats {
+		if format.Handles(entry) {
+			return format.Load(settings, entry)
+		}
+	}
+	return nil, input.Errorf(entry.At, "the suite %q is of no format that seatrial knows", entry.Name)
+}
+
+// applyShard fails if there is no test before it narrows the suites, or none after.
+func applyShard(shard suite.Shard, suites []suite.Suite) error {
+	if !hasTests(suites) {
+		return input.Errorf(input.Position{}, "no tests found: the selector and patterns leave none; `seatrial test --list` shows the names")
+	}
+	shard.Apply(suites)
+	if !hasTests(suites) {
+		return input.Errorf(input.Position{}, "no tests found in shard %d of %d; there are more shards than tests", shard.Index, shard.Count)
+	}
+	return nil
+}
+
+func review(formats []suite.Format, suites []suite.Suite, emit event.Sink) error {
+	for _, format := range formats {
+		if reviewer, ok := format.(suite.Reviewer); ok {
+			if err := reviewer.Review(suites, emit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func suitesOf(loaded []loadedSuite) []suite.Suite {
+	var suites []suite.Suite
+	for _, s := range loaded {
+		suites = append(suites, s.Suite)
+	}
+	return suites
+}
+
+func hasTests(suites []suite.Suite) bool {
+	return slices.ContainsFunc(suites, func(s suite.Suite) bool { return len(s.Tests()) > 0 })
+}

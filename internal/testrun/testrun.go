@@ -1,0 +1,87 @@
+// Package testrun runs a project's suites. It selects and loads them, opens an
+// environment, brings it to each suite's profile, and calls the checks around them.
+// registry.go lists the checks and the test formats.
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/environment"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/state"
+	"github.com/seatrial/seatrial/internal/suite"
+)
+
+// TestOptions are the choices for one run of the tests.
+type TestOptions struct {
+	Selection
+	suite.Options
+	Checks check.Options
+	// Resume, if set, pauses the run at each failure until it returns.
+	Resume func(context.Context)
+}
+
+// Outcome is a run's results, with secret values masked.
+type Outcome struct {
+	Results []event.Result
+	// Reports has the results for each report file that a suite asks for.
+	Reports map[suite.ReportFile][]event.Result
+	event.Findings
+}
+
+// Test runs the folder's tests on its environment, which it first updates, or
+// on a throwaway one.
+func Test(ctx context.Context, m environment.Manager, dir string, options TestOptions) (Outcome, error) {
+	p, err := m.LoadProject(dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return builtins().test(ctx, m, p, options, openThrowaway)
+}
+
+func (r registry) test(ctx context.Context, m environment.Manager, p *project.Project, options TestOptions, open opener) (Outcome, error) {
+	began := time.Now()
+	options.Checks.FailOnRestart = options.Checks.FailOnRestart || p.FailOnRestart
+	checks := newCheckSet(r.checks, options.Checks)
+	if err := checks.validate(ctx, p); err != nil {
+		return Outcome{}, err
+	}
+	plan, err := r.plan(ctx, m, p, options.Selection)
+	if err != nil {
+		return Outcome{}, err
+	}
+	untilClosed, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for _, variant := range plan.projects() {
+		checks.beforeBuild(untilClosed, variant)
+	}
+
+	e, release, err := open(ctx, m, plan[0].project)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer release()
+	// This folder is made here so that it is private. What checks save in it may be readable by all.
+	if err := state.MakeDir(m.Home.RunsDir()); err != nil {
+		return Outcome{}, err
+	}
+	scratch, err := e.MakeScratch()
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	s := &scheduler{env: e, checks: checks, options: options, scratch: scratch, began: began}
+	var outcome Outcome
+	err = e.WhileUp(ctx, func(ctx context.Context) error {
+		var err error
+		outcome, err = s.run(ctx, plan)
+		return err
+	})
+	return outcome, cmp.Or(ctx.Err(), err)
+}
