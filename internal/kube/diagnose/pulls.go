@@ -12,7 +12,8 @@ import (
 var (
 	imageReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
 	// transientFailure matches the runtimes' errors for a registry that is busy, restarting or slow.
-	transientFailure = regexp.MustCompile(`(?i)too ?many ?requests|pull QPS exceeded|internal server error|bad gateway|service unavailable|` +
+	transientFailure = regexp.MustCompile(`(?i)too ?many ?requests|pull QPS exceeded|` +
+		`internal server error|bad gateway|service unavailable|` +
 		`(gateway|request|i/o|handshake) timeout|deadline exceeded|connection (refused|reset)|unexpected EOF|: EOF`)
 	// offline matches their errors on a machine that cannot reach the registry at all.
 	offline = regexp.MustCompile(`dial tcp: lookup |network is unreachable`)

@@ -45,8 +45,10 @@ func (s scope) asAdmin() scope {
 // script may write or change during the run.
 type clusterCache struct {
 	mu     sync.Mutex
-	opened map[[3]string]*cluster
+	opened map[clusterKey]*cluster
 }
+
+type clusterKey struct{ path, context, content string }
 
 // asUser returns the target's cluster as one of its users, or with no name as the administrator.
 func asUser(target suite.Target, name string) *cluster {
@@ -54,10 +56,12 @@ func asUser(target suite.Target, name string) *cluster {
 	return &cluster{Client: cmp.Or(user.Client, target.Client), admin: target.Client, env: user.Env}
 }
 
-// open prefers a test's own clusters to users of the same name.
+// open resolves the value of a "cluster" key: one of the test's clusters or, failing
+// that, one of the project's users.
 func (c *clusterCache) open(name string, known map[string]spec.Cluster, target suite.Target) (*cluster, error) {
 	named, found := known[name]
-	switch _, isUser := target.Users[name]; {
+	_, isUser := target.Users[name]
+	switch {
 	case name == "":
 		return asUser(target, target.As), nil
 	case !found && isUser:
@@ -69,9 +73,13 @@ func (c *clusterCache) open(name string, known map[string]spec.Cluster, target s
 		}
 		return nil, fmt.Errorf("no cluster is named %q%s", name, advice)
 	}
+	return c.connect(name, named, target)
+}
+
+func (c *clusterCache) connect(name string, named spec.Cluster, target suite.Target) (*cluster, error) {
 	path := spec.ResolvePath(named.Dir, named.Kubeconfig)
-	content, _ := os.ReadFile(path) // Open says what is wrong
-	key := [3]string{path, named.Context, string(content)}
+	content, _ := os.ReadFile(path) // kube.Open reports a file that cannot be read.
+	key := clusterKey{path: path, context: named.Context, content: string(content)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.opened[key] != nil {
@@ -86,7 +94,7 @@ func (c *clusterCache) open(name string, known map[string]spec.Cluster, target s
 		opened.admin = target.Client
 	}
 	if c.opened == nil {
-		c.opened = map[[3]string]*cluster{}
+		c.opened = map[clusterKey]*cluster{}
 	}
 	c.opened[key] = opened
 	return opened, nil

@@ -15,27 +15,35 @@ import (
 
 var defaultConfigFiles = []string{".chainsaw.yaml", ".chainsaw.yml"}
 
-// configure puts the flags over the suite's file, and that over the defaults.
+// configure merges the flags, the suite's file and the defaults, in that order of precedence.
 func (s *Suite) configure(project *config.Config, flags Flags) error {
-	var file spec.Configuration
-	named, dir := s.findConfig(project, flags)
-	if s.configFile = named.Name; named.Name != "" {
-		if _, err := os.Stat(named.Name); errors.Is(err, fs.ErrNotExist) {
-			return input.Errorf(named.At, "the configuration %s does not exist%s", input.Display(named.Name), input.SuggestPath("", named.Name))
-		}
-		var err error
-		if file, err = spec.ReadConfiguration(named.Name, dir); err != nil {
-			return err
-		}
+	file, dir := s.findConfig(project, flags)
+	fromFile, err := readConfiguration(file, dir)
+	if err != nil {
+		return err
 	}
-	s.configuration = flags.Overrides.Over(file).Over(spec.Defaults())
-	if asked := flags.Overrides.Report; asked != (spec.Report{}) {
+	s.configFile = file.Name
+	s.configuration = flags.Overrides.Over(fromFile).Over(spec.Defaults())
+	if flags.Overrides.Report != (spec.Report{}) {
 		s.configuration.Report.Format = cmp.Or(s.configuration.Report.Format, "JSON")
 	}
 	return nil
 }
 
-// findConfig also returns the folder that the file's paths are relative to.
+// readConfiguration returns an empty configuration if no file is named.
+func readConfiguration(file config.Path, dir string) (spec.Configuration, error) {
+	if file.Name == "" {
+		return spec.Configuration{}, nil
+	}
+	if _, err := os.Stat(file.Name); errors.Is(err, fs.ErrNotExist) {
+		suggestion := input.SuggestPath("", file.Name)
+		return spec.Configuration{}, input.Errorf(file.At, "the configuration %s does not exist%s", input.Display(file.Name), suggestion)
+	}
+	return spec.ReadConfiguration(file.Name, dir)
+}
+
+// findConfig returns the suite's configuration file, and the folder that the file's paths
+// are relative to. If none is named, it searches from the tests' folder up to the project's.
 func (s *Suite) findConfig(project *config.Config, flags Flags) (file config.Path, dir string) {
 	working, _ := os.Getwd()
 	switch {
@@ -49,7 +57,8 @@ func (s *Suite) findConfig(project *config.Config, flags Flags) (file config.Pat
 		dir = filepath.Dir(dir)
 		folders = append(folders, dir)
 	}
-	if folders = append(folders, project.Dir); project.File == "" {
+	folders = append(folders, project.Dir)
+	if project.File == "" {
 		folders = append(folders, working) // where Chainsaw itself looks
 	}
 	for _, dir := range folders {

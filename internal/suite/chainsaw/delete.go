@@ -13,33 +13,27 @@ import (
 )
 
 const (
-	// hurriedCleanUp bounds each deletion after an interrupt, which is not awaited.
-	hurriedCleanUp = time.Second
-	// Once one object has outlasted its time-out, the others do not each get their own.
-	impatientCleanUp = 3 * time.Second
+	// interruptedDeleteTimeout bounds each delete request after an interrupt.
+	interruptedDeleteTimeout = time.Second
+	// reducedCleanUpTimeout applies once one deletion has timed out, so that the
+	// remaining objects do not each wait for the full time-out.
+	reducedCleanUpTimeout = 3 * time.Second
 )
 
+// delete runs a delete operation, and waits until the objects are gone.
 func (a *action) delete(ctx context.Context) error {
-	var doomed []*unstructured.Unstructured
-	query, err := a.locate(ctx)
-	if err == nil {
-		err = a.cluster.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
-			doomed = found
-			return true, nil
-		})
-	}
+	objects, err := a.selectedObjects(ctx)
 	if err != nil && !apierrors.IsNotFound(err) {
-		return problem(kube.Describe(a.object), a.inPlainWords(err))
+		return detailedError(kube.Describe(a.object), a.describeError(err))
 	}
 	var deleted []kube.Stored
 	var failures []error
-	for _, object := range doomed {
-		stored := kube.Stored{Unstructured: object, Resource: query.Resource}
-		refusal := a.cluster.Delete(ctx, stored, a.settings.Propagation)
-		if refusal == nil {
-			deleted = append(deleted, stored)
+	for _, object := range objects {
+		requestErr := a.cluster.Delete(ctx, object, a.settings.Propagation)
+		if requestErr == nil {
+			deleted = append(deleted, object)
 		}
-		failures = append(failures, a.expect(ctx, object, refusal))
+		failures = append(failures, a.expect(ctx, object.Unstructured, requestErr))
 	}
 	for _, object := range deleted {
 		failures = append(failures, a.awaitDeletion(ctx, a.cluster.admin, object))
@@ -47,10 +41,26 @@ func (a *action) delete(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
+// selectedObjects returns the objects that the document selects by name or by labels.
+func (a *action) selectedObjects(ctx context.Context) ([]kube.Stored, error) {
+	query, err := a.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var objects []kube.Stored
+	err = a.cluster.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
+		for _, object := range found {
+			objects = append(objects, kube.Stored{Unstructured: object, Resource: query.Resource})
+		}
+		return true, nil
+	})
+	return objects, err
+}
+
 func (r *testRun) awaitDeletion(ctx context.Context, client *kube.Client, object kube.Stored) error {
 	err := client.AwaitDeletion(ctx, object, nil)
-	if _, lingers := errors.AsType[*kube.NotDeletedError](err); lingers {
-		r.held = append(r.held, object.GetUID())
+	if _, notDeleted := errors.AsType[*kube.NotDeletedError](err); notDeleted {
+		r.undeleted = append(r.undeleted, object.GetUID())
 	}
 	return err
 }
@@ -60,7 +70,7 @@ func (a *action) deleteLater(object kube.Stored) {
 	if object.GetUID() == "" {
 		return // A review, such as a SubjectAccessReview, is not stored.
 	}
-	a.undo = append(a.undo, func(ctx context.Context) {
+	a.cleanUps = append(a.cleanUps, func(ctx context.Context) {
 		a.deleteNow(ctx, a.scope, a.step, a.op.At, object, func(ctx context.Context) error {
 			if object.Resource == namespaces {
 				return a.awaitNamespaceGone(ctx, a.cluster.admin, object.Unstructured, true)
@@ -70,24 +80,27 @@ func (a *action) deleteLater(object kube.Stored) {
 	})
 }
 
-// deleteNow is one deletion of the clean-up.
-func (r *testRun) deleteNow(ctx context.Context, s scope, step string, at input.Position, object kube.Stored, await func(context.Context) error) {
+// awaitFunc waits until something has happened, or ctx ends.
+type awaitFunc func(ctx context.Context) error
+
+// deleteNow deletes one object during clean-up. After an interrupt it only sends the request.
+func (r *testRun) deleteNow(ctx context.Context, s scope, step string, at input.Position, object kube.Stored, await awaitFunc) {
 	if ctx.Err() != nil {
-		hurried, cancel := context.WithTimeout(context.WithoutCancel(ctx), hurriedCleanUp)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedDeleteTimeout)
 		defer cancel()
-		_ = s.cluster.admin.Delete(hurried, object, s.settings.Propagation)
+		_ = s.cluster.admin.Delete(ctx, object, s.settings.Propagation)
 		return
 	}
 	limit := s.settings.Timeouts.Cleanup.Duration
-	if len(r.held) > 0 {
-		limit = min(limit, impatientCleanUp)
+	if len(r.undeleted) > 0 {
+		limit = min(limit, reducedCleanUpTimeout)
 	}
-	r.actOn(s.cluster.admin)
+	r.noteCluster(s.cluster.admin)
 	r.attempt(ctx, step+" (clean-up)", at, func() error {
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 		defer cancel()
 		if err := s.cluster.admin.Delete(ctx, object, s.settings.Propagation); err != nil {
-			return problem(kube.Describe(object.Unstructured), err.Error())
+			return detailedError(kube.Describe(object.Unstructured), err.Error())
 		}
 		return await(ctx)
 	})

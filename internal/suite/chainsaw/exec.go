@@ -21,8 +21,8 @@ import (
 
 const (
 	shownOutputLines = 20
-	// keptStream bounds $stdout and $stderr.
-	keptStream = 64 << 20
+	// maxStreamSize bounds $stdout and $stderr.
+	maxStreamSize = 64 << 20
 	// contextName is what scripts written for Chainsaw find in their kubeconfig.
 	contextName = "chainsaw"
 )
@@ -36,7 +36,7 @@ type stream struct {
 func (s *stream) Write(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.text.Write(data[:min(len(data), keptStream-s.text.Len())])
+	s.text.Write(data[:min(len(data), maxStreamSize-s.text.Len())])
 	return len(data), nil
 }
 
@@ -46,23 +46,23 @@ func (s *stream) String() string {
 	return s.text.String()
 }
 
-// execute runs a program and judges its outcome.
+// execute runs a program, checks its outcome and returns the operation's outputs.
 func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any, error) {
 	cmd, err := a.command(ctx, program)
 	if err != nil {
 		return nil, err
 	}
-	// A group of its own, so that a time-out spares what earlier scripts started.
+	// Its own process group keeps a time-out from killing what earlier scripts started.
 	group, err := process.NewGroup()
 	if err != nil {
 		return nil, err
 	}
-	a.leftovers = append(a.leftovers, group.Kill)
+	a.releases = append(a.releases, group.Kill)
 	var stdout, stderr stream
 	var both suite.Tail
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &both), io.MultiWriter(&stderr, &both)
-	open, exit := group.RunToEndOfOutput(ctx, cmd)
-	if open && exit == nil && errors.Is(context.Cause(ctx), errTimedOut) {
+	outputStillOpen, exit := group.RunToEndOfOutput(ctx, cmd)
+	if outputStillOpen && exit == nil && errors.Is(context.Cause(ctx), errTimedOut) {
 		a.warn(a.op.At, "what the %s left in the background held its output until the time-out; redirect that to go on at once", a.op.Verb)
 	}
 	var shown []string
@@ -71,20 +71,22 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 		shown = diagnose.LastLines(both.String(), shownOutputLines)
 	}
 
-	outcome := a.describeExit(exit)
+	outcome := detailedError(a.describeExit(exit), shown...)
 	if errors.Is(exit, errTimedOut) {
 		exit = errors.New("signal: killed") // as a check written for Chainsaw expects
 	}
 	s := a.bindError(exit).bind("stdout", stdout.String()).bind("stderr", stderr.String())
-	if check := program.Check; check.Absent() && exit != nil {
-		return nil, problem(outcome, shown...)
-	} else if !check.Absent() {
-		if passed, _ := s.Matches(ctx, check, nil); !passed {
-			a.target.SyncSecrets(context.WithoutCancel(ctx))
-			return nil, errors.Join(mismatch("the check does not hold", s.Explain(check, nil)), problem(outcome, shown...))
+	if program.Check.Absent() {
+		if exit != nil {
+			return nil, outcome
 		}
-		a.warnOfEmptyLoops(s, check, nil)
+		return s.outputs(ctx, a.op.Outputs, nil)
 	}
+	if passed, _ := s.Matches(ctx, program.Check, nil); !passed {
+		a.target.SyncSecrets(context.WithoutCancel(ctx))
+		return nil, errors.Join(mismatchError("the check does not hold", s.Explain(program.Check, nil)), outcome)
+	}
+	a.warnOfEmptyLoops(s, program.Check, nil)
 	return s.outputs(ctx, a.op.Outputs, nil)
 }
 
@@ -114,7 +116,8 @@ func (a *action) describeExit(exit error) string {
 	return fmt.Sprintf("the %s failed: %v", what, exit)
 }
 
-func (a *action) command(ctx context.Context, program spec.Exec) (*exec.Cmd, error) {
+// environment returns the variables of a script or command.
+func (a *action) environment(ctx context.Context, program spec.Exec) ([]string, error) {
 	own := map[string]string{"NAMESPACE": a.result.Namespace}
 	for _, variable := range program.Env {
 		name, value, err := a.resolve(ctx, variable, nil)
@@ -130,13 +133,21 @@ func (a *action) command(ctx context.Context, program spec.Exec) (*exec.Cmd, err
 		}
 		own[name] = text
 	}
-	var err error
-	if own["KUBECONFIG"], err = a.writeKubeconfig(); err != nil {
+	kubeconfig, err := a.writeKubeconfig()
+	if err != nil {
 		return nil, fmt.Errorf("cannot write a kubeconfig for the %s: %w", a.op.Verb, err)
 	}
+	own["KUBECONFIG"] = kubeconfig
 	target := a.target
 	target.Env = slices.Concat(target.Env, a.cluster.env)
-	env := target.EnvWith(own)
+	return target.EnvWith(own), nil
+}
+
+func (a *action) command(ctx context.Context, program spec.Exec) (*exec.Cmd, error) {
+	env, err := a.environment(ctx, program)
+	if err != nil {
+		return nil, err
+	}
 	args := program.Args
 	if a.op.Verb != spec.Script {
 		args = expandVariables(args, env)
@@ -163,7 +174,7 @@ func (a *action) writeKubeconfig() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	a.leftovers = append(a.leftovers, func() { _ = os.Remove(file.Name()) })
+	a.releases = append(a.releases, func() { _ = os.Remove(file.Name()) })
 	_, err = file.Write(content)
 	return file.Name(), errors.Join(err, file.Close())
 }

@@ -19,33 +19,35 @@ func (a *action) explain(ctx context.Context, seen []*unstructured.Unstructured)
 		if matched, _ := a.Matches(ctx, a.tree(), nil); matched && a.op.Verb == spec.Error {
 			return errors.New("the expressions hold, and must not")
 		}
-		return mismatch("the expressions do not hold", a.Explain(a.tree(), nil))
+		return mismatchError("the expressions do not hold", a.Explain(a.tree(), nil))
 	case len(seen) == 0 && a.object.GetName() != "":
-		return problem(kube.Describe(a.object), "does not exist")
+		return detailedError(kube.Describe(a.object), "does not exist")
 	case len(seen) == 0:
-		return problem(kube.Describe(a.object), "there is none"+a.selection())
+		return detailedError(kube.Describe(a.object), "there is none"+a.selection())
 	case a.op.Verb == spec.Error:
 		for _, candidate := range seen {
 			matched, err := a.Matches(ctx, a.tree(), candidate.Object)
-			switch stale := a.staleness(candidate.Object); {
+			stale := a.staleStatus(candidate.Object)
+			switch {
 			case matched:
-				return problem(kube.Describe(candidate), "matches, and must not")
+				return detailedError(kube.Describe(candidate), "matches, and must not")
 			case err != nil:
-				return mismatch(kube.Describe(candidate), a.Explain(a.tree(), candidate.Object))
+				return mismatchError(kube.Describe(candidate), a.Explain(a.tree(), candidate.Object))
 			case stale != "":
-				return problem(kube.Describe(candidate), stale)
+				return detailedError(kube.Describe(candidate), stale)
 			}
 		}
 	}
 	return a.explainClosest(seen)
 }
 
+// explainClosest shows the differences of the object that has the fewest.
 func (a *action) explainClosest(seen []*unstructured.Unstructured) error {
 	differences := make([]match.Differences, len(seen))
 	closest := 0
 	for i, candidate := range seen {
 		differences[i] = a.Explain(a.tree(), candidate.Object)
-		if stale := a.staleness(candidate.Object); stale != "" {
+		if stale := a.staleStatus(candidate.Object); stale != "" {
 			differences[i] = append(differences[i], match.Difference{Problem: stale})
 		}
 		if len(differences[i]) < len(differences[closest]) {
@@ -56,10 +58,12 @@ func (a *action) explainClosest(seen []*unstructured.Unstructured) error {
 	if len(seen) > 1 {
 		subject += fmt.Sprintf(", the closest of %d", len(seen))
 	}
-	return mismatch(subject, differences[closest])
+	return mismatchError(subject, differences[closest])
 }
 
-func (a *action) selection() (text string) {
+// selection describes the namespace and labels that the assertion selects by.
+func (a *action) selection() string {
+	var text string
 	if namespace := a.object.GetNamespace(); namespace != "" {
 		text = " in the namespace " + namespace
 	}

@@ -9,15 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// staleness says why an object's status does not describe its present spec, if
-// the assertion demands that it does.
-func (a *action) staleness(value any) string {
+// staleStatus says why an object's status does not describe its present spec, if
+// seatrial/current-generation requires that it does. Otherwise it returns "".
+func (a *action) staleStatus(value any) string {
 	fields, isObject := value.(map[string]any)
-	if !isObject || !*a.demands().CurrentGeneration {
+	if !isObject || !*a.annotations().CurrentGeneration {
 		return ""
 	}
 	object := &unstructured.Unstructured{Object: fields}
-	// A demand of the whole test passes over objects that cannot meet it.
+	// An annotation on the whole test applies only to assertions that mention the status.
 	if a.document.Annotations.CurrentGeneration == nil && !strings.Contains(fmt.Sprint(a.object.Object), "status") {
 		return ""
 	}
@@ -33,8 +33,8 @@ func (a *action) staleness(value any) string {
 	return ""
 }
 
-// observedGenerations returns the status' own and those of the conditions that
-// the assertion names. Lacking both, it returns those of all conditions.
+// observedGenerations returns the observedGeneration of the status and of each condition
+// that the assertion names. If there is none, it returns those of all conditions.
 func observedGenerations(object *unstructured.Unstructured, assertion string) map[string]int64 {
 	named, all := map[string]int64{}, map[string]int64{}
 	if generation, found, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration"); found {
@@ -44,12 +44,15 @@ func observedGenerations(object *unstructured.Unstructured, assertion string) ma
 	conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
 	for _, item := range conditions {
 		condition, _ := item.(map[string]any)
-		kind, _ := condition["type"].(string)
-		if generation, stamped := condition["observedGeneration"].(int64); stamped {
-			path := fmt.Sprintf("observedGeneration of the condition %s", kind)
-			if all[path] = generation; slices.Contains(words, kind) {
-				named[path] = generation
-			}
+		generation, found := condition["observedGeneration"].(int64)
+		if !found {
+			continue
+		}
+		conditionType, _ := condition["type"].(string)
+		path := "observedGeneration of the condition " + conditionType
+		all[path] = generation
+		if slices.Contains(words, conditionType) {
+			named[path] = generation
 		}
 	}
 	if len(named) == 0 {

@@ -14,8 +14,8 @@ import (
 // the test goes on. It is called only once the assertions that follow that step have had
 // their time, so that no hook disturbs an operator that they are still waiting for.
 func (r *testRun) afterStep(ctx context.Context) bool {
-	step := r.unchecked
-	r.unchecked = nil
+	step := r.pendingStep
+	r.pendingStep = nil
 	if step == nil {
 		return true
 	}
@@ -48,7 +48,7 @@ func (r *testRun) runHook(ctx context.Context, hook suite.StepHook, step string,
 	started := time.Now()
 	passed := r.attempt(ctx, step, at, call)
 	// The hook's time must not count as the operator's reaction time.
-	r.changed = time.Time{}
+	r.lastChange = time.Time{}
 	r.result.Operations = append(r.result.Operations, event.Operation{
 		Step: step, Verb: "check " + hook.Name(), Started: started, Elapsed: time.Since(started), Failed: !passed,
 	})

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
-	"github.com/kyverno/chainsaw/pkg/engine/templating"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,103 +14,130 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
 var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
 
-// namespaceLeases keeps tests that name one namespace from deleting it under
-// each other: the last to leave does.
-type namespaceLeases struct{ byKey sync.Map }
+// sharedNamespaces counts the tests that use each namespace, so that only the last
+// of them deletes it.
+type sharedNamespaces struct{ byKey sync.Map }
 
-type lease struct {
+type sharedNamespace struct {
 	mu    sync.Mutex
 	users int
 	// created is nil for a namespace that was there already, or is to be kept.
 	created *unstructured.Unstructured
 }
 
-func (n *namespaceLeases) of(client *kube.Client, name string) *lease {
-	found, _ := n.byKey.LoadOrStore(client.REST.Host+" "+name, &lease{})
-	return found.(*lease)
+func (n *sharedNamespaces) get(client *kube.Client, name string) *sharedNamespace {
+	found, _ := n.byKey.LoadOrStore(client.REST.Host+" "+name, &sharedNamespace{})
+	return found.(*sharedNamespace)
 }
 
-// enterNamespace readies the test's namespace and arranges for its removal.
+// enterNamespace creates the test's namespace if needed, and arranges for its deletion.
 func (r *testRun) enterNamespace(ctx context.Context, s scope, wanted spec.Namespace) error {
 	generated := "chainsaw-" + rand.String(8)
 	object, err := buildNamespace(ctx, s, cmp.Or(wanted.Name, generated), wanted)
 	if err != nil {
 		return fmt.Errorf("cannot fill in the namespace's template: %w", err)
 	}
-	name, client := object.GetName(), s.cluster.admin
+	name := object.GetName()
+	isGenerated := name == generated
 	r.result.Namespace = name
-	held := r.namespaces.of(client, name)
-	held.mu.Lock()
-	defer held.mu.Unlock()
-	if held.users++; held.users == 1 {
-		limited, cancel := context.WithTimeoutCause(ctx, s.settings.Timeouts.Cleanup.Duration+s.settings.Timeouts.Apply.Duration, errTimedOut)
+
+	shared := r.namespaces.get(s.cluster.admin, name)
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	shared.users++
+	r.cleanUps = append(r.cleanUps, func(ctx context.Context) { r.leaveNamespace(ctx, s, shared, *wanted.FastDelete, isGenerated) })
+	if shared.users == 1 {
+		// An earlier namespace of that name may have to finish terminating first.
+		limit := s.settings.Timeouts.Cleanup.Duration + s.settings.Timeouts.Apply.Duration
+		ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 		defer cancel()
-		held.created, err = makeNamespace(limited, client, object, name == generated)
+		shared.created, err = ensureNamespace(ctx, s.cluster.admin, object, isGenerated)
 	}
+	// This also applies to a namespace that was created but did not become ready.
 	if *s.settings.SkipDelete {
-		held.created = nil
+		shared.created = nil
 	}
-	r.undo = append(r.undo, func(ctx context.Context) {
-		held.mu.Lock()
-		defer held.mu.Unlock()
-		if held.users--; held.users > 0 || held.created == nil {
-			return
-		}
-		r.deleteNow(ctx, s, "namespace", r.test.At, kube.Stored{Unstructured: held.created, Resource: namespaces}, func(ctx context.Context) error {
-			if *wanted.FastDelete {
-				return nil
-			}
-			return r.awaitNamespaceGone(ctx, client, held.created, name != generated)
-		})
-	})
 	if err != nil {
 		return fmt.Errorf("cannot make the namespace %s: %w", name, err)
 	}
 	return nil
 }
 
+// leaveNamespace deletes the namespace if this run created it and no other test is using it.
+func (r *testRun) leaveNamespace(ctx context.Context, s scope, shared *sharedNamespace, fastDelete, isGenerated bool) {
+	shared.mu.Lock()
+	defer shared.mu.Unlock()
+	shared.users--
+	if shared.users > 0 || shared.created == nil {
+		return
+	}
+	object := kube.Stored{Unstructured: shared.created, Resource: namespaces}
+	r.deleteNow(ctx, s, "namespace", r.test.At, object, func(ctx context.Context) error {
+		if fastDelete {
+			return nil
+		}
+		return r.awaitNamespaceGone(ctx, s.cluster.admin, shared.created, !isGenerated)
+	})
+}
+
 func buildNamespace(ctx context.Context, s scope, name string, wanted spec.Namespace) (*unstructured.Unstructured, error) {
-	object := unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}}
+	var object unstructured.Unstructured
+	object.SetAPIVersion("v1")
+	object.SetKind("Namespace")
+	object.SetName(name)
 	if wanted.Template == nil {
 		return &object, nil
 	}
-	s = s.with(spec.Settings{Compiler: wanted.Compiler}).bind("namespace", name)
-	err := match.Guard(func() (err error) {
-		object, err = templating.TemplateAndMerge(ctx, s.Compilers, object, s.Bindings, v1alpha1.NewProjection(wanted.Template))
-		return err
-	})
-	return &object, err
+	return s.with(spec.Settings{Compiler: wanted.Compiler}).bind("namespace", name).mergeTemplate(ctx, object, wanted.Template)
 }
 
-// makeNamespace returns nil for one that was there already.
-func makeNamespace(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, isFresh bool) (created *unstructured.Unstructured, err error) {
-	exists := false
-	if !isFresh {
-		err = client.Until(ctx, kube.Query{Resource: namespaces, Name: object.GetName()}, func(found []*unstructured.Unstructured) (bool, error) {
-			exists = len(found) > 0
-			return !exists || found[0].GetDeletionTimestamp() == nil, nil
-		})
-	}
-	if exists && errors.Is(err, errTimedOut) {
-		return nil, errors.New("an earlier one of that name is still being deleted")
-	}
-	if err == nil && !exists {
-		if created, err = client.Dynamic.Resource(namespaces).Create(ctx, object, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
-			err = nil
-		}
-	}
+// ensureNamespace returns once the namespace can run pods. It returns the namespace if
+// it created it, even along with an error, so that the caller can delete it.
+func ensureNamespace(
+	ctx context.Context, client *kube.Client, object *unstructured.Unstructured, isGenerated bool,
+) (*unstructured.Unstructured, error) {
+	created, err := createNamespace(ctx, client, object, isGenerated)
 	if err != nil {
 		return nil, err
 	}
-	// A limited user on another cluster may not be allowed to look.
-	if err := client.AwaitNamespace(ctx, object.GetName()); !apierrors.IsForbidden(err) {
-		return created, err
+	err = client.AwaitNamespace(ctx, object.GetName())
+	if apierrors.IsForbidden(err) {
+		return created, nil // A limited user on another cluster may not be allowed to check.
 	}
-	return created, nil
+	return created, err
+}
+
+// createNamespace returns nil for a namespace that exists already.
+func createNamespace(
+	ctx context.Context, client *kube.Client, object *unstructured.Unstructured, isGenerated bool,
+) (*unstructured.Unstructured, error) {
+	if !isGenerated {
+		exists, err := namespaceExists(ctx, client, object.GetName())
+		if err != nil || exists {
+			return nil, err
+		}
+	}
+	created, err := client.Dynamic.Resource(namespaces).Create(ctx, object, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return nil, nil
+	}
+	return created, err
+}
+
+// namespaceExists waits for a terminating namespace to go before it answers.
+func namespaceExists(ctx context.Context, client *kube.Client, name string) (bool, error) {
+	exists := false
+	err := client.Until(ctx, kube.Query{Resource: namespaces, Name: name}, func(found []*unstructured.Unstructured) (bool, error) {
+		exists = len(found) > 0
+		return !exists || found[0].GetDeletionTimestamp() == nil, nil
+	})
+	if exists && errors.Is(err, errTimedOut) {
+		return false, errors.New("an earlier one of that name is still being deleted")
+	}
+	return exists, err
 }

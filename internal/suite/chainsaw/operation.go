@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/chainsaw/pkg/engine/templating"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -25,7 +24,7 @@ type action struct {
 	document spec.Document
 	object   *unstructured.Unstructured
 	// justWritten is what the operation before this one wrote.
-	justWritten []write
+	justWritten []writtenObject
 }
 
 // runOperation returns outer with the operation's outputs, and whether it passed.
@@ -34,20 +33,26 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 	r.written = nil
 	passed := r.attempt(ctx, step, op.At, func() error {
 		documents, err := r.documentsOf(ctx, op, outer)
-		for i := 0; err == nil && i < len(documents); i++ {
-			a := &action{testRun: r, op: op, step: step, document: documents[i], justWritten: justWritten}
-			if a.scope, err = r.enter(ctx, outer.bind("operation", operationInfo{Id: index + 1, ResourceId: i + 1}), op.Settings); err != nil {
+		if err != nil {
+			return err
+		}
+		for i, document := range documents {
+			s, err := r.enter(ctx, outer.bind("operation", operationInfo{Id: index + 1, ResourceId: i + 1}), op.Settings)
+			if err != nil {
 				return err
 			}
-			var outputs map[string]any
+			a := &action{testRun: r, scope: s, op: op, step: step, document: document, justWritten: justWritten}
 			started := time.Now()
-			outputs, err = a.perform(ctx)
+			outputs, err := a.perform(ctx)
 			a.record(started, err)
+			if err != nil {
+				return err
+			}
 			for name, value := range outputs {
 				outer = outer.bind(name, value)
 			}
 		}
-		return err
+		return nil
 	})
 	return outer, passed
 }
@@ -64,7 +69,7 @@ func (r *testRun) documentsOf(ctx context.Context, op spec.Operation, outer scop
 	}
 	name, err := outer.with(op.Settings).text(ctx, "file", string(op.Source.File))
 	if match.IsTerminal(err) && len(op.Bindings) > 0 {
-		err = fmt.Errorf(`%w; "file" does not see the operation's own bindings, so move them to the step`, err)
+		return nil, fmt.Errorf(`%w; "file" does not see the operation's own bindings, so move them to the step`, err)
 	}
 	if err != nil {
 		return nil, err
@@ -72,12 +77,13 @@ func (r *testRun) documentsOf(ctx context.Context, op spec.Operation, outer scop
 	return op.Source.Read(ctx, r.test.Dir, name, r.warnings.add)
 }
 
-func (a *action) perform(ctx context.Context) (outputs map[string]any, err error) {
+// perform runs the action and returns its outputs.
+func (a *action) perform(ctx context.Context) (map[string]any, error) {
 	switch {
 	case a.op.Verb == spec.Sleep:
 		return nil, pause(ctx, a.op.Duration)
 	case a.op.Kubectl != nil:
-		return a.inquire(ctx)
+		return a.runKubectl(ctx)
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, a.timeout(a.op), errTimedOut)
 	defer cancel()
@@ -111,13 +117,15 @@ func (a *action) expand(ctx context.Context) error {
 	if !*a.settings.Template {
 		return nil
 	}
-	return match.Guard(func() (err error) {
-		if a.op.Verb.Checks() {
-			return templating.ResourceRef(ctx, a.Compilers, a.object, a.Bindings)
-		}
-		*a.object, err = templating.TemplateAndMerge(ctx, a.Compilers, *a.object, a.Bindings, v1alpha1.NewProjection(a.object.Object))
+	if a.op.Verb.Checks() {
+		return match.Guard(func() error { return templating.ResourceRef(ctx, a.Compilers, a.object, a.Bindings) })
+	}
+	expanded, err := a.mergeTemplate(ctx, *a.object, a.object.Object)
+	if err != nil {
 		return err
-	})
+	}
+	a.object = expanded
+	return nil
 }
 
 // locate finds the object's resource, and puts it in the test's namespace
@@ -137,6 +145,6 @@ func (a *action) locate(ctx context.Context) (kube.Query, error) {
 		}
 		query.Namespace = a.object.GetNamespace()
 	}
-	a.touch(query)
+	a.noteQuery(query)
 	return query, nil
 }

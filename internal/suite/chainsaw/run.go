@@ -21,7 +21,7 @@ type suiteRun struct {
 	options    suite.Options
 	emit       event.Sink
 	clusters   clusterCache
-	namespaces namespaceLeases
+	namespaces sharedNamespaces
 	failed     atomic.Bool
 }
 
@@ -37,7 +37,7 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 	options.Parallel = cmp.Or(options.Parallel, s.configuration.Parallel)
 	options.FailFast = cmp.Or(options.FailFast, s.configuration.FailFast)
 	run := &suiteRun{Suite: s, target: target, options: options, emit: emit}
-	defer s.warnings.flush(emit, options.Verbose) // of files whose names were known only now
+	defer s.warnings.flush(emit, options.Verbose) // about files whose names are expressions
 	var results []event.Result
 	for repeat := range cmp.Or(options.RepeatCount, s.configuration.RepeatCount) {
 		results = append(results, run.inSharedNamespace(ctx, repeat)...)
@@ -46,38 +46,39 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 }
 
 // inSharedNamespace runs the tests while it holds the namespace that the
-// configuration names, if any. Only a failure of that gets a result of its own.
-func (u *suiteRun) inSharedNamespace(ctx context.Context, repeat int) []event.Result {
-	shared := u.configuration.Namespace
-	if shared.Name == "" || u.skipsRemaining() || ctx.Err() != nil {
-		return u.runCases(ctx, repeat, "")
+// configuration names, if any. If creating or deleting it fails, that is an extra result.
+func (run *suiteRun) inSharedNamespace(ctx context.Context, repeat int) []event.Result {
+	shared := run.configuration.Namespace
+	if shared.Name == "" || run.skipsRemaining() || ctx.Err() != nil {
+		return run.runCases(ctx, repeat, "")
 	}
-	holder := testCase{Test: &spec.Test{At: input.Position{File: u.configFile, Line: 1}}}
-	holder.listed = suite.Test{Name: "namespace " + shared.Name, File: input.Display(u.configFile)}
-	r := u.newTestRun(holder, repeat)
+	holder := testCase{Test: &spec.Test{At: input.Position{File: run.configFile, Line: 1}}}
+	holder.listed = suite.Test{Name: "namespace " + shared.Name, File: input.Display(run.configFile)}
+	r := run.newTestRun(holder, repeat)
 	var results []event.Result
 	if r.attempt(ctx, "set-up", holder.At, func() error { return r.enterNamespace(ctx, r.baseScope(), shared) }) {
-		results = u.runCases(ctx, repeat, r.result.Namespace)
+		results = run.runCases(ctx, repeat, r.result.Namespace)
 	}
-	if r.cleanUp(ctx); len(r.result.Failures) > 0 {
+	r.cleanUp(ctx)
+	if len(r.result.Failures) > 0 {
 		results = append(results, r.finish(ctx))
 	}
 	return results
 }
 
-func (u *suiteRun) runCases(ctx context.Context, repeat int, sharedNamespace string) []event.Result {
-	results := make([]event.Result, len(u.cases))
-	for i, c := range u.cases {
+func (run *suiteRun) runCases(ctx context.Context, repeat int, namespace string) []event.Result {
+	results := make([]event.Result, len(run.cases))
+	for i, c := range run.cases {
 		if !c.Concurrent {
-			results[i] = u.runCase(ctx, c, repeat, sharedNamespace)
+			results[i] = run.runCase(ctx, c, repeat, namespace)
 		}
 	}
 	var group errgroup.Group
-	group.SetLimit(u.options.Parallel)
-	for i, c := range u.cases {
+	group.SetLimit(run.options.Parallel)
+	for i, c := range run.cases {
 		if c.Concurrent {
 			group.Go(func() error {
-				results[i] = u.runCase(ctx, c, repeat, sharedNamespace)
+				results[i] = run.runCase(ctx, c, repeat, namespace)
 				return nil
 			})
 		}
@@ -86,25 +87,25 @@ func (u *suiteRun) runCases(ctx context.Context, repeat int, sharedNamespace str
 	return results
 }
 
-func (u *suiteRun) skipsRemaining() bool {
-	return u.options.SkipRemaining || *u.options.FailFast && u.failed.Load()
+func (run *suiteRun) skipsRemaining() bool {
+	return run.options.SkipRemaining || *run.options.FailFast && run.failed.Load()
 }
 
-func (u *suiteRun) runCase(ctx context.Context, c testCase, repeat int, sharedNamespace string) event.Result {
-	r := u.newTestRun(c, repeat)
+func (run *suiteRun) runCase(ctx context.Context, c testCase, repeat int, namespace string) event.Result {
+	r := run.newTestRun(c, repeat)
 	switch {
 	case c.Skip:
 		r.result.SkipReason = "the test says skip: true"
 	case ctx.Err() != nil:
 		r.result.SkipReason = suite.Interrupted
-	case u.skipsRemaining():
+	case run.skipsRemaining():
 		r.result.SkipReason = suite.FailedFast
 	default:
-		u.emit(event.TestStarted{Suite: r.result.Suite, Name: r.result.Name})
-		r.result.Namespace = sharedNamespace
+		run.emit(event.TestStarted{Suite: r.result.Suite, Name: r.result.Name})
+		r.result.Namespace = namespace
 		r.run(ctx)
 		return r.finish(ctx)
 	}
-	u.emit(event.TestFinished{Result: r.result})
+	run.emit(event.TestFinished{Result: r.result})
 	return r.result
 }

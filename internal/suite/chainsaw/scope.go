@@ -9,6 +9,8 @@ import (
 	"github.com/kyverno/chainsaw/pkg/apis"
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/chainsaw/pkg/engine/bindings"
+	"github.com/kyverno/chainsaw/pkg/engine/templating"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -37,7 +39,8 @@ type (
 
 // baseScope has what the configuration and the flags say.
 func (r *testRun) baseScope() scope {
-	s := scope{Matcher: match.Matcher{Compilers: match.Languages(r.target.Env), Bindings: apis.NewBindings(), Secrets: r.target.Secrets}}
+	matcher := match.Matcher{Compilers: match.Languages(r.target.Env), Bindings: apis.NewBindings(), Secrets: r.target.Secrets}
+	s := scope{Matcher: matcher}
 	return s.with(r.configuration.Settings).bind("values", r.values).on(asUser(r.target, r.target.As))
 }
 
@@ -45,7 +48,14 @@ func (s scope) with(settings spec.Settings) scope {
 	s.settings = settings.Over(s.settings)
 	s.Compilers = s.Compilers.WithDefaultCompiler(string(s.settings.Compiler))
 	t := s.settings.Timeouts
-	return s.bind("timeouts", timeoutInfo{t.Apply.Duration, t.Assert.Duration, t.Cleanup.Duration, t.Delete.Duration, t.Error.Duration, t.Exec.Duration})
+	return s.bind("timeouts", timeoutInfo{
+		Apply:   t.Apply.Duration,
+		Assert:  t.Assert.Duration,
+		Cleanup: t.Cleanup.Duration,
+		Delete:  t.Delete.Duration,
+		Error:   t.Error.Duration,
+		Exec:    t.Exec.Duration,
+	})
 }
 
 func (s scope) bind(name string, value any) scope {
@@ -75,10 +85,11 @@ func (r *testRun) configured(ctx context.Context, s scope, settings spec.Setting
 		}
 		s = s.on(chosen)
 	}
-	r.actOn(s.cluster.admin)
+	r.noteCluster(s.cluster.admin)
 	return s, nil
 }
 
+// enter returns the scope inside a step or an operation.
 func (r *testRun) enter(ctx context.Context, s scope, settings spec.Settings) (scope, error) {
 	s, err := r.configured(ctx, s, settings)
 	if err != nil {
@@ -88,15 +99,20 @@ func (r *testRun) enter(ctx context.Context, s scope, settings spec.Settings) (s
 }
 
 // text evaluates the value of a key, which may be an expression.
-func (s scope) text(ctx context.Context, key, written string) (text string, err error) {
-	err = match.Guard(func() (err error) {
-		text, err = v1alpha1.Expression(written).Value(ctx, s.Compilers, s.Bindings)
-		return err
-	})
+func (s scope) text(ctx context.Context, key, written string) (string, error) {
+	text, err := match.GuardValue(func() (string, error) { return v1alpha1.Expression(written).Value(ctx, s.Compilers, s.Bindings) })
 	if err != nil {
 		return "", fmt.Errorf("cannot work out %q: %w", key, err)
 	}
 	return text, nil
+}
+
+// mergeTemplate evaluates the expressions in template, and merges the result into object.
+func (s scope) mergeTemplate(ctx context.Context, object unstructured.Unstructured, template any) (*unstructured.Unstructured, error) {
+	return match.GuardValue(func() (*unstructured.Unstructured, error) {
+		merged, err := templating.TemplateAndMerge(ctx, s.Compilers, object, s.Bindings, v1alpha1.NewProjection(template))
+		return &merged, err
+	})
 }
 
 func (s scope) bindAll(ctx context.Context, all []spec.Binding) (scope, error) {
@@ -138,7 +154,8 @@ func (s scope) outputs(ctx context.Context, outputs []spec.Output, result any) (
 		if err != nil {
 			return nil, err
 		}
-		s, values[name] = s.bind(name, value), value
+		values[name] = value
+		s = s.bind(name, value)
 	}
 	return values, nil
 }

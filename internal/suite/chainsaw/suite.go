@@ -60,27 +60,39 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 	}
 	s.loadWarnings = slices.Concat(s.configuration.Warnings, flags.Values.Warnings)
 	warn := func(err error) { s.loadWarnings = append(s.loadWarnings, err) }
-	var err error
-	if s.values, err = flags.Values.over(settings.Values, warn); err != nil {
+	values, err := flags.Values.over(settings.Values, warn)
+	if err != nil {
 		return nil, err
 	}
+	s.values = values
+
+	// Go on after an error, to report the mistakes in all files at once.
 	tests, err := spec.Load(settings, s.configuration, warn)
-	mistakes := input.Split(err)
+	loadErrors := input.Split(err)
 	s.Found = len(tests)
-	filter := suite.Filter{Labels: flags.Labels, Include: s.configuration.Include, Exclude: s.configuration.Exclude}
-	own := labels.NewSelector().Add(settings.Selector...)
-	for _, c := range casesOf(settings.Chainsaw, tests) {
-		if own.Matches(labels.Set(c.Labels)) && filter.Selects(c.Labels, s.namesOf(c)...) {
-			c.listed.WithPrevious = len(s.cases) > 0 && s.cases[len(s.cases)-1].Test == c.Test
-			if s.cases = append(s.cases, c); !c.Skip {
-				mistakes = append(mistakes, c.LoadErrors...)
-			}
-		}
+	s.cases = s.selectCases(casesOf(settings.Chainsaw, tests), flags.Labels)
+	for _, c := range s.casesToRun() {
+		loadErrors = append(loadErrors, c.LoadErrors...)
 	}
-	if len(mistakes) > 0 {
-		return nil, errors.Join(distinct(mistakes)...)
+	if len(loadErrors) > 0 {
+		return nil, errors.Join(distinct(loadErrors)...)
 	}
 	return s, nil
+}
+
+// selectCases applies the suite's own selector, the one from the command line and the name patterns.
+func (s *Suite) selectCases(all []testCase, selector labels.Selector) []testCase {
+	filter := suite.Filter{Labels: selector, Include: s.configuration.Include, Exclude: s.configuration.Exclude}
+	own := labels.NewSelector().Add(s.entry.Selector...)
+	var selected []testCase
+	for _, c := range all {
+		if !own.Matches(labels.Set(c.Labels)) || !filter.Selects(c.Labels, s.namesOf(c)...) {
+			continue
+		}
+		c.listed.WithPrevious = len(selected) > 0 && selected[len(selected)-1].Test == c.Test
+		selected = append(selected, c)
+	}
+	return selected
 }
 
 // distinct drops repeats, since many tests may share one faulty template or manifest.
@@ -104,9 +116,10 @@ func (s *Suite) namesOf(c testCase) []string {
 	return append([]string{fmt.Sprintf("%s[%s]", folder, c.Name)}, names...)
 }
 
-// casesOf tells namesakes apart by folder, and failing that by number.
+// casesOf returns a case for each test or scenario. Tests with the same name get
+// their folder appended, or a number if they share that too.
 func casesOf(root string, tests []spec.Test) []testCase {
-	elsewhere := func(test spec.Test) bool {
+	nameUsedElsewhere := func(test spec.Test) bool {
 		return slices.ContainsFunc(tests, func(other spec.Test) bool { return other.Name == test.Name && other.Dir != test.Dir })
 	}
 	var cases []testCase
@@ -116,11 +129,13 @@ func casesOf(root string, tests []spec.Test) []testCase {
 		for n := 2; taken[c.listed.Name]; n++ {
 			c.listed.Name = fmt.Sprintf("%s #%d", name, n)
 		}
-		cases, taken[c.listed.Name] = append(cases, c), true
+		taken[c.listed.Name] = true
+		cases = append(cases, c)
 	}
 	for i, test := range tests {
 		name := test.Name
-		if folder, err := filepath.Rel(root, test.Dir); err == nil && folder != "." && filepath.IsLocal(folder) && elsewhere(test) {
+		folder, err := filepath.Rel(root, test.Dir)
+		if err == nil && folder != "." && filepath.IsLocal(folder) && nameUsedElsewhere(test) {
 			name = fmt.Sprintf("%s (%s)", name, folder)
 		}
 		for j, scenario := range test.Scenarios {

@@ -1,7 +1,6 @@
 package chainsaw
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -25,22 +24,22 @@ type testRun struct {
 	// failureContext is what the test has touched on the cluster that it used last.
 	failureContext *suite.FailureContext
 	// written holds what the last operation wrote, as the cluster answered.
-	written []write
-	// changed is when the test last wrote, until it idles on purpose.
-	changed time.Time
-	// unchecked is the first step that has ended since the step hooks last ran.
-	unchecked *spec.Step
-	// undo runs in reverse when the test is over.
-	undo []func(context.Context)
-	// held lists the objects whose deletion timed out.
-	held []types.UID
-	// leftovers are the processes and files of scripts.
-	leftovers []func()
+	written []writtenObject
+	// lastChange is when the test last changed the cluster. It is zero after a deliberate delay.
+	lastChange time.Time
+	// pendingStep is the first step that has ended since the step hooks last ran.
+	pendingStep *spec.Step
+	// cleanUps run in reverse order when the test is over.
+	cleanUps []func(context.Context)
+	// undeleted lists the objects whose deletion timed out.
+	undeleted []types.UID
+	// releases kill the processes and remove the files of scripts, after the cleanUps.
+	releases []func()
 }
 
-func (u *suiteRun) newTestRun(c testCase, repeat int) *testRun {
-	r := &testRun{suiteRun: u, test: c, result: c.listed.Result(u.Name(), repeat)}
-	r.actOn(u.target.Client)
+func (run *suiteRun) newTestRun(c testCase, repeat int) *testRun {
+	r := &testRun{suiteRun: run, test: c, result: c.listed.Result(run.Name(), repeat)}
+	r.noteCluster(run.target.Client)
 	return r
 }
 
@@ -52,12 +51,20 @@ func (r *testRun) run(ctx context.Context) {
 		s, err = r.setUp(ctx)
 		return err
 	})
-	for i := 0; ready && i < len(r.test.Steps); i++ {
-		ready = r.runStep(ctx, r.test.Steps[i], s.bind("step", stepInfo{Id: i + 1}))
+	if ready {
+		r.runSteps(ctx, s)
 	}
 	r.afterStep(ctx)
 	if s.settings.DelayBeforeCleanup != nil && !*s.settings.SkipDelete {
 		_ = pause(ctx, s.settings.DelayBeforeCleanup.Duration)
+	}
+}
+
+func (r *testRun) runSteps(ctx context.Context, s scope) {
+	for i, step := range r.test.Steps {
+		if !r.runStep(ctx, step, s.bind("step", stepInfo{Id: i + 1})) {
+			return
+		}
 	}
 }
 
@@ -72,16 +79,19 @@ func (r *testRun) setUp(ctx context.Context) (scope, error) {
 		s = s.bind("namespace", r.result.Namespace)
 	}
 	s, err := s.bindAll(ctx, r.test.scenario.Bindings)
-	if err == nil {
-		s, err = r.configured(ctx, s, r.test.Settings)
-	}
-	if err == nil && (r.result.Namespace == "" || r.test.Namespace.Name != "") {
-		inherited := r.configuration.Namespace
-		inherited.Name = ""
-		err = r.enterNamespace(ctx, s, r.test.Namespace.Over(inherited))
-	}
 	if err != nil {
 		return s, err
+	}
+	s, err = r.configured(ctx, s, r.test.Settings)
+	if err != nil {
+		return s, err
+	}
+	if r.result.Namespace == "" || r.test.Namespace.Name != "" {
+		inherited := r.configuration.Namespace
+		inherited.Name = ""
+		if err := r.enterNamespace(ctx, s, r.test.Namespace.Over(inherited)); err != nil {
+			return s, err
+		}
 	}
 	return s.bind("namespace", r.result.Namespace).bindAll(ctx, r.test.Bindings)
 }
@@ -95,20 +105,15 @@ func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
 	if !entered {
 		return false
 	}
-	// Registered first, so it runs after the step's objects are deleted.
-	r.undo = append(r.undo, func(ctx context.Context) { r.runAll(ctx, step.Name+" (cleanup)", step.Cleanup, s.asAdmin()) })
-	goOn := true
-	for i := 0; goOn && i < len(step.Try); i++ {
-		if op := step.Try[i]; !op.Verb.Checks() && op.Verb != spec.Wait && !r.afterStep(ctx) {
-			goOn = false
-			break
-		}
-		var passed bool
-		s, passed = r.runOperation(ctx, step.Name, i, step.Try[i], s)
-		goOn = passed || step.Try[i].ContinueOnError && ctx.Err() == nil
+	// Registered first, so it runs after the step's objects are deleted. By then s has the step's outputs.
+	r.cleanUps = append(r.cleanUps, func(ctx context.Context) { r.runAll(ctx, step.Name+" (cleanup)", step.Cleanup, s.asAdmin()) })
+	var goOn bool
+	s, goOn = r.runTry(ctx, step, s)
+	if r.pendingStep == nil {
+		r.pendingStep = &step
 	}
-	if r.unchecked = cmp.Or(r.unchecked, &step); len(step.Finally) > 0 {
-		goOn = r.afterStep(ctx) && goOn
+	if len(step.Finally) > 0 && !r.afterStep(ctx) {
+		goOn = false
 	}
 	if len(r.result.Failures) > 0 {
 		s = r.runAll(ctx, step.Name+" (catch)", slices.Concat(r.configuration.Catch, r.test.Catch, step.Catch), s)
@@ -117,27 +122,45 @@ func (r *testRun) runStep(ctx context.Context, step spec.Step, s scope) bool {
 	return goOn
 }
 
-// runAll runs every operation, whatever fails.
+// runTry returns s with the outputs of the step's try block, and whether the test goes on.
+func (r *testRun) runTry(ctx context.Context, step spec.Step, s scope) (scope, bool) {
+	for i, op := range step.Try {
+		onlyWaits := op.Verb.Checks() || op.Verb == spec.Wait
+		if !onlyWaits && !r.afterStep(ctx) {
+			return s, false
+		}
+		var passed bool
+		s, passed = r.runOperation(ctx, step.Name, i, op, s)
+		if !passed && (!op.ContinueOnError || ctx.Err() != nil) {
+			return s, false
+		}
+	}
+	return s, true
+}
+
+// runAll runs every operation, even after one has failed.
 func (r *testRun) runAll(ctx context.Context, step string, operations []spec.Operation, s scope) scope {
 	for i, op := range operations {
-		if ctx.Err() == nil {
-			s, _ = r.runOperation(ctx, step, i, op, s)
+		if ctx.Err() != nil {
+			break
 		}
+		s, _ = r.runOperation(ctx, step, i, op, s)
 	}
 	return s
 }
 
 func (r *testRun) cleanUp(ctx context.Context) {
-	for _, undo := range slices.Backward(r.undo) {
-		undo(ctx)
+	for _, cleanUp := range slices.Backward(r.cleanUps) {
+		cleanUp(ctx)
 	}
-	for _, remove := range r.leftovers {
-		remove()
+	for _, release := range r.releases {
+		release()
 	}
 }
 
 func (r *testRun) finish(ctx context.Context) event.Result {
-	r.result.Elapsed, r.result.Output = time.Since(r.result.Started), r.output.String()
+	r.result.Elapsed = time.Since(r.result.Started)
+	r.result.Output = r.output.String()
 	switch {
 	case len(r.result.Failures) > 0:
 		r.result.Verdict = event.Failed

@@ -38,22 +38,36 @@ func (v Values) over(files []config.Path, warn func(error)) (map[string]any, err
 	}
 	values := map[string]any{}
 	for _, document := range append(documents, v.Documents...) {
-		if !document.IsMapping() {
-			return nil, input.Errorf(document.Position(), "values must be a mapping from names to values")
-		}
-		value, err := document.Value()
+		layer, err := decodeValues(document)
 		if err != nil {
 			return nil, err
 		}
-		// Through JSON, since Chainsaw's expressions see each number of a file as a float.
-		var layer map[string]any
-		if encoded, err := json.Marshal(value); err != nil || json.Unmarshal(encoded, &layer) != nil {
-			return nil, input.Errorf(document.Position(), "the values cannot be written as JSON")
-		}
 		merge(values, layer)
 	}
-	err := errors.Join(assign("--set", v.Set, strvals.ParseInto, values), assign("--set-string", v.SetString, strvals.ParseIntoString, values))
-	return values, err
+	setErr := assign("--set", v.Set, strvals.ParseInto, values)
+	setStringErr := assign("--set-string", v.SetString, strvals.ParseIntoString, values)
+	return values, errors.Join(setErr, setStringErr)
+}
+
+// decodeValues goes through JSON, because Chainsaw's expressions see every number from a file as a float.
+func decodeValues(document input.Node) (map[string]any, error) {
+	if !document.IsMapping() {
+		return nil, input.Errorf(document.Position(), "values must be a mapping from names to values")
+	}
+	value, err := document.Value()
+	if err != nil {
+		return nil, err
+	}
+	notJSON := input.Errorf(document.Position(), "the values cannot be written as JSON")
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, notJSON
+	}
+	var values map[string]any
+	if err := json.Unmarshal(encoded, &values); err != nil {
+		return nil, notJSON
+	}
+	return values, nil
 }
 
 func merge(into, layer map[string]any) {
@@ -72,7 +86,8 @@ func assign(flag string, assignments []string, parse func(string, map[string]any
 		if err := match.Guard(func() error { return parse(assignment, values) }); err != nil {
 			// The value is left out: it may be a password.
 			key, _, _ := strings.Cut(assignment, "=")
-			return input.Errorf(input.Position{}, `%s %s: write KEY=VALUE, with \, for a comma in the value, and with no key beneath one that is not a mapping`, flag, key)
+			return input.Errorf(input.Position{},
+				`%s %s: write KEY=VALUE, with \, for a comma in the value, and with no key beneath one that is not a mapping`, flag, key)
 		}
 	}
 	return nil

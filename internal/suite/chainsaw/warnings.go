@@ -12,14 +12,14 @@ import (
 	"github.com/seatrial/seatrial/internal/suite"
 )
 
-// A thousand tests may share one habit, and it must not bury the rest.
+// A thousand tests may get the same kind of warning, which must not hide the others.
 const (
 	maxAlikeWarnings = 3
 	maxWarnings      = 15
 )
 
-// particulars are what differs between warnings of one sort.
-var particulars = regexp.MustCompile(`"[^"]*"|\d+`)
+// variableParts matches the names and numbers in which warnings of one kind differ.
+var variableParts = regexp.MustCompile(`"[^"]*"|\d+`)
 
 // warningLog holds warnings until they are shown, and shows each only once.
 type warningLog struct {
@@ -48,16 +48,16 @@ func (w *warningLog) addPrefixed(prefix string, err error) {
 	w.pending = append(w.pending, warning)
 }
 
-// flush emits the first few warnings of each sort and counts the others, unless all are wanted.
+// flush emits the first few warnings of each kind and counts the others, unless all are wanted.
 func (w *warningLog) flush(emit event.Sink, all bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	alike := map[string]int{}
 	shown := 0
 	for _, warning := range w.pending {
-		sort := particulars.ReplaceAllString(warning.Text, "")
-		alike[sort]++
-		if all || alike[sort] <= maxAlikeWarnings && shown < maxWarnings {
+		kind := variableParts.ReplaceAllString(warning.Text, "")
+		alike[kind]++
+		if all || alike[kind] <= maxAlikeWarnings && shown < maxWarnings {
 			emit(warning)
 			shown++
 		}
@@ -68,12 +68,12 @@ func (w *warningLog) flush(emit event.Sink, all bool) {
 	w.pending = nil
 }
 
-// Review warns of what is odd or faulty in the selected tests. As in Chainsaw, a
-// faulty test fails when it gets there and stops no other. But if no test could
-// pass, the faults are the error, so that no cluster is started in vain.
+// Review emits the warnings and run errors of the selected tests. As in Chainsaw, a
+// test with a run error fails when it gets there and stops no other. But if no test
+// could pass, Review returns the run errors, so that no cluster is started in vain.
 func Review(suites []suite.Suite, emit event.Sink, verbose bool) error {
 	var own []*Suite
-	var faults []error
+	var runErrors []error
 	someCanPass := false
 	for _, each := range suites {
 		s, isChainsaw := each.(*Suite)
@@ -83,25 +83,25 @@ func Review(suites []suite.Suite, emit event.Sink, verbose bool) error {
 		}
 		own = append(own, s)
 		for _, c := range s.casesToRun() {
-			faults = append(faults, c.RunErrors...)
+			runErrors = append(runErrors, c.RunErrors...)
 			someCanPass = someCanPass || len(c.RunErrors) == 0
 		}
 	}
-	if len(faults) > 0 && !someCanPass {
-		return errors.Join(distinct(faults)...)
+	if len(runErrors) > 0 && !someCanPass {
+		return errors.Join(distinct(runErrors)...)
 	}
 	// One log for all, so that the limits hold however many suites there are.
 	log := &warningLog{}
 	for _, s := range own {
 		s.warnings = log
 		for _, c := range s.casesToRun() {
-			for _, fault := range c.RunErrors {
-				log.addPrefixed(fmt.Sprintf("the test %q will fail: ", c.Name), fault)
+			for _, runError := range c.RunErrors {
+				log.addPrefixed(fmt.Sprintf("the test %q will fail: ", c.Name), runError)
 			}
 		}
 	}
 	for _, s := range own {
-		for _, warning := range s.oddities() {
+		for _, warning := range s.fileWarnings() {
 			log.add(warning)
 		}
 	}
@@ -113,7 +113,7 @@ func (s *Suite) casesToRun() []testCase {
 	return slices.DeleteFunc(slices.Clone(s.cases), func(c testCase) bool { return c.Skip })
 }
 
-func (s *Suite) oddities() []error {
+func (s *Suite) fileWarnings() []error {
 	all := slices.Clone(s.loadWarnings)
 	for _, c := range s.casesToRun() {
 		all = append(all, c.Warnings...)

@@ -3,7 +3,6 @@ package chainsaw
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -19,62 +18,76 @@ import (
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
+// malformed matches the API server's errors for an object that no retry will make valid.
 var malformed = regexp.MustCompile(`strict decoding error|cannot be handled as a|is invalid: \[?metadata\.name: `)
 
-// write is an object as a cluster stored it.
-type write struct {
-	on     *kube.Client
-	object *unstructured.Unstructured
+// writtenObject is an object as a cluster stored it.
+type writtenObject struct {
+	cluster *kube.Client
+	object  *unstructured.Unstructured
 }
 
-// write runs an apply, create, patch or update.
+// write runs an apply, create, patch or update, and returns its outputs.
 func (a *action) write(ctx context.Context) (map[string]any, error) {
 	a.forceTerminationGrace()
 	var result *unstructured.Unstructured
-	var refusal error
-	failure := problem(kube.Describe(a.object), "the cluster did not answer")
+	var requestErr error
+	// After a time-out, the failure of the last complete attempt is the one to report.
+	failure := detailedError(kube.Describe(a.object), "the cluster did not answer")
 	err := kube.Poll(ctx, func() (bool, error) {
 		query, err := a.locate(ctx)
-		if err == nil {
-			if result, refusal = a.send(ctx, query); refusal != nil {
-				result = a.object
-			}
+		if ctx.Err() != nil {
+			return false, ctx.Err()
 		}
-		switch {
-		case ctx.Err() != nil:
-			return false, nil //nolint:nilerr // Poll reports it, and the last answer stands.
-		case err != nil:
-			failure = problem(kube.Describe(a.object), a.inPlainWords(err))
-			return false, nil
-		case apierrors.IsConflict(refusal), a.op.Verb == spec.Apply && apierrors.IsAlreadyExists(refusal):
-			failure = problem(kube.Describe(a.object), refusal.Error())
-			return false, nil
-		case a.misses(refusal):
-			failure = problem(kube.Describe(a.object), refusal.Error())
-			if len(a.op.Expect) > 0 {
-				failure = fmt.Errorf("%w\n  as in Chainsaw, `expect` cannot excuse this; check for the object with `assert` or `error`", failure)
-			}
-			return true, nil
+		if err != nil {
+			failure = detailedError(kube.Describe(a.object), a.describeError(err))
+			return false, nil // The kind may yet be installed.
 		}
-		failure = a.expect(ctx, result, refusal)
-		return failure == nil || !a.retries(refusal), nil
+		result, requestErr = a.send(ctx, query)
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
+		if requestErr != nil {
+			result = a.object
+		}
+		var retry bool
+		retry, failure = a.checkResponse(ctx, result, requestErr)
+		return !retry, nil
 	})
 	if err != nil || failure != nil {
 		return nil, failure
 	}
-	if refusal == nil && !a.op.DryRun && result.GetUID() != "" && result.GetDeletionTimestamp() == nil {
-		a.written = append(a.written, write{a.cluster.admin, result})
+	if requestErr == nil && !a.op.DryRun && result.GetUID() != "" && result.GetDeletionTimestamp() == nil {
+		a.written = append(a.written, writtenObject{cluster: a.cluster.admin, object: result})
 	}
-	return a.bindError(refusal).outputs(ctx, a.op.Outputs, result.Object)
+	return a.bindError(requestErr).outputs(ctx, a.op.Outputs, result.Object)
 }
 
-// misses reports whether the object is there for a create, or is not for a patch
-// or update. As in Chainsaw, no expectation excuses that.
-func (a *action) misses(refusal error) bool {
-	if a.op.Verb == spec.Patch || a.op.Verb == spec.Update {
-		return apierrors.IsNotFound(refusal)
+// checkResponse returns how one attempt at a write failed, if it did, and whether to try again.
+func (a *action) checkResponse(ctx context.Context, result *unstructured.Unstructured, requestErr error) (retry bool, failure error) {
+	switch {
+	case apierrors.IsConflict(requestErr), a.op.Verb == spec.Apply && apierrors.IsAlreadyExists(requestErr):
+		return true, detailedError(kube.Describe(a.object), requestErr.Error())
+	case a.isExistenceError(requestErr):
+		details := []string{requestErr.Error()}
+		if len(a.op.Expect) > 0 {
+			details = append(details, "as in Chainsaw, `expect` cannot excuse this; check for the object with `assert` or `error`")
+		}
+		return false, detailedError(kube.Describe(a.object), details...)
 	}
-	return apierrors.IsAlreadyExists(refusal)
+	if err := a.expect(ctx, result, requestErr); err != nil {
+		return a.isRetriable(requestErr), err
+	}
+	return false, nil
+}
+
+// isExistenceError reports whether a create found that the object exists, or a patch
+// or update that it does not. As in Chainsaw, no expectation excuses that.
+func (a *action) isExistenceError(requestErr error) bool {
+	if a.op.Verb == spec.Patch || a.op.Verb == spec.Update {
+		return apierrors.IsNotFound(requestErr)
+	}
+	return apierrors.IsAlreadyExists(requestErr)
 }
 
 func (a *action) forceTerminationGrace() {
@@ -93,17 +106,21 @@ func (a *action) forceTerminationGrace() {
 	default:
 		return
 	}
+	path := strings.Split(podSpec+".terminationGracePeriodSeconds", ".")
 	// An object of the wrong shape is left for the cluster to refuse.
-	_ = unstructured.SetNestedField(a.object.Object, int64(grace.Seconds()), strings.Split(podSpec+".terminationGracePeriodSeconds", ".")...)
+	_ = unstructured.SetNestedField(a.object.Object, int64(grace.Seconds()), path...)
 }
 
-// retries follows Chainsaw, whose apply tries again whatever went wrong, but
-// not where time can change nothing.
-func (a *action) retries(refusal error) bool {
-	if refusal != nil && scheme.Scheme.Recognizes(a.object.GroupVersionKind()) && malformed.MatchString(refusal.Error()) {
+// isRetriable follows Chainsaw, which retries an apply after any failure. The exception
+// is a malformed object of a built-in kind, whose schema cannot change.
+func (a *action) isRetriable(requestErr error) bool {
+	if requestErr != nil && scheme.Scheme.Recognizes(a.object.GroupVersionKind()) && malformed.MatchString(requestErr.Error()) {
 		return false
 	}
-	return a.op.Verb == spec.Apply || apierrors.IsServerTimeout(refusal) || apierrors.IsTooManyRequests(refusal) || apierrors.IsServiceUnavailable(refusal)
+	if a.op.Verb == spec.Apply {
+		return true
+	}
+	return apierrors.IsServerTimeout(requestErr) || apierrors.IsTooManyRequests(requestErr) || apierrors.IsServiceUnavailable(requestErr)
 }
 
 func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unstructured, error) {
@@ -124,7 +141,8 @@ func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unst
 	}
 	if a.op.Verb == spec.Update {
 		a.object.SetResourceVersion(live.GetResourceVersion())
-		return client.Update(ctx, a.object, metav1.UpdateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict}, subresources...)
+		options := metav1.UpdateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict}
+		return client.Update(ctx, a.object, options, subresources...)
 	}
 	patch, err := a.object.MarshalJSON()
 	if err != nil {
@@ -136,14 +154,20 @@ func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unst
 
 func (a *action) create(ctx context.Context, client dynamic.ResourceInterface, query kube.Query) (*unstructured.Unstructured, error) {
 	created, err := client.Create(ctx, a.object, metav1.CreateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict})
-	if err == nil && !a.op.DryRun && !*a.settings.SkipDelete {
+	if err != nil {
+		return nil, err
+	}
+	if a.op.DryRun {
+		return created, nil
+	}
+	if !*a.settings.SkipDelete {
 		a.deleteLater(kube.Stored{Unstructured: created, Resource: query.Resource})
 	}
-	if err == nil && !a.op.DryRun && query.Resource == namespaces {
+	if query.Resource == namespaces {
 		// The write has succeeded whether or not this does.
 		_ = a.cluster.admin.AwaitNamespace(ctx, created.GetName())
 	}
-	return created, err
+	return created, nil
 }
 
 func (a *action) dryRun() []string {
@@ -153,16 +177,17 @@ func (a *action) dryRun() []string {
 	return nil
 }
 
-// expect judges the outcome of a request. A refusal is a failure unless an
+// expect checks the outcome of a request. An error is a failure unless an
 // expectation applies to the object.
-func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, refusal error) error {
-	s, applied := a.bindError(refusal), false
+func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, requestErr error) error {
+	s := a.bindError(requestErr)
+	applied := false
 	var failures []error
 	for _, expectation := range a.op.Expect {
 		if !expectation.Match.Absent() {
 			matched, err := s.Matches(ctx, expectation.Match, object.Object)
 			if err != nil {
-				return mismatch(kube.Describe(object), s.Explain(expectation.Match, object.Object))
+				return mismatchError(kube.Describe(object), s.Explain(expectation.Match, object.Object))
 			}
 			if !matched {
 				continue
@@ -170,18 +195,18 @@ func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, 
 		}
 		applied = true
 		if passed, _ := s.Matches(ctx, expectation.Check, object.Object); !passed {
-			failures = append(failures, mismatch(kube.Describe(object), s.Explain(expectation.Check, object.Object)))
+			failures = append(failures, mismatchError(kube.Describe(object), s.Explain(expectation.Check, object.Object)))
 		} else {
 			a.warnOfEmptyLoops(s, expectation.Check, object.Object)
 		}
 	}
 	switch {
-	case !applied && refusal != nil:
-		return problem(kube.Describe(object), refusal.Error())
+	case !applied && requestErr != nil:
+		return detailedError(kube.Describe(object), requestErr.Error())
 	case len(failures) == 0:
 		return nil
-	case refusal != nil:
-		return errors.Join(append(failures, errors.New("the cluster refused it: "+refusal.Error()))...)
+	case requestErr != nil:
+		return errors.Join(append(failures, errors.New("the cluster refused it: "+requestErr.Error()))...)
 	}
 	return errors.Join(append(failures, errors.New("the cluster accepted it"))...)
 }

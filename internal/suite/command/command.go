@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
@@ -51,14 +50,18 @@ func (s *Suite) Narrow(keep func(index int) bool) { s.dropped = s.dropped || !ke
 
 // Run runs the command and emits its output line by line.
 func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Options, emit event.Sink) []event.Result {
+	if s.dropped {
+		return nil
+	}
+	failFast := options.FailFast != nil && *options.FailFast
 	var results []event.Result
-	for repeat := 0; !s.dropped && repeat < max(options.RepeatCount, 1); repeat++ {
+	for repeat := range max(options.RepeatCount, 1) {
 		whole := s.Tests()[0].Result(s.Name(), repeat)
 		finished := []event.Result{whole}
 		switch {
 		case ctx.Err() != nil:
 			finished[0].SkipReason = suite.Interrupted
-		case options.SkipRemaining || options.FailFast != nil && *options.FailFast && event.AnyFailed(results):
+		case options.SkipRemaining || failFast && event.AnyFailed(results):
 			finished[0].SkipReason = suite.FailedFast
 		default:
 			emit(event.TestStarted{Suite: whole.Suite, Name: whole.Name})
@@ -75,8 +78,8 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 	return results
 }
 
-// runOnce returns the cases, and the whole command as one more unless they
-// account for its outcome.
+// runOnce returns the cases that the command reported. It adds whole, the result of
+// the command itself, if there are no cases or they do not explain its outcome.
 func (s *Suite) runOnce(ctx context.Context, target suite.Target, whole event.Result, repeat int, emit event.Sink) []event.Result {
 	var output suite.Tail
 	goTest := goTestReader{dir: s.dir}
@@ -87,35 +90,43 @@ func (s *Suite) runOnce(ctx context.Context, target suite.Target, whole event.Re
 		}
 	}).Lines(s.Name())
 	reports := s.expectReports(target.Scratch)
-	exit := s.execute(ctx, target.EnvWith(reports.variables(target.EnvWith(s.spec.Env), s.spec.Env)), lines)
+	variables := reports.variables(target.EnvWith(s.spec.Env), s.spec.Env)
+	exit := s.execute(ctx, target.EnvWith(variables), lines)
 	_ = lines.Close() // only emits the last line
 
-	fromJUnit, unreadable := reports.read()
-	cases := withoutRepeats(goTest.results(ctx.Err() != nil), fromJUnit)
+	fromJUnit, reportErr := reports.read()
+	cases := mergeCases(goTest.results(ctx.Err() != nil), fromJUnit)
 	for i := range cases {
-		adopt(&cases[i], whole, repeat)
+		completeCase(&cases[i], whole, repeat)
 	}
-	whole.Verdict, whole.Elapsed, whole.Output, whole.Streamed = event.Passed, time.Since(whole.Started), output.String(), true
-	var problems []string
+	whole.Elapsed = time.Since(whole.Started)
+	whole.Output = output.String()
+	whole.Streamed = true
+	problem := errors.Join(s.unexplainedExit(exit, cases), reportErr)
 	switch {
 	case exit != nil && ctx.Err() != nil:
-		whole.Verdict, whole.SkipReason = event.Skipped, suite.Interrupted
-		return append(cases, whole)
-	case errors.Is(exit, errTimedOut):
-		problems = append(problems, fmt.Sprintf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", s.spec.Timeout))
-	case exit != nil && !event.AnyFailed(cases):
-		problems = append(problems, fmt.Sprintf("the command failed: %v", exit))
-	}
-	if unreadable != nil {
-		problems = append(problems, unreadable.Error())
-	}
-	if len(problems) > 0 {
+		whole.Verdict = event.Skipped
+		whole.SkipReason = suite.Interrupted
+	case problem != nil:
 		whole.Verdict = event.Failed
-		whole.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: whole.Elapsed, Message: strings.Join(problems, "\n")}}
-	} else if len(cases) > 0 {
+		whole.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: whole.Elapsed, Message: problem.Error()}}
+	case len(cases) > 0:
 		return cases
+	default:
+		whole.Verdict = event.Passed
 	}
 	return append(cases, whole)
+}
+
+// unexplainedExit returns how the command failed, unless a failed case already accounts for that.
+func (s *Suite) unexplainedExit(exit error, cases []event.Result) error {
+	switch {
+	case errors.Is(exit, errTimedOut):
+		return fmt.Errorf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", s.spec.Timeout)
+	case exit != nil && !event.AnyFailed(cases):
+		return fmt.Errorf("the command failed: %w", exit)
+	}
+	return nil
 }
 
 func (s *Suite) execute(ctx context.Context, variables []string, output io.Writer) error {
@@ -130,25 +141,34 @@ func (s *Suite) execute(ctx context.Context, variables []string, output io.Write
 	return process.Run(ctx, cmd)
 }
 
-// withoutRepeats joins the cases of the output and of reports, which may tell of the same.
-func withoutRepeats(streamed, reported []event.Result) []event.Result {
-	known := map[[2]string]bool{}
+// mergeCases joins the cases from the output and from reports, which may overlap.
+func mergeCases(streamed, reported []event.Result) []event.Result {
+	known := map[caseKey]bool{}
 	for _, result := range streamed {
-		known[[2]string{result.Class, result.Name}] = true
+		known[caseKey{class: result.Class, name: result.Name}] = true
 	}
-	return append(streamed, slices.DeleteFunc(reported, func(r event.Result) bool { return known[[2]string{r.Class, r.Name}] })...)
+	cases := streamed
+	for _, result := range reported {
+		if !known[caseKey{class: result.Class, name: result.Name}] {
+			cases = append(cases, result)
+		}
+	}
+	return cases
 }
 
-// adopt fills in what another tool's report does not say of a case.
-func adopt(result *event.Result, whole event.Result, repeat int) {
-	result.Suite, result.Name, result.Streamed = whole.Suite, suite.Repeated(result.Name, repeat), true
+// completeCase fills in what another tool's report does not say of a case.
+func completeCase(result *event.Result, whole event.Result, repeat int) {
+	result.Suite = whole.Suite
+	result.Name = suite.Repeated(result.Name, repeat)
+	result.Streamed = true
 	result.Class = cmp.Or(result.Class, whole.Suite)
 	if result.Started.IsZero() {
 		result.Started = whole.Started
 	}
 	for i := range result.Failures {
 		failure := &result.Failures[i]
-		if failure.Elapsed = result.Elapsed; failure.File == "" {
+		failure.Elapsed = result.Elapsed
+		if failure.File == "" {
 			failure.File, failure.Line = whole.File, whole.Line
 		}
 	}
@@ -159,7 +179,9 @@ func afterTest(ctx context.Context, hooks suite.Hooks, whole event.Result, cases
 	var failed []event.Result
 	for _, hook := range hooks.Step {
 		result := whole
-		result.Name, result.Verdict, result.Started = hook.Expectation()+" in "+whole.Name, event.Failed, time.Now()
+		result.Name = hook.Expectation() + " in " + whole.Name
+		result.Verdict = event.Failed
+		result.Started = time.Now()
 		err := hook.AfterTest(ctx, !event.AnyFailed(cases))
 		if err == nil || ctx.Err() != nil {
 			continue
@@ -170,8 +192,8 @@ func afterTest(ctx context.Context, hooks suite.Hooks, whole event.Result, cases
 	return failed
 }
 
-// investigate looks once, when the command has ended, and tells of it with the
-// first failure. The others get only the causes that they quote themselves.
+// investigate examines the cluster once, after the command has ended, and attaches the
+// diagnosis to the first failure. Later failures get only the causes that their text shows.
 func investigate(ctx context.Context, target suite.Target, options suite.Options, whole event.Result, results []event.Result) {
 	i := slices.IndexFunc(results, func(r event.Result) bool { return r.Verdict == event.Failed })
 	if i < 0 || ctx.Err() != nil {

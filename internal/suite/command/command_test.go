@@ -27,7 +27,8 @@ func describe(results []event.Result) string {
 func TestVerdictsOfCommandsAndTheirCases(t *testing.T) {
 	const (
 		good = `echo '<testsuite><testcase name="a"/></testsuite>' `
-		bad  = `echo '<testsuites><testsuite><testsuite><testcase name="a"><failure>why</failure></testcase></testsuite></testsuite></testsuites>' `
+		bad  = `echo '<testsuites><testsuite><testsuite><testcase name="a"><failure>why</failure></testcase>` +
+			`</testsuite></testsuite></testsuites>' `
 	)
 	goTest := func(events ...string) string {
 		return `printf '{"Package":"p",%s}\n' '` + strings.Join(events, "' '") + "'"
@@ -41,9 +42,19 @@ func TestVerdictsOfCommandsAndTheirCases(t *testing.T) {
 		{`echo '<project/>' >pom.xml; cat old.xml`, "", "^s passed$"},
 		{`true`, "old.xml", "^s failed: the command wrote no report at .*old.xml"},
 		{`echo '<testsuite>' >cut.xml`, "cut.xml", "^s failed: .*cut.xml is not a JUnit report: .*line 2"},
-		{goTest(`"Action":"run","Test":"T"`, `"Action":"output","Test":"T","Output":"panic: x\n"`, `"Action":"fail"`), "", "^T failed: the test did not finish panic: x$"},
-		{goTest(`"Action":"build-output","ImportPath":"q","Output":"undefined: y\n"`, `"Action":"fail","FailedBuild":"q"`), "", "^p failed: undefined: y$"},
-		{goTest(`"Action":"run","Test":"T"`, `"Action":"pass","Test":"T"`, `"Action":"run","Test":"T"`, `"Action":"fail","Test":"T"`, `"Action":"fail"`), "", "^T passed; T failed"},
+		{
+			goTest(`"Action":"run","Test":"T"`, `"Action":"output","Test":"T","Output":"panic: x\n"`, `"Action":"fail"`),
+			"", "^T failed: the test did not finish panic: x$",
+		},
+		{
+			goTest(`"Action":"build-output","ImportPath":"q","Output":"undefined: y\n"`, `"Action":"fail","FailedBuild":"q"`),
+			"", "^p failed: undefined: y$",
+		},
+		{
+			goTest(`"Action":"run","Test":"T"`, `"Action":"pass","Test":"T"`,
+				`"Action":"run","Test":"T"`, `"Action":"fail","Test":"T"`, `"Action":"fail"`),
+			"", "^T passed; T failed",
+		},
 		{goTest(`"Action":"run","Test":"T"`, `"Action":"fail","Test":"T/sub"`, `"Action":"fail","Test":"T"`), "", "^T/sub failed[^;]*$"},
 		{goTest(`"Action":"run","Test":"B"`, `"Action":"pass"`), "", "^B passed$"},
 	} {
@@ -55,7 +66,8 @@ func TestVerdictsOfCommandsAndTheirCases(t *testing.T) {
 		if c.junit != "" {
 			settings.JUnit = []config.Path{{Name: filepath.Join(dir, c.junit)}}
 		}
-		results := New(settings, dir).runOnce(t.Context(), suite.Target{Env: os.Environ(), Scratch: t.TempDir()}, event.Result{Name: "s"}, 0, event.Discard)
+		target := suite.Target{Env: os.Environ(), Scratch: t.TempDir()}
+		results := New(settings, dir).runOnce(t.Context(), target, event.Result{Name: "s"}, 0, event.Discard)
 		if got := describe(results); !regexp.MustCompile(c.want).MatchString(got) {
 			t.Errorf("%s\ngives %s\nwant  %s", c.run, got, c.want)
 		}
@@ -63,7 +75,8 @@ func TestVerdictsOfCommandsAndTheirCases(t *testing.T) {
 }
 
 func TestJUnitInOtherEncodings(t *testing.T) {
-	utf16 := "\xff\xfe" + strings.Join(strings.Split(`<?xml version="1.0" encoding="UTF-16"?><testsuite><testcase name="a"/></testsuite>`, ""), "\x00") + "\x00"
+	const report = `<?xml version="1.0" encoding="UTF-16"?><testsuite><testcase name="a"/></testsuite>`
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(report, ""), "\x00") + "\x00"
 	for text, want := range map[string]string{
 		utf16: "a passed",
 		"\ufeff<testsuite>\r\n<testcase name='é'><skipped/></testcase></testsuite>":                 "é skipped",
@@ -76,8 +89,10 @@ func TestJUnitInOtherEncodings(t *testing.T) {
 }
 
 func FuzzReports(f *testing.F) {
-	f.Add(`<testsuites><testsuite name="s"><testcase name="a" time="1,5" line="-1"><failure message="m">t.py:3: E</failure><skipped/></testcase></testsuite></testsuites>`)
-	f.Add(`{"Action":"run","Package":"p","Test":"T"}` + "\n" + `{"Action":"output","Package":"p","Test":"T","Output":" a.go:1: x"}` + "\n" + `{"Action":"fail","Package":"p"}`)
+	f.Add(`<testsuites><testsuite name="s"><testcase name="a" time="1,5" line="-1">` +
+		`<failure message="m">t.py:3: E</failure><skipped/></testcase></testsuite></testsuites>`)
+	f.Add(`{"Action":"run","Package":"p","Test":"T"}` + "\n" +
+		`{"Action":"output","Package":"p","Test":"T","Output":" a.go:1: x"}` + "\n" + `{"Action":"fail","Package":"p"}`)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		results, _ := parseJUnit(strings.NewReader(text), dir)

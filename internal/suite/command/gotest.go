@@ -20,8 +20,8 @@ import (
 const shownFailureLines = 30
 
 var (
-	goFraming = regexp.MustCompile(`^\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP): )`)
-	goPlace   = regexp.MustCompile(`(?m)^\s*([\w.-]+\.go):(\d+): `)
+	goFraming  = regexp.MustCompile(`^\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP): )`)
+	goLocation = regexp.MustCompile(`(?m)^\s*([\w.-]+\.go):(\d+): `)
 )
 
 // goTestEvent is a line of `go test -json`.
@@ -38,10 +38,16 @@ type goTestEvent struct {
 type goTestReader struct {
 	dir   string
 	cases []*goCase
-	// open has the unfinished cases by package and test. A package is a case with no test.
-	open   map[[2]string]*goCase
+	// running has the unfinished cases. A package is a case with no name.
+	running map[caseKey]*goCase
+	// builds has the compiler's output, by import path.
 	builds map[string]string
 }
+
+// caseKey identifies a case by its package or class, and its name.
+type caseKey struct{ class, name string }
+
+var goVerdicts = map[string]event.Verdict{"pass": event.Passed, "bench": event.Passed, "fail": event.Failed, "skip": event.Skipped}
 
 type goCase struct {
 	event.Result
@@ -50,31 +56,45 @@ type goCase struct {
 
 // read returns the line as `go test -v` would have written it, if at all.
 func (r *goTestReader) read(line string) (text string, shown bool) {
-	var e goTestEvent
-	if !strings.HasPrefix(line, "{") || json.Unmarshal([]byte(line), &e) != nil || e.Action == "" || e.Package+e.ImportPath+e.Test == "" {
+	e, isEvent := parseGoTestEvent(line)
+	if !isEvent {
 		return line, true
 	}
-	if r.open == nil {
-		r.open, r.builds = map[[2]string]*goCase{}, map[string]string{}
+	if r.running == nil {
+		r.running = map[caseKey]*goCase{}
+		r.builds = map[string]string{}
 	}
 	if e.ImportPath != "" {
 		r.builds[e.ImportPath] += e.Output
 	} else {
-		r.note(e)
+		r.record(e)
 	}
 	return strings.TrimSuffix(e.Output, "\n"), e.Output != ""
 }
 
-func (r *goTestReader) note(e goTestEvent) {
-	key := [2]string{e.Package, e.Test}
-	verdict := map[string]event.Verdict{"pass": event.Passed, "bench": event.Passed, "fail": event.Failed, "skip": event.Skipped}[e.Action]
-	c := r.open[key]
+func parseGoTestEvent(line string) (goTestEvent, bool) {
+	if !strings.HasPrefix(line, "{") {
+		return goTestEvent{}, false
+	}
+	var e goTestEvent
+	if err := json.Unmarshal([]byte(line), &e); err != nil {
+		return goTestEvent{}, false
+	}
+	hasSubject := e.Package != "" || e.ImportPath != "" || e.Test != ""
+	return e, e.Action != "" && hasSubject
+}
+
+func (r *goTestReader) record(e goTestEvent) {
+	key := caseKey{class: e.Package, name: e.Test}
+	verdict := goVerdicts[e.Action]
+	c := r.running[key]
 	if c == nil && e.Test != "" && e.Action != "run" && verdict == "" {
-		return // It speaks of a test that has ended.
+		return // This is late output of a test that has ended.
 	}
 	if c == nil {
 		c = &goCase{Result: event.Result{Class: e.Package, Name: e.Test, Started: e.Time}}
-		r.cases, r.open[key] = append(r.cases, c), c
+		r.cases = append(r.cases, c)
+		r.running[key] = c
 	}
 	if !goFraming.MatchString(e.Output) {
 		_, _ = io.WriteString(&c.output, r.builds[e.FailedBuild]+e.Output)
@@ -82,47 +102,63 @@ func (r *goTestReader) note(e goTestEvent) {
 	if verdict == "" {
 		return
 	}
-	c.Verdict, c.Elapsed = verdict, time.Duration(e.Elapsed*float64(time.Second))
-	delete(r.open, key)
-	// A benchmark that passes has no event for that.
-	for other, unfinished := range r.open {
-		if e.Test == "" && other[0] == e.Package && verdict == event.Passed {
+	c.Verdict = verdict
+	c.Elapsed = time.Duration(e.Elapsed * float64(time.Second))
+	delete(r.running, key)
+	if e.Test != "" || verdict != event.Passed {
+		return
+	}
+	// A benchmark gets no event when it passes, so it passes with its package.
+	for other, unfinished := range r.running {
+		if other.class == e.Package {
 			unfinished.Verdict = event.Passed
 		}
 	}
 }
 
-// results has a package only if it failed with no test to blame, as when it does not build.
+// results returns the tests. It includes a package only if that failed without a
+// failed test, as when it does not build.
 func (r *goTestReader) results(interrupted bool) []event.Result {
-	blamed := map[string]bool{}
+	hasFailedTest := map[string]bool{}
 	for _, c := range r.cases {
-		blamed[c.Class] = blamed[c.Class] || c.Name != "" && (c.Verdict == event.Failed || c.Verdict == "")
+		if c.Name != "" && (c.Verdict == event.Failed || c.Verdict == "") {
+			hasFailedTest[c.Class] = true
+		}
 	}
 	var results []event.Result
 	for _, c := range r.cases {
-		if c.Name == "" && (c.Verdict != event.Failed || blamed[c.Class]) {
+		if c.Name == "" && (c.Verdict != event.Failed || hasFailedTest[c.Class]) {
 			continue
 		}
-		result := c.Result
-		result.Name, result.Output = cmp.Or(c.Name, c.Class), c.output.String()
-		said := lastLines(result.Output)
-		switch {
-		case c.Verdict == event.Skipped:
-			result.SkipReason = goPlace.ReplaceAllString(said, "")
-		case c.Verdict == "" && interrupted:
-			result.Verdict, result.SkipReason = event.Skipped, suite.Interrupted
-		case c.Verdict == "":
-			result.Verdict, result.Failures = event.Failed, []event.Failure{{Message: strings.TrimSpace("the test did not finish\n" + said)}}
-		case c.Verdict == event.Failed && said == "" && r.subtestFailed(c):
-			continue
-		case c.Verdict == event.Failed:
-			failure := event.Failure{Message: cmp.Or(said, "the test failed, and did not say why")}
-			failure.File, failure.Line = r.place(c.Class, said)
-			result.File, result.Failures = failure.File, []event.Failure{failure}
+		if c.Verdict == event.Failed && lastLines(c.output.String()) == "" && r.subtestFailed(c) {
+			continue // It would only repeat its subtest's failure.
 		}
-		results = append(results, result)
+		results = append(results, r.result(c, interrupted))
 	}
 	return results
+}
+
+func (r *goTestReader) result(c *goCase, interrupted bool) event.Result {
+	result := c.Result
+	result.Name = cmp.Or(c.Name, c.Class)
+	result.Output = c.output.String()
+	message := lastLines(result.Output)
+	switch {
+	case c.Verdict == event.Skipped:
+		result.SkipReason = goLocation.ReplaceAllString(message, "")
+	case c.Verdict == "" && interrupted:
+		result.Verdict = event.Skipped
+		result.SkipReason = suite.Interrupted
+	case c.Verdict == "":
+		result.Verdict = event.Failed
+		result.Failures = []event.Failure{{Message: strings.TrimSpace("the test did not finish\n" + message)}}
+	case c.Verdict == event.Failed:
+		failure := event.Failure{Message: cmp.Or(message, "the test failed, and did not say why")}
+		failure.File, failure.Line = r.location(c.Class, message)
+		result.File = failure.File
+		result.Failures = []event.Failure{failure}
+	}
+	return result
 }
 
 func (r *goTestReader) subtestFailed(parent *goCase) bool {
@@ -131,13 +167,14 @@ func (r *goTestReader) subtestFailed(parent *goCase) bool {
 	})
 }
 
-// place finds the file of the last message, which names it without its folder.
-func (r *goTestReader) place(importPath, said string) (file string, line int) {
-	places := goPlace.FindAllStringSubmatch(said, -1)
-	if len(places) == 0 {
+// location finds the file of a test's last message. `go test` prints the file's name
+// without its folder, so each suffix of the import path is tried.
+func (r *goTestReader) location(importPath, output string) (file string, line int) {
+	locations := goLocation.FindAllStringSubmatch(output, -1)
+	if len(locations) == 0 {
 		return "", 0
 	}
-	last := places[len(places)-1]
+	last := locations[len(locations)-1]
 	line, _ = strconv.Atoi(last[2])
 	folders := strings.Split(importPath, "/")
 	for i := range len(folders) + 1 {

@@ -22,8 +22,8 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// pythonPlace ends each frame of a traceback from pytest.
-var pythonPlace = regexp.MustCompile(`(?m)^([^\s:]+\.py):(\d+): `)
+// pythonLocation ends each frame of a traceback from pytest.
+var pythonLocation = regexp.MustCompile(`(?m)^([^\s:]+\.py):(\d+): `)
 
 // junitGroup is a testsuites or a testsuite, which may nest.
 type junitGroup struct {
@@ -34,19 +34,20 @@ type junitGroup struct {
 }
 
 type junitCase struct {
-	Name     string      `xml:"name,attr"`
-	Class    string      `xml:"classname,attr"`
-	File     string      `xml:"file,attr"`
-	Line     string      `xml:"line,attr"`
-	Time     string      `xml:"time,attr"`
-	Skipped  *junitNote  `xml:"skipped"`
-	Failures []junitNote `xml:"failure"`
-	Errors   []junitNote `xml:"error"`
-	Stdout   string      `xml:"system-out"`
-	Stderr   string      `xml:"system-err"`
+	Name     string        `xml:"name,attr"`
+	Class    string        `xml:"classname,attr"`
+	File     string        `xml:"file,attr"`
+	Line     string        `xml:"line,attr"`
+	Time     string        `xml:"time,attr"`
+	Skipped  *junitDetail  `xml:"skipped"`
+	Failures []junitDetail `xml:"failure"`
+	Errors   []junitDetail `xml:"error"`
+	Stdout   string        `xml:"system-out"`
+	Stderr   string        `xml:"system-err"`
 }
 
-type junitNote struct {
+// junitDetail is a failure, error or skipped element.
+type junitDetail struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr"`
 	Text    string `xml:",chardata"`
@@ -63,9 +64,11 @@ func parseJUnit(report io.Reader, dir string) ([]event.Result, error) {
 		return charmap.Windows1252.NewDecoder().Reader(text), nil
 	}
 	var root junitGroup
-	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+	err := decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
 		return nil, errors.New("it holds no XML")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if name := root.XMLName.Local; name != "testsuites" && name != "testsuite" {
@@ -77,19 +80,7 @@ func parseJUnit(report io.Reader, dir string) ([]event.Result, error) {
 func (g junitGroup) results(dir string) []event.Result {
 	var results []event.Result
 	for _, c := range g.Cases {
-		seconds, _ := strconv.ParseFloat(strings.ReplaceAll(c.Time, ",", ""), 64)
-		result := event.Result{
-			Class: cmp.Or(c.Class, g.Name), Name: cmp.Or(c.Name, g.Name), Verdict: event.Passed,
-			Elapsed: max(0, time.Duration(seconds*float64(time.Second))), Output: c.Stdout + c.Stderr,
-		}
-		result.File, result.Line = existingPlace(dir, c.File, c.Line)
-		if c.Skipped != nil {
-			result.Verdict, result.SkipReason = event.Skipped, strings.TrimSpace(cmp.Or(c.Skipped.Message, c.Skipped.Text, c.Skipped.Type))
-		}
-		for _, note := range slices.Concat(c.Failures, c.Errors) {
-			result.Verdict, result.Failures = event.Failed, append(result.Failures, note.failure(result, dir))
-		}
-		results = append(results, result)
+		results = append(results, c.result(g.Name, dir))
 	}
 	for _, inner := range g.Groups {
 		results = append(results, inner.results(dir)...)
@@ -97,22 +88,44 @@ func (g junitGroup) results(dir string) []event.Result {
 	return results
 }
 
-func (n junitNote) failure(of event.Result, dir string) event.Failure {
+func (c junitCase) result(groupName, dir string) event.Result {
+	seconds, _ := strconv.ParseFloat(strings.ReplaceAll(c.Time, ",", ""), 64)
+	result := event.Result{
+		Class:   cmp.Or(c.Class, groupName),
+		Name:    cmp.Or(c.Name, groupName),
+		Verdict: event.Passed,
+		Elapsed: max(0, time.Duration(seconds*float64(time.Second))),
+		Output:  c.Stdout + c.Stderr,
+	}
+	result.File, result.Line = existingLocation(dir, c.File, c.Line)
+	if c.Skipped != nil {
+		result.Verdict = event.Skipped
+		result.SkipReason = strings.TrimSpace(cmp.Or(c.Skipped.Message, c.Skipped.Text, c.Skipped.Type))
+	}
+	for _, detail := range slices.Concat(c.Failures, c.Errors) {
+		result.Verdict = event.Failed
+		result.Failures = append(result.Failures, detail.failure(result, dir))
+	}
+	return result
+}
+
+func (n junitDetail) failure(of event.Result, dir string) event.Failure {
 	message, details := strings.TrimSpace(n.Message), lastLines(n.Text)
 	if !strings.HasPrefix(details, message) {
 		details = strings.TrimSpace(message + "\n" + details)
 	}
 	failure := event.Failure{File: of.File, Line: of.Line, Message: cmp.Or(details, "the report gives no reason")}
 	// The first frame is the test's own.
-	if frame := pythonPlace.FindStringSubmatch(n.Text); frame != nil {
-		if file, line := existingPlace(dir, frame[1], frame[2]); file != "" {
+	if frame := pythonLocation.FindStringSubmatch(n.Text); frame != nil {
+		if file, line := existingLocation(dir, frame[1], frame[2]); file != "" {
 			failure.File, failure.Line = file, line
 		}
 	}
 	return failure
 }
 
-func existingPlace(dir, file, line string) (string, int) {
+// existingLocation returns a file and line as shown to the user, or zeros if there is no such file.
+func existingLocation(dir, file, line string) (string, int) {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(dir, file)
 	}

@@ -14,23 +14,23 @@ import (
 // run pytest more than once, and each run would overwrite a file.
 type pytestPipe struct {
 	path string
-	// ours keeps the pipe open between runs.
-	ours     *os.File
+	// file keeps the pipe open between runs.
+	file     *os.File
 	received chan []byte
 }
 
 // openPytestPipe returns nil where there can be no such pipe.
 func openPytestPipe(path string) *pytestPipe {
-	if syscall.Mkfifo(path, 0o600) != nil {
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return nil
 	}
-	ours, err := os.OpenFile(path, os.O_RDWR, 0)
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return nil
 	}
-	p := &pytestPipe{path: path, ours: ours, received: make(chan []byte, 1)}
+	p := &pytestPipe{path: path, file: file, received: make(chan []byte, 1)}
 	go func() {
-		text, _ := bufio.NewReader(ours).ReadBytes(endOfReports)
+		text, _ := bufio.NewReader(file).ReadBytes(endOfReports)
 		p.received <- text
 	}()
 	return p
@@ -44,12 +44,13 @@ func (p *pytestPipe) option() string {
 	return "--junitxml='" + strings.ReplaceAll(p.path, "'", `'\''`) + "'"
 }
 
-// cases closes the pipe. It leaves out reports that are garbled, as those of
-// runs that ended at once may be; the command's exit status still counts.
+// cases closes the pipe and parses what it received. It leaves out reports that are
+// garbled, as when two runs write at the same time; the command's exit status still counts.
 func (p *pytestPipe) cases(dir string) []event.Result {
-	_, _ = p.ours.Write([]byte{endOfReports})
+	_, _ = p.file.Write([]byte{endOfReports})
 	text := <-p.received
-	_, _ = os.Remove(p.path), p.ours.Close()
+	_ = os.Remove(p.path)
+	_ = p.file.Close()
 	var cases []event.Result
 	for report := range bytes.SplitAfterSeq(text, []byte("</testsuites>")) {
 		found, _ := parseJUnit(bytes.NewReader(report), dir)

@@ -27,46 +27,49 @@ var namedXML = regexp.MustCompile(`"([^"=]+\.xml)"|'([^'=]+\.xml)'|([^\s"'=<>;&|
 // reports are the JUnit files that one run of a command may write.
 type reports struct {
 	dir string
-	// declared must be written. guessed count if they are, and are JUnit.
+	// declared are the suite's "junit" patterns. Each must match a newly written file.
 	declared []config.Path
-	guessed  []string
-	// offered is a path of ours, which the command finds in its variables.
-	offered string
+	// guessed are the files that the command line names. They count only if they are written and are JUnit.
+	guessed []string
+	// ownPath is what the command finds in SEATRIAL_JUNIT.
+	ownPath string
 	pytest  *pytestPipe
-	// before has the files that were there, so that an old one is not taken for new.
-	before map[string]time.Time
+	// modTimes has the files that existed before the run, so that an old report is not taken for a new one.
+	modTimes map[string]time.Time
 }
 
 func (s *Suite) expectReports(scratch string) *reports {
 	unique := rand.String(8)
 	r := &reports{
-		dir: s.dir, declared: s.spec.JUnit, before: map[string]time.Time{},
-		offered: filepath.Join(scratch, unique+"-junit.xml"),
+		dir:      s.dir,
+		declared: s.spec.JUnit,
+		modTimes: map[string]time.Time{},
+		ownPath:  filepath.Join(scratch, unique+"-junit.xml"),
 	}
 	if len(r.declared) == 0 {
 		r.pytest = openPytestPipe(filepath.Join(scratch, unique+"-pytest.xml"))
 	}
 	for _, parts := range namedXML.FindAllStringSubmatch(s.spec.Run, -1) {
-		if name := cmp.Or(parts[1:]...); filepath.IsAbs(name) {
-			r.guessed = append(r.guessed, name)
-		} else {
-			r.guessed = append(r.guessed, filepath.Join(s.dir, name))
+		name := cmp.Or(parts[1:]...)
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(s.dir, name)
 		}
+		r.guessed = append(r.guessed, name)
 	}
 	for _, pattern := range r.declared {
 		r.guessed = append(r.guessed, r.matches(pattern.Name)...)
 	}
 	for _, file := range r.guessed {
 		if info, err := os.Stat(file); err == nil {
-			r.before[file] = info.ModTime()
+			r.modTimes[file] = info.ModTime()
 		}
 	}
 	return r
 }
 
-// variables adds those that offer our paths to a suite's own.
+// variables returns the suite's own variables, and those that tell a command where to write reports.
 func (r *reports) variables(inherited []string, own map[string]string) map[string]string {
-	variables := map[string]string{"SEATRIAL_JUNIT": r.offered}
+	variables := map[string]string{"SEATRIAL_JUNIT": r.ownPath}
 	maps.Copy(variables, own)
 	if r.pytest != nil {
 		theirs, _ := process.Lookup(inherited, "PYTEST_ADDOPTS")
@@ -75,7 +78,7 @@ func (r *reports) variables(inherited []string, own map[string]string) map[strin
 	return variables
 }
 
-// matches takes only what follows the project's folder as a pattern.
+// matches expands a glob. Special characters in the project's own path are taken literally.
 func (r *reports) matches(pattern string) []string {
 	relative, err := filepath.Rel(r.dir, pattern)
 	if err != nil || !filepath.IsLocal(relative) {
@@ -91,16 +94,17 @@ func (r *reports) matches(pattern string) []string {
 
 func (r *reports) stale(file string) bool {
 	info, err := os.Stat(file)
-	return err != nil || info.ModTime().Equal(r.before[file])
+	return err != nil || info.ModTime().Equal(r.modTimes[file])
 }
 
 func (r *reports) read() ([]event.Result, error) {
 	var errs []error
-	required := map[string]bool{r.offered: true}
+	required := map[string]bool{r.ownPath: true}
 	for _, pattern := range r.declared {
 		written := slices.DeleteFunc(r.matches(pattern.Name), r.stale)
 		if len(written) == 0 {
-			errs = append(errs, fmt.Errorf(`the command wrote no report at %s; correct "junit" at %s`, input.Display(pattern.Name), pattern.At))
+			path := input.Display(pattern.Name)
+			errs = append(errs, fmt.Errorf(`the command wrote no report at %s; correct "junit" at %s`, path, pattern.At))
 		}
 		for _, file := range written {
 			required[file] = true
@@ -114,7 +118,8 @@ func (r *reports) read() ([]event.Result, error) {
 	}
 	for _, file := range slices.DeleteFunc(slices.Compact(files), r.stale) {
 		found, err := r.readFile(file)
-		if cases = append(cases, found...); err != nil && required[file] {
+		cases = append(cases, found...)
+		if err != nil && required[file] {
 			errs = append(errs, fmt.Errorf("%s is not a JUnit report: %w", input.Display(file), err))
 		}
 	}

@@ -21,15 +21,15 @@ import (
 // waitGrace lets kubectl report its own time-out, which says what it waited for.
 const waitGrace = 30 * time.Second
 
-// inquire runs a describe, events, get, podLogs, proxy or wait with our kubectl.
-func (a *action) inquire(ctx context.Context) (map[string]any, error) {
+// runKubectl runs a describe, events, get, podLogs, proxy or wait with seatrial's kubectl.
+func (a *action) runKubectl(ctx context.Context) (map[string]any, error) {
 	limit := a.timeout(a.op)
 	if a.op.Verb == spec.Wait {
 		limit += waitGrace
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 	defer cancel()
-	q, err := a.evaluateInquiry(ctx)
+	q, err := a.evaluateKubectl(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (a *action) inquire(ctx context.Context) (map[string]any, error) {
 	mapping, err := a.cluster.Mapping(ctx, a.object.GroupVersionKind())
 	switch {
 	case err != nil:
-		return nil, errors.New(a.inPlainWords(err))
+		return nil, errors.New(a.describeError(err))
 	case q.Name != "" && q.Selector != "":
 		return nil, fmt.Errorf(`%q has both "name" and "selector"; keep one`, a.op.Verb)
 	case a.op.Verb == spec.PodLogs && q.Name == "" && q.Selector == "":
@@ -48,12 +48,14 @@ func (a *action) inquire(ctx context.Context) (map[string]any, error) {
 		q.Namespace = a.result.Namespace
 	}
 	if q.Namespace != "*" {
-		a.touch(kube.Query{Resource: mapping.Resource, Namespace: q.Namespace, Name: q.Name, Labels: q.Selector})
+		a.noteQuery(kube.Query{Resource: mapping.Resource, Namespace: q.Namespace, Name: q.Name, Labels: q.Selector})
 	}
-	return a.execute(ctx, spec.Exec{Program: a.target.Kubectl, Args: a.kubectlArguments(q, mapping.Resource)})
+	args := kubectlArguments(a.op.Verb, q, mapping.Resource, a.timeout(a.op))
+	return a.execute(ctx, spec.Exec{Program: a.target.Kubectl, Args: args})
 }
 
-func (a *action) evaluateInquiry(ctx context.Context) (spec.Kubectl, error) {
+// evaluateKubectl returns a copy of the operation with its expressions filled in.
+func (a *action) evaluateKubectl(ctx context.Context) (spec.Kubectl, error) {
 	q := *a.op.Kubectl
 	q.For = slices.Clone(q.For)
 	texts := map[*string]string{
@@ -64,46 +66,44 @@ func (a *action) evaluateInquiry(ctx context.Context) (spec.Kubectl, error) {
 		texts[&q.For[i]] = "for"
 	}
 	for text, key := range texts {
-		var err error
-		if *text, err = a.text(ctx, key, *text); err != nil {
-			return q, err
+		value, err := a.text(ctx, key, *text)
+		if err != nil {
+			return spec.Kubectl{}, err
 		}
+		*text = value
 	}
 	return q, nil
 }
 
 // kubectlArguments joins each value to its flag, so that none is read as another flag.
-func (a *action) kubectlArguments(q spec.Kubectl, resource schema.GroupVersionResource) []string {
+func kubectlArguments(verb spec.Verb, q spec.Kubectl, resource schema.GroupVersionResource, timeout time.Duration) []string {
 	var flags []string
 	set := func(flag, value string) {
 		if value != "" {
 			flags = append(flags, "--"+flag+"="+value)
 		}
 	}
-	command, subjects := string(a.op.Verb), []string{resource.Resource}
+	command, subjects := string(verb), []string{resource.Resource}
 	if resource.Group != "" {
 		subjects[0] += "." + resource.Version + "." + resource.Group
 	}
-	switch a.op.Verb {
+	switch verb {
 	case spec.Proxy:
-		scope := "/api/v1"
-		if q.Namespace != "" {
-			scope += "/namespaces/" + q.Namespace
-		}
-		return []string{"get", "--raw=" + path.Join(scope, resource.Resource, strings.TrimSuffix(q.Name+":"+q.Port, ":"), "proxy", q.Path)}
+		return []string{"get", "--raw=" + proxyPath(q, resource)}
 	case spec.Events:
 		command = "get"
 	case spec.PodLogs:
 		command, subjects = "logs", nil
 		flags = []string{"--prefix", "--all-containers=" + strconv.FormatBool(q.Container == "")}
-		if set("container", q.Container); q.Tail != nil {
+		set("container", q.Container)
+		if q.Tail != nil {
 			set("tail", strconv.Itoa(*q.Tail))
 		}
 	case spec.Describe:
 		set("show-events", strconv.FormatBool(*cmp.Or(q.ShowEvents, new(true))))
 	case spec.Wait:
 		set("for", strings.Join(q.For, "="))
-		set("timeout", a.timeout(a.op).String())
+		set("timeout", timeout.String())
 		set("all", strconv.FormatBool(q.Name == "" && q.Selector == ""))
 	}
 	if q.Namespace == "*" {
@@ -117,4 +117,13 @@ func (a *action) kubectlArguments(q spec.Kubectl, resource schema.GroupVersionRe
 		subjects = append(subjects, q.Name)
 	}
 	return slices.Concat([]string{command}, flags, []string{"--"}, subjects)
+}
+
+func proxyPath(q spec.Kubectl, resource schema.GroupVersionResource) string {
+	prefix := "/api/v1"
+	if q.Namespace != "" {
+		prefix += "/namespaces/" + q.Namespace
+	}
+	target := strings.TrimSuffix(q.Name+":"+q.Port, ":")
+	return path.Join(prefix, resource.Resource, target, "proxy", q.Path)
 }

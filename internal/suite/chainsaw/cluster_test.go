@@ -1,3 +1,5 @@
+//go:build !quick
+
 package chainsaw_test
 
 import (
@@ -27,7 +29,14 @@ func runFile(t *testing.T, path string) []event.Result {
 		t.Fatal(err)
 	}
 	cluster := clustertest.Shared(t)
-	target := suite.Target{Client: cluster.Client, Env: cluster.Env, Kubectl: "kubectl", Disposable: true, Scratch: t.TempDir(), Secrets: &secret.Set{}}
+	target := suite.Target{
+		Client:     cluster.Client,
+		Env:        cluster.Env,
+		Kubectl:    "kubectl",
+		Disposable: true,
+		Scratch:    t.TempDir(),
+		Secrets:    &secret.Set{},
+	}
 	return loaded.Run(t.Context(), target, suite.Options{}, event.Discard)
 }
 
@@ -57,27 +66,32 @@ func TestFailuresSayWhatIsWrong(t *testing.T) {
 	const (
 		configMap = "apiVersion: v1, kind: ConfigMap, metadata: {name: a}"
 		secret    = "apiVersion: v1, kind: Secret, metadata: {name: a}"
-		given     = "{create: {resource: {" + configMap + ", data: {k: v, same: x}}}}, {create: {resource: {" + secret + ", data: {k: aHVudGVyMg==}}}}"
+		given     = "{create: {resource: {" + configMap + ", data: {k: v, same: x}}}}, " +
+			"{create: {resource: {" + secret + ", data: {k: aHVudGVyMg==}}}}"
 	)
-	for operation, want := range map[string]string{
-		"assert: {resource: {" + configMap + ", data: {k: w, same: x}}}":                      `^ConfigMap \S+/a +\S+:5\n  data.k: want "?w"?, got "?v"?$`,
-		"assert: {resource: {" + secret + ", data: {k: b3RoZXI=}}}":                           `data.k: `,
-		"assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: b}}}":          `does not exist`,
-		"assert: {resource: {apiVersion: v1, kind: Pod, metadata: {labels: {a: b}}}}":         `there is none in the namespace .* with the labels`,
-		"assert: {resource: {apiVersion: v1, kind: ConfigMap, data: {k: w}}}":                 `/a, the closest of 2`,
-		"assert: {resource: {apiVersion: v1, kind: Nope}}":                                    `has no kind Nope`,
-		"assert: {timeout: 1h, resource: {" + configMap + ", data: {k: ($nope)}}}":            `\$nope`,
-		"error: {resource: {" + configMap + ", data: {k: v}}}":                                `matches, and must not`,
-		"error: {resource: {" + configMap + ", (length(nothing)): 1}}":                        `length\(nothing\)`,
-		"error: {resource: {apiVersion: v1, kind: Nope}}":                                     `has no kind Nope`,
-		"create: {resource: {" + configMap + "}}":                                             `already exists`,
-		"apply: {timeout: 1h, resource: {" + configMap + ", dta: {}}}":                        `unknown field "dta"`,
-		"patch: {resource: {" + configMap + ", dta: {}}}":                                     `unknown field "dta"`,
-		"patch: {resource: {" + configMap + "}, expect: [{check: {($error != null): true}}]}": `(?s)want true, got false.*accepted it`,
-		"script: {content: 'echo oh no; exit 4'}":                                             `exit status 4\n  oh no`,
-		"script: {content: 'tail -f /dev/null', timeout: 1ms}":                                `did not end within 1ms`,
-		"script: {content: 'echo a', check: {($stdout): b}}":                                  `want "?b"?, got "a\\n"`,
+	for _, c := range []struct{ operation, want string }{
+		{"assert: {resource: {" + configMap + ", data: {k: w, same: x}}}", `^ConfigMap \S+/a +\S+:5\n  data.k: want "?w"?, got "?v"?$`},
+		{"assert: {resource: {" + secret + ", data: {k: b3RoZXI=}}}", `data.k: `},
+		{"assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: b}}}", `does not exist`},
+		{"assert: {resource: {apiVersion: v1, kind: Pod, metadata: {labels: {a: b}}}}", `there is none in the namespace .* with the labels`},
+		{"assert: {resource: {apiVersion: v1, kind: ConfigMap, data: {k: w}}}", `/a, the closest of 2`},
+		{"assert: {resource: {apiVersion: v1, kind: Nope}}", `has no kind Nope`},
+		{"assert: {timeout: 1h, resource: {" + configMap + ", data: {k: ($nope)}}}", `\$nope`},
+		{"error: {resource: {" + configMap + ", data: {k: v}}}", `matches, and must not`},
+		{"error: {resource: {" + configMap + ", (length(nothing)): 1}}", `length\(nothing\)`},
+		{"error: {resource: {apiVersion: v1, kind: Nope}}", `has no kind Nope`},
+		{"create: {resource: {" + configMap + "}}", `already exists`},
+		{"apply: {timeout: 1h, resource: {" + configMap + ", dta: {}}}", `unknown field "dta"`},
+		{"patch: {resource: {" + configMap + ", dta: {}}}", `unknown field "dta"`},
+		{
+			"patch: {resource: {" + configMap + "}, expect: [{check: {($error != null): true}}]}",
+			`(?s)want true, got false.*accepted it`,
+		},
+		{"script: {content: 'echo oh no; exit 4'}", `exit status 4\n  oh no`},
+		{"script: {content: 'tail -f /dev/null', timeout: 1ms}", `did not end within 1ms`},
+		{"script: {content: 'echo a', check: {($stdout): b}}", `want "?b"?, got "a\\n"`},
 	} {
+		operation, want := c.operation, c.want
 		t.Run(operation, func(t *testing.T) {
 			t.Parallel()
 			result := run(t, "{timeouts: {assert: 2s, error: 2s, exec: 1m, apply: 1m}, steps: [{try: ["+given+", {"+operation+"}]}]}")[0]
@@ -96,9 +110,11 @@ func TestBlocksRunInChainsawsOrder(t *testing.T) {
 	say := func(word string) string { return "[{script: {content: echo " + word + "}}]" }
 	result := run(t, fmt.Sprintf(`{timeouts: {exec: 1m}, catch: %s, steps: [
   {try: %s, catch: %s, finally: %s, cleanup: %s},
-  {try: [{script: {content: exit 1}, continueOnError: true}, {script: {content: echo on; exit 1}}, {script: {content: echo never}}], catch: %s, cleanup: %s},
+  {try: [{script: {content: exit 1}, continueOnError: true}, {script: {content: echo on; exit 1}}, {script: {content: echo never}}],
+   catch: %s, cleanup: %s},
   {try: %[3]s}]}`, say("outer"), say("try"), say("never"), say("finally"), say("cleanup1"), say("catch"), say("cleanup2")))[0]
-	if got := strings.Join(strings.Fields(result.Output), " "); got != "try finally on outer catch cleanup2 cleanup1" || len(result.Failures) != 2 {
+	got := strings.Join(strings.Fields(result.Output), " ")
+	if got != "try finally on outer catch cleanup2 cleanup1" || len(result.Failures) != 2 {
 		t.Errorf("got %q and %+v", got, result.Failures)
 	}
 }
@@ -129,7 +145,8 @@ func TestCleanUp(t *testing.T) {
 		"{steps: [{try: ["+fmt.Sprintf(role, "made")+", "+fmt.Sprintf(role, "view")+"]}]}",
 		"{timeouts: {cleanup: 2s}, steps: [{try: ["+held+"]}]}")
 	for name, stays := range map[string]bool{"made": false, "view": true} {
-		if _, err := clustertest.Shared(t).Client.Typed.RbacV1().ClusterRoles().Get(t.Context(), name, metav1.GetOptions{}); (err == nil) != stays {
+		_, err := clustertest.Shared(t).Client.Typed.RbacV1().ClusterRoles().Get(t.Context(), name, metav1.GetOptions{})
+		if (err == nil) != stays {
 			t.Errorf("the ClusterRole %s: %v", name, err)
 		}
 	}

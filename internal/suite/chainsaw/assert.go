@@ -1,0 +1,194 @@
+package chainsaw
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+)
+
+// recheckInterval is for assertions that can become true without a watch event.
+const recheckInterval = 250 * time.Millisecond
+
+// predicate is called with the objects that an assertion selects, or with none
+// if the assertion has only expressions. It reports whether to stop waiting.
+type predicate func(found []*unstructured.Unstructured) (bool, error)
+
+// check waits until an assert or an error passes.
+func (a *action) check(ctx context.Context) error {
+	seen, err := a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
+		return a.passes(ctx, append(slices.Clip(found), a.asWritten()...), true)
+	})
+	if errors.Is(err, errTimedOut) || match.IsTerminal(err) {
+		return a.explain(context.WithoutCancel(ctx), seen)
+	}
+	return err
+}
+
+// hold implements seatrial/hold-for: it fails as soon as an assertion that has passed no longer does.
+func (a *action) hold(ctx context.Context) error {
+	duration := *a.annotations().HoldFor
+	if duration == 0 {
+		return nil
+	}
+	start := time.Now()
+	// The first observation lasts the whole duration, so it ends in a time-out if all is well.
+	seen, passes, _ := a.observe(ctx, duration, false)
+	var err error
+	if passes {
+		// One more read must succeed, because a cluster that stopped answering has proved nothing.
+		seen, passes, err = a.observe(ctx, a.timeout(a.op), true)
+	}
+	if !passes {
+		elapsed := time.Since(start).Round(10 * time.Millisecond)
+		return fmt.Errorf("%w\n  it held for only %s of %s", a.explain(ctx, seen), elapsed, duration)
+	}
+	return err
+}
+
+// observe evaluates the assertion after each change, until it fails or limit has
+// passed. With once, it returns after the first evaluation.
+func (a *action) observe(ctx context.Context, limit time.Duration, once bool) (seen []*unstructured.Unstructured, passes bool, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
+	defer cancel()
+	passes = true
+	seen, err = a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
+		var err error
+		passes, err = a.passes(ctx, found, false)
+		return once || !passes, err
+	})
+	return seen, passes, err
+}
+
+func (a *action) annotations() spec.Annotations {
+	return a.document.Annotations.Over(a.test.Annotations)
+}
+
+// namesNoObject reports whether the assertion lacks a kind, and so is matched against null.
+func (a *action) namesNoObject() bool {
+	return a.object.GetAPIVersion() == "" || a.object.GetKind() == ""
+}
+
+func (a *action) tree() match.Tree { return match.Tree{Value: a.object.Object, Node: a.document.Node} }
+
+// follow calls done at first and after each change, and returns the objects that it
+// saw last. The error is errTimedOut only if the cluster answered at least once.
+func (a *action) follow(ctx context.Context, done predicate) ([]*unstructured.Unstructured, error) {
+	if a.namesNoObject() {
+		return nil, a.pollExpressions(ctx, done)
+	}
+	var seen []*unstructured.Unstructured
+	readErr := errors.New("the cluster did not answer")
+	record := func(found []*unstructured.Unstructured) (bool, error) {
+		seen, readErr = found, nil
+		return done(found)
+	}
+	err := kube.Poll(ctx, func() (bool, error) {
+		err := a.watch(ctx, record)
+		switch {
+		case errors.Is(err, context.DeadlineExceeded):
+			return false, nil // It is time to evaluate a volatile assertion again.
+		case apierrors.IsNotFound(err):
+			return record(nil) // The kind has been removed.
+		case meta.IsNoMatchError(err) && a.op.Verb == spec.Assert:
+			readErr = err // The kind may yet be installed.
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil && !errors.Is(err, errTimedOut) && !match.IsTerminal(err) {
+		readErr = err
+	}
+	if readErr != nil {
+		return nil, detailedError(kube.Describe(a.object), a.describeError(readErr))
+	}
+	return seen, err
+}
+
+// pollExpressions is follow for an assertion that names no object.
+func (a *action) pollExpressions(ctx context.Context, done predicate) error {
+	return kube.Poll(ctx, func() (bool, error) {
+		finished, err := done(nil)
+		if finished || err != nil {
+			return finished, err
+		}
+		if !a.tree().Volatile() {
+			return false, errTimedOut // Waiting would change nothing.
+		}
+		return false, nil
+	})
+}
+
+func (a *action) watch(ctx context.Context, done predicate) error {
+	query, err := a.locate(ctx)
+	if err != nil {
+		return err
+	}
+	if a.tree().Volatile() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, recheckInterval)
+		defer cancel()
+	}
+	return a.cluster.Until(ctx, query, done)
+}
+
+// asWritten returns the asserted object as the previous operation wrote it. An
+// instant read would have seen that state, so accepting it keeps the assertion from
+// racing against the next writer.
+func (a *action) asWritten() []*unstructured.Unstructured {
+	if a.op.Verb != spec.Assert || *a.annotations().HoldFor > 0 {
+		return nil
+	}
+	for _, earlier := range slices.Backward(a.justWritten) {
+		object := earlier.object
+		sameObject := object.GetAPIVersion() == a.object.GetAPIVersion() && kube.Describe(object) == kube.Describe(a.object)
+		if sameObject && earlier.cluster == a.cluster.admin {
+			return []*unstructured.Unstructured{object}
+		}
+	}
+	return nil
+}
+
+// passes gives the operation's verdict on what was found. A value that cannot
+// be evaluated, as when an expression reads a field that is not there yet, passes
+// neither an assert nor an error.
+func (a *action) passes(ctx context.Context, found []*unstructured.Unstructured, warn bool) (bool, error) {
+	noneMatches := true
+	for _, value := range a.subjects(found) {
+		matched, err := a.Matches(ctx, a.tree(), value)
+		if match.IsTerminal(err) {
+			return false, err
+		}
+		evaluated := err == nil && a.staleStatus(value) == ""
+		if matched && evaluated && a.op.Verb == spec.Assert {
+			if warn {
+				a.warnOfEmptyLoops(a.scope, a.tree(), value)
+			}
+			return true, nil
+		}
+		noneMatches = noneMatches && !matched && evaluated
+	}
+	return noneMatches && a.op.Verb == spec.Error, nil
+}
+
+// subjects returns the values that the tree is matched against.
+func (a *action) subjects(found []*unstructured.Unstructured) []any {
+	if a.namesNoObject() {
+		return []any{nil}
+	}
+	values := make([]any, len(found))
+	for i, object := range found {
+		a.Secrets.Learn(object.Object)
+		values[i] = object.Object
+	}
+	return values
+}
