@@ -73,7 +73,10 @@ func TestFailuresSayWhatIsWrong(t *testing.T) {
 		{"assert: {resource: {" + configMap + ", data: {k: w, same: x}}}", `^ConfigMap \S+/a +\S+:5\n  data.k: want "?w"?, got "?v"?$`},
 		{"assert: {resource: {" + secret + ", data: {k: b3RoZXI=}}}", `data.k: `},
 		{"assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: b}}}", `does not exist`},
-		{"assert: {resource: {apiVersion: v1, kind: Pod, metadata: {labels: {a: b}}}}", `there is none in the namespace .* with the labels`},
+		{
+			"assert: {resource: {apiVersion: v1, kind: Pod, metadata: {labels: {a: b}}}}",
+			`there is none in the namespace .* with the labels`,
+		},
 		{"assert: {resource: {apiVersion: v1, kind: ConfigMap, data: {k: w}}}", `/a, the closest of 2`},
 		{"assert: {resource: {apiVersion: v1, kind: Nope}}", `has no kind Nope`},
 		{"assert: {timeout: 1h, resource: {" + configMap + ", data: {k: ($nope)}}}", `\$nope`},
