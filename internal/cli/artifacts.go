@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,11 +14,12 @@ import (
 	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 	"github.com/seatrial/seatrial/internal/testrun"
 )
 
-// What --artifacts gets.
+// The names in the folder of --artifacts.
 const (
 	junitFile      = "junit.xml"
 	jsonFile       = "report.json"
@@ -29,20 +29,27 @@ const (
 	evidenceFolder = "failures"
 )
 
-// clearArtifacts removes an earlier run's, so that they cannot stand in for a
-// run that never reached its tests.
+// clearArtifacts removes an earlier run's files, so that nobody takes them for
+// the results of a run that never reached its tests.
 func clearArtifacts(dir string, checks check.Options) error {
-	errs := []error{os.MkdirAll(dir, 0o777), evidence.Clear(filepath.Join(dir, evidenceFolder))}
+	names := []string{junitFile, jsonFile, htmlFile}
 	// Other tools write a cover.out too, and the one here may be meant for merging.
 	merged := slices.ContainsFunc(checks.Cover.Merge, func(file string) bool { return sameFile(file, filepath.Join(dir, coverFile)) })
-	for name, ours := range map[string]bool{junitFile: true, jsonFile: true, htmlFile: true, coverFile: checks.Cover.Enabled && !merged, rolesFile: checks.RBAC} {
-		if ours {
-			errs = append(errs, os.Remove(filepath.Join(dir, name)))
-		}
+	if checks.Cover.Enabled && !merged {
+		names = append(names, coverFile)
+	}
+	if checks.RBAC {
+		names = append(names, rolesFile)
+	}
+	// As much as possible is removed, even after a failure.
+	errs := []error{os.MkdirAll(dir, 0o777), evidence.Clear(filepath.Join(dir, evidenceFolder))}
+	for _, name := range names {
+		errs = append(errs, os.Remove(filepath.Join(dir, name)))
 	}
 	for _, err := range errs {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return input.Errorf(input.Position{File: dir}, "cannot use this for --artifacts: %v; name a folder that you may write to", input.Cause(err))
+			const problem = "cannot use this for --artifacts: %v; name a folder that you may write to"
+			return input.Errorf(input.Position{File: dir}, problem, input.Cause(err))
 		}
 	}
 	return nil
@@ -51,17 +58,9 @@ func clearArtifacts(dir string, checks check.Options) error {
 func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) error {
 	var errs []error
 	for file, results := range outcome.Reports {
-		write, extension := report.WriteJUnit, ".xml"
-		if file.Format == "JSON" {
-			write, extension = report.WriteJSON, ".json"
-		}
-		path := filepath.Join(file.Dir, file.Name)
-		if filepath.Ext(path) == "" {
-			path += extension
-		}
 		part := run
 		part.Results = results
-		errs = append(errs, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), write(path, part)))
+		errs = append(errs, writeChainsawReport(file, part))
 	}
 	if artifacts != "" {
 		errs = append(errs,
@@ -74,28 +73,47 @@ func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) err
 	return nil
 }
 
+// writeChainsawReport writes the file that a Chainsaw configuration or --report-format asks for.
+func writeChainsawReport(file spec.Report, run report.Run) error {
+	write, extension := report.WriteJUnit, ".xml"
+	if file.Format == "JSON" {
+		write, extension = report.WriteJSON, ".json"
+	}
+	path := filepath.Join(file.Dir, file.Name)
+	if filepath.Ext(path) == "" {
+		path += extension
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return write(path, run)
+}
+
 func sameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-// writeInsight writes the page and what the checks made, and says where.
-func (a *app) writeInsight(dir string, run report.Run) error {
+// writeFindings writes the HTML report and the files of the checks, and says where they are.
+func (a *app) writeFindings(dir string, run report.Run) error {
 	files := map[string]string{}
 	if run.Coverage != nil {
 		files[coverFile] = run.Coverage.Profile
 	}
-	for _, rights := range run.Permissions {
-		if rights.Minimal != "" {
-			files[rolesFile] += fmt.Sprintf("---\n# What %s used.\n%s", rights.Subject(), rights.Minimal)
+	for _, permissions := range run.Permissions {
+		if permissions.Minimal != "" {
+			files[rolesFile] += fmt.Sprintf("---\n# What %s used.\n%s", permissions.Subject(), permissions.Minimal)
 		}
 	}
-	err := cmp.Or(os.MkdirAll(dir, 0o777), report.WriteHTML(filepath.Join(dir, htmlFile), run))
-	for name, text := range files {
-		err = cmp.Or(err, atomicfile.Publish(filepath.Join(dir, name), []byte(text)))
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
 	}
-	if err != nil {
+	errs := []error{report.WriteHTML(filepath.Join(dir, htmlFile), run)}
+	for name, text := range files {
+		errs = append(errs, atomicfile.Publish(filepath.Join(dir, name), []byte(text)))
+	}
+	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(files)), htmlFile) {

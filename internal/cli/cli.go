@@ -1,10 +1,11 @@
-// Package cli holds the commands, their flags and the exit statuses.
+// Package cli defines seatrial's commands and flags, and turns their errors into exit statuses.
 package cli
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -30,12 +31,12 @@ const (
 	exitInterrupted = 130
 )
 
-// exitStatus ends a command that has nothing more to say.
+// exitStatus is the error of a command that has printed its outcome already.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// untilInterrupted is for a command that Ctrl-C is meant to end.
+// untilInterrupted is for a command that normally ends with Ctrl-C, which then prints no error.
 func untilInterrupted(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return exitStatus(exitInterrupted)
@@ -46,9 +47,9 @@ func untilInterrupted(ctx context.Context, err error) error {
 // app is what the commands share.
 type app struct {
 	report *report.Terminal
-	// accepted is set once the command line has been understood.
-	accepted bool
-	project  projectFlags
+	// parsed is set once the command line has been understood.
+	parsed  bool
+	project projectFlags
 }
 
 // Main runs the command line and returns the exit status.
@@ -61,18 +62,25 @@ func Main(args []string) int {
 	// The heap starts small, so the default would collect many times a second.
 	debug.SetGCPercent(200)
 
-	a := &app{report: report.NewTerminal(os.Stdout, os.Stderr)}
-	root := a.rootCommand()
+	return execute(ctx, args, os.Stdout, os.Stderr)
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	a := &app{report: report.NewTerminal(stdout, stderr)}
+	root := a.rootCommand(stdout, stderr)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
-	if status, isStatus := errors.AsType[exitStatus](err); isStatus || err == nil {
+	if err == nil {
+		return exitPassed
+	}
+	if status, isStatus := errors.AsType[exitStatus](err); isStatus {
 		return int(status)
 	}
 	if ctx.Err() != nil {
 		a.report.Error(errors.New("interrupted"))
 		return exitInterrupted
 	}
-	if !a.accepted {
+	if !a.parsed {
 		a.report.Error(fmt.Errorf("%w\nsee `%s --help`", err, command.CommandPath()))
 		return exitBadInput
 	}
@@ -84,9 +92,9 @@ func Main(args []string) int {
 }
 
 // Commands returns the tree of commands and flags, to be described and not run.
-func Commands() *cobra.Command { return new(app).rootCommand() }
+func Commands() *cobra.Command { return new(app).rootCommand(os.Stdout, os.Stderr) }
 
-func (a *app) rootCommand() *cobra.Command {
+func (a *app) rootCommand(stdout, stderr io.Writer) *cobra.Command {
 	// Kubernetes' packages register flags there, which cobra would offer as ours.
 	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
 	root := &cobra.Command{
@@ -101,8 +109,10 @@ environment could not be set up, 130 interrupted.`,
 		Version:          version.Seatrial(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.accepted = true },
+		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
 	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -121,8 +131,11 @@ environment could not be set up, 130 interrupted.`,
 	return root
 }
 
+// folderFunc is the body of a command that takes [DIR].
+type folderFunc func(ctx context.Context, manager environment.Manager, dir string) error
+
 // onFolder makes a command that takes [DIR].
-func (a *app) onFolder(command *cobra.Command, run func(ctx context.Context, manager environment.Manager, dir string) error) *cobra.Command {
+func (a *app) onFolder(command *cobra.Command, run folderFunc) *cobra.Command {
 	command.Args = cobra.MaximumNArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		manager, err := a.manager()
@@ -149,3 +162,6 @@ func folder(args []string) string {
 	}
 	return args[0]
 }
+
+// showHelp is the body of a command that only has subcommands.
+func showHelp(command *cobra.Command, _ []string) error { return command.Help() }

@@ -15,7 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
-// withCompletions is for a command that takes [DIR], once it has all its flags.
+// withCompletions adds shell completion to a command that takes [DIR]. Call it after all flags are added.
 func (a *app) withCompletions(command *cobra.Command) *cobra.Command {
 	if command.ValidArgsFunction == nil {
 		command.ValidArgsFunction = completeFolder
@@ -40,8 +40,9 @@ func (a *app) withCompletions(command *cobra.Command) *cobra.Command {
 		"report-format":               fixed(spec.ReportFormats),
 	}
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		// These fail only for a flag that is missing or has its completion.
-		switch placeholder, _ := pflag.UnquoteUsage(flag); {
+		// The calls below fail only for a flag that is missing or already has a completion.
+		placeholder, _ := pflag.UnquoteUsage(flag)
+		switch {
 		case values[flag.Name] != nil:
 			_ = command.RegisterFlagCompletionFunc(flag.Name, values[flag.Name])
 		case placeholder == "FOLDER":
@@ -76,7 +77,7 @@ func (a *app) completeLogs(_ *cobra.Command, args []string, typed string) ([]str
 	return components, cobra.ShellCompDirectiveNoFileComp
 }
 
-// names goes on without the flags that cannot be used, as on a line that is half typed.
+// names returns a project's names for completion. It ignores errors in the flags, since the line is only half typed.
 func (a *app) names(dir string) environment.Names {
 	// A shell passes the word as it was typed.
 	if rest, atHome := strings.CutPrefix(dir, "~/"); atHome {

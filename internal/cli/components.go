@@ -12,8 +12,11 @@ import (
 
 func (a *app) projectCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.withCompletions(a.initCommand()), a.withProjectFlags(a.installCommand(), true), a.withProjectFlags(a.uninstallCommand(), false),
-		a.withProjectFlags(a.planCommand(), false), a.imageCommand(),
+		a.withCompletions(a.initCommand()),
+		a.withInstallFlags(a.installCommand()),
+		a.withProjectFlags(a.uninstallCommand()),
+		a.withProjectFlags(a.planCommand()),
+		a.imageCommand(),
 	}
 }
 
@@ -63,7 +66,7 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (a *app) imageCommand() *cobra.Command {
-	command := &cobra.Command{Use: "image", Short: "Work with the project's images", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command := &cobra.Command{Use: "image", Short: "Work with the project's images", Args: cobra.NoArgs, RunE: showHelp}
 	command.AddCommand(a.withProjectFlags(a.onFolder(&cobra.Command{
 		Use:   "load [DIR]",
 		Short: "Build the images, get them to the cluster, and print their names there",
@@ -75,6 +78,6 @@ func (a *app) imageCommand() *cobra.Command {
 		}
 		a.report.Table(rows)
 		return err
-	}), false))
+	})))
 	return command
 }

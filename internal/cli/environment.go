@@ -16,9 +16,15 @@ import (
 
 func (a *app) environmentCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.withProjectFlags(a.testCommand(), true), a.withProjectFlags(a.upCommand(), true), a.withCompletions(a.downCommand()),
-		a.withProjectFlags(a.runCommand(), true), a.withProjectFlags(a.holdCommand(), true),
-		a.withCompletions(a.kubeconfigCommand()), a.kubectlCommand(), a.withCompletions(a.statusCommand()), a.withCompletions(a.logsCommand()),
+		a.withInstallFlags(a.testCommand()),
+		a.withInstallFlags(a.upCommand()),
+		a.withCompletions(a.downCommand()),
+		a.withInstallFlags(a.runCommand()),
+		a.withInstallFlags(a.holdCommand()),
+		a.withCompletions(a.kubeconfigCommand()),
+		a.kubectlCommand(),
+		a.withCompletions(a.statusCommand()),
+		a.withCompletions(a.logsCommand()),
 	}
 }
 
@@ -66,44 +72,19 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Say whether the folder's environment is up, and what is in it",
 	}, func(_ context.Context, manager environment.Manager, dir string) error {
 		status, err := manager.Status(dir)
-		if err == nil {
-			a.report.Table(statusRows(status))
+		if err != nil {
+			return err
 		}
-		return err
+		a.report.Table(statusRows(status))
+		return nil
 	})
 }
 
 func statusRows(status environment.Status) [][]string {
 	rows := [][]string{{"folder", status.Project}}
-	switch state := status.State; {
-	case state != nil:
-		age := "up for " + time.Since(state.Started).Round(time.Second).String()
-		if status.Watched {
-			age += ", until `seatrial test --watch` ends"
-		}
-		rows = append(rows,
-			[]string{"state", age},
-			[]string{"cluster", status.Cluster},
-			[]string{"server", status.Server})
-		for _, image := range state.Images {
-			rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})
-		}
-		for _, name := range state.Stubs.Names() {
-			rows = append(rows, []string{"stub", name})
-		}
-		for _, component := range state.Components {
-			outcome := map[bool]string{true: "installed", false: "not installed as the project says: its last install failed or did not end"}[component.Ready]
-			rows = append(rows, []string{"component", component.Name + ", " + outcome})
-		}
-		for _, credential := range state.Users {
-			rows = append(rows, []string{"user", credential.Name + ", by " + map[bool]string{true: config.Token, false: config.Certificate}[credential.Token]})
-		}
-		for _, name := range slices.Sorted(maps.Keys(state.Hosts)) {
-			rows = append(rows, []string{"host", name + " → " + state.Hosts[name]})
-		}
-		for _, forward := range state.Forwards {
-			rows = append(rows, []string{"forward", forward.String()})
-		}
+	switch {
+	case status.State != nil:
+		rows = append(rows, runningRows(status)...)
 	case status.Log != "":
 		rows = append(rows, []string{"state", "down; it is still starting, or it stopped without `seatrial down`"})
 	default:
@@ -114,6 +95,43 @@ func statusRows(status environment.Status) [][]string {
 	}
 	for _, other := range status.Others {
 		rows = append(rows, []string{"elsewhere", other})
+	}
+	return rows
+}
+
+// runningRows describes an environment that is up.
+func runningRows(status environment.Status) [][]string {
+	state := status.State
+	age := "up for " + time.Since(state.Started).Round(time.Second).String()
+	if status.Watched {
+		age += ", until `seatrial test --watch` ends"
+	}
+	rows := [][]string{{"state", age}, {"cluster", status.Cluster}, {"server", status.Server}}
+	for _, image := range state.Images {
+		rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})
+	}
+	for _, name := range state.Stubs.Names() {
+		rows = append(rows, []string{"stub", name})
+	}
+	for _, component := range state.Components {
+		outcome := "installed"
+		if !component.Ready {
+			outcome = "not installed as the project says: its last install failed or did not end"
+		}
+		rows = append(rows, []string{"component", component.Name + ", " + outcome})
+	}
+	for _, user := range state.Users {
+		credential := config.Certificate
+		if user.Token {
+			credential = config.Token
+		}
+		rows = append(rows, []string{"user", user.Name + ", by " + credential})
+	}
+	for _, name := range slices.Sorted(maps.Keys(state.Hosts)) {
+		rows = append(rows, []string{"host", name + " → " + state.Hosts[name]})
+	}
+	for _, forward := range state.Forwards {
+		rows = append(rows, []string{"forward", forward.String()})
 	}
 	return rows
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,19 +31,40 @@ func setBool(into **bool) func(string) error {
 }
 
 func setCount(into *int, least int) func(string) error {
-	return func(text string) (err error) {
-		if *into, err = strconv.Atoi(text); err != nil || *into < least {
+	return func(text string) error {
+		value, err := strconv.Atoi(text)
+		if err != nil || value < least {
 			return fmt.Errorf("it must be a whole number, %d or more", least)
 		}
+		*into = value
 		return nil
 	}
 }
 
+func setPercent(into *float64) func(string) error {
+	return func(text string) error {
+		value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+		if err != nil || math.IsNaN(value) || value < 0 || value > 100 {
+			return errors.New("want a number from 0 to 100")
+		}
+		*into = value
+		return nil
+	}
+}
+
+func parseDuration(text string, least time.Duration) (time.Duration, error) {
+	value, err := time.ParseDuration(text)
+	if err != nil || value < least {
+		return 0, errors.New("it must be a positive duration, such as 30s or 5m")
+	}
+	return value, nil
+}
+
 func setDuration(into **metav1.Duration, least time.Duration) func(string) error {
 	return func(text string) error {
-		value, err := time.ParseDuration(text)
-		if err != nil || value < least {
-			return errors.New("it must be a positive duration, such as 30s or 5m")
+		value, err := parseDuration(text, least)
+		if err != nil {
+			return err
 		}
 		*into = &metav1.Duration{Duration: value}
 		return nil
@@ -50,10 +73,18 @@ func setDuration(into **metav1.Duration, least time.Duration) func(string) error
 
 func setChoice[T ~string](into *T, allowed []string) func(string) error {
 	return func(text string) error {
-		if *into = T(text); !slices.Contains(allowed, text) {
+		if !slices.Contains(allowed, text) {
 			return fmt.Errorf("it must be one of %s", strings.Join(allowed, ", "))
 		}
+		*into = T(text)
 		return nil
+	}
+}
+
+func setRegexp(into **regexp.Regexp) func(string) error {
+	return func(text string) (err error) {
+		*into, err = regexp.Compile(text)
+		return err
 	}
 }
 
@@ -66,9 +97,10 @@ func setPattern(into **suite.Pattern) func(string) error {
 
 func setNamespace(into *string) func(string) error {
 	return func(text string) error {
-		if *into = text; text != "" && len(validation.IsDNS1123Label(text)) > 0 {
+		if text != "" && len(validation.IsDNS1123Label(text)) > 0 {
 			return errors.New("it must be up to 63 lower-case letters, digits and dashes")
 		}
+		*into = text
 		return nil
 	}
 }

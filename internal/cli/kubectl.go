@@ -30,41 +30,50 @@ func (a *app) kubectlCommand() *cobra.Command {
 		Use:                "kubectl [ARG...]",
 		Short:              "Run the built-in kubectl on the current folder's environment",
 		DisableFlagParsing: true,
-		RunE:               func(_ *cobra.Command, args []string) error { return a.becomeKubectl(args, needsNoCluster(args)) },
+		RunE:               func(_ *cobra.Command, args []string) error { return a.execKubectl(args, needsNoCluster(args)) },
 		ValidArgsFunction: func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			// kubectl takes the same request. Past its first word it asks the cluster, so there must be one.
-			_ = a.becomeKubectl(slices.Concat(os.Args[1:2], args, []string{typed}), len(args) == 0)
+			_ = a.execKubectl(slices.Concat(os.Args[1:2], args, []string{typed}), len(args) == 0)
 			return nil, cobra.ShellCompDirectiveDefault
 		},
 	}
 }
 
-// becomeKubectl returns only if it fails.
-func (a *app) becomeKubectl(args []string, evenIfDown bool) error {
+// execKubectl replaces this process with kubectl. It returns only if that fails.
+func (a *app) execKubectl(args []string, evenIfDown bool) error {
 	manager, err := a.manager()
 	if err != nil {
 		return err
 	}
 	variables, err := manager.Variables(".")
-	if err != nil && evenIfDown {
-		variables, err = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERC=off"), nil
-	}
 	if err != nil {
-		return err
+		if !evenIfDown {
+			return err
+		}
+		variables = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERC=off")
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	// kubectl reads its variables as the process starts.
-	return syscall.Exec(self, append([]string{KubectlName}, args...), withoutRepeats(variables))
+	return syscall.Exec(self, append([]string{KubectlName}, args...), dedupEnv(variables))
 }
 
 func needsNoCluster(args []string) bool {
-	return len(args) == 0 || slices.Contains([]string{"kustomize", "help", "--help", "-h"}, args[0]) || args[0] == "version" && slices.Contains(args, "--client")
+	if len(args) == 0 {
+		return true
+	}
+	switch args[0] {
+	case "kustomize", "help", "--help", "-h":
+		return true
+	case "version":
+		return slices.Contains(args, "--client")
+	}
+	return false
 }
 
-// withoutRepeats keeps the last entry for each name, as os/exec does.
-func withoutRepeats(variables []string) []string {
+// dedupEnv keeps the last entry for each name, as os/exec does.
+func dedupEnv(variables []string) []string {
 	return (&exec.Cmd{Env: variables}).Environ()
 }

@@ -56,15 +56,14 @@ A single argument is a COMPONENT if the current folder has one of that name; wri
 	flags.BoolVarP(&options.Previous, "previous", "p", false, "print what each container wrote before its last restart")
 	flags.Func("tail", "start with the last `N` lines of each log (default all)", setCount(&options.Tail, -1))
 	flags.Func("since", "leave out the lines that are older than `TIME`, such as 30s or 5m", func(text string) (err error) {
-		if options.Since, err = time.ParseDuration(text); err != nil || options.Since <= 0 {
-			return errors.New("it must be a positive duration, such as 30s or 5m")
-		}
-		return nil
+		options.Since, err = parseDuration(text, time.Nanosecond)
+		return err
 	})
 	return command
 }
 
-// isComponent takes a word that is neither for a misspelt component, if the current folder is a project.
+// isComponent reports whether a single argument names a component. In a project's folder,
+// a word that is neither a component nor a folder counts as a misspelt component.
 func isComponent(manager environment.Manager, word string) bool {
 	known := manager.Names(".").Logs
 	info, err := os.Stat(word)

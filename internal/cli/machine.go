@@ -22,10 +22,14 @@ tools. Each row is "ok" or "off", and one that is off says what to do. Exits 3 i
 the embedded cluster does not start, and else 0.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}, func(ctx context.Context, manager environment.Manager, _ string) error {
-		abilities, err := manager.Doctor(ctx)
+		results, err := manager.Doctor(ctx)
 		var rows [][]string
-		for _, ability := range abilities {
-			rows = append(rows, []string{ability.Name, map[bool]string{true: "ok", false: "off"}[ability.Available], ability.Detail})
+		for _, result := range results {
+			status := "off"
+			if result.Available {
+				status = "ok"
+			}
+			rows = append(rows, []string{result.Name, status, result.Detail})
 		}
 		a.report.Table(rows)
 		return err
@@ -44,12 +48,13 @@ func (a *app) cacheCommand() *cobra.Command {
 		a.report.Table([][]string{{"freed", fmt.Sprintf("%.1f MB", float64(pruned.Bytes)/1e6)}, {"images in use", fmt.Sprint(pruned.Kept)}})
 		return nil
 	})
-	prune.Args, prune.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+	prune.Args = cobra.NoArgs
+	prune.ValidArgsFunction = cobra.NoFileCompletions
 	cache := &cobra.Command{
 		Use:   "cache",
 		Short: "Manage the images that all environments share",
 		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+		RunE:  showHelp,
 	}
 	cache.AddCommand(prune)
 	return cache

@@ -11,14 +11,22 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// projectFlags vary seatrial.yaml, for every command that reads it.
+// projectFlags override parts of seatrial.yaml. Every command that reads the file has them.
 type projectFlags struct {
 	config.Options
 	assignments, varFiles []string
 	forceConflicts        bool
 }
 
-func (a *app) withProjectFlags(command *cobra.Command, installs bool) *cobra.Command {
+// withInstallFlags is withProjectFlags for a command that installs the components.
+func (a *app) withInstallFlags(command *cobra.Command) *cobra.Command {
+	f, flags := &a.project, command.Flags()
+	flags.BoolVar(&f.StubImages, "stub-images", false, "make a stub, which runs nothing, of every image that is not built")
+	flags.BoolVar(&f.forceConflicts, "force-conflicts", false, "take over the fields that other managers have set")
+	return a.withProjectFlags(command)
+}
+
+func (a *app) withProjectFlags(command *cobra.Command) *cobra.Command {
 	f, flags := &a.project, command.Flags()
 	flags.Func("provider", "use the provider `NAME`: "+strings.Join(config.Providers, ", "), setChoice(&f.Provider, config.Providers))
 	flags.StringVar(&f.Kubeconfig, "kubeconfig", "", "use the existing cluster of this kubeconfig `FILE`")
@@ -28,18 +36,18 @@ func (a *app) withProjectFlags(command *cobra.Command, installs bool) *cobra.Com
 	flags.StringSliceVar(&f.Profiles, "profile", nil, "apply the profile `NAME`; may be repeated")
 	flags.StringArrayVar(&f.assignments, "var", nil, "set a variable, as `NAME=VALUE`")
 	flags.StringArrayVar(&f.varFiles, "var-file", nil, "read variables from a TOML or .env `FILE`")
-	if installs {
-		flags.BoolVar(&f.StubImages, "stub-images", false, "make a stub, which runs nothing, of every image that is not built")
-		flags.BoolVar(&f.forceConflicts, "force-conflicts", false, "take over the fields that other managers have set")
-	}
 	return a.withCompletions(command)
 }
 
-func (f *projectFlags) options() (options config.Options, err error) {
-	if options = f.Options; options.Kubeconfig != "" {
-		if options.Kubeconfig, err = filepath.Abs(options.Kubeconfig); err != nil {
+// options reads the files of variables each time, so that --watch sees their changes.
+func (f *projectFlags) options() (config.Options, error) {
+	options := f.Options
+	if options.Kubeconfig != "" {
+		absolute, err := filepath.Abs(options.Kubeconfig)
+		if err != nil {
 			return options, err
 		}
+		options.Kubeconfig = absolute
 	}
 	if len(f.varFiles)+len(f.assignments) > 0 {
 		options.Variables = map[string]string{}

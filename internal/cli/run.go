@@ -18,7 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
-// As in a shell.
+// The statuses of a command that cannot be started, as in a shell.
 const (
 	exitCannotRun = 126
 	exitNotFound  = 127
@@ -61,12 +61,13 @@ else against a throwaway one. Exits with the command's status.`,
 	})
 }
 
-// withAs refuses an empty name, as from an unset variable, which would mean the administrator.
+// withAs adds --as. It refuses an empty name, as from an unset variable, which would mean the administrator.
 func withAs(user *string, command *cobra.Command) *cobra.Command {
 	command.Flags().Func("as", "act as the `USER` of seatrial.yaml, in place of the administrator", func(name string) error {
-		if *user = name; name == "" {
+		if name == "" {
 			return errors.New("name a user")
 		}
+		*user = name
 		return nil
 	})
 	return command
@@ -98,10 +99,12 @@ of standard input. The Python and Go libraries are built on this.`,
 	}))
 }
 
+// changesTo returns the variables of after that differ from before, and always seatrial's own and KUBECONFIG.
 func changesTo(before, after []string) map[string]string {
 	changes := map[string]string{}
-	for _, entry := range withoutRepeats(after) {
-		if name, value, _ := strings.Cut(entry, "="); !slices.Contains(before, entry) || name == "KUBECONFIG" || strings.HasPrefix(name, "SEATRIAL_") {
+	for _, entry := range dedupEnv(after) {
+		name, value, _ := strings.Cut(entry, "=")
+		if !slices.Contains(before, entry) || name == "KUBECONFIG" || strings.HasPrefix(name, "SEATRIAL_") {
 			changes[name] = value
 		}
 	}

@@ -22,58 +22,81 @@ import (
 
 func (a *app) testCommand() *cobra.Command {
 	var flags testFlags
-	command := a.onFolder(&cobra.Command{
-		Use:   "test [DIR]",
-		Short: "Run the tests, on the folder's environment if it is up, else on a throwaway one",
-		Long: `Runs the tests of DIR. An environment that is up is first brought up to date.
-Otherwise one is started, which ends with the command.
-
-With --watch it goes on: each save rebuilds what changed, rolls the pods and runs
-the tests again, until Ctrl-C.`,
-		Example: `  seatrial test --artifacts out
-  seatrial test --watch --suite webhook
+	command := &cobra.Command{
+		Use:   "test [DIR | TESTS...]",
+		Short: "Run the tests, on the project's environment if it is up, else on a throwaway one",
+		Long: `Runs the tests of the project in DIR, or only those in some of its folders or files.
+An environment that is up is first brought up to date. Otherwise one is started,
+which ends with the command.`,
+		Example: `  seatrial test                        # all tests of the project in this folder
+  seatrial test tests/e2e/scaling      # only the tests beneath one of its folders
+  seatrial test --run 'scale|upgrade'  # only the tests whose names match
+  seatrial test --watch                # rebuild, roll the pods and test again on each save
+  seatrial test --artifacts out        # write reports, as for CI
   seatrial test examples/peerpods --provider kind`,
-	}, func(ctx context.Context, manager environment.Manager, dir string) error {
-		if flags.noColour {
-			a.report.NoColour()
-		}
-		if flags.quiet {
-			a.report.Quiet()
-		}
-		if flags.watch {
-			return a.watch(ctx, manager, dir, flags)
-		}
-		if err := flags.complete(); err != nil {
-			return err
-		}
-		if flags.list {
-			return a.listTests(manager, dir, flags.Selection)
-		}
-		return a.test(manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
-			return testrun.Test(ctx, manager, dir, options)
-		})
-	})
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 1 {
-			return errors.New("DIR is one project's folder; name several folders of tests with --test-dir")
-		}
-		return flags.checkWatch(a.project.varFiles)
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 && len(flags.TestDirs) > 0 {
+				return errors.New("DIR is one project's folder; name several folders of tests with --test-dir")
+			}
+			return flags.checkWatch(a.project.varFiles)
+		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runTestCommand(command.Context(), args, flags)
+		},
 	}
 	flags.register(command.Flags())
+	command.SetUsageFunc(groupedUsage(TestFlagGroups()))
 	return command
 }
 
-// test reports on one run.
-func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(testrun.TestOptions) (testrun.Outcome, error)) (err error) {
-	folder := flags.artifacts
-	if folder != "" {
-		flags.Checks.EvidenceDir, err = filepath.Join(folder, evidenceFolder), clearArtifacts(folder, flags.Checks)
-	} else {
-		folder = home.RunDir()
-		flags.Checks.EvidenceDir = folder
+func (a *app) runTestCommand(ctx context.Context, args []string, flags testFlags) error {
+	if flags.noColour {
+		a.report.NoColour()
 	}
+	if flags.quiet {
+		a.report.Quiet()
+	}
+	if !flags.Verbose {
+		a.report.HideUnchanged()
+	}
+	manager, err := a.manager()
 	if err != nil {
 		return err
+	}
+	dir := folder(args)
+	// --test-dir replaces the suites, so the argument can only be the project.
+	if len(flags.TestDirs) == 0 {
+		dir, flags.Pick.Paths, err = locateTests(manager, args)
+		if err != nil {
+			return err
+		}
+	}
+	if flags.watch {
+		return a.watch(ctx, manager, dir, flags)
+	}
+	if err := flags.complete(); err != nil {
+		return err
+	}
+	if flags.list {
+		return a.listTests(manager, dir, flags.Selection)
+	}
+	return a.test(manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
+		return testrun.Test(ctx, manager, dir, options)
+	})
+}
+
+// test calls runTests, and prints and writes the reports of that run.
+func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(testrun.TestOptions) (testrun.Outcome, error)) error {
+	outputDir := flags.artifacts
+	if outputDir == "" {
+		outputDir = home.RunDir()
+		flags.Checks.EvidenceDir = outputDir
+	} else {
+		if err := clearArtifacts(outputDir, flags.Checks); err != nil {
+			return err
+		}
+		flags.Checks.EvidenceDir = filepath.Join(outputDir, evidenceFolder)
 	}
 	if flags.pause {
 		flags.Resume = enterKey(os.Stdin)
@@ -83,10 +106,16 @@ func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(t
 	if len(outcome.Results) == 0 {
 		return err
 	}
+	// A run that was cut short still reports the results that it has.
 	project, _ := config.Resolve(dir)
 	run := report.Run{
-		Project: filepath.Base(project), Started: start, Elapsed: time.Since(start), SetUp: a.report.Steps(),
-		Results: outcome.Results, Warnings: a.report.Warnings(), Findings: outcome.Findings,
+		Project:  filepath.Base(project),
+		Started:  start,
+		Elapsed:  time.Since(start),
+		SetUp:    a.report.Steps(),
+		Results:  outcome.Results,
+		Warnings: a.report.Warnings(),
+		Findings: outcome.Findings,
 	}
 	a.report.Findings(run.Findings)
 	if reaction := report.ReactionTime(run.Results); reaction != "" {
@@ -95,12 +124,16 @@ func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(t
 	failed := event.AnyFailed(run.Results)
 	err = errors.Join(err, writeReports(flags.artifacts, outcome, run))
 	if flags.artifacts != "" || failed || run.Coverage != nil || run.Permissions != nil {
-		err = errors.Join(err, a.writeInsight(folder, run))
+		err = errors.Join(err, a.writeFindings(outputDir, run))
 	}
-	if a.report.Summary(run.Results, run.Elapsed); err == nil && failed {
+	a.report.Summary(run.Results, run.Elapsed)
+	if err != nil {
+		return err
+	}
+	if failed {
 		return exitStatus(exitFailed)
 	}
-	return err
+	return nil
 }
 
 // enterKey returns a function that waits for a line, the end of input, or an interrupt.

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,100 +23,123 @@ type testFlags struct {
 	list, pause, quiet, noColour bool
 	valueFiles, selectors        []string
 	watch                        bool
-	unwatched                    []string
+	watchIgnore                  []string
 }
 
+// register adds the flags. Each also needs a place in TestFlagGroups.
 func (f *testFlags) register(flags *pflag.FlagSet) {
-	flags.SortFlags = false
-	file := &f.Chainsaw.Overrides
+	f.registerSelection(flags)
+	f.registerRunning(flags)
+	f.registerChecks(flags)
+	f.registerOutput(flags)
+	f.registerChainsaw(flags)
+	registerCleanUp(flags, &f.Chainsaw.Overrides)
+	registerTimeouts(flags, &f.Chainsaw.Overrides)
+}
 
-	flags.BoolVar(&f.list, "list", false, "validate and list the tests, with no cluster")
-	flags.BoolVarP(&f.watch, "watch", "w", false, "rebuild, roll and run the tests again on each save, until Ctrl-C")
-	flags.StringArrayVar(&f.unwatched, "watch-ignore", nil, "do not watch the files and folders that match `PATTERN`, such as docs or '*.md'; may be repeated")
-	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
-	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show what scripts write, also in tests that pass, and every warning about test files")
-	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
-	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
-
+func (f *testFlags) registerSelection(flags *pflag.FlagSet) {
+	overrides := &f.Chainsaw.Overrides
+	flags.Func("run", "run only the tests whose names, as --list shows them, match `REGEX` anywhere", setRegexp(&f.Pick.Name))
 	flags.StringArrayVar(&f.Suites, "suite", nil, "run only the suite of this `NAME`; may be repeated")
-	flags.StringSliceVar(&f.TestDirs, "test-dir", nil, "run the Chainsaw tests in `FOLDER` in place of the project's suites")
 	flags.StringSliceVar(&f.selectors, "selector", nil, "run only the tests whose labels match `SELECTOR`")
-	flags.Func("include-test-regex", "run only the tests whose names match `REGEX`", setPattern(&file.Include))
-	flags.Func("exclude-test-regex", "leave out the tests whose names match `REGEX`", setPattern(&file.Exclude))
+	flags.Func("include-test-regex", "run only the tests whose names match `REGEX`, as in Chainsaw", setPattern(&overrides.Include))
+	flags.Func("exclude-test-regex", "leave out the tests whose names match `REGEX`", setPattern(&overrides.Exclude))
+	flags.StringSliceVar(&f.TestDirs, "test-dir", nil, "run the Chainsaw tests in `FOLDER` in place of the project's suites")
 	flags.Func("shard-count", "split the tests into `N` shards", setCount(&f.Shard.Count, 0))
 	flags.Func("shard-index", "run shard `N`, counting from 0", setCount(&f.Shard.Index, 0))
+	flags.BoolVar(&f.list, "list", false, "validate and list the tests, with no cluster")
+}
 
+func (f *testFlags) registerRunning(flags *pflag.FlagSet) {
+	flags.BoolVarP(&f.watch, "watch", "w", false, "rebuild, roll and run the tests again on each save, until Ctrl-C")
+	flags.StringArrayVar(&f.watchIgnore, "watch-ignore", nil,
+		"do not watch the files and folders that match `PATTERN`, such as docs or '*.md'; may be repeated")
 	flags.Func("parallel", "run up to `N` tests at once (default 8, or the number of cores if more)", setCount(&f.Parallel, 0))
 	flags.Func("repeat-count", "run each suite `N` times", setCount(&f.RepeatCount, 1))
 	flags.BoolFunc("fail-fast", "skip the tests that have not started when one fails", setBool(&f.FailFast))
 	flags.BoolVar(&f.pause, "pause-on-failure", false, "wait for Enter before cleaning up after a failure; runs one test at a time")
-	flags.BoolVar(&f.Checks.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts during the run")
+}
 
+func (f *testFlags) registerChecks(flags *pflag.FlagSet) {
 	cover := &f.Checks.Cover
 	flags.BoolVar(&cover.Enabled, "cover", false, "measure the coverage of the Go images, and write cover.out")
 	flags.StringArrayVar(&cover.Merge, "cover-merge", nil, "add the coverage profile `FILE`, as from unit tests; may be repeated")
 	flags.StringVar(&cover.Diff, "cover-diff", "", "also give the coverage of what has changed since the git revision `REF`")
-	flags.Func("cover-min", "fail if coverage, or with --cover-diff that of the changes, is below `PERCENT`", func(text string) (err error) {
+	flags.Func("cover-min", "fail if coverage, or with --cover-diff that of the changes, is below `PERCENT`", func(text string) error {
 		cover.Enabled = true
-		if cover.Min, err = strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64); err != nil || !(cover.Min >= 0 && cover.Min <= 100) {
-			return errors.New("want a number from 0 to 100")
-		}
-		return nil
+		return setPercent(&cover.Min)(text)
 	})
-	flags.BoolVar(&f.Checks.NoRecord, "no-record", false, "record no writes, events or logs for the report, and look for no hot loop")
-	flags.BoolVar(&f.Checks.RBAC, "check-rbac", false, "report denied and unused rights, and write minimal-roles.yaml")
+	flags.BoolVar(&f.Checks.RBAC, "check-rbac", false, "report denied and unused permissions, and write minimal-roles.yaml")
 	flags.BoolVar(&f.Checks.Resync, "check-resync", false, "restart the operator after each step, to find events that it missed")
+	flags.BoolVar(&f.Checks.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts during the run")
+	flags.BoolVar(&f.Checks.NoRecord, "no-record", false, "record no writes, events or logs for the report, and look for no hot loop")
+}
 
+func (f *testFlags) registerOutput(flags *pflag.FlagSet) {
+	report := &f.Chainsaw.Overrides.Report
+	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
+	flags.BoolVarP(&f.Verbose, "verbose", "v", false,
+		"also show the steps that changed nothing, what the scripts of passing tests write, and every warning about test files")
+	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
+	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
+	flags.Func("report-format", "also write a report as `FORMAT`: JSON, or XML for JUnit", setChoice(&report.Format, spec.ReportFormats))
+	flags.StringVar(&report.Dir, "report-path", "", "put that report in `FOLDER`")
+	flags.StringVar(&report.Name, "report-name", "", "give that report this `NAME` (default chainsaw-report)")
+}
+
+func (f *testFlags) registerChainsaw(flags *pflag.FlagSet) {
+	overrides := &f.Chainsaw.Overrides
 	flags.StringVar(&f.Chainsaw.Config, "config", "", "read Chainsaw's configuration from `FILE`")
 	flags.StringSliceVar(&f.valueFiles, "values", nil, "read $values from `FILE`, or from standard input for -; later files win")
 	flags.StringArrayVar(&f.Chainsaw.Values.Set, "set", nil, "set `KEY=VALUE` in $values")
 	flags.StringArrayVar(&f.Chainsaw.Values.SetString, "set-string", nil, "set `KEY=VALUE` in $values, as text")
-	registerOverrides(flags, file)
-}
-
-// registerOverrides adds the flags that only stand for a key of Chainsaw's configuration.
-func registerOverrides(flags *pflag.FlagSet, file *spec.Configuration) {
-	own, defaults := &file.Timeouts, spec.Defaults().Timeouts
-	timeout := func(name, what string, into **metav1.Duration, standard *metav1.Duration) {
-		flags.Func(name+"-timeout", fmt.Sprintf("allow `TIME` for %s (default %s)", what, standard.Duration), setDuration(into, time.Nanosecond))
-	}
-	timeout("apply", "an apply, create, patch or update", &own.Apply, defaults.Apply)
-	timeout("assert", "an assert", &own.Assert, defaults.Assert)
-	timeout("error", "an error", &own.Error, defaults.Error)
-	timeout("delete", "a delete", &own.Delete, defaults.Delete)
-	timeout("exec", "a script, command or wait", &own.Exec, defaults.Exec)
-	timeout("cleanup", "each deletion of the clean-up", &own.Cleanup, defaults.Cleanup)
-
-	flags.BoolFunc("skip-delete", "leave what tests create, and their namespaces", setBool(&file.SkipDelete))
-	flags.Func("cleanup-delay", "wait for `TIME` before a test's clean-up", setDuration(&file.DelayBeforeCleanup, 0))
-	flags.Func("deletion-propagation-policy", "delete with `POLICY`: Background, Foreground or Orphan", setChoice(&file.Propagation, spec.Propagations))
-	flags.Func("force-termination-grace-period", "give the pods that tests create `TIME` to stop", setDuration(&file.TerminationGrace, 0))
-	flags.Func("namespace", "run all tests in the namespace `NAME`", setNamespace(&file.Namespace.Name))
-	flags.BoolFunc("fast-namespace-deletion", "do not check that a test's namespace goes", setBool(&file.Namespace.FastDelete))
-	flags.Func("cluster", "add a cluster that tests may name, as `NAME=KUBECONFIG[:CONTEXT]`", addClusters(&file.Clusters))
-	flags.StringVar(&file.TestFile, "test-file", "", "look for tests in files of this `NAME` (default chainsaw-test)")
-	flags.BoolFunc("full-name", "match the two regexes against FOLDER[NAME]", setBool(&file.FullName))
-	flags.BoolFunc("template", "fill in the expressions in resources (default true)", setBool(&file.Template))
-	flags.Func("default-compiler", "read expressions as `LANGUAGE`: jp or cel", setChoice(&file.Compiler, spec.Compilers))
-	flags.Func("report-format", "also write a report as `FORMAT`: JSON, or XML for JUnit", setChoice(&file.Report.Format, spec.ReportFormats))
-	flags.StringVar(&file.Report.Dir, "report-path", "", "put that report in `FOLDER`")
-	flags.StringVar(&file.Report.Name, "report-name", "", "give that report this `NAME` (default chainsaw-report)")
-	// Anchors always work, so this changes nothing.
+	flags.Func("namespace", "run all tests in the namespace `NAME`", setNamespace(&overrides.Namespace.Name))
+	flags.Func("cluster", "add a cluster that tests may name, as `NAME=KUBECONFIG[:CONTEXT]`", addClusters(&overrides.Clusters))
+	flags.StringVar(&overrides.TestFile, "test-file", "", "look for tests in files of this `NAME` (default chainsaw-test)")
+	flags.BoolFunc("full-name", "match --include-test-regex and --exclude-test-regex against FOLDER[NAME]", setBool(&overrides.FullName))
+	flags.BoolFunc("template", "fill in the expressions in resources (default true)", setBool(&overrides.Template))
+	flags.Func("default-compiler", "read expressions as `LANGUAGE`: jp or cel", setChoice(&overrides.Compiler, spec.Compilers))
+	// Chainsaw needs this flag for YAML anchors. They always work here, so it is accepted and ignored.
 	flags.Bool("remarshal", false, "")
 	flags.Lookup("remarshal").Hidden = true
+}
+
+func registerCleanUp(flags *pflag.FlagSet, overrides *spec.Configuration) {
+	flags.BoolFunc("skip-delete", "leave what tests create, and their namespaces", setBool(&overrides.SkipDelete))
+	flags.Func("cleanup-delay", "wait for `TIME` before a test's clean-up", setDuration(&overrides.DelayBeforeCleanup, 0))
+	flags.Func("deletion-propagation-policy", "delete with `POLICY`: Background, Foreground or Orphan",
+		setChoice(&overrides.Propagation, spec.Propagations))
+	flags.Func("force-termination-grace-period", "give the pods that tests create `TIME` to stop",
+		setDuration(&overrides.TerminationGrace, 0))
+	flags.BoolFunc("fast-namespace-deletion", "do not check that a test's namespace goes", setBool(&overrides.Namespace.FastDelete))
+}
+
+func registerTimeouts(flags *pflag.FlagSet, overrides *spec.Configuration) {
+	timeouts, defaults := &overrides.Timeouts, spec.Defaults().Timeouts
+	timeout := func(name, what string, into **metav1.Duration, standard *metav1.Duration) {
+		usage := fmt.Sprintf("allow `TIME` for %s (default %s)", what, standard.Duration)
+		flags.Func(name+"-timeout", usage, setDuration(into, time.Nanosecond))
+	}
+	timeout("apply", "an apply, create, patch or update", &timeouts.Apply, defaults.Apply)
+	timeout("assert", "an assert", &timeouts.Assert, defaults.Assert)
+	timeout("error", "an error", &timeouts.Error, defaults.Error)
+	timeout("delete", "a delete", &timeouts.Delete, defaults.Delete)
+	timeout("exec", "a script, command or wait", &timeouts.Exec, defaults.Exec)
+	timeout("cleanup", "each deletion of the clean-up", &timeouts.Cleanup, defaults.Cleanup)
 }
 
 // complete checks the flags against each other, and reads what they name.
 func (f *testFlags) complete() error {
 	cover := &f.Checks.Cover
 	cover.Enabled = cover.Enabled || cover.Diff != "" || len(cover.Merge) > 0
-	if shard := f.Shard; shard.Index >= max(shard.Count, 1) {
-		return input.Errorf(input.Position{}, "--shard-index counts from 0, so %d needs a --shard-count of at least %d", shard.Index, shard.Index+1)
+	if index := f.Shard.Index; index >= max(f.Shard.Count, 1) {
+		return input.Errorf(input.Position{}, "--shard-index counts from 0, so %d needs a --shard-count of at least %d", index, index+1)
 	}
-	var err error
-	if f.Chainsaw.Labels, err = labels.Parse(strings.Join(f.selectors, ",")); err != nil {
+	selector, err := labels.Parse(strings.Join(f.selectors, ","))
+	if err != nil {
 		return input.Errorf(input.Position{}, "--selector: %v; write it as for kubectl, such as tier=fast", err)
 	}
+	f.Chainsaw.Labels = selector
 	f.Chainsaw.AllWarnings = f.Verbose
 	reader := input.Reader{Warn: func(err error) { f.Chainsaw.Values.Warnings = append(f.Chainsaw.Values.Warnings, err) }}
 	for _, file := range f.valueFiles {
@@ -136,11 +157,16 @@ func readValues(reader input.Reader, name string) ([]input.Node, error) {
 	if name == "-" {
 		return reader.ReadStream("standard input", os.Stdin)
 	}
-	if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+	if isPipe(name) {
 		if pipe, err := os.Open(name); err == nil {
 			defer func() { _ = pipe.Close() }()
 			return reader.ReadStream(name, pipe)
 		}
 	}
 	return reader.ReadYAML(name)
+}
+
+func isPipe(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }

@@ -35,6 +35,7 @@ func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event
 			}
 			images = append(images, image)
 			if image.Cached {
+				emit(event.StepUnchanged{Name: step})
 				return image.ShortID() + ", unchanged", nil
 			}
 			return image.ShortID(), nil

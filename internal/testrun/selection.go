@@ -19,6 +19,7 @@ type Selection struct {
 	Suites []string
 	// TestDirs are folders of Chainsaw tests to run in place of the project's suites.
 	TestDirs []string
+	Pick     Pick
 	Chainsaw chainsaw.Flags
 	Shard    suite.Shard
 }
@@ -53,12 +54,16 @@ func (r registry) load(settings *config.Config, selection Selection, emit event.
 	if err != nil {
 		return nil, err
 	}
+	picker := newPicker(selection.Pick, &selection.Chainsaw)
 	var formats []suite.Format
 	for _, factory := range r.formats {
 		formats = append(formats, factory(selection))
 	}
-	loaded, err := loadEntries(formats, settings, entries)
+	loaded, err := loadEntries(formats, settings, picker.suites(entries))
 	if err != nil {
+		return nil, err
+	}
+	if err := picker.narrow(loaded); err != nil {
 		return nil, err
 	}
 	if len(loaded) == 0 {

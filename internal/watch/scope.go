@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 var (
@@ -58,7 +60,7 @@ func (s *Scope) skips(path string, isDir bool) bool {
 	switch {
 	case slices.Contains(s.Excluded, path) || s.matches(path) || editorFile.MatchString(name):
 		return true
-	case slices.ContainsFunc(s.Whole, func(root string) bool { return within(path, root) }):
+	case slices.ContainsFunc(s.Whole, func(root string) bool { return config.Within(path, root) }):
 		return false
 	case !isDir:
 		return toolOutput.MatchString(name)
@@ -89,12 +91,8 @@ func (s *Scope) matches(path string) bool {
 // watched too, to see the root come and go, so there are events for its siblings.
 func (s *Scope) concerns(path string) bool {
 	return slices.ContainsFunc(s.allRoots(), func(root string) bool {
-		return within(root, path) || within(path, root) && !s.skips(path, false)
+		return config.Within(root, path) || config.Within(path, root) && !s.skips(path, false)
 	})
-}
-
-func within(path, root string) bool {
-	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
 }
 
 func hasEntry(dir string, names ...string) bool {

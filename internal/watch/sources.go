@@ -41,7 +41,7 @@ func ScopeOf(project config.Outline) Scope {
 func (s *Scope) addImage(image config.Image, projectDir string) {
 	for _, file := range image.Contents.Files {
 		// The project's own folder also holds .git, and what the tests write.
-		if !within(projectDir, file.Source.Name) {
+		if !config.Within(projectDir, file.Source.Name) {
 			s.Whole = append(s.Whole, file.Source.Name)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/seatrial/seatrial/internal/cli"
 )
 
 // A set of commands gets a section once it has this many flags of its own.
@@ -31,24 +33,41 @@ func commandTables(root *cobra.Command) map[string]string {
 		}
 		rows = append(rows, []string{code(use), command.Short})
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if flag.Hidden {
+			if flag.Hidden || name == "test" {
 				return
 			}
 			own := describe(flag)
 			i := slices.IndexFunc(flags, func(other sharedFlag) bool { return other.name == own.name && other.usage == own.usage })
 			if i < 0 {
-				i, flags = len(flags), append(flags, own)
+				i = len(flags)
+				flags = append(flags, own)
 			}
 			flags[i].commands = append(flags[i].commands, code(name))
 		})
 	}
-	return map[string]string{"commands": table([]string{"command", "does"}, rows), "flags": flagSections(flags)}
+	return map[string]string{"commands": table([]string{"command", "does"}, rows), "flags": testFlagSection(root) + flagSections(flags)}
+}
+
+// testFlagSection lists the flags of `test` in the groups of its help.
+func testFlagSection(root *cobra.Command) string {
+	test, _, _ := root.Find([]string{"test"})
+	text := "### Flags of `test`\n\n"
+	for _, group := range cli.TestFlagGroups() {
+		var rows [][]string
+		for _, name := range group.Flags {
+			flag := describe(test.Flags().Lookup(name))
+			rows = append(rows, []string{flag.name, flag.usage})
+		}
+		text += "#### " + group.Title + "\n\n" + table([]string{"flag", "does"}, rows) + "\n"
+	}
+	return text
 }
 
 // Cobra's own command has a subcommand for each shell; one row will do.
 func isCompletion(command *cobra.Command) bool { return command.Name() == "completion" }
 
-func leaves(parent *cobra.Command) (all []*cobra.Command) {
+func leaves(parent *cobra.Command) []*cobra.Command {
+	var all []*cobra.Command
 	for _, command := range parent.Commands() {
 		switch {
 		case !command.IsAvailableCommand():

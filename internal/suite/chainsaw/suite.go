@@ -46,6 +46,10 @@ type Flags struct {
 	Overrides spec.Configuration
 	Values    Values
 	Labels    labels.Selector
+	// Keep, if set, is asked about every test. Those that it refuses are left out.
+	Keep func(suite.Test) bool
+	// Ignore, if set, says which of the errors in loading the suite's files do not matter to this run.
+	Ignore func(error) bool
 	// AllWarnings lifts the limit on warnings about the tests' files.
 	AllWarnings bool
 }
@@ -69,8 +73,15 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 	// Go on after an error, to report the mistakes in all files at once.
 	tests, err := spec.Load(settings, s.configuration, warn)
 	loadErrors := input.Split(err)
+	if flags.Ignore != nil {
+		loadErrors = slices.DeleteFunc(loadErrors, flags.Ignore)
+	}
 	s.Found = len(tests)
-	s.cases = s.selectCases(casesOf(settings.Chainsaw, tests), flags.Labels)
+	cases := casesOf(settings.Chainsaw, tests)
+	if flags.Keep != nil {
+		cases = slices.DeleteFunc(cases, func(c testCase) bool { return !flags.Keep(c.listed) })
+	}
+	s.cases = s.selectCases(cases, flags.Labels)
 	for _, c := range s.casesToRun() {
 		loadErrors = append(loadErrors, c.LoadErrors...)
 	}
