@@ -14,7 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 	"github.com/seatrial/seatrial/internal/testrun"
 )
@@ -74,7 +74,7 @@ func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) err
 }
 
 // writeChainsawReport writes the file that a Chainsaw configuration or --report-format asks for.
-func writeChainsawReport(file spec.Report, run report.Run) error {
+func writeChainsawReport(file suite.ReportFile, run report.Run) error {
 	write, extension := report.WriteJUnit, ".xml"
 	if file.Format == "JSON" {
 		write, extension = report.WriteJSON, ".json"

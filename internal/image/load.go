@@ -36,11 +36,25 @@ func (s *Store) Load(ctx context.Context, images imageset.Set, nodes []Node, emi
 	for i := range images {
 		build := &images[i]
 		build.Ref = contentTag(*build, "")
-		if err := emit.Step("load "+build.Name, func() (string, error) { return s.loadIntoNodes(ctx, *build, nodes) }); err != nil {
+		if err := deliveryStep(emit, "load "+build.Name, func() (string, error) { return s.loadIntoNodes(ctx, *build, nodes) }); err != nil {
 			return nil, err
 		}
 	}
 	return images, nil
+}
+
+// alreadyThere is the summary of a load or push that had nothing to send.
+const alreadyThere = "already there"
+
+// deliveryStep runs a load or push as a step, and marks the step if nothing was sent.
+func deliveryStep(emit event.Sink, name string, deliver func() (summary string, err error)) error {
+	return emit.Step(name, func() (string, error) {
+		summary, err := deliver()
+		if summary == alreadyThere {
+			emit(event.StepUnchanged{Name: name})
+		}
+		return summary, err
+	})
 }
 
 // loadIntoNodes returns a summary for the user.
@@ -64,7 +78,7 @@ func (s *Store) loadIntoNodes(ctx context.Context, build imageset.Image, nodes [
 		return "", err
 	}
 	if count.Load() == 0 {
-		return "already there", nil
+		return alreadyThere, nil
 	}
 	return fmt.Sprintf("into %d of %d nodes", count.Load(), len(nodes)), nil
 }

@@ -22,7 +22,7 @@ func (s *Store) Push(ctx context.Context, images imageset.Set, registry string, 
 	for i := range images {
 		build := &images[i]
 		build.Ref = contentTag(*build, registry)
-		if err := emit.Step("push "+build.Name, func() (string, error) { return s.push(ctx, *build) }); err != nil {
+		if err := deliveryStep(emit, "push "+build.Name, func() (string, error) { return s.push(ctx, *build) }); err != nil {
 			return nil, fmt.Errorf("cannot push %s: %w", build.Ref, err)
 		}
 	}
@@ -38,7 +38,7 @@ func (s *Store) push(ctx context.Context, build imageset.Image) (string, error) 
 	login := remote.WithAuthFromKeychain(authn.DefaultKeychain)
 	options := []remote.Option{remote.WithContext(ctx), login, remote.WithUserAgent("seatrial")}
 	if _, err := remote.Head(tag, options...); err == nil {
-		return "already there", nil
+		return alreadyThere, nil
 	}
 	id, err := v1.NewHash(build.ID)
 	if err != nil {
