@@ -1,5 +1,7 @@
-// Package embedded is what the binary becomes when it executes itself again. The
-// packages beneath it are the only ones that link Kubernetes' server code.
+// Package embedded is the entry point of seatrial's child processes, which are this
+// binary executed again under another name: the processes of an embedded cluster,
+// and the daemons. The packages beneath it are the only ones that link Kubernetes'
+// server code.
 package embedded
 
 import (
@@ -13,38 +15,45 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// Main plays a role and returns the exit status. A failure goes to the parent,
-// and to standard error, which is the cluster's log.
+// Main runs the child process with the given name and returns its exit status. An
+// error is sent to the parent, and written to standard error, which is the log.
 func Main(name string) int {
-	go restWhenIdle()
-	parent, err := reexec.Parent()
-	if err == nil {
-		if err = play(name, parent); err != nil {
-			parent.Fail(err)
-		}
-	}
-	if err != nil {
+	go throttleWhenIdle()
+	if err := runAndReport(name); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		return 1
 	}
 	return 0
 }
 
-func play(name string, parent *reexec.Link) error {
+func runAndReport(name string) error {
+	parent, err := reexec.Parent()
+	if err != nil {
+		return err
+	}
+	if err := run(name, parent); err != nil {
+		parent.Fail(err)
+		return err
+	}
+	return nil
+}
+
+func run(name string, parent *reexec.Link) error {
 	switch name {
 	case reexec.CertManager:
 		return runCertManager(parent)
-	case reexec.CertManagerDaemon:
-		return runSidecar(parent, daemon.CertManager, certManagerBeside)
+	case reexec.Sidecar:
+		return runDaemon(parent, daemon.CertManager, serveCertManager)
 	case reexec.Forwarder:
-		return runSidecar(parent, daemon.Forwarder, forward)
+		return runDaemon(parent, daemon.Forwarder, serveForwards)
 	}
-	if main, known := clusterRoles[name]; known {
+	if main, known := clusterProcesses[name]; known {
 		return main(parent)
 	}
-	return fmt.Errorf("unknown role %q", name)
+	return fmt.Errorf("unknown child process %q", name)
 }
 
+// runCertManager runs cert-manager as a child of the supervisor, and exits with it.
 func runCertManager(parent *reexec.Link) error {
 	var kubeconfig []byte
 	if err := parent.Receive(&kubeconfig); err != nil {

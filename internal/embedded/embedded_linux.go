@@ -11,7 +11,8 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-var clusterRoles = map[string]func(*reexec.Link) error{
+// clusterProcesses has the main function of each child process that needs Linux.
+var clusterProcesses = map[string]func(*reexec.Link) error{
 	reexec.Supervisor:   supervisor.Main,
 	reexec.ControlPlane: controlplane.Main,
 	reexec.Node:         node.Main,
@@ -19,6 +20,7 @@ var clusterRoles = map[string]func(*reexec.Link) error{
 	reexec.Remover:      removeAll,
 }
 
+// removeAll deletes the paths that its parent sends.
 func removeAll(parent *reexec.Link) error {
 	var paths []string
 	if err := parent.Receive(&paths); err != nil {
@@ -32,10 +34,10 @@ func removeAll(parent *reexec.Link) error {
 	return parent.Send(nil)
 }
 
-// /proc/self shows the main thread's namespaces. Keeping that thread for main
-// stops it from being lent to a goroutine that enters a pod's.
+// /proc/self shows the namespaces of the main thread. Locking that thread to the main
+// goroutine keeps Go from scheduling on it a goroutine that enters a pod's namespaces.
 func init() {
-	if _, isRole := reexec.ChildName(); isRole {
+	if _, isChild := reexec.Role(); isChild {
 		runtime.LockOSThread()
 	}
 }

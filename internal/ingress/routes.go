@@ -13,9 +13,9 @@ import (
 
 const classAnnotation = "kubernetes.io/ingress.class"
 
-// Unclaimed reports whether no controller of the cluster's is there for an Ingress.
-// Manifests that name a class, such as nginx, then work without it.
-func Unclaimed(object *networkingv1.Ingress, classes []string) bool {
+// HasNoController reports whether none of the cluster's IngressClasses can be responsible for an Ingress.
+// seatrial serves such an Ingress, so that manifests which name a class such as nginx work without it.
+func HasNoController(object *networkingv1.Ingress, classes []string) bool {
 	class := ptr.Deref(object.Spec.IngressClassName, object.Annotations[classAnnotation])
 	return len(classes) == 0 || class != "" && !slices.Contains(classes, class)
 }
@@ -24,21 +24,31 @@ func Unclaimed(object *networkingv1.Ingress, classes []string) bool {
 type route struct {
 	namespace string
 	backend   networkingv1.IngressBackend
-	// rank orders routes by host, then by the length of the path, then by exactness.
+	// rank is compared element by element, and the highest wins. For a rule it is the rank of
+	// the host, the length of the path, and 1 if the path is exact. For a default backend it starts with 0.
 	rank [3]int
 }
 
-// hostRank is 0 for a pattern that does not match. A wildcard stands for one label.
+// How closely a pattern matches a host.
+const (
+	noMatch = iota
+	anyHost
+	wildcardHost
+	exactHost
+)
+
+// hostRank returns one of the constants above. A wildcard stands for exactly one label.
 func hostRank(pattern, host string) int {
-	switch _, parent, _ := strings.Cut(host, "."); pattern {
+	_, parent, _ := strings.Cut(host, ".")
+	switch pattern {
 	case "":
-		return 1
+		return anyHost
 	case "*." + parent:
-		return 2
+		return wildcardHost
 	case host:
-		return 3
+		return exactHost
 	}
-	return 0
+	return noMatch
 }
 
 // pathRank compares whole elements, so that /a matches /a/b and not /ab.
@@ -50,37 +60,46 @@ func pathRank(rule networkingv1.HTTPIngressPath, path string) (length, exact int
 	return len(prefix), 0, path == prefix || strings.HasPrefix(path, prefix+"/")
 }
 
-// choose prefers the earlier of two equal routes, and a default backend last.
-func choose(all []networkingv1.Ingress, host, path string) (best route, found bool) {
-	offer := func(candidate route) {
-		if !found || slices.Compare(candidate.rank[:], best.rank[:]) > 0 {
-			best, found = candidate, true
-		}
-	}
+// choose returns the route that matches a request most closely, and the earlier of two equal ones.
+func choose(all []networkingv1.Ingress, host, path string) (route, bool) {
+	var candidates []route
 	for _, object := range all {
-		ownHost := 0
-		for _, rule := range object.Spec.Rules {
-			byHost := hostRank(rule.Host, host)
-			if ownHost = max(ownHost, byHost); byHost == 0 || rule.HTTP == nil {
-				continue
-			}
-			for _, entry := range rule.HTTP.Paths {
-				if length, exact, matches := pathRank(entry, path); matches {
-					offer(route{object.Namespace, entry.Backend, [3]int{byHost, length, exact}})
-				}
-			}
-		}
-		if object.Spec.DefaultBackend != nil {
-			// One that serves other hosts comes after one that has no rules.
-			offer(route{object.Namespace, *object.Spec.DefaultBackend, [3]int{0, ownHost, -len(object.Spec.Rules)}})
-		}
+		candidates = append(candidates, matchingRoutes(object, host, path)...)
 	}
-	return best, found
+	if len(candidates) == 0 {
+		return route{}, false
+	}
+	return slices.MaxFunc(candidates, func(a, b route) int { return slices.Compare(a.rank[:], b.rank[:]) }), true
 }
 
-// certificateFor names the Secret that serves a host.
-func certificateFor(all []networkingv1.Ingress, host string) (secret types.NamespacedName) {
-	best := 0
+func matchingRoutes(object networkingv1.Ingress, host, path string) []route {
+	var routes []route
+	bestHost := noMatch
+	for _, rule := range object.Spec.Rules {
+		byHost := hostRank(rule.Host, host)
+		bestHost = max(bestHost, byHost)
+		if byHost == noMatch || rule.HTTP == nil {
+			continue
+		}
+		for _, entry := range rule.HTTP.Paths {
+			if length, exact, matches := pathRank(entry, path); matches {
+				routes = append(routes, route{namespace: object.Namespace, backend: entry.Backend, rank: [3]int{byHost, length, exact}})
+			}
+		}
+	}
+	if backend := object.Spec.DefaultBackend; backend != nil {
+		// Among default backends, that of an Ingress for this host comes first, then
+		// that of an Ingress with no rules, and last that of an Ingress for other hosts.
+		rank := [3]int{noMatch, bestHost, -len(object.Spec.Rules)}
+		routes = append(routes, route{namespace: object.Namespace, backend: *backend, rank: rank})
+	}
+	return routes
+}
+
+// certificateFor returns the Secret that has the certificate for a host, or an empty name.
+func certificateFor(all []networkingv1.Ingress, host string) types.NamespacedName {
+	var secret types.NamespacedName
+	best := noMatch
 	for _, object := range all {
 		for _, entry := range object.Spec.TLS {
 			patterns := entry.Hosts

@@ -13,7 +13,13 @@ import (
 func routeTo(host, path string, kind networkingv1.PathType) networkingv1.Ingress {
 	backend := networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: fmt.Sprint(host, path, " ", kind)}}
 	paths := &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{{Path: path, PathType: &kind, Backend: backend}}}
-	return networkingv1.Ingress{Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{Host: host, IngressRuleValue: networkingv1.IngressRuleValue{HTTP: paths}}}}}
+	rule := networkingv1.IngressRule{Host: host, IngressRuleValue: networkingv1.IngressRuleValue{HTTP: paths}}
+	return networkingv1.Ingress{Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule}}}
+}
+
+func withDefault(object networkingv1.Ingress, service string) networkingv1.Ingress {
+	object.Spec.DefaultBackend = &networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: service}}
+	return object
 }
 
 func TestTheClosestRouteWinsInAnyOrder(t *testing.T) {
@@ -21,13 +27,15 @@ func TestTheClosestRouteWinsInAnyOrder(t *testing.T) {
 	all := []networkingv1.Ingress{
 		routeTo("a.test", "/", prefix), routeTo("a.test", "/x/", prefix), routeTo("a.test", "/x", exact), routeTo("a.test", "/x/y", prefix),
 		routeTo("*.test", "/x/y/z", prefix), routeTo("", "/any", prefix),
-		{Spec: networkingv1.IngressSpec{DefaultBackend: &networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: "default"}}}},
+		withDefault(networkingv1.Ingress{}, "default"),
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		shuffled := rapid.Permutation(all).Draw(t, "order")
 		for asked, want := range map[string]string{
-			"a.test/x": "a.test/x Exact", "a.test/x/": "a.test/x/ Prefix", "a.test/xy": "a.test/ Prefix", "a.test/x/y/z": "a.test/x/y Prefix",
-			"b.test/x/y/z/": "*.test/x/y/z Prefix", "c.b.test/x/y/z": "default", "test/x/y/z": "default", "other/any/thing": "/any Prefix",
+			"a.test/x": "a.test/x Exact", "a.test/x/": "a.test/x/ Prefix",
+			"a.test/xy": "a.test/ Prefix", "a.test/x/y/z": "a.test/x/y Prefix",
+			"b.test/x/y/z/": "*.test/x/y/z Prefix", "c.b.test/x/y/z": "default",
+			"test/x/y/z": "default", "other/any/thing": "/any Prefix",
 		} {
 			host, path, _ := strings.Cut(asked, "/")
 			if got, found := choose(shuffled, host, "/"+path); !found || got.backend.Service.Name != want {

@@ -5,7 +5,6 @@ package portforward
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -32,22 +31,24 @@ type Endpoint struct {
 	Port    int32
 }
 
-// Resolve picks one of a destination's endpoints. For a Service, a host name picks one pod.
+// Resolve picks one of a destination's ready endpoints at random. For a Service,
+// a host name that is not empty picks the pod with that name.
 func Resolve(ctx context.Context, client kubernetes.Interface, to config.Destination, hostname string) (Endpoint, error) {
-	var found []Endpoint
-	var err error
-	if to.Kind == config.ToService {
-		found, err = serviceEndpoints(ctx, client, to, hostname)
-	} else {
-		found, err = podEndpoints(ctx, client, to)
-	}
-	if err == nil && len(found) == 0 {
-		err = errors.New("no pod of it is ready with that port")
-	}
+	found, err := readyEndpoints(ctx, client, to, hostname)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("%s: %w", to, err)
 	}
+	if len(found) == 0 {
+		return Endpoint{}, fmt.Errorf("%s: no pod of it is ready with that port", to)
+	}
 	return found[rand.IntN(len(found))], nil
+}
+
+func readyEndpoints(ctx context.Context, client kubernetes.Interface, to config.Destination, hostname string) ([]Endpoint, error) {
+	if to.Kind == config.ToService {
+		return serviceEndpoints(ctx, client, to, hostname)
+	}
+	return podEndpoints(ctx, client, to)
 }
 
 func serviceEndpoints(ctx context.Context, client kubernetes.Interface, to config.Destination, hostname string) ([]Endpoint, error) {
@@ -62,7 +63,8 @@ func serviceEndpoints(ctx context.Context, client kubernetes.Interface, to confi
 	if err != nil {
 		return nil, err
 	}
-	list, err := client.DiscoveryV1().EndpointSlices(to.Namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + to.Name})
+	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + to.Name}
+	list, err := client.DiscoveryV1().EndpointSlices(to.Namespace).List(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -82,31 +84,34 @@ func serviceEndpoints(ctx context.Context, client kubernetes.Interface, to confi
 	return found, nil
 }
 
-// choosePort returns what finds the pods' port in a slice, or 0.
+// choosePort finds a Service's port by its number or name. It returns a function
+// that gives the pods' port in an EndpointSlice, or 0 if the slice lacks it.
 func choosePort(service *corev1.Service, wanted string) (func(discoveryv1.EndpointSlice) int32, error) {
-	// A headless Service's name stands for the pods themselves.
+	// A headless Service's name stands for the pods themselves, so a number is a port of theirs.
 	if number := intstr.Parse(wanted); number.Type == intstr.Int && service.Spec.ClusterIP == corev1.ClusterIPNone {
 		return func(discoveryv1.EndpointSlice) int32 { return number.IntVal }, nil
 	}
 	var known []string
 	for _, port := range service.Spec.Ports {
-		number := strconv.Itoa(int(port.Port))
 		if port.Protocol != corev1.ProtocolTCP {
 			continue
 		}
-		if known = append(known, strings.TrimSpace(number+" "+port.Name)); wanted != number && wanted != port.Name {
-			continue
+		number := strconv.Itoa(int(port.Port))
+		if wanted == number || wanted == port.Name {
+			return func(slice discoveryv1.EndpointSlice) int32 { return portNamed(slice, port.Name) }, nil
 		}
-		return func(slice discoveryv1.EndpointSlice) int32 {
-			for _, listed := range slice.Ports {
-				if ptr.Deref(listed.Name, "") == port.Name {
-					return ptr.Deref(listed.Port, 0)
-				}
-			}
-			return 0
-		}, nil
+		known = append(known, strings.TrimSpace(number+" "+port.Name))
 	}
 	return nil, fmt.Errorf("it has no such TCP port; it has: %s", cmp.Or(strings.Join(known, ", "), "none"))
+}
+
+func portNamed(slice discoveryv1.EndpointSlice, name string) int32 {
+	for _, port := range slice.Ports {
+		if ptr.Deref(port.Name, "") == name {
+			return ptr.Deref(port.Port, 0)
+		}
+	}
+	return 0
 }
 
 func podEndpoints(ctx context.Context, client kubernetes.Interface, to config.Destination) ([]Endpoint, error) {
@@ -125,7 +130,7 @@ func podEndpoints(ctx context.Context, client kubernetes.Interface, to config.De
 	var found []Endpoint
 	for _, pod := range list.Items {
 		number := intstr.Parse(to.Port).IntVal
-		for _, port := range portsOf(pod) {
+		for _, port := range tcpPorts(pod) {
 			if port.Name == to.Port {
 				number = port.ContainerPort
 			}
@@ -141,7 +146,8 @@ func endpointOf(pod corev1.Pod, port int32) Endpoint {
 	return Endpoint{Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, Address: pod.Status.PodIP, Port: port}
 }
 
-func portsOf(pod corev1.Pod) (ports []corev1.ContainerPort) {
+func tcpPorts(pod corev1.Pod) []corev1.ContainerPort {
+	var ports []corev1.ContainerPort
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		ports = append(ports, container.Ports...)
 	}

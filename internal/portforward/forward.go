@@ -12,41 +12,57 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// restartLimit is how long a forward holds a connection while no pod takes it.
-const restartLimit = 30 * time.Second
+// forwardTimeout is how long a forward holds a connection while no pod accepts it, as during a restart.
+const forwardTimeout = 30 * time.Second
 
 var (
-	errStranger = errors.New("refused a connection of another user of this machine")
-	errHungUp   = errors.New("refused a connection that was closed before its user could be told")
+	errOtherUser  = errors.New("refused a connection of another user of this machine")
+	errPeerClosed = errors.New("refused a connection that was closed before its user could be told")
 )
 
-// Listen opens a port on loopback; with 0, any.
+// Listen opens a port on loopback. Port 0 picks a free one.
 func Listen(port int) (*net.TCPListener, error) {
 	return net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 }
 
-// Forward looks for a pod anew for each connection, until ctx ends. It tells failed
-// why it dropped one.
+// Forward passes the listener's connections on to a destination until ctx ends. It picks
+// a pod for each connection, and calls failed with the reason when it drops one.
 func Forward(ctx context.Context, listener net.Listener, client *kube.Client, to config.Destination, failed func(error)) {
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
-	for local, err := listener.Accept(); err == nil; local, err = listener.Accept() {
+	for {
+		local, err := listener.Accept()
+		if err != nil {
+			return
+		}
 		go func() {
 			defer func() { _ = local.Close() }()
-			if err := checkPeer(local.LocalAddr().(*net.TCPAddr), local.RemoteAddr().(*net.TCPAddr)); err != nil {
-				// One that has hung up and sent nothing was only probing the port.
-				if !errors.Is(err, errHungUp) || hasSent(local) {
-					failed(fmt.Errorf("%s: %w", to, err))
-				}
-				return
-			}
-			remote, err := dial(ctx, client, restartLimit, to, "")
-			if err == nil {
-				err = splice(ctx, local, local, remote)
-			}
-			if err != nil && ctx.Err() == nil {
+			if err := forwardConn(ctx, local, client, to); err != nil {
 				failed(err)
 			}
 		}()
+	}
+}
+
+func forwardConn(ctx context.Context, local net.Conn, client *kube.Client, to config.Destination) error {
+	if err := checkPeer(local.LocalAddr().(*net.TCPAddr), local.RemoteAddr().(*net.TCPAddr)); err != nil {
+		if errors.Is(err, errPeerClosed) && !hasSent(local) {
+			return nil // The client was only checking that the port is open.
+		}
+		return fmt.Errorf("%s: %w", to, err)
+	}
+	remote, err := dial(ctx, client, forwardTimeout, to, "")
+	if err != nil {
+		return unlessCancelled(ctx, err)
+	}
+	return unlessCancelled(ctx, splice(ctx, local, local, remote))
+}
+
+func unlessCancelled(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+		return err
 	}
 }
 
@@ -55,15 +71,19 @@ func hasSent(closed net.Conn) bool {
 	return n > 0
 }
 
-// splice copies both ways until remote or ctx ends, and returns a refusal of remote's.
-// It reads local through input.
+// splice copies both ways until remote or ctx ends, reading local through input.
+// It returns an error only if the pod refused the connection.
 func splice(ctx context.Context, input io.Reader, local, remote net.Conn) error {
-	closeBoth := func() { _, _ = local.Close(), remote.Close() }
+	closeBoth := func() {
+		_ = local.Close()
+		_ = remote.Close()
+	}
 	defer closeBoth()
 	defer context.AfterFunc(ctx, closeBoth)()
 	go func() {
 		_, err := io.Copy(remote, input)
-		if half, ok := remote.(interface{ CloseWrite() error }); ok && err == nil {
+		half, canHalfClose := remote.(interface{ CloseWrite() error })
+		if err == nil && canHalfClose {
 			_ = half.CloseWrite()
 		} else {
 			_ = remote.Close()

@@ -1,7 +1,6 @@
 package portforward
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,15 +13,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/ingress"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// lag is how long a name waits for a pod: endpoints follow readiness by a moment.
-const lag = 2 * time.Second
+// endpointsDelay is how long a connection by name waits for a pod, since endpoints follow readiness by a moment.
+const endpointsDelay = 2 * time.Second
 
+// serviceName matches [HOSTNAME.]SERVICE.NAMESPACE.svc[.cluster.local].
 var serviceName = regexp.MustCompile(`^(?:([a-z0-9-]+)\.)?([a-z0-9-]+)\.([a-z0-9-]+)\.svc(?:\.cluster\.local)?\.?$`)
 
 // Names connects to the cluster's host names.
@@ -37,79 +38,108 @@ func (n Names) Has(host string) bool {
 	return listed || serviceName.MatchString(strings.ToLower(host))
 }
 
-// Dial takes a host that it Has.
+// Dial connects to a host for which Has is true.
 func (n Names) Dial(ctx context.Context, host, port string) (net.Conn, error) {
-	to, hostname := config.Destination{Kind: config.ToService, Port: port}, ""
-	if parts := serviceName.FindStringSubmatch(strings.ToLower(host)); parts != nil {
-		hostname, to.Name, to.Namespace = parts[1], parts[2], parts[3]
-	} else if target, _ := n.Hosts.Target(host); target == config.FirstNode {
+	to, hostname, isService := n.serviceFor(host, port)
+	if !isService {
 		return n.dialNode(ctx, intstr.Parse(port).IntVal)
-	} else {
-		to.Namespace, to.Name, _ = strings.Cut(target, "/")
 	}
-	return dial(ctx, n.Client, lag, to, hostname)
+	return dial(ctx, n.Client, endpointsDelay, to, hostname)
 }
 
-func dial(ctx context.Context, client *kube.Client, patience time.Duration, to config.Destination, hostname string) (net.Conn, error) {
-	return dialPatiently(ctx, client, patience, func(ctx context.Context) (Endpoint, error) { return Resolve(ctx, client.Typed, to, hostname) })
+// serviceFor returns the Service that a host leads to, and the host name of a pod if it
+// names one. A host that is not a Service's leads to the first node.
+func (n Names) serviceFor(host, port string) (to config.Destination, hostname string, isService bool) {
+	if parts := serviceName.FindStringSubmatch(strings.ToLower(host)); parts != nil {
+		return config.Destination{Kind: config.ToService, Namespace: parts[3], Name: parts[2], Port: port}, parts[1], true
+	}
+	target, _ := n.Hosts.Target(host)
+	if target == config.FirstNode {
+		return config.Destination{}, "", false
+	}
+	namespace, name, _ := strings.Cut(target, "/")
+	return config.Destination{Kind: config.ToService, Namespace: namespace, Name: name, Port: port}, "", true
 }
 
-// dialNode goes to whatever has the port on the first node.
+// dial connects to a destination, and waits up to timeout for a pod that accepts.
+func dial(ctx context.Context, client *kube.Client, timeout time.Duration, to config.Destination, hostname string) (net.Conn, error) {
+	return dialWithRetries(ctx, timeout, func(ctx context.Context) (podStream, error) {
+		endpoint, err := Resolve(ctx, client.Typed, to, hostname)
+		if err != nil {
+			return nil, err
+		}
+		return dialPod(client, endpoint)
+	})
+}
+
+// dialNode connects to what has a port of the first node: a nodePort, a hostPort, or the Ingresses.
 func (n Names) dialNode(ctx context.Context, port int32) (net.Conn, error) {
-	to, err := n.holderOf(ctx, port)
+	to, err := ownerOfNodePort(ctx, n.Client.Typed, port)
 	switch {
 	case err != nil:
 		return nil, err
 	case to.Name != "":
-		return dial(ctx, n.Client, lag, to, "")
+		return dial(ctx, n.Client, endpointsDelay, to, "")
 	case port != ingress.HTTPPort && port != ingress.HTTPSPort:
 		return nil, fmt.Errorf("port %d of the first node is neither a pod's hostPort nor a Service's nodePort", port)
 	}
 	server := ingress.Server{Client: n.Client.Typed, Dial: func(ctx context.Context, to config.Destination) (net.Conn, error) {
-		return dial(ctx, n.Client, lag, to, "")
+		return dial(ctx, n.Client, endpointsDelay, to, "")
 	}}
 	ours, theirs := net.Pipe()
 	go func() { _ = server.Serve(&oneConn{next: theirs}, int(port)) }()
 	return ours, nil
 }
 
-// holderOf returns no name for a port that nothing has.
-func (n Names) holderOf(ctx context.Context, port int32) (holder config.Destination, err error) {
-	core := n.Client.Typed.CoreV1()
-	nodes, err := core.Nodes().List(ctx, metav1.ListOptions{Limit: 1})
-	if err != nil || len(nodes.Items) == 0 {
-		return holder, cmp.Or(err, errors.New("the cluster has no node"))
+// ownerOfNodePort returns the Service or pod that has a port of the first node. The name is empty if there is none.
+func ownerOfNodePort(ctx context.Context, client kubernetes.Interface, port int32) (config.Destination, error) {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return config.Destination{}, err
 	}
-	pods, podsErr := core.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + nodes.Items[0].Name})
-	services, err := core.Services("").List(ctx, metav1.ListOptions{})
-	if err = cmp.Or(podsErr, err); err != nil {
-		return holder, err
+	if len(nodes.Items) == 0 {
+		return config.Destination{}, errors.New("the cluster has no node")
+	}
+	onFirstNode := metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + nodes.Items[0].Name}
+	pods, err := client.CoreV1().Pods("").List(ctx, onFirstNode)
+	if err != nil {
+		return config.Destination{}, err
+	}
+	services, err := client.CoreV1().Services("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return config.Destination{}, err
 	}
 	for _, service := range services.Items {
 		for _, listed := range service.Spec.Ports {
 			if listed.NodePort == port && listed.Protocol == corev1.ProtocolTCP {
-				return config.Destination{Kind: config.ToService, Namespace: service.Namespace, Name: service.Name, Port: strconv.Itoa(int(listed.Port))}, nil
+				return destination(config.ToService, service.ObjectMeta, listed.Port), nil
 			}
 		}
 	}
 	// The API server gives a hostPort to each port of a pod on the node's network.
 	for _, pod := range pods.Items {
-		for _, listed := range portsOf(pod) {
+		for _, listed := range tcpPorts(pod) {
 			if listed.HostPort == port {
-				return config.Destination{Kind: config.ToPod, Namespace: pod.Namespace, Name: pod.Name, Port: strconv.Itoa(int(listed.ContainerPort))}, nil
+				return destination(config.ToPod, pod.ObjectMeta, listed.ContainerPort), nil
 			}
 		}
 	}
-	return holder, nil
+	return config.Destination{}, nil
+}
+
+func destination(kind string, object metav1.ObjectMeta, port int32) config.Destination {
+	return config.Destination{Kind: kind, Namespace: object.Namespace, Name: object.Name, Port: strconv.Itoa(int(port))}
 }
 
 // oneConn is a listener that has a single connection.
 type oneConn struct{ next net.Conn }
 
-func (l *oneConn) Accept() (conn net.Conn, err error) {
-	if conn, l.next = l.next, nil; conn == nil {
+func (l *oneConn) Accept() (net.Conn, error) {
+	conn := l.next
+	if conn == nil {
 		return nil, net.ErrClosed
 	}
+	l.next = nil
 	return conn, nil
 }
 

@@ -11,23 +11,26 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// checkPeer admits a loopback connection of this user's or root's. A kernel
-// without socket diagnostics cannot tell, and admits all.
+// checkPeer allows a loopback connection from this user or root. If the kernel
+// has no socket diagnostics, it cannot tell, and allows every connection.
 func checkPeer(ours, theirs *net.TCPAddr) error {
 	peer, err := findSocket(theirs, ours)
-	if err != nil {
-		if _, err := findSocket(ours, &net.TCPAddr{IP: net.IPv4zero}); err != nil {
-			return nil //nolint:nilerr // Not even our listener is found.
-		}
-	}
+	found := err == nil
 	switch {
-	// A socket that was closed counts as root's, whoever wrote to it.
-	case err != nil || peer.Inode == 0 || peer.State == unix.BPF_TCP_LISTEN:
-		return errHungUp
+	case !found && !canFindListener(ours):
+		return nil
+	// The kernel shows a closed socket as root's, whoever wrote to it.
+	case !found || peer.Inode == 0 || peer.State == unix.BPF_TCP_LISTEN:
+		return errPeerClosed
 	case peer.UID != 0 && int(peer.UID) != os.Geteuid():
-		return errStranger
+		return errOtherUser
 	}
 	return nil
+}
+
+func canFindListener(address *net.TCPAddr) bool {
+	_, err := findSocket(address, &net.TCPAddr{IP: net.IPv4zero})
+	return err == nil
 }
 
 // socketID, socketQuery and socket are the structures of sock_diag(7).
@@ -50,21 +53,26 @@ type socket struct {
 	_, _, _, UID, Inode uint32
 }
 
-// findSocket asks for exactly one. netlink.SocketGet goes by the ports alone, and
-// misses an IPv6 socket that speaks IPv4.
-func findSocket(at, peer *net.TCPAddr) (found socket, err error) {
+// findSocket looks up the socket with both addresses. netlink.SocketGet matches
+// the ports alone, and misses an IPv6 socket that speaks IPv4.
+func findSocket(at, peer *net.TCPAddr) (socket, error) {
 	id := socketID{Cookie: math.MaxUint64}
 	binary.BigEndian.PutUint16(id.Port[:], uint16(at.Port))
 	binary.BigEndian.PutUint16(id.PeerPort[:], uint16(peer.Port))
 	copy(id.IP[:], at.IP.To4())
 	copy(id.PeerIP[:], peer.IP.To4())
-	query, _ := binary.Append(nil, binary.NativeEndian, socketQuery{Family: unix.AF_INET, Protocol: unix.IPPROTO_TCP, States: math.MaxUint32, ID: id})
+	query := socketQuery{Family: unix.AF_INET, Protocol: unix.IPPROTO_TCP, States: math.MaxUint32, ID: id}
+	encoded, err := binary.Append(nil, binary.NativeEndian, query)
+	if err != nil {
+		return socket{}, err
+	}
 	request := nl.NewNetlinkRequest(nl.SOCK_DIAG_BY_FAMILY, 0)
-	request.AddRawData(query)
+	request.AddRawData(encoded)
 	answers, err := request.Execute(unix.NETLINK_INET_DIAG, nl.SOCK_DIAG_BY_FAMILY)
 	if len(answers) == 0 {
-		return found, errors.Join(err, unix.ENOENT)
+		return socket{}, errors.Join(err, unix.ENOENT)
 	}
+	var found socket
 	_, err = binary.Decode(answers[0], binary.NativeEndian, &found)
 	return found, err
 }

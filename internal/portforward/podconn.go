@@ -22,11 +22,17 @@ import (
 // errRefused marks a connection that never reached a program, and so can be made again.
 var errRefused = errors.New("nothing listens on the pod's port")
 
+// podStream is a connection to a pod. If the pod refused it, Read returns errRefused. Tests use a fake.
+type podStream interface {
+	io.ReadWriteCloser
+	CloseWrite() error
+}
+
 // podConn is one connection through the API server's port-forward. It ignores deadlines.
 type podConn struct {
 	httpstream.Stream
 	session httpstream.Connection
-	// outcome waits for the node's last word.
+	// outcome waits until the error stream ends, and returns what the node reported, or io.EOF.
 	outcome func() error
 }
 
@@ -35,7 +41,7 @@ func DialPod(client *kube.Client, endpoint Endpoint) (io.ReadWriteCloser, error)
 	return dialPod(client, endpoint)
 }
 
-func dialPod(client *kube.Client, endpoint Endpoint) (*podConn, error) {
+func dialPod(client *kube.Client, endpoint Endpoint) (podStream, error) {
 	if endpoint.Pod.Name == "" {
 		return nil, fmt.Errorf("%s is not a pod, and only pods can be reached through the API server", endpoint.Address)
 	}
@@ -51,12 +57,12 @@ func dialPod(client *kube.Client, endpoint Endpoint) (*podConn, error) {
 		headers.Set(corev1.PortForwardRequestIDHeader, "0")
 		return session.CreateStream(headers)
 	}
-	complaints, err := open(corev1.StreamTypeError)
+	errorStream, err := open(corev1.StreamTypeError)
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
-	_ = complaints.Close() // our half only
-	conn := &podConn{session: session, outcome: sync.OnceValue(func() error { return verdict(complaints, endpoint) })}
+	_ = errorStream.Close() // our half only
+	conn := &podConn{session: session, outcome: sync.OnceValue(func() error { return readOutcome(errorStream, endpoint) })}
 	go func() { _ = conn.outcome() }() // An unread stream would hold up the other.
 	if conn.Stream, err = open(corev1.StreamTypeData); err != nil {
 		return nil, errors.Join(err, session.Close())
@@ -81,17 +87,21 @@ func upgrade(settings *rest.Config, address *url.URL) (httpstream.Connection, er
 	return session, err
 }
 
-// undelivered is how runtimes word a connection that they could not make.
-var undelivered = regexp.MustCompile(`(?i)connection refused|not found|failed to find sandbox|network namespace for sandbox`)
+// refusedPattern matches how container runtimes report a connection that they could not make.
+// Kubernetes' port-forward protocol carries only text.
+var refusedPattern = regexp.MustCompile(`(?i)connection refused|not found|failed to find sandbox|network namespace for sandbox`)
 
-func verdict(complaints io.Reader, endpoint Endpoint) error {
-	switch complaint, _ := io.ReadAll(complaints); {
-	case len(complaint) == 0:
+// readOutcome reads a port-forward's error stream to its end.
+func readOutcome(errorStream io.Reader, endpoint Endpoint) error {
+	message, _ := io.ReadAll(errorStream)
+	switch {
+	case len(message) == 0:
 		return io.EOF
-	case undelivered.Match(complaint):
-		return fmt.Errorf("%w %d (Pod %s); the program must listen on all addresses, or on loopback", errRefused, endpoint.Port, endpoint.Pod)
+	case refusedPattern.Match(message):
+		return fmt.Errorf("%w %d (Pod %s); the program must listen on all addresses, or on loopback",
+			errRefused, endpoint.Port, endpoint.Pod)
 	default:
-		return errors.New(string(complaint))
+		return errors.New(string(message))
 	}
 }
 

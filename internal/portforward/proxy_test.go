@@ -28,7 +28,8 @@ func start(t *testing.T, server string, env ...string) *Proxy {
 
 func get(proxy, address string) string {
 	through, _ := url.Parse(proxy)
-	client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(through), TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	transport := &http.Transport{Proxy: http.ProxyURL(through), TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	client := http.Client{Transport: transport}
 	request, _ := http.NewRequest(http.MethodGet, address, nil)
 	request.Header.Set("X-Forwarded-For", "192.0.2.1")
 	response, err := client.Do(request)
@@ -45,7 +46,9 @@ func describe(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOtherTrafficPassesUnchangedAndOnlyWithTheCredential(t *testing.T) {
-	plain, secure, api := httptest.NewServer(http.HandlerFunc(describe)), httptest.NewTLSServer(http.HandlerFunc(describe)), httptest.NewTLSServer(http.HandlerFunc(describe))
+	plain := httptest.NewServer(http.HandlerFunc(describe))
+	secure := httptest.NewTLSServer(http.HandlerFunc(describe))
+	api := httptest.NewTLSServer(http.HandlerFunc(describe))
 	proxy := start(t, api.URL)
 	const want = "/a?b;c for=[192.0.2.1] credential="
 	for server, needsCredential := range map[*httptest.Server]bool{plain: true, secure: true, api: false} {

@@ -2,7 +2,6 @@ package addons
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net"
 	"reflect"
@@ -22,8 +21,11 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// ingresses holds the first node's ports only while there is something to serve,
-// so that a user's own controller can have them otherwise.
+// ingressManager is the field manager of the statuses that we write.
+const ingressManager = "seatrial-ingress"
+
+// ingresses serves the Ingresses that no other controller does. It listens on the first
+// node only while there is one, so that a user's own controller can have the ports otherwise.
 type ingresses struct {
 	*addons
 	mu        sync.Mutex
@@ -32,22 +34,27 @@ type ingresses struct {
 
 func (a *addons) startIngress(ctx context.Context) error {
 	g := &ingresses{addons: a, listeners: map[int]net.Listener{}}
-	objects, classes := a.informers.Networking().V1().Ingresses().Informer(), a.informers.Networking().V1().IngressClasses().Informer()
-	again, err := follow(ctx, objects, g.sync)
+	objects := a.informers.Networking().V1().Ingresses().Informer()
+	classes := a.informers.Networking().V1().IngressClasses().Informer()
+	controller, err := startController(ctx, objects, g.sync)
 	if err != nil {
 		return err
 	}
-	recheck := func(any) { again() }
-	_, objectsErr := objects.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: func(any) { _ = g.holdPorts() }})
-	_, classesErr := classes.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: recheck, DeleteFunc: recheck})
-	return errors.Join(objectsErr, classesErr)
+	if _, err := objects.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: func(any) { _ = g.syncListeners() }}); err != nil {
+		return err
+	}
+	recheck := func(any) { controller.enqueueAll() }
+	_, err = classes.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: recheck, DeleteFunc: recheck})
+	return err
 }
 
 func (g *ingresses) isOurs(object any) bool {
-	return ingress.Unclaimed(object.(*networkingv1.Ingress), g.informers.Networking().V1().IngressClasses().Informer().GetStore().ListKeys())
+	classes := g.informers.Networking().V1().IngressClasses().Informer().GetStore().ListKeys()
+	return ingress.HasNoController(object.(*networkingv1.Ingress), classes)
 }
 
-func (g *ingresses) holdPorts() error {
+// syncListeners opens the HTTP and HTTPS ports if there is an Ingress to serve, and closes them if there is none.
+func (g *ingresses) syncListeners() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	wanted := slices.ContainsFunc(g.informers.Networking().V1().Ingresses().Informer().GetStore().List(), g.isOurs)
@@ -76,9 +83,10 @@ func (g *ingresses) dial(ctx context.Context, to config.Destination) (net.Conn, 
 	return new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(endpoint.Address, strconv.Itoa(int(endpoint.Port))))
 }
 
-// sync leaves an address that someone else wrote.
+// sync publishes the first node's address in the status of an Ingress that we serve, and withdraws
+// it from one that we serve no longer. It leaves alone an address that someone else wrote.
 func (g *ingresses) sync(ctx context.Context, object *networkingv1.Ingress) error {
-	if err := g.holdPorts(); err != nil && g.isOurs(object) {
+	if err := g.syncListeners(); err != nil && g.isOurs(object) {
 		g.events.Event(object, corev1.EventTypeWarning, "PortTaken", "the embedded cluster cannot serve this on its first node: "+err.Error())
 		return err
 	}
@@ -88,25 +96,29 @@ func (g *ingresses) sync(ctx context.Context, object *networkingv1.Ingress) erro
 	case g.isOurs(object) && len(*published) == 0:
 		*published = ours
 		g.warnOfAnnotations(object)
-	case !g.isOurs(object) && reflect.DeepEqual(*published, ours) && g.wrote(object):
+	case !g.isOurs(object) && reflect.DeepEqual(*published, ours) && hasOurStatus(object):
 		*published = nil
 	default:
 		return nil
 	}
-	_, err := g.client.NetworkingV1().Ingresses(object.Namespace).UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: ingressManager})
+	options := metav1.UpdateOptions{FieldManager: ingressManager}
+	_, err := g.client.NetworkingV1().Ingresses(object.Namespace).UpdateStatus(ctx, object, options)
 	return err
 }
 
-const ingressManager = "seatrial-ingress"
-
-// wrote tells our address from the same one of a controller on the first node.
-func (g *ingresses) wrote(object *networkingv1.Ingress) bool {
+// hasOurStatus tells whether we wrote the status, since a user's controller on the first node has the same address.
+func hasOurStatus(object *networkingv1.Ingress) bool {
 	return slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ingressManager })
 }
 
 func (g *ingresses) warnOfAnnotations(object *networkingv1.Ingress) {
-	ignored := slices.DeleteFunc(slices.Sorted(maps.Keys(object.Annotations)), func(key string) bool { return !strings.Contains(key, "ingress.kubernetes.io/") })
+	var ignored []string
+	for _, key := range slices.Sorted(maps.Keys(object.Annotations)) {
+		if strings.Contains(key, "ingress.kubernetes.io/") {
+			ignored = append(ignored, key)
+		}
+	}
 	if len(ignored) > 0 {
-		g.events.Event(object, corev1.EventTypeWarning, reasonNotEnforced, "the embedded cluster serves this without its "+strings.Join(ignored, ", "))
+		g.warnNotEnforced(object, "the embedded cluster serves this without its "+strings.Join(ignored, ", "))
 	}
 }

@@ -19,25 +19,31 @@ var balancerRange = netip.MustParsePrefix(network.LoadBalancerRange)
 // balancers gives LoadBalancer Services addresses. The proxies do the rest.
 type balancers struct {
 	*addons
-	// owners is the truth; statuses in the cache may lag behind it.
+	// owners has the allocated addresses. The statuses in the cache may lag behind it.
 	owners map[netip.Addr]cache.ObjectName
 	last   netip.Addr
-	again  func()
+	// enqueueAll syncs every Service again, since one may be waiting for an address that became free.
+	enqueueAll func()
 }
 
-func (a *addons) startLoadBalancers(ctx context.Context) (err error) {
-	b := &balancers{addons: a, owners: map[netip.Addr]cache.ObjectName{}, last: balancerRange.Addr()}
+func (a *addons) startLoadBalancers(ctx context.Context) error {
+	b := newBalancers(a)
 	services := a.informers.Core().V1().Services().Informer()
-	if b.again, err = follow(ctx, services, b.sync); err != nil {
+	controller, err := startController(ctx, services, b.sync)
+	if err != nil {
 		return err
 	}
-	// Another Service may be waiting for the address.
-	_, err = services.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: func(any) { b.again() }})
+	b.enqueueAll = controller.enqueueAll
+	_, err = services.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: func(any) { b.enqueueAll() }})
 	return err
 }
 
-// A Service with a class belongs to another controller.
-func isOurs(service *corev1.Service) bool {
+func newBalancers(a *addons) *balancers {
+	return &balancers{addons: a, owners: map[netip.Addr]cache.ObjectName{}, last: balancerRange.Addr()}
+}
+
+// needsAddress leaves a Service with a class to that class's controller.
+func needsAddress(service *corev1.Service) bool {
 	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && service.Spec.LoadBalancerClass == nil
 }
 
@@ -45,36 +51,50 @@ func (b *balancers) sync(ctx context.Context, service *corev1.Service) error {
 	before := maps.Clone(b.owners)
 	defer func() {
 		if !maps.Equal(before, b.owners) {
-			b.again()
+			b.enqueueAll()
 		}
 	}()
-	maps.DeleteFunc(b.owners, func(_ netip.Addr, owner cache.ObjectName) bool {
-		current, err := b.informers.Core().V1().Services().Lister().Services(owner.Namespace).Get(owner.Name)
-		return err != nil || !isOurs(current)
-	})
-	if !isOurs(service) {
+	b.releaseUnused()
+	if !needsAddress(service) {
 		return nil
 	}
 	name := cache.MetaObjectToName(service)
+	published := service.Status.LoadBalancer.Ingress
 	held := b.release(name)
-	address, refusal := b.choose(service, held)
-	var ingress []corev1.LoadBalancerIngress
-	if refusal != nil {
-		b.events.Event(service, corev1.EventTypeWarning, "AllocationFailed", refusal.Error())
-	} else {
-		b.owners[address], ingress = name, []corev1.LoadBalancerIngress{{IP: address.String()}}
+	address, err := b.choose(service, held)
+	if err != nil {
+		b.events.Event(service, corev1.EventTypeWarning, "AllocationFailed", err.Error())
+		if len(published) == 0 {
+			return nil
+		}
+		return b.publish(ctx, service, nil)
 	}
+	b.owners[address] = name
 	// An address that a test wrote into the status stays, until there is a reason to change it.
-	if published := service.Status.LoadBalancer.Ingress; len(published) == 0 && refusal != nil ||
-		len(published) > 0 && (published[0].IP == address.String() || address == held && service.Spec.LoadBalancerIP == "") {
+	unchanged := address == held && service.Spec.LoadBalancerIP == ""
+	if len(published) > 0 && (unchanged || published[0].IP == address.String()) {
 		return nil
 	}
+	return b.publish(ctx, service, []corev1.LoadBalancerIngress{{IP: address.String()}})
+}
+
+func (b *balancers) publish(ctx context.Context, service *corev1.Service, ingress []corev1.LoadBalancerIngress) error {
 	service = service.DeepCopy()
 	service.Status.LoadBalancer.Ingress = ingress
 	_, err := b.client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{})
 	return err
 }
 
+// releaseUnused frees the addresses of Services that are gone or need none any more.
+func (b *balancers) releaseUnused() {
+	services := b.informers.Core().V1().Services().Lister()
+	maps.DeleteFunc(b.owners, func(_ netip.Addr, owner cache.ObjectName) bool {
+		current, err := services.Services(owner.Namespace).Get(owner.Name)
+		return err != nil || !needsAddress(current)
+	})
+}
+
+// release frees a Service's address and returns it, or the zero address if it had none.
 func (b *balancers) release(name cache.ObjectName) netip.Addr {
 	for address, owner := range b.owners {
 		if owner == name {
@@ -85,11 +105,13 @@ func (b *balancers) release(name cache.ObjectName) netip.Addr {
 	return netip.Addr{}
 }
 
+// choose returns the address that a Service asks for, or else the one that it held, or else the next free one.
 func (b *balancers) choose(service *corev1.Service, held netip.Addr) (netip.Addr, error) {
 	if wanted := service.Spec.LoadBalancerIP; wanted != "" {
 		address, err := netip.ParseAddr(wanted)
 		if err != nil || !address.Is4() || !address.IsGlobalUnicast() || network.InUse(address) {
-			return netip.Addr{}, fmt.Errorf("loadBalancerIP %q must be an IPv4 address that the cluster does not use, such as one in %s", wanted, balancerRange)
+			return netip.Addr{}, fmt.Errorf("loadBalancerIP %q must be an IPv4 address that the cluster does not use, such as one in %s",
+				wanted, balancerRange)
 		}
 		if owner, taken := b.owners[address]; taken {
 			return netip.Addr{}, fmt.Errorf("loadBalancerIP %s is taken by the Service %s", wanted, owner)
@@ -100,7 +122,8 @@ func (b *balancers) choose(service *corev1.Service, held netip.Addr) (netip.Addr
 		return held, nil
 	}
 	for range 1 << (32 - balancerRange.Bits()) {
-		if b.last = b.last.Next(); !balancerRange.Contains(b.last) {
+		b.last = b.last.Next()
+		if !balancerRange.Contains(b.last) {
 			b.last = balancerRange.Addr().Next()
 		}
 		if _, taken := b.owners[b.last]; !taken {

@@ -28,24 +28,31 @@ const (
 // It has the name that kind and minikube use.
 func DefaultStorageClass() *storagev1.StorageClass {
 	return &storagev1.StorageClass{
-		ObjectMeta:        metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        "standard",
+			Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
+		},
 		Provisioner:       provisioner,
 		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}
 }
 
 func (a *addons) startStorage(ctx context.Context) error {
-	_, claimsErr := follow(ctx, a.informers.Core().V1().PersistentVolumeClaims().Informer(), a.provision)
-	_, volumesErr := follow(ctx, a.informers.Core().V1().PersistentVolumes().Informer(), a.reclaim)
-	return errors.Join(claimsErr, volumesErr)
+	if _, err := startController(ctx, a.informers.Core().V1().PersistentVolumeClaims().Informer(), a.provision); err != nil {
+		return err
+	}
+	_, err := startController(ctx, a.informers.Core().V1().PersistentVolumes().Informer(), a.reclaim)
+	return err
 }
 
+// provision creates a folder and a PersistentVolume for a claim that waits for our provisioner.
 func (a *addons) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	if claim.Annotations[volume.AnnStorageProvisioner] != provisioner || claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil {
 		return nil
 	}
 	if ptr.Deref(claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock || claim.Spec.DataSourceRef != nil || claim.Spec.Selector != nil {
-		a.events.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed", "the embedded cluster's volumes are empty folders: it has no block volumes, data sources or selectors")
+		a.events.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed",
+			"the embedded cluster's volumes are empty folders: it has no block volumes, data sources or selectors")
 		return nil
 	}
 	class, err := a.client.StorageV1().StorageClasses().Get(ctx, volume.GetPersistentVolumeClaimClass(claim), metav1.GetOptions{})
@@ -57,29 +64,41 @@ func (a *addons) provision(ctx context.Context, claim *corev1.PersistentVolumeCl
 		return nil
 	}
 	created := newVolume(claim, class, cmp.Or(node, slices.Min(slices.Collect(maps.Keys(a.NodeRoots)))))
-	err = a.inFolderOf(created, func(root *os.Root, dir string) error {
-		return errors.Join(root.MkdirAll(dir, 0o755), root.Chmod(dir, 0o777))
-	})
-	if err == nil {
-		_, err = a.client.CoreV1().PersistentVolumes().Create(ctx, created, metav1.CreateOptions{})
+	if err := a.inFolderOf(created, makeWritableFolder); err != nil {
+		return err
 	}
+	_, err = a.client.CoreV1().PersistentVolumes().Create(ctx, created, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}
 	return err
 }
 
+func makeWritableFolder(root *os.Root, dir string) error {
+	if err := root.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return root.Chmod(dir, 0o777)
+}
+
 func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, node string) *corev1.PersistentVolume {
 	name := "pvc-" + string(claim.UID)
 	onNode := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}
+	// Unlike a hostPath, a local volume is given to the pod's fsGroup.
+	folder := &corev1.LocalVolumeSource{Path: path.Join("/", volumesDir, name)}
+	claimRef := &corev1.ObjectReference{
+		APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+	}
 	return &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: provisioner, annotation.Node: node}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Annotations: map[string]string{volume.AnnDynamicallyProvisioned: provisioner, annotation.Node: node},
+		},
 		Spec: corev1.PersistentVolumeSpec{
-			// Unlike a hostPath, a local volume is given to the pod's fsGroup.
-			PersistentVolumeSource:        corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: path.Join("/", volumesDir, name)}},
+			PersistentVolumeSource:        corev1.PersistentVolumeSource{Local: folder},
 			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
 			AccessModes:                   claim.Spec.AccessModes,
-			ClaimRef:                      &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			ClaimRef:                      claimRef,
 			PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,
 			StorageClassName:              class.Name,
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
@@ -89,6 +108,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 	}
 }
 
+// reclaim deletes a released volume of ours, with its folder, if its policy says so.
 func (a *addons) reclaim(ctx context.Context, released *corev1.PersistentVolume) error {
 	if released.Annotations[volume.AnnDynamicallyProvisioned] != provisioner || released.Status.Phase != corev1.VolumeReleased ||
 		released.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {

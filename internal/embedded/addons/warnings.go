@@ -2,44 +2,55 @@ package addons
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 )
 
 const reasonNotEnforced = "NotEnforced"
 
-func (a *addons) startWarnings() error {
-	_, podsErr := a.informers.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(object any) {
-		pod := object.(*corev1.Pod)
-		if ignored := a.ignoredIn(pod, a.handlerOf(pod)); len(ignored) > 0 {
-			a.events.Event(pod, corev1.EventTypeWarning, reasonNotEnforced, "the embedded cluster runs this pod without its "+strings.Join(ignored, ", "))
-		}
-	}})
-	_, policiesErr := a.informers.Networking().V1().NetworkPolicies().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(object any) {
-		a.events.Event(object.(*networkingv1.NetworkPolicy), corev1.EventTypeWarning, reasonNotEnforced, "the embedded cluster does not enforce network policies")
-	}})
-	return errors.Join(podsErr, policiesErr)
+func (a *addons) startWarnings(ctx context.Context) error {
+	pods := a.informers.Core().V1().Pods().Informer()
+	onPod := func(object any) { a.warnOfPod(ctx, object.(*corev1.Pod)) }
+	if _, err := pods.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: onPod}); err != nil {
+		return err
+	}
+	policies := a.informers.Networking().V1().NetworkPolicies().Informer()
+	onPolicy := func(object any) {
+		a.warnNotEnforced(object.(*networkingv1.NetworkPolicy), "the embedded cluster does not enforce network policies")
+	}
+	_, err := policies.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: onPolicy})
+	return err
 }
 
-func (a *addons) handlerOf(pod *corev1.Pod) string {
+func (a *addons) warnNotEnforced(object runtime.Object, message string) {
+	a.events.Event(object, corev1.EventTypeWarning, reasonNotEnforced, message)
+}
+
+func (a *addons) warnOfPod(ctx context.Context, pod *corev1.Pod) {
+	if ignored := a.ignoredIn(pod, a.runtimeHandlerOf(ctx, pod)); len(ignored) > 0 {
+		a.warnNotEnforced(pod, "the embedded cluster runs this pod without its "+strings.Join(ignored, ", "))
+	}
+}
+
+func (a *addons) runtimeHandlerOf(ctx context.Context, pod *corev1.Pod) string {
 	if pod.Spec.RuntimeClassName == nil {
 		return ""
 	}
-	class, err := a.client.NodeV1().RuntimeClasses().Get(context.Background(), *pod.Spec.RuntimeClassName, metav1.GetOptions{})
+	class, err := a.client.NodeV1().RuntimeClasses().Get(ctx, *pod.Spec.RuntimeClassName, metav1.GetOptions{})
 	if err != nil {
 		return "" // The kubelet reports a class that is gone.
 	}
 	return class.Handler
 }
 
-// ignoredIn names what a pod asks for and will run without. What stops it from
-// running, the kubelet reports.
+// ignoredIn lists the settings of a pod that the cluster accepts and does not enforce.
+// The kubelet reports those that keep a pod from running.
 func (o Options) ignoredIn(pod *corev1.Pod, handler string) []string {
 	var ignored []string
 	note := func(asked bool, what string) {
@@ -56,13 +67,17 @@ func (o Options) ignoredIn(pod *corev1.Pod, handler string) []string {
 	}
 	note(pod.Spec.Resources != nil && len(pod.Spec.Resources.Limits) > 0, "pod-level limits")
 	for _, volume := range pod.Spec.Volumes {
-		note(volume.EmptyDir != nil && volume.EmptyDir.SizeLimit != nil && volume.EmptyDir.Medium == corev1.StorageMediumDefault, "emptyDir sizeLimit")
+		if dir := volume.EmptyDir; dir != nil {
+			note(dir.SizeLimit != nil && dir.Medium == corev1.StorageMediumDefault, "emptyDir sizeLimit")
+		}
 	}
 	if security := pod.Spec.SecurityContext; security != nil {
 		note(security.SELinuxOptions != nil, "SELinux options")
-		note(o.SingleID && (security.FSGroup != nil || len(security.SupplementalGroups) > 0), "fsGroup and supplemental groups (see `seatrial doctor`)")
+		hasGroups := security.FSGroup != nil || len(security.SupplementalGroups) > 0
+		note(hasGroups && o.SingleID, "fsGroup and supplemental groups (see `seatrial doctor`)")
 	}
-	note(pod.Annotations["kubernetes.io/ingress-bandwidth"] != "" || pod.Annotations["kubernetes.io/egress-bandwidth"] != "", "bandwidth limits")
+	note(pod.Annotations["kubernetes.io/ingress-bandwidth"] != "", "bandwidth limits")
+	note(pod.Annotations["kubernetes.io/egress-bandwidth"] != "", "bandwidth limits")
 	note(!slices.Contains([]string{"", "runc", "crun"}, handler), "runtime handler "+handler)
 	return ignored
 }

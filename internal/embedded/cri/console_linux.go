@@ -41,9 +41,15 @@ func newConsole(logPath string, config *cri.ContainerConfig) *console {
 }
 
 // open returns the container's ends of its streams, for the caller to close.
-func (c *console) open() (stdio [3]*os.File, err error) {
-	if err := c.log.open(); err != nil || c.config.GetTty() {
+// A container with a terminal gets none here, because the launcher makes the terminal.
+func (c *console) open() ([3]*os.File, error) {
+	var stdio [3]*os.File
+	err := c.log.open()
+	if err != nil {
 		return stdio, err
+	}
+	if c.config.GetTty() {
+		return stdio, nil
 	}
 	if c.config.GetStdin() {
 		if stdio[0], c.input, err = pipe(); err != nil {
@@ -63,10 +69,15 @@ func (c *console) open() (stdio [3]*os.File, err error) {
 
 // pipe returns a pipe that any user may open again, as through /dev/stdout.
 func pipe() (read, write *os.File, err error) {
-	if read, write, err = os.Pipe(); err == nil {
-		err = read.Chmod(0o666)
+	read, write, err = os.Pipe()
+	if err != nil {
+		return nil, nil, err
 	}
-	return read, write, err
+	if err := read.Chmod(0o666); err != nil {
+		closeAll(read, write)
+		return nil, nil, err
+	}
+	return read, write, nil
 }
 
 func (c *console) useTerminal(master *os.File) {
@@ -76,10 +87,11 @@ func (c *console) useTerminal(master *os.File) {
 	}
 }
 
+// follow copies one of the container's streams to the log and to attached clients, until it ends.
 func (c *console) follow(name string, output *os.File) {
 	c.outputs = append(c.outputs, output)
 	c.copying.Go(func() {
-		stream, buffer := logStream{log: c.log, name: name}, make([]byte, longestRecord)
+		stream, buffer := logStream{log: c.log, name: name}, make([]byte, maxRecordSize)
 		for {
 			count, err := output.Read(buffer)
 			stream.write(buffer[:count], err != nil)
@@ -153,16 +165,22 @@ func (c *console) attach(ctx context.Context, client streams, exited <-chan stru
 	return nil
 }
 
+// followSize resizes a terminal as its client asks. It drains sizes even if terminal is nil.
 func followSize(terminal *os.File, sizes <-chan remotecommand.TerminalSize) {
 	if sizes == nil {
 		return
 	}
-	raw, err := terminal.SyscallConn()
 	for size := range sizes {
-		if err == nil {
-			_ = raw.Control(func(fd uintptr) {
-				_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: size.Height, Col: size.Width})
-			})
-		}
+		resize(terminal, size)
 	}
+}
+
+func resize(terminal *os.File, size remotecommand.TerminalSize) {
+	raw, err := terminal.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) {
+		_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: size.Height, Col: size.Width})
+	})
 }

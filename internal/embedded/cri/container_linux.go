@@ -77,6 +77,16 @@ func (c *container) current() containerState {
 	return c.state
 }
 
+func (c *container) isRunning() bool {
+	return c.current().phase == cri.ContainerState_CONTAINER_RUNNING
+}
+
+func (c *container) markRunning(started time.Time) {
+	c.update(func(state *containerState) {
+		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started.UnixNano()
+	})
+}
+
 func (c *container) update(change func(*containerState)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -92,14 +102,12 @@ func (s *service) start(c *container) error {
 	if c.isStub() {
 		return s.startStub(c)
 	}
-	started := time.Now().UnixNano()
+	started := time.Now()
 	if err := s.launch(c); err != nil {
 		s.finish(c, startFailedCode, "StartError", err.Error())
 		return err
 	}
-	c.update(func(state *containerState) {
-		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started
-	})
+	c.markRunning(started)
 	go func() {
 		code := c.process.wait()
 		if c.security().GetNamespaceOptions().GetPid() != cri.NamespaceMode_CONTAINER {
@@ -110,26 +118,34 @@ func (s *service) start(c *container) error {
 	return nil
 }
 
-func (s *service) launch(c *container) (err error) {
-	request := spawnRequest{spec: c.spec, cloneFlags: unix.CLONE_NEWNS}
-	request.started = func(pid int) (err error) {
-		if c.pid, err = namespace.Open(pid, "pid"); err == nil {
-			c.mounts, err = namespace.Open(pid, "mnt")
-		}
-		return errors.Join(err, c.joinCgroup(pid))
-	}
+func (s *service) launch(c *container) error {
+	request := spawnRequest{spec: c.spec, cloneFlags: unix.CLONE_NEWNS, started: c.adopt}
 	if err := s.choosePIDNamespace(c, &request); err != nil {
 		return err
 	}
-	if request.stdio, err = c.console.open(); err != nil {
+	stdio, err := c.console.open()
+	if err != nil {
 		return err
 	}
-	defer closeAll(request.stdio[:]...)
+	defer closeAll(stdio[:]...)
+	request.stdio = stdio
 	if c.process, err = s.spawn(c.sandbox, request); err != nil {
 		return err
 	}
 	c.console.useTerminal(c.process.terminal)
 	return nil
+}
+
+// adopt opens the namespaces of the container's first process, for exec to join, and moves it to the cgroup.
+func (c *container) adopt(pid int) error {
+	var err error
+	if c.pid, err = namespace.Open(pid, "pid"); err != nil {
+		return err
+	}
+	if c.mounts, err = namespace.Open(pid, "mnt"); err != nil {
+		return err
+	}
+	return c.joinCgroup(pid)
 }
 
 // choosePIDNamespace also decides where the container's /proc comes from.
@@ -152,7 +168,8 @@ func (s *service) choosePIDNamespace(c *container, request *spawnRequest) error 
 		request.pid = target.pid
 	}
 	// A nested user namespace may not mount the /proc of a PID namespace that it did not make.
-	helper, err := s.spawn(c.sandbox, spawnRequest{spec: launch.Spec{Task: launch.MountProc, ProcDir: c.path("proc")}, pid: request.pid})
+	mountProc := launch.Spec{Task: launch.MountProc, ProcDir: c.path("proc")}
+	helper, err := s.spawn(c.sandbox, spawnRequest{spec: mountProc, pid: request.pid})
 	if err != nil {
 		return err
 	}
@@ -161,6 +178,7 @@ func (s *service) choosePIDNamespace(c *container, request *spawnRequest) error 
 	return nil
 }
 
+// finish records that a container has exited, once its log is complete, and tells the kubelet.
 func (s *service) finish(c *container, code int, reason, message string) {
 	finished := time.Now().UnixNano()
 	c.console.close()
@@ -170,11 +188,11 @@ func (s *service) finish(c *container, code int, reason, message string) {
 	})
 	closeAll(c.pid, c.mounts)
 	close(c.exited)
-	s.announceExit(c)
+	s.notifyExit(c)
 }
 
-// killAllIn ends a container's other processes where it has no PID namespace
-// of its own to take them down.
+// killAllIn kills every process in a mount namespace. The kernel does that for
+// a container with a PID namespace of its own, but not for one that shares it.
 func killAllIn(mounts *os.File) {
 	own, err := mounts.Stat()
 	if err != nil {
@@ -195,7 +213,7 @@ func killAllIn(mounts *os.File) {
 // stop asks the container to end, and kills it after grace.
 func (c *container) stop(ctx context.Context, grace time.Duration) error {
 	c.starting.Lock()
-	running := c.current().phase == cri.ContainerState_CONTAINER_RUNNING
+	running := c.isRunning()
 	if running && c.isStub() {
 		c.stopStub()
 	}

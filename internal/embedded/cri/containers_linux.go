@@ -26,10 +26,11 @@ func (s *service) StartContainer(ctx context.Context, request *cri.StartContaine
 	if err != nil {
 		return nil, err
 	}
-	if err = s.start(c); err == nil {
-		s.awaitListening(ctx, c)
+	if err := s.start(c); err != nil {
+		return nil, err
 	}
-	return &cri.StartContainerResponse{}, err
+	s.awaitListening(ctx, c)
+	return &cri.StartContainerResponse{}, nil
 }
 
 func (s *service) StopContainer(ctx context.Context, request *cri.StopContainerRequest) (*cri.StopContainerResponse, error) {
@@ -70,21 +71,25 @@ func (s *service) ContainerStatus(_ context.Context, request *cri.ContainerStatu
 func (s *service) ListContainers(_ context.Context, request *cri.ListContainersRequest) (*cri.ListContainersResponse, error) {
 	filter, response := request.GetFilter(), &cri.ListContainersResponse{}
 	for _, c := range s.containers.all() {
-		if !selected(filter.GetId(), c.id, filter.GetLabelSelector(), c.config.GetLabels()) || !selected(filter.GetPodSandboxId(), c.sandbox.id, nil, nil) {
+		if !matchesID(filter.GetId(), c.id) || !matchesID(filter.GetPodSandboxId(), c.sandbox.id) ||
+			!matchesLabels(filter.GetLabelSelector(), c.config.GetLabels()) {
 			continue
 		}
-		if now := c.status(); filter.GetState() == nil || filter.GetState().State == now.State {
+		current := c.status()
+		if filter.GetState() == nil || filter.GetState().State == current.State {
 			response.Containers = append(response.Containers, &cri.Container{
-				Id: now.Id, PodSandboxId: c.sandbox.id, Metadata: now.Metadata, State: now.State, CreatedAt: now.CreatedAt,
-				Image: now.Image, ImageRef: now.ImageRef, ImageId: now.ImageId, Labels: now.Labels, Annotations: now.Annotations,
+				Id: current.Id, PodSandboxId: c.sandbox.id, Metadata: current.Metadata, State: current.State, CreatedAt: current.CreatedAt,
+				Image: current.Image, ImageRef: current.ImageRef, ImageId: current.ImageId, Labels: current.Labels, Annotations: current.Annotations,
 			})
 		}
 	}
 	return response, nil
 }
 
-// UpdateContainerResources records the new figures, of which memory is enforced.
-func (s *service) UpdateContainerResources(_ context.Context, request *cri.UpdateContainerResourcesRequest) (*cri.UpdateContainerResourcesResponse, error) {
+// UpdateContainerResources records the new requests and limits. Only the memory limit is enforced.
+func (s *service) UpdateContainerResources(
+	_ context.Context, request *cri.UpdateContainerResourcesRequest,
+) (*cri.UpdateContainerResourcesResponse, error) {
 	c, err := s.containers.get(request.GetContainerId())
 	if err != nil {
 		return nil, err
@@ -109,10 +114,14 @@ func (*service) ListContainerStats(context.Context, *cri.ListContainerStatsReque
 	return &cri.ListContainerStatsResponse{}, nil
 }
 
+// running returns the container with an id, or an error unless it is running.
 func (s *service) running(id string) (*container, error) {
 	c, err := s.containers.get(id)
-	if err == nil && c.current().phase != cri.ContainerState_CONTAINER_RUNNING {
-		err = errors.New("the container is not running")
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	if !c.isRunning() {
+		return nil, errors.New("the container is not running")
+	}
+	return c, nil
 }

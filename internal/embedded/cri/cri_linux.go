@@ -43,7 +43,7 @@ type Options struct {
 	// LimitsMemory says that noderoot.CgroupDir is there.
 	LimitsMemory bool
 	Events       record.EventRecorder
-	// ProbedPort returns the port that a container is awaited to listen on as it starts, or 0.
+	// ProbedPort returns the port that a container's first probe connects to, or 0.
 	ProbedPort func(podUID, container string) int
 	// Relists has the UIDs of pods that the kubelet is to look at again.
 	Relists <-chan string
@@ -63,14 +63,15 @@ type service struct {
 
 // Serve answers the kubelet on a Unix socket, from when it returns until the
 // process ends. If serving fails, it calls failed.
-func Serve(socket string, options Options, failed func(error)) (err error) {
-	s := &service{Options: options, exits: make(chan *cri.ContainerEventResponse, exitBacklog)}
+func Serve(socket string, options Options, failed func(error)) error {
+	pods, err := network.NewPods(options.Pods)
+	if err != nil {
+		return err
+	}
+	s := &service{Options: options, network: pods, exits: make(chan *cri.ContainerEventResponse, exitBacklog)}
 	s.hostPorts = sync.OnceValues(func() (*proxy.Table, error) {
 		return proxy.NewTable(proxy.TableOptions{Name: "host-ports", Pods: options.Pods})
 	})
-	if s.network, err = network.NewPods(options.Pods); err != nil {
-		return err
-	}
 	if err := s.serveStreams(failed); err != nil {
 		return err
 	}
@@ -158,12 +159,14 @@ func newID() string {
 	return hex.EncodeToString(id)
 }
 
-// selected reports whether a filter's id and labels, where given, fit an item.
-func selected(wantID, id string, wantLabels, labels map[string]string) bool {
-	for key, value := range wantLabels {
+// matchesID reports whether an id passes a filter, which passes all if it is empty.
+func matchesID(filter, id string) bool { return filter == "" || filter == id }
+
+func matchesLabels(selector, labels map[string]string) bool {
+	for key, value := range selector {
 		if labels[key] != value {
 			return false
 		}
 	}
-	return wantID == "" || wantID == id
+	return true
 }

@@ -1,29 +1,32 @@
 package cri
 
 import (
-	"slices"
 	"time"
 
 	"google.golang.org/grpc"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
+// exitBacklog is how many events may wait for the kubelet.
 const exitBacklog = 1024
 
-func (s *service) announceExit(c *container) { s.announce(c.sandbox, c.id, c.status()) }
+func (s *service) notifyExit(c *container) { s.sendStopEvent(c.sandbox, c.id, c.status()) }
 
-// requestRelists does so with the news of an exit, which the kubelet takes only as a cue to look.
+// requestRelists makes the kubelet look at pods again. It sends an event that says that
+// the sandbox stopped, which the kubelet does not believe but checks by listing.
 func (s *service) requestRelists() {
 	for uid := range s.Relists {
-		boxes := s.sandboxes.all()
-		if i := slices.IndexFunc(boxes, func(box *sandbox) bool { return box.config.GetMetadata().GetUid() == uid }); i >= 0 {
-			s.announce(boxes[i], boxes[i].id)
+		for _, box := range s.sandboxes.all() {
+			if box.config.GetMetadata().GetUid() == uid {
+				s.sendStopEvent(box, box.id)
+				break
+			}
 		}
 	}
 }
 
-// announce never blocks: the kubelet also finds exits by listing.
-func (s *service) announce(box *sandbox, id string, statuses ...*cri.ContainerStatus) {
+// sendStopEvent drops the event if the backlog is full, since the kubelet also finds exits by listing.
+func (s *service) sendStopEvent(box *sandbox, id string, statuses ...*cri.ContainerStatus) {
 	select {
 	case s.exits <- &cri.ContainerEventResponse{
 		ContainerId: id, ContainerEventType: cri.ContainerEventType_CONTAINER_STOPPED_EVENT,

@@ -19,8 +19,8 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/cri/launch"
 )
 
-// mostProbeOutput keeps both of a probe's streams within one gRPC message.
-const mostProbeOutput = 4 << 20
+// maxProbeOutput keeps both of a probe's streams within one gRPC message.
+const maxProbeOutput = 4 << 20
 
 // streams are a client's ends of a command; any may be nil.
 type streams struct {
@@ -37,7 +37,7 @@ func (s *service) ExecSync(ctx context.Context, request *cri.ExecSyncRequest) (*
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(request.GetTimeout())*time.Second)
 		defer cancel()
 	}
-	var stdout, stderr head
+	var stdout, stderr limitedBuffer
 	code, err := s.execute(ctx, request.GetContainerId(), request.GetCmd(), streams{stdout: &stdout, stderr: &stderr})
 	if ctx.Err() != nil {
 		return nil, status.Error(codes.DeadlineExceeded, "the command timed out")
@@ -45,11 +45,11 @@ func (s *service) ExecSync(ctx context.Context, request *cri.ExecSyncRequest) (*
 	return &cri.ExecSyncResponse{Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes(), ExitCode: int32(code)}, err
 }
 
-// head keeps the start of what is written to it.
-type head struct{ kept bytes.Buffer }
+// limitedBuffer keeps the start of what is written to it.
+type limitedBuffer struct{ kept bytes.Buffer }
 
-func (h *head) Write(data []byte) (int, error) {
-	h.kept.Write(data[:min(len(data), mostProbeOutput-h.kept.Len())])
+func (b *limitedBuffer) Write(data []byte) (int, error) {
+	b.kept.Write(data[:min(len(data), maxProbeOutput-b.kept.Len())])
 	return len(data), nil
 }
 
@@ -65,20 +65,14 @@ func (s *service) execute(ctx context.Context, id string, command []string, clie
 	if len(command) == 0 {
 		return 0, errors.New("no command specified")
 	}
-	request := spawnRequest{spec: launch.Spec{Task: launch.Exec, Process: c.spec.Process}, pid: c.pid, mounts: c.mounts, started: c.joinCgroup}
-	request.spec.Process.Args, request.spec.Process.Terminal = command, client.terminal
-	var ours [3]*os.File
+	ours, theirs, err := pipesFor(client)
+	if err != nil {
+		return 0, err
+	}
 	defer func() { closeAll(ours[:]...) }()
-	if !client.terminal {
-		ours, request.stdio, err = pipesFor(client)
-	} else if !c.spec.Process.Terminal {
-		request.spec.Process.Env = append(slices.Clone(c.spec.Process.Env), []byte("TERM=xterm"))
-	}
-	var p *process
-	if err == nil {
-		p, err = s.spawn(c.sandbox, request)
-	}
-	closeAll(request.stdio[:]...)
+	spec := c.execSpec(command, client.terminal)
+	p, err := s.spawn(c.sandbox, spawnRequest{spec: spec, pid: c.pid, mounts: c.mounts, stdio: theirs, started: c.joinCgroup})
+	closeAll(theirs[:]...)
 	if err != nil {
 		return 0, err
 	}
@@ -89,14 +83,34 @@ func (s *service) execute(ctx context.Context, id string, command []string, clie
 	return relay(ctx, p, ours, client), nil
 }
 
+// execSpec runs a command with the user, privileges and variables of the container's own process.
+func (c *container) execSpec(command []string, terminal bool) launch.Spec {
+	p := c.spec.Process
+	if terminal && !p.Terminal {
+		p.Env = append(slices.Clone(p.Env), []byte("TERM=xterm"))
+	}
+	p.Args, p.Terminal = command, terminal
+	return launch.Spec{Task: launch.Exec, Process: p}
+}
+
+// pipesFor returns both ends of a command's standard streams. A command with a terminal needs none.
 func pipesFor(client streams) (ours, theirs [3]*os.File, err error) {
+	if client.terminal {
+		return ours, theirs, nil
+	}
 	if client.stdin != nil {
-		theirs[0], ours[0], err = pipe()
+		if theirs[0], ours[0], err = pipe(); err != nil {
+			return ours, theirs, err
+		}
 	}
-	for i := 1; i <= 2 && err == nil; i++ {
-		ours[i], theirs[i], err = pipe()
+	for _, stream := range []int{syscall.Stdout, syscall.Stderr} {
+		if ours[stream], theirs[stream], err = pipe(); err != nil {
+			closeAll(ours[:]...)
+			closeAll(theirs[:]...)
+			return ours, theirs, err
+		}
 	}
-	return ours, theirs, err
+	return ours, theirs, nil
 }
 
 // relay copies between a process and its client until the process has ended.
@@ -112,14 +126,7 @@ func relay(ctx context.Context, p *process, ours [3]*os.File, client streams) in
 	var copying sync.WaitGroup
 	for i, to := range []io.Writer{client.stdout, client.stderr} {
 		if from := ours[i+1]; from != nil {
-			if to == nil {
-				to = io.Discard
-			}
-			copying.Go(func() {
-				if _, err := io.Copy(to, from); err != nil && p.terminal == nil {
-					closeAll(from) // so that the process learns that no one reads
-				}
-			})
+			copying.Go(func() { p.copyOutput(to, from) })
 		}
 	}
 	// The launcher made the command the leader of its own process group.
@@ -130,4 +137,14 @@ func relay(ctx context.Context, p *process, ours [3]*os.File, client streams) in
 	}
 	copying.Wait()
 	return code
+}
+
+// copyOutput copies one of the process's streams to a client, which may be nil.
+func (p *process) copyOutput(to io.Writer, from *os.File) {
+	if to == nil {
+		to = io.Discard
+	}
+	if _, err := io.Copy(to, from); err != nil && p.terminal == nil {
+		closeAll(from) // so that the process learns that no one reads
+	}
 }

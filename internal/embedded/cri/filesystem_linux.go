@@ -21,11 +21,12 @@ import (
 )
 
 // prepare mounts a container's root and works out how to launch it.
-func (s *service) prepare(ctx context.Context, c *container) (err error) {
-	var lower string
-	if c.image, lower, err = s.unpacked(ctx, c.config.GetImage().GetImage()); err != nil {
+func (s *service) prepare(ctx context.Context, c *container) error {
+	image, lower, err := s.unpacked(ctx, c.config.GetImage().GetImage())
+	if err != nil {
 		return err
 	}
+	c.image = image
 	if c.isStub() {
 		return nil
 	}
@@ -69,7 +70,8 @@ func (c *container) mountRoot(lower string) error {
 func (c *container) removeFiles() error {
 	for _, name := range []string{"proc", "root"} {
 		// EINVAL and ENOENT say that it was never mounted.
-		if err := unix.Unmount(c.path(name), unix.MNT_DETACH); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
+		err := unix.Unmount(c.path(name), unix.MNT_DETACH)
+		if err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
 			return err
 		}
 	}
@@ -82,65 +84,100 @@ func (c *container) removeFiles() error {
 }
 
 func (s *service) filesystem(ctx context.Context, c *container) (launch.Filesystem, error) {
-	box, security := c.sandbox, c.security()
-	f := launch.Filesystem{Root: c.path("root"), ReadOnly: security.GetReadonlyRootfs()}
-	if !security.GetPrivileged() {
-		f.ReadOnlyPaths, f.MaskedPaths = security.GetReadonlyPaths(), slices.Clone(security.GetMaskedPaths())
-	}
-	standard := append(rootfs.Devices(),
-		rootfs.Mount{Target: "/dev/shm", Source: box.path("shm")},
-		rootfs.Mount{Target: "/dev/mqueue", Source: box.path("mqueue")},
-		rootfs.Mount{Target: "/sys", Source: box.path("sys")},
-		rootfs.Mount{Target: "/etc/hostname", Source: box.path("hostname"), ReadOnly: f.ReadOnly},
-		rootfs.Mount{Target: "/etc/resolv.conf", Source: box.path("resolv.conf"), ReadOnly: f.ReadOnly},
-	)
-	standard = append(standard, c.cgroupMounts()...)
+	var volumes []rootfs.Mount
 	for _, volume := range c.config.GetMounts() {
 		mount, err := s.volumeMount(ctx, volume)
 		if err != nil {
-			return f, fmt.Errorf("mounting %s: %w", volume.GetContainerPath(), err)
+			return launch.Filesystem{}, fmt.Errorf("mounting %s: %w", volume.GetContainerPath(), err)
 		}
-		standard = slices.DeleteFunc(standard, func(m rootfs.Mount) bool {
-			return m.Target == mount.Target || mount.Target != "/" && mount.Target != "/etc" && strings.HasPrefix(m.Target, mount.Target+"/")
-		})
-		f.Mounts = append(f.Mounts, mount)
+		volumes = append(volumes, mount)
+	}
+	return c.filesystemWith(volumes), nil
+}
+
+// filesystemWith combines a container's volumes with the mounts that every container has.
+func (c *container) filesystemWith(volumes []rootfs.Mount) launch.Filesystem {
+	security := c.security()
+	f := launch.Filesystem{Root: c.path("root"), ReadOnly: security.GetReadonlyRootfs()}
+	if !security.GetPrivileged() {
+		f.ReadOnlyPaths = security.GetReadonlyPaths()
+		f.MaskedPaths = slices.Clone(security.GetMaskedPaths())
+	}
+	standard := c.standardMounts()
+	for _, volume := range volumes {
+		standard = slices.DeleteFunc(standard, func(mount rootfs.Mount) bool { return replaces(volume.Target, mount.Target) })
 		// A hostPath must not expose the image cache, which other clusters use.
-		if inside, above := strings.CutPrefix(noderoot.PrivateDir, strings.TrimSuffix(mount.Source, "/")+"/"); above {
-			f.MaskedPaths = append(f.MaskedPaths, path.Join(mount.Target, inside))
+		if inside, exposed := strings.CutPrefix(noderoot.PrivateDir, strings.TrimSuffix(volume.Source, "/")+"/"); exposed {
+			f.MaskedPaths = append(f.MaskedPaths, path.Join(volume.Target, inside))
 		}
 	}
-	f.Mounts = append(standard, f.Mounts...)
+	// A folder is mounted before what is inside it.
+	f.Mounts = slices.Concat(standard, volumes)
 	slices.SortStableFunc(f.Mounts, func(a, b rootfs.Mount) int {
 		return cmp.Compare(strings.Count(a.Target, "/"), strings.Count(b.Target, "/"))
 	})
-	return f, nil
+	return f
 }
 
-func (s *service) volumeMount(ctx context.Context, volume *cri.Mount) (mount rootfs.Mount, err error) {
-	mount = rootfs.Mount{Target: path.Clean("/" + volume.GetContainerPath()), ReadOnly: volume.GetReadonly(), Recursive: volume.GetRecursiveReadOnly()}
+func (c *container) standardMounts() []rootfs.Mount {
+	box, readOnly := c.sandbox, c.security().GetReadonlyRootfs()
+	fromSandbox := []rootfs.Mount{
+		{Target: "/dev/shm", Source: box.path("shm")},
+		{Target: "/dev/mqueue", Source: box.path("mqueue")},
+		{Target: "/sys", Source: box.path("sys")},
+		{Target: "/etc/hostname", Source: box.path("hostname"), ReadOnly: readOnly},
+		{Target: "/etc/resolv.conf", Source: box.path("resolv.conf"), ReadOnly: readOnly},
+	}
+	return slices.Concat(rootfs.Devices(), fromSandbox, c.cgroupMounts())
+}
+
+// replaces reports whether a volume takes the place of a standard mount, given their targets.
+// It replaces those beneath it too, unless it is at / or /etc.
+func replaces(volume, standard string) bool {
+	if volume == "/" || volume == "/etc" {
+		return false
+	}
+	return standard == volume || strings.HasPrefix(standard, volume+"/")
+}
+
+func (s *service) volumeMount(ctx context.Context, volume *cri.Mount) (rootfs.Mount, error) {
+	source, err := s.volumeSource(ctx, volume)
+	if err != nil {
+		return rootfs.Mount{}, err
+	}
+	mount := rootfs.Mount{
+		Target:    path.Clean("/" + volume.GetContainerPath()),
+		Source:    source,
+		ReadOnly:  volume.GetReadonly() || volume.GetImage().GetImage() != "",
+		Recursive: volume.GetRecursiveReadOnly(),
+	}
 	switch volume.GetPropagation() {
 	case cri.MountPropagation_PROPAGATION_HOST_TO_CONTAINER:
 		mount.Propagation = unix.MS_SLAVE
 	case cri.MountPropagation_PROPAGATION_BIDIRECTIONAL:
 		mount.Propagation = unix.MS_SHARED
 	}
+	return mount, nil
+}
+
+// volumeSource returns the path on the node of an image volume or a host path.
+func (s *service) volumeSource(ctx context.Context, volume *cri.Mount) (string, error) {
 	if name := volume.GetImage().GetImage(); name != "" {
 		_, root, err := s.unpacked(ctx, name)
 		if err != nil {
-			return mount, err
+			return "", err
 		}
-		mount.ReadOnly = true
-		mount.Source, err = securejoin.SecureJoin(root, volume.GetImageSubPath())
-		return mount, err
+		return securejoin.SecureJoin(root, volume.GetImageSubPath())
 	}
-	if mount.Source, err = securejoin.SecureJoin("/", volume.GetHostPath()); err != nil {
-		return mount, err
+	source, err := securejoin.SecureJoin("/", volume.GetHostPath())
+	if err != nil {
+		return "", err
 	}
-	if strings.HasPrefix(mount.Source+"/", noderoot.PrivateDir+"/") {
-		return mount, fmt.Errorf("%s is seatrial's own; use another hostPath", noderoot.PrivateDir)
+	if strings.HasPrefix(source+"/", noderoot.PrivateDir+"/") {
+		return "", fmt.Errorf("%s is seatrial's own; use another hostPath", noderoot.PrivateDir)
 	}
-	// As other runtimes do, for a hostPath with no type.
-	return mount, rootfs.MakeMountPoint(mount.Source, true)
+	// Like other runtimes, create the folder of a hostPath that has no type.
+	return source, rootfs.MakeMountPoint(source, true)
 }
 
 // withProc puts /proc first: a new one, or a bind of source.

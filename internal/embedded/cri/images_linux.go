@@ -48,23 +48,31 @@ func (s *imageService) ImageStatus(ctx context.Context, request *cri.ImageStatus
 func (s *imageService) PullImage(ctx context.Context, request *cri.PullImageRequest) (*cri.PullImageResponse, error) {
 	pull := image.Pull{Name: request.GetImage().GetImage()}
 	if auth := request.GetAuth(); auth != nil {
-		pull.Login = &authn.AuthConfig{Username: auth.Username, Password: auth.Password, Auth: auth.Auth, IdentityToken: auth.IdentityToken, RegistryToken: auth.RegistryToken}
+		pull.Login = &authn.AuthConfig{
+			Username:      auth.Username,
+			Password:      auth.Password,
+			Auth:          auth.Auth,
+			IdentityToken: auth.IdentityToken,
+			RegistryToken: auth.RegistryToken,
+		}
 	}
 	found, err := s.feed.Pull(ctx, pull)
-	if err == nil {
-		// Here, unlike in CreateContainer, the kubelet sets no time limit.
-		_, err = unpackImage(ctx, s.feed, pull.Name, found)
-	}
 	if err != nil {
+		return nil, err
+	}
+	// Unpack now, because the kubelet limits the time of CreateContainer and not of a pull.
+	if _, err := unpackImage(ctx, s.feed, pull.Name, found); err != nil {
 		return nil, err
 	}
 	return &cri.PullImageResponse{ImageRef: found.ID}, nil
 }
 
 func unpackImage(ctx context.Context, feed *imagefeed.Client, name string, found *imagefeed.Image) (string, error) {
-	root, err := unpack.Root(noderoot.LayersDir, found.Layers, found.BaseLayers, func(id v1.Hash) (io.ReadCloser, error) { return feed.Layer(ctx, id) })
+	openLayer := func(id v1.Hash) (io.ReadCloser, error) { return feed.Layer(ctx, id) }
+	root, err := unpack.Root(ctx, noderoot.LayersDir, found.Layers, found.BaseLayers, openLayer)
 	if atomicfile.IsFullDisk(err) {
-		return "", fmt.Errorf("cannot unpack %s: no space left on device: the disk that holds seatrial's cache is full; free some, or run `seatrial cache prune`", name)
+		return "", fmt.Errorf("cannot unpack %s: no space left on device: "+
+			"the disk that holds seatrial's cache is full; free some, or run `seatrial cache prune`", name)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot unpack %s: %w", name, err)
@@ -72,7 +80,7 @@ func unpackImage(ctx context.Context, feed *imagefeed.Client, name string, found
 	return root, nil
 }
 
-// ListImages lists none, which keeps the shared cache from the kubelet's collector.
+// ListImages lists none, so that the kubelet's garbage collector leaves the shared cache alone.
 func (*imageService) ListImages(context.Context, *cri.ListImagesRequest) (*cri.ListImagesResponse, error) {
 	return &cri.ListImagesResponse{}, nil
 }

@@ -9,10 +9,11 @@ import (
 )
 
 // makeCgroup gives the container a group, if the cluster has one to put it in.
-func (s *service) makeCgroup(c *container) (err error) {
+func (s *service) makeCgroup(c *container) error {
 	if !s.LimitsMemory {
 		return nil
 	}
+	var err error
 	if c.cgroup, err = cgroup.Group(noderoot.CgroupDir).Make(c.id); err != nil {
 		return fmt.Errorf("making the container's cgroup: %w", err)
 	}

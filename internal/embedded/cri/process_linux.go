@@ -46,30 +46,40 @@ func (c *container) processSpec(singleID bool) (launch.Process, error) {
 		}
 		p.Seccomp = profile.GetProfileType() == cri.SecurityProfile_RuntimeDefault
 	}
-	account, err := c.account()
+	account, err := c.account(c.path("root"))
 	if err != nil {
 		return p, err
 	}
 	p.UID, p.GID, p.Groups = account.Uid, account.Gid, account.Sgids
-	p.Env, err = c.environment(account.Home)
-	return p, err
+	hostname, err := os.ReadFile(c.sandbox.path("hostname"))
+	if err != nil {
+		return p, err
+	}
+	p.Env = c.environment(strings.TrimSpace(string(hostname)), account.Home)
+	return p, nil
 }
 
+// command applies Kubernetes' rule: a command replaces the image's entrypoint and
+// its arguments, and arguments alone replace only the image's arguments.
 func (c *container) command() []string {
 	command, args := c.config.GetCommand(), c.config.GetArgs()
-	if len(command) == 0 {
-		if command = c.image.Config.Entrypoint; len(args) == 0 {
-			args = c.image.Config.Cmd
-		}
+	switch {
+	case len(command) > 0:
+		return slices.Concat(command, args)
+	case len(args) > 0:
+		return slices.Concat(c.image.Config.Entrypoint, args)
 	}
-	return slices.Concat(command, args)
+	return slices.Concat(c.image.Config.Entrypoint, c.image.Config.Cmd)
 }
 
-// account looks the container's user up in the image's own files.
-func (c *container) account() (*user.ExecUser, error) {
-	passwd, passwdErr := securejoin.SecureJoin(c.path("root"), "/etc/passwd")
-	groups, groupsErr := securejoin.SecureJoin(c.path("root"), "/etc/group")
-	if err := errors.Join(passwdErr, groupsErr); err != nil {
+// account looks the container's user up in the files of its image, which is mounted at root.
+func (c *container) account(root string) (*user.ExecUser, error) {
+	passwd, err := securejoin.SecureJoin(root, "/etc/passwd")
+	if err != nil {
+		return nil, err
+	}
+	groups, err := securejoin.SecureJoin(root, "/etc/group")
+	if err != nil {
 		return nil, err
 	}
 	security := c.security()
@@ -103,12 +113,9 @@ func (c *container) account() (*user.ExecUser, error) {
 	return account, nil
 }
 
-func (c *container) environment(home string) ([][]byte, error) {
-	hostname, err := os.ReadFile(c.sandbox.path("hostname"))
-	if err != nil {
-		return nil, err
-	}
-	entries := []string{"PATH=" + defaultPath, "HOSTNAME=" + strings.TrimSpace(string(hostname)), "HOME=" + home}
+// environment returns the defaults, overridden by the image's variables and then by the pod's.
+func (c *container) environment(hostname, home string) [][]byte {
+	entries := []string{"PATH=" + defaultPath, "HOSTNAME=" + hostname, "HOME=" + home}
 	if c.config.GetTty() {
 		entries = append(entries, "TERM=xterm")
 	}
@@ -123,10 +130,11 @@ func (c *container) environment(home string) ([][]byte, error) {
 		if i, seen := index[name]; seen {
 			env[i] = []byte(entry)
 		} else {
-			index[name], env = len(env), append(env, []byte(entry))
+			index[name] = len(env)
+			env = append(env, []byte(entry))
 		}
 	}
-	return env, nil
+	return env
 }
 
 func capabilities(security *cri.LinuxContainerSecurityContext) uint64 {

@@ -42,12 +42,13 @@ type sandbox struct {
 	// inUse is read-locked while the namespaces are being joined.
 	inUse   sync.RWMutex
 	stopped atomic.Bool
-	undo    []func() error
+	// undo has the steps that stop takes, in reverse order.
+	undo []func() error
 }
 
 func (b *sandbox) path(name string) string { return filepath.Join(sandboxesDir, b.id, name) }
 
-func (b *sandbox) modes() *cri.NamespaceOption {
+func (b *sandbox) namespaceOptions() *cri.NamespaceOption {
 	return b.config.GetLinux().GetSecurityContext().GetNamespaceOptions()
 }
 
@@ -62,7 +63,7 @@ func (b *sandbox) within(pid *os.File, work func() error) error {
 }
 
 func (s *service) setUp(b *sandbox) error {
-	if b.modes().GetUsernsOptions() != nil && b.modes().GetUsernsOptions().GetMode() != cri.NamespaceMode_NODE {
+	if users := b.namespaceOptions().GetUsernsOptions(); users != nil && users.GetMode() != cri.NamespaceMode_NODE {
 		return errors.New("the embedded cluster does not support hostUsers: false")
 	}
 	if err := b.makeNamespaces(); err != nil {
@@ -73,37 +74,48 @@ func (s *service) setUp(b *sandbox) error {
 			return err
 		}
 	}
-	if err := b.within(nil, b.furnish); err != nil {
+	if err := b.within(nil, b.configure); err != nil {
 		return err
 	}
-	if b.modes().GetPid() == cri.NamespaceMode_POD {
-		return s.shareProcesses(b)
+	if b.namespaceOptions().GetPid() == cri.NamespaceMode_POD {
+		return s.startPause(b)
 	}
 	return nil
 }
 
-func (b *sandbox) makeNamespaces() (err error) {
-	own := map[string]**os.File{}
-	if b.modes().GetNetwork() != cri.NamespaceMode_NODE {
-		own["net"], own["uts"] = &b.net, &b.uts
-	}
-	if b.modes().GetIpc() != cri.NamespaceMode_NODE {
-		own["ipc"] = &b.ipc
-	}
-	for kind, file := range own {
-		if *file, err = namespace.New(kind); err != nil {
+func (b *sandbox) makeNamespaces() error {
+	var err error
+	if b.namespaceOptions().GetNetwork() != cri.NamespaceMode_NODE {
+		if b.net, err = b.newNamespace("net"); err != nil {
 			return err
 		}
-		b.undo = append(b.undo, (*file).Close)
+		if b.uts, err = b.newNamespace("uts"); err != nil {
+			return err
+		}
 	}
-	return nil
+	if b.namespaceOptions().GetIpc() != cri.NamespaceMode_NODE {
+		b.ipc, err = b.newNamespace("ipc")
+	}
+	return err
 }
 
-func (s *service) connect(b *sandbox) (err error) {
-	if b.address, err = s.network.Connect(b.net); err != nil {
+func (b *sandbox) newNamespace(kind string) (*os.File, error) {
+	file, err := namespace.New(kind)
+	if err != nil {
+		return nil, err
+	}
+	b.undo = append(b.undo, file.Close)
+	return file, nil
+}
+
+// connect gives a pod its address and its host ports.
+func (s *service) connect(b *sandbox) error {
+	address, err := s.network.Connect(b.net)
+	if err != nil {
 		return err
 	}
-	b.undo = append(b.undo, func() error { return s.network.Disconnect(b.address) })
+	b.address = address
+	b.undo = append(b.undo, func() error { return s.network.Disconnect(address) })
 	for _, port := range b.config.GetPortMappings() {
 		if port.GetHostPort() == 0 {
 			continue
@@ -112,12 +124,8 @@ func (s *service) connect(b *sandbox) (err error) {
 		if err != nil {
 			return err
 		}
-		host := s.Address
-		if chosen, err := netip.ParseAddr(port.GetHostIp()); err == nil && !chosen.IsUnspecified() {
-			host = chosen
-		}
-		frontend := proxy.Frontend{Address: netip.AddrPortFrom(host, uint16(port.GetHostPort())), Protocol: corev1.Protocol(port.GetProtocol().String())}
-		backend := netip.AddrPortFrom(b.address, uint16(port.GetContainerPort()))
+		frontend := hostPortFrontend(s.Address, port)
+		backend := netip.AddrPortFrom(address, uint16(port.GetContainerPort()))
 		if err := table.Set(frontend, proxy.Route{Backends: []netip.AddrPort{backend}}); err != nil {
 			return fmt.Errorf("opening host port %d: %w", port.GetHostPort(), err)
 		}
@@ -126,9 +134,21 @@ func (s *service) connect(b *sandbox) (err error) {
 	return nil
 }
 
-// furnish runs in the pod's namespaces. It makes the filesystems that belong to
-// them, which a container in a nested user namespace would not be allowed to.
-func (b *sandbox) furnish() error {
+// hostPortFrontend returns where a host port is opened: on its hostIP if it has one, or else on the node's address.
+func hostPortFrontend(node netip.Addr, port *cri.PortMapping) proxy.Frontend {
+	host := node
+	if chosen, err := netip.ParseAddr(port.GetHostIp()); err == nil && !chosen.IsUnspecified() {
+		host = chosen
+	}
+	return proxy.Frontend{
+		Address:  netip.AddrPortFrom(host, uint16(port.GetHostPort())),
+		Protocol: corev1.Protocol(port.GetProtocol().String()),
+	}
+}
+
+// configure runs in the pod's namespaces, and sets their host name and sysctls. It also mounts
+// the filesystems that belong to them, which a container in a nested user namespace may not.
+func (b *sandbox) configure() error {
 	sysctls := map[string]string{}
 	if b.net != nil {
 		sysctls["net.ipv4.ip_unprivileged_port_start"] = "0"
@@ -175,7 +195,8 @@ func resolverFile(config *cri.DNSConfig) []byte {
 	return text
 }
 
-func (s *service) shareProcesses(b *sandbox) error {
+// startPause starts process 1 of the PID namespace that a pod's containers share.
+func (s *service) startPause(b *sandbox) error {
 	pause, err := s.spawn(b, spawnRequest{spec: launch.Spec{Task: launch.Pause}, cloneFlags: unix.CLONE_NEWPID})
 	if err != nil {
 		return err
@@ -208,18 +229,18 @@ func (b *sandbox) stop() error {
 func (b *sandbox) removeFiles() error { return os.RemoveAll(b.path("")) }
 
 func (b *sandbox) status() *cri.PodSandboxStatus {
-	now := &cri.PodSandboxStatus{
+	current := &cri.PodSandboxStatus{
 		Id: b.id, Metadata: b.config.GetMetadata(), CreatedAt: b.created.UnixNano(), RuntimeHandler: b.handler,
 		Labels: b.config.GetLabels(), Annotations: b.config.GetAnnotations(),
 		Network: &cri.PodSandboxNetworkStatus{},
-		Linux:   &cri.LinuxPodSandboxStatus{Namespaces: &cri.Namespace{Options: b.modes()}},
+		Linux:   &cri.LinuxPodSandboxStatus{Namespaces: &cri.Namespace{Options: b.namespaceOptions()}},
 	}
 	if b.stopped.Load() {
-		now.State = cri.PodSandboxState_SANDBOX_NOTREADY
+		current.State = cri.PodSandboxState_SANDBOX_NOTREADY
 	}
 	// Kept after the stop, so that a pod which ends at once still shows its address.
 	if b.address.IsValid() {
-		now.Network.Ip = b.address.String()
+		current.Network.Ip = b.address.String()
 	}
-	return now
+	return current
 }

@@ -40,11 +40,13 @@ func (s *service) RemovePodSandbox(ctx context.Context, request *cri.RemovePodSa
 	if !found {
 		return &cri.RemovePodSandboxResponse{}, nil
 	}
-	err := s.stopSandbox(ctx, box)
+	// Remove as much as possible, even if a step fails.
+	errs := []error{s.stopSandbox(ctx, box)}
 	for _, c := range s.containersOf(box) {
-		err = errors.Join(err, s.removeContainer(ctx, c))
+		errs = append(errs, s.removeContainer(ctx, c))
 	}
-	if err := errors.Join(err, box.removeFiles()); err != nil {
+	errs = append(errs, box.removeFiles())
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	s.sandboxes.remove(box.id)
@@ -66,26 +68,31 @@ func (s *service) PodSandboxStatus(_ context.Context, request *cri.PodSandboxSta
 	if err != nil {
 		return nil, err
 	}
-	// With no timestamp the kubelet asks for the containers itself. Given them here,
-	// it takes none for active, and runs init containers for ever.
+	// The response has no timestamp, so the kubelet lists the containers itself. If it got
+	// them from here, it would consider none of them active, and repeat init containers for ever.
 	return &cri.PodSandboxStatusResponse{Status: box.status()}, nil
 }
 
 func (s *service) ListPodSandbox(_ context.Context, request *cri.ListPodSandboxRequest) (*cri.ListPodSandboxResponse, error) {
 	filter, response := request.GetFilter(), &cri.ListPodSandboxResponse{}
 	for _, box := range s.sandboxes.all() {
-		now := box.status()
-		if selected(filter.GetId(), now.Id, filter.GetLabelSelector(), now.Labels) && (filter.GetState() == nil || filter.GetState().State == now.State) {
+		current := box.status()
+		if !matchesID(filter.GetId(), current.Id) || !matchesLabels(filter.GetLabelSelector(), current.Labels) {
+			continue
+		}
+		if filter.GetState() == nil || filter.GetState().State == current.State {
 			response.Items = append(response.Items, &cri.PodSandbox{
-				Id: now.Id, Metadata: now.Metadata, State: now.State, CreatedAt: now.CreatedAt,
-				Labels: now.Labels, Annotations: now.Annotations, RuntimeHandler: now.RuntimeHandler,
+				Id: current.Id, Metadata: current.Metadata, State: current.State, CreatedAt: current.CreatedAt,
+				Labels: current.Labels, Annotations: current.Annotations, RuntimeHandler: current.RuntimeHandler,
 			})
 		}
 	}
 	return response, nil
 }
 
-// UpdatePodSandboxResources has nothing to do without cgroups.
-func (*service) UpdatePodSandboxResources(context.Context, *cri.UpdatePodSandboxResourcesRequest) (*cri.UpdatePodSandboxResourcesResponse, error) {
+// UpdatePodSandboxResources has nothing to do, because a pod has no cgroup of its own.
+func (*service) UpdatePodSandboxResources(
+	context.Context, *cri.UpdatePodSandboxResourcesRequest,
+) (*cri.UpdatePodSandboxResourcesResponse, error) {
 	return &cri.UpdatePodSandboxResourcesResponse{}, nil
 }

@@ -11,10 +11,11 @@ import (
 )
 
 // failedSwitch matches how programs report that they could not change user.
-var failedSwitch = regexp.MustCompile(`(?i)(set(res|re|e)?[ug]id|(set|init) ?groups|set (user|group)|switching to|(user|group)-ID).*(invalid argument|not permitted)`)
+var failedSwitch = regexp.MustCompile(
+	`(?i)(set(res|re|e)?[ug]id|(set|init) ?groups|set (user|group)|switching to|(user|group)-ID).*(invalid argument|not permitted)`)
 
-// watchForUserSwitch names the remedy when a program fails for want of a second
-// user id. It reads the output, since some, like nginx, do not exit.
+// watchForUserSwitch sends a warning event when a program fails because the cluster has
+// only one user id. It reads the output, since some programs, such as nginx, do not exit.
 func (s *service) watchForUserSwitch(c *container) {
 	if !s.SingleID {
 		return
@@ -25,8 +26,11 @@ func (s *service) watchForUserSwitch(c *container) {
 			return
 		}
 		pod := c.sandbox.config.GetMetadata()
-		reference := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: types.UID(pod.GetUid())}
+		reference := &corev1.ObjectReference{
+			APIVersion: "v1", Kind: "Pod", Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: types.UID(pod.GetUid()),
+		}
 		s.Events.Eventf(reference, corev1.EventTypeWarning, "SingleUserID",
-			"the container %s tried to switch users, and this cluster has only one user id; %s, or give the pod a runAsUser", c.config.GetMetadata().GetName(), userns.RangeRemedy)
+			"the container %s tried to switch users, and this cluster has only one user id; %s, or give the pod a runAsUser",
+			c.config.GetMetadata().GetName(), userns.RangeRemedy)
 	}
 }

@@ -22,11 +22,11 @@ type spawnRequest struct {
 	pid, mounts *os.File
 	// stdio's nil entries are /dev/null.
 	stdio [3]*os.File
-	// started is called while the launcher still waits for its orders.
+	// started is called while the launcher still waits for its spec.
 	started func(pid int) error
 }
 
-// process is a launcher that has become what it was asked to.
+// process is a launcher that has carried out its task, which usually means that it has executed a program.
 type process struct {
 	*os.Process
 	terminal *os.File // the master, if the process has a terminal
@@ -50,18 +50,23 @@ func (s *service) spawn(b *sandbox, request spawnRequest) (*process, error) {
 		return nil, err
 	}
 	if request.started != nil {
-		err = request.started(p.Pid)
+		if err := request.started(p.Pid); err != nil {
+			p.abort()
+			return nil, err
+		}
 	}
-	if err == nil {
-		p.terminal, err = instruct(ours, request.spec)
-	}
-	if err != nil {
-		_ = p.Kill()
-		_, _ = p.Wait()
-		closeAll(p.terminal)
+	if p.terminal, err = sendSpec(ours, request.spec); err != nil {
+		p.abort()
 		return nil, err
 	}
 	return p, nil
+}
+
+// abort kills and reaps a launcher that could not carry out its task.
+func (p *process) abort() {
+	_ = p.Kill()
+	_, _ = p.Wait()
+	closeAll(p.terminal)
 }
 
 func (s *service) startLauncher(request spawnRequest, socket *os.File) (*os.Process, error) {
@@ -88,36 +93,46 @@ func (s *service) startLauncher(request spawnRequest, socket *os.File) (*os.Proc
 	return os.StartProcess(reexec.Self, []string{launch.Name}, &os.ProcAttr{Env: env, Files: files, Sys: attributes})
 }
 
-// instruct sends the launcher its task and reads the outcome.
-func instruct(socket *os.File, spec launch.Spec) (terminal *os.File, err error) {
-	generic, err := net.FileConn(socket)
+// sendSpec sends the launcher its task, and returns the outcome as readOutcome does.
+func sendSpec(socket *os.File, spec launch.Spec) (*os.File, error) {
+	conn, err := net.FileConn(socket)
 	if err != nil {
 		return nil, err
 	}
-	conn := generic.(*net.UnixConn)
 	defer func() { _ = conn.Close() }()
-	// With no newline after it: a byte left unread would reset the connection.
-	orders, err := json.Marshal(spec)
+	// No newline follows it, because a byte that the launcher left unread would reset the connection.
+	encoded, err := json.Marshal(spec)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Write(orders); err != nil {
+	if _, err := conn.Write(encoded); err != nil {
 		return nil, fmt.Errorf("the launcher did not start: %w", err)
 	}
+	return readOutcome(conn.(*net.UnixConn))
+}
+
+// readOutcome reads until the launcher closes its socket. It returns the master of the
+// terminal, if the launcher made one, even together with the launcher's error.
+func readOutcome(conn *net.UnixConn) (*os.File, error) {
 	first, control := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
 	count, controlSize, _, _, err := conn.ReadMsgUnix(first, control)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("the launcher died: %w", err)
 	}
+	// The first byte either carries the terminal, or starts the message.
+	var terminal *os.File
+	var message []byte
 	if controlSize > 0 {
 		if terminal, err = receivedFile(control[:controlSize]); err != nil {
 			return nil, err
 		}
-		count = 0
+	} else if count > 0 {
+		message = first
 	}
 	rest, err := io.ReadAll(conn)
-	if message := string(first[:max(count, 0)]) + string(rest); message != "" {
-		err = errors.New(message)
+	message = append(message, rest...)
+	if len(message) > 0 {
+		return terminal, errors.New(string(message))
 	}
 	return terminal, err
 }
@@ -131,7 +146,7 @@ func receivedFile(control []byte) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only then can Close end a Read.
+	// Close interrupts a Read only if the file is non-blocking.
 	err = unix.SetNonblock(fds[0], true)
 	return os.NewFile(uintptr(fds[0]), "terminal"), err
 }

@@ -53,15 +53,24 @@ func (s *service) PortForward(_ context.Context, request *cri.PortForwardRequest
 // streamer does the work for the connections that the stream server accepts.
 type streamer struct{ service *service }
 
-func (s streamer) Exec(ctx context.Context, id string, command []string, stdin io.Reader, stdout, stderr io.WriteCloser, terminal bool, resize <-chan remotecommand.TerminalSize) error {
+func (s streamer) Exec(
+	ctx context.Context, id string, command []string,
+	stdin io.Reader, stdout, stderr io.WriteCloser, terminal bool, resize <-chan remotecommand.TerminalSize,
+) error {
 	code, err := s.service.execute(ctx, id, command, streams{stdin, stdout, stderr, terminal, resize})
-	if err == nil && code != 0 {
+	if err != nil {
+		return err
+	}
+	if code != 0 {
 		return exec.CodeExitError{Err: fmt.Errorf("command terminated with exit code %d", code), Code: code}
 	}
-	return err
+	return nil
 }
 
-func (s streamer) Attach(ctx context.Context, id string, stdin io.Reader, stdout, stderr io.WriteCloser, terminal bool, resize <-chan remotecommand.TerminalSize) error {
+func (s streamer) Attach(
+	ctx context.Context, id string,
+	stdin io.Reader, stdout, stderr io.WriteCloser, terminal bool, resize <-chan remotecommand.TerminalSize,
+) error {
 	c, err := s.service.running(id)
 	if err != nil {
 		return err
@@ -79,11 +88,7 @@ func (s streamer) PortForward(ctx context.Context, id string, port int32, client
 	}
 	var pod *net.TCPConn
 	err = box.within(nil, func() (err error) {
-		if pod, err = net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)}); err != nil {
-			if second, secondErr := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv6loopback, Port: int(port)}); secondErr == nil {
-				pod, err = second, nil
-			}
-		}
+		pod, err = dialLoopback(int(port))
 		return err
 	})
 	if err != nil {
@@ -98,4 +103,18 @@ func (s streamer) PortForward(ctx context.Context, id string, port int32, client
 	// An error here would make kubectl drop all of its forwards, not just this connection.
 	_, _ = io.Copy(client, pod)
 	return nil
+}
+
+// dialLoopback tries IPv4 and then IPv6, and returns the first error if both fail. It dials
+// on the calling thread, which a net.Dialer that races the two would not.
+func dialLoopback(port int) (*net.TCPConn, error) {
+	conn, ipv4Err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+	if ipv4Err == nil {
+		return conn, nil
+	}
+	conn, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv6loopback, Port: port})
+	if err != nil {
+		return nil, ipv4Err
+	}
+	return conn, nil
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
-
 	"github.com/seatrial/seatrial/internal/image"
 )
 
@@ -33,9 +31,7 @@ func (s *service) startStub(c *container) error {
 	}
 	log := logStream{log: c.console.log, name: "stderr"}
 	log.write([]byte("seatrial: "+c.stubNotice()+"\n"), true)
-	c.update(func(state *containerState) {
-		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, time.Now().UnixNano()
-	})
+	c.markRunning(time.Now())
 	if slices.Equal(c.config.GetCommand(), []string{StubExit}) {
 		s.finish(c, 0, "Completed", "")
 		return nil
@@ -44,10 +40,10 @@ func (s *service) startStub(c *container) error {
 	return nil
 }
 
-// explainRefusal adds a stub of the pod to the error of a connection that it did not accept.
+// explainRefusal takes the error of a connection that a pod refused, and adds that a container is a stub if one is.
 func (s *service) explainRefusal(box *sandbox, err error) error {
-	for _, c := range s.containers.all() {
-		if c.sandbox == box && c.isStub() && c.current().phase == cri.ContainerState_CONTAINER_RUNNING {
+	for _, c := range s.containersOf(box) {
+		if c.isStub() && c.isRunning() {
 			return fmt.Errorf("%w; %s", err, c.stubNotice())
 		}
 	}

@@ -33,7 +33,7 @@ func Connect(socket string) *Client {
 
 // Find returns the image with a name or id.
 func (c *Client) Find(ctx context.Context, name string) (*Image, error) {
-	return decode(c.call(ctx, http.MethodGet, "/image?name="+url.QueryEscape(name), nil))
+	return c.callForImage(ctx, http.MethodGet, "/image?name="+url.QueryEscape(name), nil)
 }
 
 // Pull returns a built image, or else one from its registry.
@@ -42,7 +42,7 @@ func (c *Client) Pull(ctx context.Context, request image.Pull) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(c.call(ctx, http.MethodPost, "/pull", body))
+	return c.callForImage(ctx, http.MethodPost, "/pull", body)
 }
 
 // UseStub reports whether a pod's image is a stub, and if so counts it as used.
@@ -62,13 +62,17 @@ func (c *Client) Layer(ctx context.Context, id v1.Hash) (io.ReadCloser, error) {
 	return c.call(ctx, http.MethodGet, "/layer/"+id.String(), nil)
 }
 
-func decode(body io.ReadCloser, err error) (*Image, error) {
+func (c *Client) callForImage(ctx context.Context, method, path string, body []byte) (*Image, error) {
+	response, err := c.call(ctx, method, path, body)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = body.Close() }()
+	defer func() { _ = response.Close() }()
 	var found Image
-	return &found, json.NewDecoder(body).Decode(&found)
+	if err := json.NewDecoder(response).Decode(&found); err != nil {
+		return nil, err
+	}
+	return &found, nil
 }
 
 func (c *Client) call(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {

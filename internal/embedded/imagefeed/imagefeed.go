@@ -34,8 +34,8 @@ type Feed struct {
 	mu      sync.Mutex
 	built   image.Set
 	mirrors config.Mirrors
-	// pulled has only this cluster's pulls, so that each new cluster needs the
-	// same credentials and sees the same tags as a real one would.
+	// pulled maps names to ids. It has only this cluster's pulls, so that each new
+	// cluster needs the same credentials and sees the same tags as a real one would.
 	pulled map[string]string
 
 	stubs     config.Stubs
@@ -47,8 +47,8 @@ func New(store *image.Store) *Feed {
 	return &Feed{store: store, pulled: map[string]string{}, usedStubs: map[string]bool{}}
 }
 
-// Offer replaces the built images and the mirrors.
-func (f *Feed) Offer(built image.Set, mirrors config.Mirrors) {
+// SetImages replaces the built images and the mirrors.
+func (f *Feed) SetImages(built image.Set, mirrors config.Mirrors) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.built, f.mirrors = built, mirrors
@@ -57,33 +57,42 @@ func (f *Feed) Offer(built image.Set, mirrors config.Mirrors) {
 // Handler answers a Client.
 func (f *Feed) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /image", func(w http.ResponseWriter, r *http.Request) { f.describe(w, r.FormValue("name")) })
-	mux.HandleFunc("POST /stub", f.useStub)
-	mux.HandleFunc("POST /pull", func(w http.ResponseWriter, r *http.Request) {
-		var request image.Pull
-		var id string
-		err := json.NewDecoder(r.Body).Decode(&request)
-		if err == nil {
-			id, err = f.pull(r.Context(), request)
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadGateway)
-			return
-		}
-		f.describe(w, id)
-	})
-	mux.HandleFunc("GET /layer/{id}", func(w http.ResponseWriter, r *http.Request) {
-		layer, err := f.store.Layer(r.PathValue("id"))
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		defer func() { _ = layer.Close() }()
-		if _, err := io.Copy(w, layer); err != nil {
-			panic(http.ErrAbortHandler) // or it could pass for a shorter layer
-		}
-	})
+	mux.HandleFunc("GET /image", f.handleImage)
+	mux.HandleFunc("POST /stub", f.handleStub)
+	mux.HandleFunc("POST /pull", f.handlePull)
+	mux.HandleFunc("GET /layer/{id}", f.handleLayer)
 	return mux
+}
+
+func (f *Feed) handleImage(w http.ResponseWriter, r *http.Request) {
+	f.writeImage(w, r.FormValue("name"))
+}
+
+func (f *Feed) handlePull(w http.ResponseWriter, r *http.Request) {
+	var request image.Pull
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	id, err := f.pull(r.Context(), request)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	f.writeImage(w, id)
+}
+
+func (f *Feed) handleLayer(w http.ResponseWriter, r *http.Request) {
+	layer, err := f.store.Layer(r.PathValue("id"))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	defer func() { _ = layer.Close() }()
+	if _, err := io.Copy(w, layer); err != nil {
+		// Break the connection, or the node could take the part for a whole layer.
+		panic(http.ErrAbortHandler)
+	}
 }
 
 func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
@@ -102,7 +111,7 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 		advice := cmp.Or(image.Suggest(built, request.Name), `; if no test needs its program, give it "stub: true"`)
 		return "", fmt.Errorf("%w%s", err, advice)
 	}
-	// What took a pod's secret is not known by name, so the next pod must bring its own.
+	// An image that was pulled with a pod's secret is not remembered, so that the next pod needs a secret too.
 	if request.Login == nil {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -111,7 +120,7 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 	return id, nil
 }
 
-// resolve returns a name that it does not know as it is, since it may be an id.
+// resolve returns the id for a name. An unknown name is returned unchanged, since it may be an id.
 func (f *Feed) resolve(name string) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -124,7 +133,7 @@ func (f *Feed) resolve(name string) string {
 	return name
 }
 
-func (f *Feed) describe(w http.ResponseWriter, name string) {
+func (f *Feed) writeImage(w http.ResponseWriter, name string) {
 	if f.isStub(name) {
 		_ = json.NewEncoder(w).Encode(stubImage)
 		return
@@ -136,5 +145,11 @@ func (f *Feed) describe(w http.ResponseWriter, name string) {
 		return
 	}
 	layers := file.RootFS.DiffIDs
-	_ = json.NewEncoder(w).Encode(Image{ID: id, Size: f.store.Size(layers), Config: file.Config, Layers: layers, BaseLayers: image.BaseLayers(file)})
+	_ = json.NewEncoder(w).Encode(Image{
+		ID:         id,
+		Size:       f.store.Size(layers),
+		Config:     file.Config,
+		Layers:     layers,
+		BaseLayers: image.BaseLayers(file),
+	})
 }

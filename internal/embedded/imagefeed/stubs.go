@@ -12,7 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// StubUser satisfies runAsNonRoot.
+// StubUser is the user of the stub image. It is not root, so that runAsNonRoot is satisfied.
 const StubUser = 65532
 
 // stubImage stands for every stub.
@@ -34,7 +34,7 @@ func (f *Feed) UsedStubs() []string {
 }
 
 func (f *Feed) isStub(name string) bool {
-	// An id also reads as a name with a tag.
+	// An id such as sha256:abc would also parse as a name with a tag, and match "*".
 	if _, err := v1.NewHash(name); err == nil {
 		return name == image.StubID
 	}
@@ -43,8 +43,8 @@ func (f *Feed) isStub(name string) bool {
 	return f.stubs.Has(name)
 }
 
-// useStub answers a node that has got a pod with an image.
-func (f *Feed) useStub(w http.ResponseWriter, r *http.Request) {
+// handleStub tells a node whether the image of a new pod is a stub, and if so records its use.
+func (f *Feed) handleStub(w http.ResponseWriter, r *http.Request) {
 	name := r.FormValue("name")
 	if !f.isStub(name) {
 		w.WriteHeader(http.StatusNotFound)

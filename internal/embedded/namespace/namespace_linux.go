@@ -15,12 +15,13 @@ func Open(pid int, kind string) (*os.File, error) {
 	return os.Open(fmt.Sprintf("/proc/%d/ns/%s", pid, kind))
 }
 
-// New creates a network, IPC or UTS namespace.
+var cloneFlags = map[string]int{"net": unix.CLONE_NEWNET, "ipc": unix.CLONE_NEWIPC, "uts": unix.CLONE_NEWUTS}
+
+// New creates a namespace of the kind "net", "ipc" or "uts".
 func New(kind string) (*os.File, error) {
-	flag := map[string]int{"net": unix.CLONE_NEWNET, "ipc": unix.CLONE_NEWIPC, "uts": unix.CLONE_NEWUTS}[kind]
 	var created *os.File
 	err := Within(nil, func() (err error) {
-		if err := unix.Unshare(flag); err != nil {
+		if err := unix.Unshare(cloneFlags[kind]); err != nil {
 			return fmt.Errorf("creating a %s namespace: %w", kind, err)
 		}
 		created, err = os.Open("/proc/thread-self/ns/" + kind)

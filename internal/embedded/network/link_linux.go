@@ -56,10 +56,10 @@ func configureEnd(name string, own, peer netip.Addr, beyond netip.Prefix) error 
 	if err != nil {
 		return err
 	}
-	if err := netlink.AddrAdd(link, &netlink.Addr{IPNet: single(own)}); err != nil {
+	if err := netlink.AddrAdd(link, &netlink.Addr{IPNet: singleAddress(own)}); err != nil {
 		return fmt.Errorf("giving %s the address %s: %w", name, own, err)
 	}
-	routes := []netlink.Route{{Dst: single(peer), Scope: netlink.SCOPE_LINK}}
+	routes := []netlink.Route{{Dst: singleAddress(peer), Scope: netlink.SCOPE_LINK}}
 	if beyond.IsValid() {
 		routes = append(routes, netlink.Route{Dst: ipNet(beyond), Gw: peer.AsSlice()})
 	}
@@ -74,10 +74,10 @@ func configureEnd(name string, own, peer netip.Addr, beyond netip.Prefix) error 
 
 func bringUp(name string) (netlink.Link, error) {
 	link, err := netlink.LinkByName(name)
-	if err == nil {
-		err = netlink.LinkSetUp(link)
-	}
 	if err != nil {
+		return nil, fmt.Errorf("bringing %s up: %w", name, err)
+	}
+	if err := netlink.LinkSetUp(link); err != nil {
 		return nil, fmt.Errorf("bringing %s up: %w", name, err)
 	}
 	return link, nil
@@ -90,7 +90,7 @@ func SetUpControlPlane() error {
 		return err
 	}
 	own := netip.MustParseAddr(ControlPlaneIP)
-	if err := netlink.AddrAdd(loopback, &netlink.Addr{IPNet: single(own)}); err != nil {
+	if err := netlink.AddrAdd(loopback, &netlink.Addr{IPNet: singleAddress(own)}); err != nil {
 		return fmt.Errorf("adding the control plane's address: %w", err)
 	}
 	// A connection needs some route before its Service address is translated.
@@ -104,11 +104,11 @@ func SetUpControlPlane() error {
 			return fmt.Errorf("routing %s: %w", prefix, err)
 		}
 	}
-	return Forward()
+	return enableForwarding()
 }
 
-// Forward makes this namespace pass on packets between its links.
-func Forward() error {
+// enableForwarding makes this namespace pass on packets between its links.
+func enableForwarding() error {
 	return SetSysctls(map[string]string{"net.ipv4.ip_forward": "1"})
 }
 
@@ -122,7 +122,7 @@ func SetSysctls(values map[string]string) error {
 	return nil
 }
 
-func single(address netip.Addr) *net.IPNet {
+func singleAddress(address netip.Addr) *net.IPNet {
 	return ipNet(netip.PrefixFrom(address, address.BitLen()))
 }
 

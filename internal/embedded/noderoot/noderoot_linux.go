@@ -30,7 +30,7 @@ const (
 // Shared says where those are found in the present root.
 type Shared struct {
 	LayersDir, ImageSocket string
-	// CgroupDir is empty where the machine delegates none.
+	// CgroupDir is empty if the host delegates none.
 	CgroupDir string
 }
 
@@ -77,7 +77,7 @@ func Stage(shared Shared) (*Root, error) {
 	return &Root{plan: plan, Env: env}, nil
 }
 
-// Enter moves the whole process into the root and names the machine.
+// Enter moves the whole process into the root and sets its host name.
 func (r *Root) Enter(hostname, nameserver string) error {
 	unix.Umask(0o022)
 	if err := r.plan.Enter(); err != nil {
@@ -136,20 +136,31 @@ func sharedLibraries() ([]rootfs.Mount, string, error) {
 		return nil, "", err
 	}
 	defer func() { _ = mapped.Close() }()
-	files, dirs := map[string]bool{loader: true}, map[string]bool{}
-	for lines := bufio.NewScanner(mapped); lines.Scan(); {
+	mounts, searchPath := libraryMounts(loader, mapped)
+	return mounts, searchPath, nil
+}
+
+// libraryMounts returns a mount for the loader and for each shared library in a
+// process's memory map, and the search path that finds those libraries.
+func libraryMounts(loader string, memoryMap io.Reader) ([]rootfs.Mount, string) {
+	files := map[string]bool{loader: true}
+	dirs := map[string]bool{}
+	for lines := bufio.NewScanner(memoryMap); lines.Scan(); {
 		fields := strings.Fields(lines.Text())
-		if file := fields[len(fields)-1]; filepath.IsAbs(file) && strings.Contains(filepath.Base(file), ".so") {
-			files[file], dirs[filepath.Dir(file)] = true, true
+		file := fields[len(fields)-1]
+		if filepath.IsAbs(file) && strings.Contains(filepath.Base(file), ".so") {
+			files[file] = true
+			dirs[filepath.Dir(file)] = true
 		}
 	}
 	var mounts []rootfs.Mount
-	for file := range files {
+	for _, file := range slices.Sorted(maps.Keys(files)) {
 		mounts = append(mounts, rootfs.Mount{Target: file, Source: file, ReadOnly: true})
 	}
-	return mounts, strings.Join(slices.Sorted(maps.Keys(dirs)), ":"), nil
+	return mounts, strings.Join(slices.Sorted(maps.Keys(dirs)), ":")
 }
 
+// dynamicLoader returns the path of this binary's loader, or "" if it is linked statically.
 func dynamicLoader() (string, error) {
 	binary, err := elf.Open(reexec.Self)
 	if err != nil {

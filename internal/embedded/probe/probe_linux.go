@@ -1,9 +1,8 @@
-// Package probe tries what an embedded cluster needs of the kernel, for `doctor`.
-// All that it makes goes with its namespaces.
+// Package probe is the child process in which `doctor` tries the kernel features that an
+// embedded cluster needs. It has namespaces of its own, so it leaves nothing behind.
 package probe
 
 import (
-	"cmp"
 	"errors"
 	"net/netip"
 	"os"
@@ -20,19 +19,15 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// scratch is a folder that every machine has, and that nothing here reads.
+// scratch is where the probe mounts a tmpfs: a folder that every host has, and that the probe does not read.
 const scratch = "/sys"
 
-// Main answers its parent, once that has mapped its ids.
+// Main waits until the parent has mapped the probe's user ids, and sends it the results.
 func Main(parent *reexec.Link) error {
 	if err := parent.Receive(nil); err != nil {
 		return err
 	}
-	_, err := rootfs.Stage(rootfs.Mount{Type: "tmpfs"}, []rootfs.Mount{{Target: "/proc", Type: "proc"}, {Target: "/sys", Type: "sysfs"}})
-	if err == nil {
-		err = unix.Mount("tmpfs", scratch, "tmpfs", 0, "")
-	}
-	if err != nil {
+	if err := mountBasics(); err != nil {
 		return userns.ExplainRefusal(err)
 	}
 	return parent.Send([]host.CheckResult{
@@ -43,15 +38,23 @@ func Main(parent *reexec.Link) error {
 	})
 }
 
-func mountOverlay() error {
-	err := os.Chdir(scratch)
-	for _, dir := range []string{"lower", "upper", "work", "root"} {
-		if err == nil {
-			err = os.Mkdir(dir, 0o700)
-		}
-	}
-	if err != nil {
+// mountBasics tries the mounts that every node root needs, and mounts the scratch folder.
+func mountBasics() error {
+	mounts := []rootfs.Mount{{Target: "/proc", Type: "proc"}, {Target: "/sys", Type: "sysfs"}}
+	if _, err := rootfs.Stage(rootfs.Mount{Type: "tmpfs"}, mounts); err != nil {
 		return err
+	}
+	return unix.Mount("tmpfs", scratch, "tmpfs", 0, "")
+}
+
+func mountOverlay() error {
+	if err := os.Chdir(scratch); err != nil {
+		return err
+	}
+	for _, dir := range []string{"lower", "upper", "work", "root"} {
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return err
+		}
 	}
 	return unix.Mount("overlay", "root", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work,userxattr")
 }
@@ -67,7 +70,11 @@ func addRules() error {
 	services := netip.MustParsePrefix(network.ServiceRange)
 	table, err := proxy.NewTable(proxy.TableOptions{Name: "probe", Pods: netip.PrefixFrom(services.Addr(), 30), Refused: services})
 	if err != nil {
-		return cmp.Or(errors.Unwrap(err), err)
+		// `doctor` names the missing modules itself, so it needs only the cause.
+		if cause := errors.Unwrap(err); cause != nil {
+			return cause
+		}
+		return err
 	}
 	at := func(port uint16) netip.AddrPort { return netip.AddrPortFrom(services.Addr().Next(), port) }
 	return table.Set(proxy.Frontend{Address: at(1), Protocol: corev1.ProtocolTCP}, proxy.Route{Backends: []netip.AddrPort{at(2), at(3)}})

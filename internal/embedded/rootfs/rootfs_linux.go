@@ -27,7 +27,7 @@ type Mount struct {
 	Propagation uint64
 }
 
-// Plan holds what must be taken from the old root before it goes.
+// Plan is a root filesystem and its mounts, prepared while the old root is still visible.
 type Plan struct {
 	root   staged
 	mounts []staged
@@ -38,27 +38,33 @@ type staged struct {
 	tree *os.File // nil for a filesystem that can be made later
 }
 
-// Stage takes hold of everything that root and mounts need from the present
-// root. The caller must be in a mount namespace of its own.
+// Stage opens everything that root and mounts need from the current root.
+// The caller must be in a mount namespace of its own.
 func Stage(root Mount, mounts []Mount) (*Plan, error) {
 	root.Target = "/"
 	var all []staged
 	for _, mount := range append([]Mount{root}, mounts...) {
 		tree, err := detach(mount)
 		if err != nil {
-			return nil, fmt.Errorf("mounting %s%s on %s: %w", mount.Type, mount.Source, mount.Target, err)
+			return nil, mountError(mount, err)
 		}
 		all = append(all, staged{Mount: mount, tree: tree})
 	}
 	return &Plan{root: all[0], mounts: all[1:]}, nil
 }
 
+func mountError(mount Mount, err error) error {
+	return fmt.Errorf("mounting %s%s on %s: %w", mount.Type, mount.Source, mount.Target, err)
+}
+
+// detach returns the mount as a file that is attached nowhere yet, or nil for a
+// filesystem that can be created without the current root.
 func detach(mount Mount) (*os.File, error) {
 	switch mount.Type {
 	case "":
 		return cloneTree(mount)
 	case "proc":
-		// The kernel allows these two only while another instance is in view.
+		// The kernel allows these two only while another mount of the same type is visible.
 		return newFilesystem("proc", restrictions("/proc"))
 	case "sysfs":
 		return newFilesystem("sysfs", restrictions("/sys")|unix.MOUNT_ATTR_RDONLY)
@@ -71,32 +77,47 @@ func cloneTree(mount Mount) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	attr := unix.MountAttr{Propagation: mount.Propagation}
-	if attr.Propagation == 0 {
-		attr.Propagation = unix.MS_PRIVATE
+	if err := setAttributes(fd, mount); err != nil {
+		_ = unix.Close(fd)
+		return nil, err
 	}
-	if mount.ReadOnly && mount.Recursive {
-		attr.Attr_set = unix.MOUNT_ATTR_RDONLY
-	}
-	err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attr)
-	if err == nil && mount.ReadOnly {
-		err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
-	}
-	return os.NewFile(uintptr(fd), mount.Target), err
+	return os.NewFile(uintptr(fd), mount.Target), nil
 }
 
-// restrictions returns attributes at least as strict as those of the mount at
-// like, whose access-time setting the kernel makes a user namespace repeat.
-func restrictions(like string) int {
-	attributes := unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOEXEC
-	var stat unix.Statfs_t
-	if unix.Statfs(like, &stat) != nil {
-		return attributes
+func setAttributes(tree int, mount Mount) error {
+	recursive := unix.MountAttr{Propagation: mount.Propagation}
+	if recursive.Propagation == 0 {
+		recursive.Propagation = unix.MS_PRIVATE
 	}
+	if mount.ReadOnly && mount.Recursive {
+		recursive.Attr_set = unix.MOUNT_ATTR_RDONLY
+	}
+	if err := unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &recursive); err != nil {
+		return err
+	}
+	if !mount.ReadOnly {
+		return nil
+	}
+	return unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+// restrictions returns attributes at least as strict as those of an existing mount.
+// In a user namespace, the kernel demands the same access-time setting as that has.
+func restrictions(existing string) int {
+	const always = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOEXEC
+	var stat unix.Statfs_t
+	if err := unix.Statfs(existing, &stat); err != nil {
+		return always
+	}
+	return always | accessTimeAttributes(stat)
+}
+
+func accessTimeAttributes(stat unix.Statfs_t) int {
+	attributes := unix.MOUNT_ATTR_RELATIME
 	if stat.Flags&unix.ST_NOATIME != 0 {
-		attributes |= unix.MOUNT_ATTR_NOATIME
+		attributes = unix.MOUNT_ATTR_NOATIME
 	} else if stat.Flags&unix.ST_RELATIME == 0 {
-		attributes |= unix.MOUNT_ATTR_STRICTATIME
+		attributes = unix.MOUNT_ATTR_STRICTATIME
 	}
 	if stat.Flags&unix.ST_NODIRATIME != 0 {
 		attributes |= unix.MOUNT_ATTR_NODIRATIME
@@ -120,14 +141,15 @@ func newFilesystem(kind string, attributes int) (*os.File, error) {
 	return os.NewFile(uintptr(fd), kind), nil
 }
 
-// Attach makes one mount in the present root.
+// Attach makes one mount in the current root.
 func Attach(mount Mount) error {
 	tree, err := detach(mount)
-	if err == nil {
-		err = staged{Mount: mount, tree: tree}.attach()
-	}
 	if err != nil {
-		return fmt.Errorf("mounting %s%s on %s: %w", mount.Type, mount.Source, mount.Target, err)
+		return mountError(mount, err)
+	}
+	detached := staged{Mount: mount, tree: tree}
+	if err := detached.attach(); err != nil {
+		return mountError(mount, err)
 	}
 	return nil
 }

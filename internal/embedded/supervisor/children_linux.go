@@ -10,7 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// child is a process in another role.
+// child is a process that the supervisor started.
 type child struct {
 	link    *reexec.Link
 	process *os.Process
@@ -39,7 +39,8 @@ func (c *child) running() bool {
 	}
 }
 
-// kill needs no grace: nothing that a child holds outlasts the cluster.
+// kill returns once the child has exited. It gives no grace period, because a child
+// has no state that outlasts the cluster.
 func (c *child) kill() {
 	_ = c.process.Kill()
 	c.link.Close()
@@ -61,8 +62,11 @@ func (m *certManager) useCluster(kubeconfig []byte) {
 
 func (m *certManager) start(ctx context.Context) error {
 	started, err := m.spawn()
-	if started == nil {
+	if err != nil {
 		return err
+	}
+	if started == nil {
+		return nil
 	}
 	defer context.AfterFunc(ctx, started.kill)()
 	if err := started.link.Receive(nil); err != nil {
@@ -72,7 +76,7 @@ func (m *certManager) start(ctx context.Context) error {
 	return nil
 }
 
-// spawn returns nil when there is a child already.
+// spawn returns nil if cert-manager is running already.
 func (m *certManager) spawn() (*child, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -84,7 +88,7 @@ func (m *certManager) spawn() (*child, error) {
 		return nil, fmt.Errorf("starting cert-manager: %w", err)
 	}
 	m.child = started
-	_ = started.link.Send(m.kubeconfig) // the next Receive fails too
+	_ = started.link.Send(m.kubeconfig) // A failure shows in the next Receive.
 	return started, nil
 }
 

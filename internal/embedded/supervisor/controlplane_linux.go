@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/controlplane"
 	"github.com/seatrial/seatrial/internal/embedded/cri/launch"
 	"github.com/seatrial/seatrial/internal/embedded/network/egress"
+	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
@@ -24,6 +24,7 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
+// startControlPlane uses a range of user ids if the host grants one, and otherwise a single id.
 func (s *supervisor) startControlPlane() (*child, error) {
 	ids := userns.Available()
 	plane, err := s.startControlPlaneWith(ids)
@@ -47,17 +48,26 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 		plane.kill()
 		return nil, err
 	}
-	if s.cgroup, err = cgroup.NewLockedGroup(ids.Root()); err == nil {
-		_ = os.Symlink(string(s.cgroup.Group), filepath.Join(s.Dir, control.Cgroup)) // The next cluster also removes it.
-		err = s.cgroup.Adopt(plane.process.Pid)
-	}
-	if err == nil {
-		settings.Shared.CgroupDir = string(s.cgroup.Group)
-	} else {
+	if err := s.moveToNewCgroup(plane, ids); err != nil {
 		fmt.Fprintln(os.Stderr, "going on without memory limits:", err)
+	} else {
+		settings.Shared.CgroupDir = string(s.cgroup.Group)
 	}
-	_ = plane.link.Send(settings) // a failure shows in the next Receive
+	_ = plane.link.Send(settings) // A failure shows in the next Receive.
 	return plane, nil
+}
+
+// moveToNewCgroup creates the cluster's cgroup and puts the control plane in it.
+func (s *supervisor) moveToNewCgroup(plane *child, ids userns.Mapping) error {
+	group, err := cgroup.NewLockedGroup(ids.Root())
+	if err != nil {
+		return err
+	}
+	s.cgroup = group
+	// The link lets a command remove the cgroup of a supervisor that was killed.
+	// Without it, the next cluster to start does that.
+	_ = os.Symlink(string(group.Group), filepath.Join(s.Dir, control.Cgroup))
+	return group.Adopt(plane.process.Pid)
 }
 
 func (s *supervisor) releaseCgroup() {
@@ -66,18 +76,39 @@ func (s *supervisor) releaseCgroup() {
 	}
 }
 
-func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (settings controlplane.Settings, err error) {
-	settings = controlplane.Settings{Cluster: s.Cluster, SingleID: ids.IsSingle(), FlagFiles: map[string][]byte{}}
-	settings.Shared.ImageSocket = filepath.Join(s.Dir, imageSocket)
-	if settings.Shared.LayersDir, err = s.layersDir(ids); err != nil {
-		return settings, fmt.Errorf("making the cache of unpacked images: %w", atomicfile.ExplainFullDisk(err, s.Cache))
+func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (controlplane.Settings, error) {
+	layersDir, err := s.layersDir(ids)
+	if err != nil {
+		return controlplane.Settings{}, fmt.Errorf("making the cache of unpacked images: %w", atomicfile.ExplainFullDisk(err, s.Cache))
 	}
-	for _, path := range s.Cluster.FlagFiles {
-		if settings.FlagFiles[path], err = os.ReadFile(path); err != nil {
-			return settings, errcode.Setting("apiServerFlags", err)
+	flagFiles, err := readFlagFiles(s.Cluster.FlagFiles)
+	if err != nil {
+		return controlplane.Settings{}, err
+	}
+	for _, dir := range []string{s.Dir, layersDir} {
+		if err := checkAccessible(dir); err != nil {
+			return controlplane.Settings{}, err
 		}
 	}
-	return settings, cmp.Or(checkReach(s.Dir), checkReach(settings.Shared.LayersDir))
+	return controlplane.Settings{
+		Cluster:   s.Cluster,
+		SingleID:  ids.IsSingle(),
+		FlagFiles: flagFiles,
+		Shared:    noderoot.Shared{ImageSocket: filepath.Join(s.Dir, imageSocket), LayersDir: layersDir},
+	}, nil
+}
+
+// readFlagFiles reads the files that the API server's flags name, which the control plane cannot see.
+func readFlagFiles(paths []string) (map[string][]byte, error) {
+	contents := map[string][]byte{}
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return nil, errcode.Setting("apiServerFlags", err)
+		}
+		contents[path] = content
+	}
+	return contents, nil
 }
 
 func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
@@ -97,17 +128,17 @@ func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
 	defer func() { _ = refusals.Close() }()
 	files := []*os.File{listener, refusals}
 	if !s.Cluster.NoEgress {
-		cable, err := egress.Serve()
+		egressSocket, err := egress.Serve()
 		if err != nil {
-			return nil, fmt.Errorf("opening the way out of the cluster: %w", err)
+			return nil, fmt.Errorf("starting the cluster's egress gateway: %w", err)
 		}
-		defer func() { _ = cable.Close() }()
-		files = append(files, cable)
+		defer func() { _ = egressSocket.Close() }()
+		files = append(files, egressSocket)
 	}
 	cmd := reexec.Command(executable, reexec.ControlPlane)
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
-		// It may not be the namespace's root yet, and would lose them at exec.
+		// The child's ids may be mapped only after its exec, which would drop all but ambient capabilities.
 		AmbientCaps: launch.AllCapabilities(),
 	}
 	ids.Prepare(cmd.SysProcAttr)
@@ -115,7 +146,8 @@ func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
 	return plane, userns.ExplainRefusal(err)
 }
 
-// layersDir is per mapping, since unpacked files carry the machine's ids.
+// layersDir creates the cache of unpacked images. Each mapping of user ids has its
+// own, because the files are owned by the host's ids.
 func (s *supervisor) layersDir(ids userns.Mapping) (string, error) {
 	dir := filepath.Join(image.UnpackedDir(s.Cache), ids.Key())
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -125,20 +157,30 @@ func (s *supervisor) layersDir(ids userns.Mapping) (string, error) {
 	return dir, os.Chown(dir, uid, gid)
 }
 
-// checkReach refuses a folder that root can reach only by its privilege, as
-// after `sudo -E`. That privilege does not follow it into the namespace.
-func checkReach(path string) error {
+// checkAccessible refuses a folder that root can enter only by its privilege, as
+// after `sudo -E`. Root does not have that privilege in the cluster's user namespace.
+func checkAccessible(path string) error {
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || os.Geteuid() != 0 {
+	if err != nil {
 		return err
+	}
+	if os.Geteuid() != 0 {
+		return nil
 	}
 	for dir := filepath.Dir(resolved); dir != "/"; dir = filepath.Dir(dir) {
 		var stat unix.Stat_t
-		if unix.Stat(dir, &stat) == nil && stat.Uid != 0 && stat.Mode&unix.S_IXOTH == 0 && (stat.Gid != 0 || stat.Mode&unix.S_IXGRP == 0) {
-			return fmt.Errorf("root's cluster cannot keep its files beneath %s, which is private to another user; run seatrial as that user, or set SEATRIAL_HOME to another folder", dir)
+		if err := unix.Stat(dir, &stat); err == nil && !unprivilegedRootCanEnter(stat) {
+			return fmt.Errorf("root's cluster cannot keep its files beneath %s, which is private to another user; "+
+				"run seatrial as that user, or set SEATRIAL_HOME to another folder", dir)
 		}
 	}
 	return nil
+}
+
+func unprivilegedRootCanEnter(dir unix.Stat_t) bool {
+	asGroup := dir.Gid == 0 && dir.Mode&unix.S_IXGRP != 0
+	asOther := dir.Mode&unix.S_IXOTH != 0
+	return dir.Uid == 0 || asGroup || asOther
 }
 
 // executableFor returns this program, or a copy when the namespace's root is
@@ -146,8 +188,12 @@ func checkReach(path string) error {
 func (s *supervisor) executableFor(ids userns.Mapping) (string, error) {
 	const readAndExecute = 0o005
 	info, err := os.Stat(reexec.Self)
-	if uid, _ := ids.Root(); err != nil || uid == os.Geteuid() || info.Mode()&readAndExecute == readAndExecute {
-		return reexec.Self, err
+	if err != nil {
+		return "", err
+	}
+	uid, _ := ids.Root()
+	if uid == os.Geteuid() || info.Mode()&readAndExecute == readAndExecute {
+		return reexec.Self, nil
 	}
 	original, err := os.Open(reexec.Self)
 	if err != nil {
@@ -158,8 +204,10 @@ func (s *supervisor) executableFor(ids userns.Mapping) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = io.Copy(duplicate, original)
-	return duplicate.Name(), errors.Join(err, duplicate.Chmod(0o755), duplicate.Close())
+	if _, err := io.Copy(duplicate, original); err != nil {
+		return "", errors.Join(err, duplicate.Close())
+	}
+	return duplicate.Name(), errors.Join(duplicate.Chmod(0o755), duplicate.Close())
 }
 
 func loopbackListener() (*os.File, error) {

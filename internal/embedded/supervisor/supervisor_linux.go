@@ -9,33 +9,25 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 
 	"github.com/seatrial/seatrial/internal/api/control"
-	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
-	"github.com/seatrial/seatrial/internal/image"
-	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// errStopped is the one end of a cluster that is not a failure.
+// errStopped means that the cluster was asked to stop. Every other cause is a failure.
 var errStopped = errors.New("stopped")
 
-// folderClaim must stay open until the process exits, after its last words in the log.
-var folderClaim *os.File //nolint:unused // Being reachable is what keeps it open.
+// folderLock is the lock on the cluster's folder. It stays open until the process
+// exits, so that whoever waits for the lock finds the log complete.
+var folderLock *os.File //nolint:unused // Being reachable is what keeps it open.
 
 type supervisor struct {
 	control.Settings
-	end      context.CancelCauseFunc
-	store    *image.Store
-	feed     *imagefeed.Feed
-	imagesMu sync.Mutex
-	own      control.Images
-	lent     image.Set
-	stubs    config.Stubs
-	// cgroup is nil where the machine delegates none.
+	end    context.CancelCauseFunc
+	images *images
+	// cgroup is nil if the host delegates none.
 	cgroup      *cgroup.LockedGroup
 	certManager certManager
 }
@@ -43,7 +35,7 @@ type supervisor struct {
 // Main runs a cluster until it is stopped or fails. After a failure its folder
 // stays, for the sake of the log.
 func Main(commandLine *reexec.Link) error {
-	folderClaim = reexec.Inherited(0)
+	folderLock = reexec.Inherited(0)
 	reexec.CloseStrayFiles()
 	ctx, end := context.WithCancelCause(context.Background())
 	defer end(nil)
@@ -58,7 +50,8 @@ func Main(commandLine *reexec.Link) error {
 		end(errStopped)
 	}()
 	go func() {
-		if kept := commandLine.Receive(nil) == nil; !kept {
+		// A second message detaches the cluster from the command. An error means that the command is gone.
+		if err := commandLine.Receive(nil); err != nil {
 			end(errStopped)
 		}
 	}()
@@ -69,8 +62,7 @@ func Main(commandLine *reexec.Link) error {
 }
 
 func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
-	s.store = image.OpenStore(s.Cache)
-	s.feed = imagefeed.New(s.store)
+	s.images = newImages(s.Cache)
 	defer s.releaseCgroup()
 	if err := s.serve(ctx); err != nil {
 		return err
@@ -82,13 +74,7 @@ func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 	defer plane.kill()
 	defer s.certManager.stop()
 	go func() {
-		var ready control.Ready
-		err := plane.link.Receive(&ready)
-		if err == nil {
-			s.certManager.useCluster(ready.Kubeconfig)
-			_ = commandLine.Send(ready) // if it is gone, Main ends the cluster
-			err = plane.link.Receive(nil)
-		}
+		err := s.watchControlPlane(plane, commandLine)
 		if errors.Is(err, reexec.ErrGone) {
 			err = fmt.Errorf("the control plane: %w", err)
 		}
@@ -96,4 +82,15 @@ func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 	}()
 	<-ctx.Done()
 	return context.Cause(ctx)
+}
+
+// watchControlPlane tells the command when the cluster is ready, and returns when the control plane fails.
+func (s *supervisor) watchControlPlane(plane *child, commandLine *reexec.Link) error {
+	var ready control.Ready
+	if err := plane.link.Receive(&ready); err != nil {
+		return err
+	}
+	s.certManager.useCluster(ready.Kubeconfig)
+	_ = commandLine.Send(ready) // If the command is gone, Main stops the cluster.
+	return plane.link.Receive(nil)
 }

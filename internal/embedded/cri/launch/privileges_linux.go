@@ -19,12 +19,14 @@ func AllCapabilities() []uintptr {
 	}
 }
 
+func (p Process) has(capability uintptr) bool { return p.Capabilities&(1<<capability) != 0 }
+
 // dropPrivileges leaves this thread with the process's user and capabilities.
 // As under other runtimes, a user other than root loses the latter at exec.
 func (p Process) dropPrivileges() error {
 	var kept uint64
 	for _, capability := range AllCapabilities() {
-		if p.Capabilities&(1<<capability) != 0 {
+		if p.has(capability) {
 			kept |= 1 << capability
 		} else if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); err != nil {
 			return err
@@ -49,10 +51,11 @@ func (p Process) switchUser() error {
 		return err
 	}
 	// Raw calls change this thread alone; exec ends the others.
-	for _, call := range [][2]uintptr{{unix.SYS_SETGID, uintptr(p.GID)}, {unix.SYS_SETUID, uintptr(p.UID)}} {
-		if _, _, errno := syscall.RawSyscall(call[0], call[1], 0, 0); errno != 0 {
-			return errno
-		}
+	if _, _, errno := syscall.RawSyscall(unix.SYS_SETGID, uintptr(p.GID), 0, 0); errno != 0 {
+		return errno
+	}
+	if _, _, errno := syscall.RawSyscall(unix.SYS_SETUID, uintptr(p.UID), 0, 0); errno != 0 {
+		return errno
 	}
 	return nil
 }

@@ -93,9 +93,11 @@ func (p Process) prepare() (string, error) {
 		}
 	}
 	if p.Seccomp {
-		err = seccomp.RuntimeDefault(p.Capabilities&(1<<unix.CAP_SYS_ADMIN) != 0)
+		if err := seccomp.RuntimeDefault(p.has(unix.CAP_SYS_ADMIN)); err != nil {
+			return "", err
+		}
 	}
-	return program, err
+	return program, nil
 }
 
 func (p Process) environment() []string {
@@ -126,8 +128,9 @@ func (p Process) findProgram() (string, error) {
 	return "", fmt.Errorf("exec: %q: executable file not found in $PATH", name)
 }
 
+// explainExec adds the cause when the kernel says "not found" of a program that exists.
 func explainExec(program string, err error) error {
-	if _, missing := os.Stat(program); missing == nil && errors.Is(err, os.ErrNotExist) {
+	if _, statErr := os.Stat(program); statErr == nil && errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("exec: %q: the image lacks its interpreter or dynamic loader: %w", program, err)
 	}
 	return fmt.Errorf("exec: %q: %w", program, err)

@@ -52,7 +52,7 @@ type Filesystem struct {
 	MaskedPaths   []string
 }
 
-// Process is a command and the rights that it runs with.
+// Process is a command and the privileges that it runs with.
 type Process struct {
 	Args     []string
 	Env      [][]byte // values need not be UTF-8, which JSON strings must be
@@ -62,7 +62,7 @@ type Process struct {
 	UID, GID int
 	Groups   []int
 	// SingleID says that the cluster has one user id. Another UID or GID is
-	// then shown through a nested user namespace, and Groups cannot be had.
+	// then shown through a nested user namespace, and Groups is ignored.
 	SingleID bool
 
 	Capabilities    uint64

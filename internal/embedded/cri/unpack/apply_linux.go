@@ -55,10 +55,10 @@ func (a *applier) locate(name string) (string, error) {
 
 func (a *applier) apply(header *tar.Header, content io.Reader) error {
 	target, err := a.locate(header.Name)
-	if err != nil || header.Typeflag == tar.TypeXGlobalHeader {
+	if err != nil {
 		return err
 	}
-	if target == a.root {
+	if header.Typeflag == tar.TypeXGlobalHeader || target == a.root {
 		return nil
 	}
 	dir, base := filepath.Dir(target), filepath.Base(target)
@@ -80,6 +80,7 @@ func (a *applier) apply(header *tar.Header, content io.Reader) error {
 	return a.write(target, header, content)
 }
 
+// removeOlder removes what earlier layers put at or beneath target.
 func (a *applier) removeOlder(target string) error {
 	if !a.written[target] {
 		return os.RemoveAll(target)
@@ -92,10 +93,15 @@ func (a *applier) removeOlderIn(dir string) error {
 		return nil
 	}
 	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		err = errors.Join(err, a.removeOlder(filepath.Join(dir, entry.Name())))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, entry := range entries {
+		if err := a.removeOlder(filepath.Join(dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func isFolder(path string) bool {
@@ -103,12 +109,13 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (a *applier) write(target string, header *tar.Header, content io.Reader) (err error) {
+func (a *applier) write(target string, header *tar.Header, content io.Reader) error {
 	if header.Typeflag != tar.TypeDir || !isFolder(target) {
 		if err := os.RemoveAll(target); err != nil {
 			return err
 		}
 	}
+	var err error
 	switch header.Typeflag {
 	case tar.TypeDir:
 		err = os.MkdirAll(target, 0o755)

@@ -4,39 +4,37 @@
 package unpack
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
 // Root returns the folder under cache that holds the layers, and makes it if
 // need be. Any number of processes may share the cache. The first base layers
 // get a folder of their own, which is quick to build on again.
-func Root(cache string, layers []v1.Hash, base int, open func(v1.Hash) (io.ReadCloser, error)) (string, error) {
+func Root(ctx context.Context, cache string, layers []v1.Hash, base int, open func(v1.Hash) (io.ReadCloser, error)) (string, error) {
 	root := filepath.Join(cache, image.UnpackedName(layers))
 	if exists(root) {
 		return root, nil
 	}
-	lock, err := os.OpenFile(root+".lock", os.O_CREATE|os.O_RDONLY, 0o644)
+	lock, err := filelock.Await(ctx, filelock.File(root+".lock"))
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = lock.Close() }()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return "", err
-	}
 	if exists(root) {
 		return root, nil
 	}
 	var beneath string
 	if base > 0 {
-		if beneath, err = Root(cache, layers[:base], 0, open); err != nil {
+		if beneath, err = Root(ctx, cache, layers[:base], 0, open); err != nil {
 			return "", err
 		}
 	}
@@ -49,7 +47,7 @@ func Root(cache string, layers []v1.Hash, base int, open func(v1.Hash) (io.ReadC
 }
 
 func build(root, beneath string, layers []v1.Hash, open func(v1.Hash) (io.ReadCloser, error)) error {
-	// A killed process may have left its half.
+	// A killed process may have left a partial folder.
 	if err := os.RemoveAll(root); err != nil {
 		return err
 	}
@@ -62,16 +60,20 @@ func build(root, beneath string, layers []v1.Hash, open func(v1.Hash) (io.ReadCl
 		}
 	}
 	for _, id := range layers {
-		layer, err := open(id)
-		if err == nil {
-			err = Apply(root, layer)
-			_ = layer.Close()
-		}
-		if err != nil {
+		if err := applyLayer(root, id, open); err != nil {
 			return fmt.Errorf("unpacking layer %s: %w", id, err)
 		}
 	}
 	return nil
+}
+
+func applyLayer(root string, id v1.Hash, open func(v1.Hash) (io.ReadCloser, error)) error {
+	layer, err := open(id)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = layer.Close() }()
+	return Apply(root, layer)
 }
 
 func exists(path string) bool {

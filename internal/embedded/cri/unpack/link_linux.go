@@ -11,8 +11,11 @@ import (
 // replaces a file and never rewrites it, so from stays as it is.
 func linkTree(from, to string) error {
 	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == from {
+		if err != nil {
 			return err
+		}
+		if path == from {
+			return nil
 		}
 		target := to + path[len(from):]
 		if !entry.IsDir() {

@@ -45,7 +45,9 @@ func list(dir string) (names []string) {
 
 func TestWhiteoutsHideOnlyOlderFiles(t *testing.T) {
 	root := t.TempDir()
-	for _, l := range []*bytes.Buffer{layer("a/old", "b/old", "b/kept"), layer("a/new", "a/.wh..wh..opq", "b/.wh.old", "c => b/kept")} {
+	older := layer("a/old", "b/old", "b/kept")
+	newer := layer("a/new", "a/.wh..wh..opq", "b/.wh.old", "c => b/kept")
+	for _, l := range []*bytes.Buffer{older, newer} {
 		if err := Apply(root, l); err != nil {
 			t.Fatal(err)
 		}
@@ -84,7 +86,7 @@ func TestABaseIsUnpackedOnceAndStaysAsItIs(t *testing.T) {
 		return io.NopCloser(layer(contents[id.Hex]...)), nil
 	}
 	for _, c := range [][2]string{{"two", "two"}, {"one", "old one"}} {
-		root, err := Root(cache, []v1.Hash{{Hex: "base"}, {Hex: c[0]}}, 1, open)
+		root, err := Root(t.Context(), cache, []v1.Hash{{Hex: "base"}, {Hex: c[0]}}, 1, open)
 		if got := strings.Join(list(root+"/usr/bin"), " "); err != nil || got != c[1] {
 			t.Errorf("%s on the base gives %q, %v", c[0], got, err)
 		}

@@ -1,10 +1,9 @@
-// Package catalog watches Services and their endpoints, once, for the proxies
-// and for DNS.
+// Package catalog is the cache of Services and their EndpointSlices that the
+// Service proxies and the DNS server share.
 package catalog
 
 import (
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -37,6 +36,7 @@ func Start(ctx context.Context, client kubernetes.Interface) (*Catalog, error) {
 	return c, factory.WaitForCacheSyncWithContext(ctx).AsError()
 }
 
+// serviceOf returns the name of the Service that an informer's object belongs to.
 func serviceOf(object any) cache.ObjectName {
 	switch object := object.(type) {
 	case cache.DeletedFinalStateUnknown:
@@ -55,11 +55,17 @@ func (c *Catalog) OnChange(changed func(cache.ObjectName)) error {
 	handler := cache.ResourceEventHandlerFuncs{
 		AddFunc:    notify,
 		DeleteFunc: notify,
-		UpdateFunc: func(before, after any) { notify(before); notify(after) },
+		// An EndpointSlice can move from one Service to another.
+		UpdateFunc: func(before, after any) {
+			notify(before)
+			notify(after)
+		},
 	}
-	_, servicesErr := c.services.AddEventHandler(handler)
-	_, slicesErr := c.endpointSlices.AddEventHandler(handler)
-	return errors.Join(servicesErr, slicesErr)
+	if _, err := c.services.AddEventHandler(handler); err != nil {
+		return err
+	}
+	_, err := c.endpointSlices.AddEventHandler(handler)
+	return err
 }
 
 // Get returns a Service and its endpoints, or nil if there is no such Service.

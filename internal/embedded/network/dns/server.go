@@ -11,11 +11,11 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
-// longestAliasChain ends a loop of ExternalName Services.
-const longestAliasChain = 8
+// maxAliases ends a loop of ExternalName Services.
+const maxAliases = 8
 
-// upstreamLimit is below the 5 s after which clients ask again.
-const upstreamLimit = 4 * time.Second
+// upstreamTimeout is below the 5 s after which clients ask again.
+const upstreamTimeout = 4 * time.Second
 
 // Serve answers on address, over UDP and TCP, from when it returns until the
 // process ends. Names that are neither the cluster's nor among hosts go to
@@ -29,17 +29,28 @@ func Serve(address, upstream string, services Services, hosts func() config.Host
 	if err != nil {
 		return err
 	}
-	handler := dns.HandlerFunc(func(client dns.ResponseWriter, query *dns.Msg) {
-		reply := answer(services, hosts, upstream, query)
-		if client.LocalAddr().Network() == "udp" {
-			reply.Truncate(datagramSize(query))
-		}
-		_ = client.WriteMsg(reply) // a client that is gone needs no answer
-	})
+	handler := resolver{services: services, hosts: hosts, upstream: upstream}
 	for _, server := range []*dns.Server{{PacketConn: packets, Handler: handler}, {Listener: streams, Handler: handler}} {
 		go func() { failed(server.ActivateAndServe()) }()
 	}
 	return nil
+}
+
+// resolver answers the queries of the cluster's pods.
+type resolver struct {
+	services Services
+	hosts    func() config.Hosts
+	// upstream is empty if the cluster has no egress.
+	upstream string
+}
+
+// ServeDNS implements dns.Handler.
+func (r resolver) ServeDNS(client dns.ResponseWriter, query *dns.Msg) {
+	reply := r.answer(query)
+	if client.LocalAddr().Network() == "udp" {
+		reply.Truncate(datagramSize(query))
+	}
+	_ = client.WriteMsg(reply) // A client that is gone needs no answer.
 }
 
 func datagramSize(query *dns.Msg) int {
@@ -49,32 +60,22 @@ func datagramSize(query *dns.Msg) int {
 	return dns.MinMsgSize
 }
 
-// answer replies to a query. The server has refused any without exactly one question.
-func answer(services Services, hosts func() config.Hosts, upstream string, query *dns.Msg) *dns.Msg {
+// answer replies to a query, following CNAMEs. The server has refused any query
+// that does not have exactly one question.
+func (r resolver) answer(query *dns.Msg) *dns.Msg {
 	reply := new(dns.Msg).SetReply(query)
 	reply.Authoritative, reply.RecursionAvailable = true, true
 	question := query.Question[0]
 	name := question.Name
-	for range longestAliasChain {
-		found := records(services, strings.ToLower(name))
-		if upstream != "" && strings.EqualFold(name, network.HostName+".") {
-			found = addressRecords(name, network.HostIP)
-		}
-		if len(found) == 0 && !dns.IsSubDomain(origin, name) {
-			found = hostRecords(hosts(), name)
-		}
+	for range maxAliases {
+		found := r.lookup(name)
 		if len(found) == 0 {
-			if upstream != "" && !dns.IsSubDomain(origin, name) {
-				return forward(upstream, name, reply)
-			}
-			if len(reply.Answer) == 0 {
-				reply.Rcode = dns.RcodeNameError
-			}
+			r.answerUnknown(name, reply)
 			break
 		}
 		for _, record := range found {
 			if kind := record.Header().Rrtype; kind == question.Qtype || kind == dns.TypeCNAME {
-				record.Header().Name = name
+				record.Header().Name = name // in the client's spelling
 				reply.Answer = append(reply.Answer, record)
 			}
 		}
@@ -87,18 +88,40 @@ func answer(services Services, hosts func() config.Hosts, upstream string, query
 	return reply
 }
 
-// forward completes a reply with what upstream knows of a name.
-func forward(upstream, name string, reply *dns.Msg) *dns.Msg {
+// lookup returns the records, of every type, that the cluster itself has for a name.
+func (r resolver) lookup(name string) []dns.RR {
+	if r.upstream != "" && strings.EqualFold(name, network.HostName+".") {
+		return addressRecords(name, network.HostIP)
+	}
+	found := records(r.services, strings.ToLower(name))
+	if len(found) > 0 || dns.IsSubDomain(origin, name) {
+		return found
+	}
+	return hostRecords(r.hosts(), name)
+}
+
+// answerUnknown completes a reply for a name of which the cluster has no record.
+func (r resolver) answerUnknown(name string, reply *dns.Msg) {
+	if r.upstream != "" && !dns.IsSubDomain(origin, name) {
+		r.forward(name, reply)
+	} else if len(reply.Answer) == 0 {
+		reply.Rcode = dns.RcodeNameError
+	}
+}
+
+// forward completes a reply with upstream's answer for a name.
+func (r resolver) forward(name string, reply *dns.Msg) {
 	reply.Authoritative = false
-	client := dns.Client{Timeout: upstreamLimit}
-	outside, _, err := client.Exchange(new(dns.Msg).SetQuestion(name, reply.Question[0].Qtype).SetEdns0(dns.DefaultMsgSize, false), upstream)
+	client := dns.Client{Timeout: upstreamTimeout}
+	query := new(dns.Msg).SetQuestion(name, reply.Question[0].Qtype).SetEdns0(dns.DefaultMsgSize, false)
+	response, _, err := client.Exchange(query, r.upstream)
 	switch {
-	case len(reply.Answer) > 0 && (err != nil || outside.Rcode != dns.RcodeSuccess):
-		// The alias stands, even if it leads nowhere.
+	case len(reply.Answer) > 0 && (err != nil || response.Rcode != dns.RcodeSuccess):
+		// The CNAME is a valid answer, even if its target does not resolve.
 	case err != nil:
 		reply.Rcode = dns.RcodeServerFailure
 	default:
-		reply.Rcode, reply.Answer = outside.Rcode, append(reply.Answer, outside.Answer...)
+		reply.Rcode = response.Rcode
+		reply.Answer = append(reply.Answer, response.Answer...)
 	}
-	return reply
 }

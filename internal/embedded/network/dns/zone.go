@@ -1,5 +1,5 @@
-// Package dns answers for the cluster's domain, as the Kubernetes DNS
-// specification lays it out.
+// Package dns is the cluster's DNS server. It serves the records of the Kubernetes
+// DNS specification and the project's "hosts", and forwards queries for other names.
 package dns
 
 import (
@@ -30,22 +30,39 @@ type Services interface {
 
 // records returns every record of a name, which is in lower case and ends in a dot.
 func records(services Services, name string) []dns.RR {
-	labels := dns.SplitDomainName(strings.TrimSuffix(name, origin))
-	var candidates []dns.RR
-	switch last := len(labels) - 1; {
-	case strings.HasSuffix(name, ".in-addr.arpa."):
-		for _, service := range services.All() {
-			candidates = append(candidates, reverseRecords(serviceRecords(services.Get(cache.MetaObjectToName(service))))...)
-		}
-	case !strings.HasSuffix(name, "."+origin) || last < 2:
-	case labels[last] == "svc":
-		candidates = serviceRecords(services.Get(cache.NewObjectName(labels[last-1], labels[last-2])))
-	case labels[last] == "pod" && last == 2:
-		candidates = addressRecords(name, strings.ReplaceAll(labels[0], "-", "."))
-	}
-	return slices.DeleteFunc(candidates, func(record dns.RR) bool { return record.Header().Name != name })
+	return slices.DeleteFunc(candidateRecords(services, name), func(record dns.RR) bool { return record.Header().Name != name })
 }
 
+// candidateRecords returns a set of records that includes all those of a name.
+func candidateRecords(services Services, name string) []dns.RR {
+	if strings.HasSuffix(name, ".in-addr.arpa.") {
+		var all []dns.RR
+		for _, service := range services.All() {
+			forward := serviceRecords(services.Get(cache.MetaObjectToName(service)))
+			all = append(all, reverseRecords(forward)...)
+		}
+		return all
+	}
+	if !strings.HasSuffix(name, "."+origin) {
+		return nil
+	}
+	labels := dns.SplitDomainName(strings.TrimSuffix(name, origin))
+	if len(labels) < 3 {
+		return nil
+	}
+	// The name ends in SERVICE.NAMESPACE.svc, or is ADDRESS.NAMESPACE.pod.
+	slices.Reverse(labels)
+	kind, namespace, object := labels[0], labels[1], labels[2]
+	switch {
+	case kind == "svc":
+		return serviceRecords(services.Get(cache.NewObjectName(namespace, object)))
+	case kind == "pod" && len(labels) == 3:
+		return addressRecords(name, strings.ReplaceAll(object, "-", "."))
+	}
+	return nil
+}
+
+// hostRecords returns the record for a name that the project lists under "hosts".
 func hostRecords(hosts config.Hosts, name string) []dns.RR {
 	target, found := hosts.Target(name)
 	if !found {

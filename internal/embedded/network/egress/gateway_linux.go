@@ -1,6 +1,6 @@
-// Package egress is the way out of a cluster. The control plane passes Ethernet
-// frames to the supervisor, where a network stack in user space turns them into
-// ordinary connections of the user's.
+// Package egress carries connections from the cluster to the outside. The control
+// plane passes Ethernet frames over a socket to the supervisor, where a network stack
+// in user space turns them into ordinary connections of the user's.
 package egress
 
 import (
@@ -28,8 +28,7 @@ const (
 	Resolver = gatewayIP + ":53"
 )
 
-// Serve starts the gateway in this network namespace, and returns the cable to
-// it.
+// Serve starts the gateway in this network namespace, and returns the socket to pass to Connect.
 func Serve() (*os.File, error) {
 	gateway, err := virtualnetwork.New(&types.Configuration{
 		MTU: mtu, Subnet: subnet, GatewayIP: gatewayIP, GatewayMacAddress: gatewayMAC,
@@ -42,13 +41,13 @@ func Serve() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours := os.NewFile(uintptr(ends[0]), "cable")
+	ours := os.NewFile(uintptr(ends[0]), "egress")
 	defer func() { _ = ours.Close() }()
 	conn, err := net.FileConn(ours)
 	if err != nil {
 		return nil, err
 	}
-	// It ends only when the cluster has.
+	// AcceptBess returns only when the control plane has exited.
 	go func() { _ = gateway.AcceptBess(context.Background(), conn) }()
-	return os.NewFile(uintptr(ends[1]), "cable"), nil
+	return os.NewFile(uintptr(ends[1]), "egress"), nil
 }

@@ -2,7 +2,6 @@ package egress
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -16,52 +15,86 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/network"
 )
 
-const uplink, farEnd = "uplink", "gateway"
+// The two ends of the veth pair.
+const (
+	uplink = "uplink"
+	farEnd = "gateway"
+)
 
-// Connect makes the cable this namespace's default route. It listens on the far
-// end of a veth pair, because many users may not open /dev/net/tun.
-func Connect(cable *os.File) error {
-	pair := &netlink.Veth{LinkAttrs: netlink.NewLinkAttrs(), PeerName: farEnd}
-	pair.Name, pair.MTU = uplink, mtu
-	if err := netlink.LinkAdd(pair); err != nil {
+// Connect routes this namespace's outbound traffic through the socket that Serve returned.
+// It captures the frames at the far end of a veth pair rather than from a TAP device,
+// because many users may not open /dev/net/tun.
+func Connect(gateway *os.File) error {
+	near := &netlink.Veth{LinkAttrs: netlink.NewLinkAttrs(), PeerName: farEnd}
+	near.Name, near.MTU = uplink, mtu
+	if err := netlink.LinkAdd(near); err != nil {
 		return err
 	}
 	far, err := netlink.LinkByName(farEnd)
 	if err != nil {
 		return err
 	}
-	address, _ := netlink.ParseAddr(clusterIP + "/24")
-	err = errors.Join(
-		netlink.LinkSetARPOff(far), netlink.LinkSetUp(far), netlink.LinkSetUp(pair), netlink.AddrAdd(pair, address),
-		netlink.RouteAdd(&netlink.Route{LinkIndex: pair.Index, Gw: net.ParseIP(gatewayIP)}),
-		netlink.RouteAdd(&netlink.Route{LinkIndex: pair.Index, Gw: net.ParseIP(gatewayIP), Dst: netlink.NewIPNet(net.ParseIP(network.HostIP))}),
-		finishPackets(), masquerade(),
-	)
-	if err != nil {
+	if err := bringUp(near, far); err != nil {
 		return err
 	}
-	wire, err := listen(far.Attrs().Index)
+	if err := addRoutes(near); err != nil {
+		return err
+	}
+	if err := disableOffloading(); err != nil {
+		return err
+	}
+	if err := masquerade(); err != nil {
+		return err
+	}
+	packets, err := openPacketSocket(far.Attrs().Index)
 	if err != nil {
 		return fmt.Errorf("opening a packet socket: %w", err)
 	}
-	go carry(cable, wire)
-	go carry(wire, cable)
+	go copyFrames(gateway, packets)
+	go copyFrames(packets, gateway)
 	return nil
 }
 
-func listen(link int) (*os.File, error) {
-	// With no protocol, it hears nothing until it is bound to its link.
+func bringUp(near, far netlink.Link) error {
+	// The gateway answers ARP requests, so the kernel must not.
+	if err := netlink.LinkSetARPOff(far); err != nil {
+		return err
+	}
+	if err := netlink.LinkSetUp(far); err != nil {
+		return err
+	}
+	return netlink.LinkSetUp(near)
+}
+
+// addRoutes gives the uplink its address, the default route, and a route to the user's host.
+func addRoutes(near netlink.Link) error {
+	address, err := netlink.ParseAddr(clusterIP + "/24")
+	if err != nil {
+		return err
+	}
+	if err := netlink.AddrAdd(near, address); err != nil {
+		return err
+	}
+	index, gateway := near.Attrs().Index, net.ParseIP(gatewayIP)
+	if err := netlink.RouteAdd(&netlink.Route{LinkIndex: index, Gw: gateway}); err != nil {
+		return err
+	}
+	return netlink.RouteAdd(&netlink.Route{LinkIndex: index, Gw: gateway, Dst: netlink.NewIPNet(net.ParseIP(network.HostIP))})
+}
+
+func openPacketSocket(link int) (*os.File, error) {
+	// With no protocol, it receives nothing until it is bound to its link.
 	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, 4<<20) // as much as the machine allows
 	all := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, unix.ETH_P_ALL))
-	return os.NewFile(uintptr(fd), "wire"), unix.Bind(fd, &unix.SockaddrLinklayer{Protocol: all, Ifindex: link})
+	return os.NewFile(uintptr(fd), "packets"), unix.Bind(fd, &unix.SockaddrLinklayer{Protocol: all, Ifindex: link})
 }
 
-// carry copies frames. As on any wire, one that cannot be sent is lost.
-func carry(to, from *os.File) {
+// copyFrames copies frames until reading fails. A frame that cannot be written is dropped, as on a real network.
+func copyFrames(to, from *os.File) {
 	frame := make([]byte, 2*mtu)
 	for {
 		size, err := from.Read(frame)
@@ -72,9 +105,9 @@ func carry(to, from *os.File) {
 	}
 }
 
-// finishPackets turns checksum offloading off, and segmentation with it. A veth
+// disableOffloading turns checksum offloading off, and segmentation with it. A veth
 // would otherwise leave both to a network card that is not there.
-func finishPackets() error {
+func disableOffloading() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -92,7 +125,7 @@ func finishPackets() error {
 	return nil
 }
 
-// masquerade gives all that leaves the one address that the gateway knows.
+// masquerade gives outbound packets the uplink's address, the only one that the gateway has a route to.
 func masquerade() error {
 	conn, err := nftables.New()
 	if err != nil {
@@ -100,7 +133,11 @@ func masquerade() error {
 	}
 	table := conn.AddTable(&nftables.Table{Name: "egress", Family: nftables.TableFamilyIPv4})
 	chain := conn.AddChain(&nftables.Chain{
-		Table: table, Name: "postrouting", Type: nftables.ChainTypeNAT, Hooknum: nftables.ChainHookPostrouting, Priority: nftables.ChainPriorityNATSource,
+		Table:    table,
+		Name:     "postrouting",
+		Type:     nftables.ChainTypeNAT,
+		Hooknum:  nftables.ChainHookPostrouting,
+		Priority: nftables.ChainPriorityNATSource,
 	})
 	conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: []expr.Any{
 		&expr.Meta{Key: expr.MetaKeyOIFNAME, Register: 1},

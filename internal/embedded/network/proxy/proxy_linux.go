@@ -15,10 +15,16 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/network/catalog"
 )
 
+// routeTable is what a Proxy needs of a Table. Tests use a fake.
+type routeTable interface {
+	Set(Frontend, Route) error
+	Delete(Frontend) error
+}
+
 // Proxy keeps one host's table in step with the cluster's Services.
 type Proxy struct {
 	host  Host
-	table *Table
+	table routeTable
 	// frontends remembers what each Service last had, to remove what it loses.
 	frontends map[cache.ObjectName]map[Frontend]Route
 }
@@ -47,7 +53,11 @@ func (p *Proxy) Start(ctx context.Context, services *catalog.Catalog) error {
 		}
 	}
 	go func() {
-		for name, stopped := queue.Get(); !stopped; name, stopped = queue.Get() {
+		for {
+			name, stopped := queue.Get()
+			if stopped {
+				return
+			}
 			if err := p.sync(services, name); err != nil {
 				klog.ErrorS(err, "Programming a Service failed", "service", name, "node", p.host.NodeName)
 				queue.AddRateLimited(name)
@@ -65,6 +75,11 @@ func (p *Proxy) sync(services *catalog.Catalog, name cache.ObjectName) error {
 	if service, endpointSlices := services.Get(name); service != nil {
 		wanted = routesFor(p.host, service, endpointSlices)
 	}
+	return p.apply(name, wanted)
+}
+
+// apply replaces a Service's routes. A frontend that fails does not hold up the others.
+func (p *Proxy) apply(name cache.ObjectName, wanted map[Frontend]Route) error {
 	var errs []error
 	for frontend := range p.frontends[name] {
 		if _, kept := wanted[frontend]; !kept {
@@ -80,8 +95,10 @@ func (p *Proxy) sync(services *catalog.Catalog, name cache.ObjectName) error {
 		p.frontends[name] = wanted
 		return err
 	}
-	if p.frontends[name] = wanted; len(wanted) == 0 {
+	if len(wanted) == 0 {
 		delete(p.frontends, name)
+	} else {
+		p.frontends[name] = wanted
 	}
 	return nil
 }

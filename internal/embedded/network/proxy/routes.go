@@ -12,7 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Host is a machine whose connections to Services are translated.
+// proxyNameLabel marks a Service that another proxy implements.
+const proxyNameLabel = "service.kubernetes.io/service-proxy-name"
+
+// Host is a node or the control plane. Each translates its own connections to Services.
 type Host struct {
 	NodeName string // empty for the control plane
 	Address  netip.Addr
@@ -42,30 +45,39 @@ func (r Route) equal(other Route) bool {
 func routesFor(host Host, service *corev1.Service, endpointSlices []*discoveryv1.EndpointSlice) map[Frontend]Route {
 	routes := map[Frontend]Route{}
 	clusterIP, err := netip.ParseAddr(service.Spec.ClusterIP)
-	if _, foreign := service.Labels["service.kubernetes.io/service-proxy-name"]; err != nil || foreign {
+	if err != nil {
+		return routes // The Service is headless, or an ExternalName.
+	}
+	if _, hasOwnProxy := service.Labels[proxyNameLabel]; hasOwnProxy {
 		return routes
 	}
 	internalLocal := ptr.Deref(service.Spec.InternalTrafficPolicy, "") == corev1.ServiceInternalTrafficPolicyLocal
 	externalLocal := service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 	for _, port := range service.Spec.Ports {
-		add := func(address netip.Addr, number int32, local, masquerade bool) {
-			onNode := ""
-			if local {
-				onNode = host.NodeName
-			}
-			routes[Frontend{netip.AddrPortFrom(address, uint16(number)), port.Protocol}] = Route{
-				Backends:   backends(endpointSlices, port, onNode),
-				Affinity:   affinity(service),
-				Masquerade: masquerade,
-			}
+		frontend := func(address netip.Addr, number int32) Frontend {
+			return Frontend{Address: netip.AddrPortFrom(address, uint16(number)), Protocol: port.Protocol}
 		}
-		add(clusterIP, port.Port, internalLocal, false)
+		anyNode := Route{Backends: backends(endpointSlices, port, ""), Affinity: affinity(service)}
+		thisNode := Route{Backends: backends(endpointSlices, port, host.NodeName), Affinity: anyNode.Affinity}
+
+		internal := anyNode
+		if internalLocal {
+			internal = thisNode
+		}
+		routes[frontend(clusterIP, port.Port)] = internal
+
+		// Every client is inside the cluster, where the external policy does not apply to these.
 		for _, address := range externalAddresses(service) {
-			// Every client is inside the cluster, where the external policy does not apply.
-			add(address, port.Port, false, false)
+			routes[frontend(address, port.Port)] = anyNode
 		}
+
 		if port.NodePort != 0 && host.NodeName != "" {
-			add(host.Address, port.NodePort, externalLocal, !externalLocal)
+			external := thisNode
+			if !externalLocal {
+				external = anyNode
+				external.Masquerade = true
+			}
+			routes[frontend(host.Address, port.NodePort)] = external
 		}
 	}
 	return routes
@@ -108,9 +120,10 @@ func backends(endpointSlices []*discoveryv1.EndpointSlice, port corev1.ServicePo
 			if err != nil || (onNode != "" && ptr.Deref(endpoint.NodeName, "") != onNode) {
 				continue
 			}
-			if state := endpoint.Conditions; ptr.Deref(state.Ready, true) {
+			switch state := endpoint.Conditions; {
+			case ptr.Deref(state.Ready, true):
 				ready = append(ready, netip.AddrPortFrom(address, number))
-			} else if ptr.Deref(state.Serving, true) && ptr.Deref(state.Terminating, false) {
+			case ptr.Deref(state.Serving, true) && ptr.Deref(state.Terminating, false):
 				terminating = append(terminating, netip.AddrPortFrom(address, number))
 			}
 		}
@@ -124,7 +137,8 @@ func backends(endpointSlices []*discoveryv1.EndpointSlice, port corev1.ServicePo
 
 func targetPort(slice *discoveryv1.EndpointSlice, port corev1.ServicePort) (uint16, bool) {
 	for _, candidate := range slice.Ports {
-		if ptr.Deref(candidate.Name, "") == port.Name && ptr.Deref(candidate.Protocol, corev1.ProtocolTCP) == port.Protocol && candidate.Port != nil {
+		name, protocol := ptr.Deref(candidate.Name, ""), ptr.Deref(candidate.Protocol, corev1.ProtocolTCP)
+		if name == port.Name && protocol == port.Protocol && candidate.Port != nil {
 			return uint16(*candidate.Port), true
 		}
 	}

@@ -83,7 +83,7 @@ func dispatchRules(refused netip.Prefix) []rule {
 	return rules
 }
 
-// refusalRules reset TCP, because the kernel rations ICMP errors.
+// refusalRules reset TCP, because the kernel limits the rate of ICMP errors.
 func refusalRules() []rule {
 	const portUnreachable = 3
 	return []rule{
@@ -101,6 +101,8 @@ func masqueradeRules() []rule {
 	}
 }
 
+// routeRules fill a route's chain. They mark the connection for masquerading, send a
+// client with session affinity back to its backend, and otherwise pick one at random.
 func routeRules(frontend Frontend, route Route) []rule {
 	if len(route.Backends) == 0 {
 		return refusalRules()
@@ -118,7 +120,8 @@ func routeRules(frontend Frontend, route Route) []rule {
 			tag := crc32.ChecksumIEEE(append(frontend.key(), backend.String()...))
 			client := rule{sourceAddress(first), &expr.Immediate{Register: second, Data: binary.NativeEndian.AppendUint32(nil, tag)}}
 			remember := &expr.Dynset{SrcRegKey: first, SetName: affinitySet, Operation: unix.NFT_DYNSET_OP_UPDATE, Timeout: route.Affinity}
-			returning = append(returning, slices.Concat(client, rule{&expr.Lookup{SourceRegister: first, SetName: affinitySet}, remember}, send))
+			isKnown := &expr.Lookup{SourceRegister: first, SetName: affinitySet}
+			returning = append(returning, slices.Concat(client, rule{isKnown, remember}, send))
 			send = slices.Concat(client, rule{remember}, send)
 		}
 		// One in n, then one in n-1 of the rest, and so on, is an even choice.

@@ -25,7 +25,7 @@ const rulesPerBatch = 50
 type TableOptions struct {
 	Name      string
 	Namespace *os.File // nil for the caller's
-	// Pods may be their own backend.
+	// Pods is the range of pods that may reach themselves through a frontend.
 	Pods netip.Prefix
 	// Refused is a range whose addresses are refused unless they have a route.
 	Refused netip.Prefix
@@ -51,11 +51,7 @@ type installedRoute struct {
 // NewTable creates a table with no routes.
 func NewTable(options TableOptions) (*Table, error) {
 	t := &Table{namespace: options.Namespace, installed: map[Frontend]installedRoute{}}
-	err := t.connect()
-	if err == nil {
-		err = t.create(options)
-	}
-	if err != nil {
+	if err := t.create(options); err != nil {
 		return nil, fmt.Errorf("setting up nftables (are the kernel's nf_tables and nft_nat modules available?): %w", err)
 	}
 	return t, nil
@@ -69,32 +65,44 @@ func (t *Table) connect() error {
 }
 
 func (t *Table) create(options TableOptions) error {
+	if err := t.connect(); err != nil {
+		return err
+	}
 	t.table = t.conn.AddTable(&nftables.Table{Name: options.Name, Family: nftables.TableFamilyIPv4})
-	addressPair := nftables.MustConcatSetType(nftables.TypeIPAddr, nftables.TypeIPAddr)
+	if err := t.queueSets(options.Pods); err != nil {
+		return err
+	}
+	dispatch := dispatchRules(options.Refused)
+	if err := t.addHook("prerouting", nftables.ChainHookPrerouting, nftables.ChainPriorityNATDest, dispatch); err != nil {
+		return err
+	}
+	if err := t.addHook("output", nftables.ChainHookOutput, nftables.ChainPriorityNATDest, dispatch); err != nil {
+		return err
+	}
+	return t.addHook("postrouting", nftables.ChainHookPostrouting, nftables.ChainPriorityNATSource, masqueradeRules())
+}
+
+func (t *Table) queueSets(pods netip.Prefix) error {
 	t.frontends = &nftables.Set{
 		Table: t.table, Name: frontendsSet, IsMap: true, DataType: nftables.TypeVerdict,
 		KeyType: nftables.MustConcatSetType(nftables.TypeIPAddr, nftables.TypeInetProto, nftables.TypeInetService),
 	}
-	var hairpins []nftables.SetElement
-	for pod := options.Pods.Addr(); options.Pods.Contains(pod); pod = pod.Next() {
-		hairpins = append(hairpins, nftables.SetElement{Key: slices.Concat(pod.AsSlice(), pod.AsSlice())})
-	}
-	err := errors.Join(
-		t.conn.AddSet(t.frontends, nil),
-		t.conn.AddSet(&nftables.Set{Table: t.table, Name: hairpinSet, KeyType: addressPair}, hairpins),
-		t.conn.AddSet(&nftables.Set{Table: t.table, Name: affinitySet, KeyType: addressPair, Dynamic: true, HasTimeout: true}, nil),
-	)
-	if err != nil {
+	if err := t.conn.AddSet(t.frontends, nil); err != nil {
 		return err
 	}
-	hook := func(name string, at *nftables.ChainHook, priority *nftables.ChainPriority, rules []rule) error {
-		return t.addChain(&nftables.Chain{Table: t.table, Name: name, Type: nftables.ChainTypeNAT, Hooknum: at, Priority: priority}, rules)
+	var hairpins []nftables.SetElement
+	for pod := pods.Addr(); pods.Contains(pod); pod = pod.Next() {
+		hairpins = append(hairpins, nftables.SetElement{Key: slices.Concat(pod.AsSlice(), pod.AsSlice())})
 	}
-	return errors.Join(
-		hook("prerouting", nftables.ChainHookPrerouting, nftables.ChainPriorityNATDest, dispatchRules(options.Refused)),
-		hook("output", nftables.ChainHookOutput, nftables.ChainPriorityNATDest, dispatchRules(options.Refused)),
-		hook("postrouting", nftables.ChainHookPostrouting, nftables.ChainPriorityNATSource, masqueradeRules()),
-	)
+	addressPair := nftables.MustConcatSetType(nftables.TypeIPAddr, nftables.TypeIPAddr)
+	if err := t.conn.AddSet(&nftables.Set{Table: t.table, Name: hairpinSet, KeyType: addressPair}, hairpins); err != nil {
+		return err
+	}
+	return t.conn.AddSet(&nftables.Set{Table: t.table, Name: affinitySet, KeyType: addressPair, Dynamic: true, HasTimeout: true}, nil)
+}
+
+func (t *Table) addHook(name string, hook *nftables.ChainHook, priority *nftables.ChainPriority, rules []rule) error {
+	return t.addChain(&nftables.Chain{Table: t.table, Name: name, Type: nftables.ChainTypeNAT, Hooknum: hook, Priority: priority}, rules)
 }
 
 func (t *Table) addChain(chain *nftables.Chain, rules []rule) error {
@@ -113,8 +121,7 @@ func (t *Table) addChain(chain *nftables.Chain, rules []rule) error {
 // flush commits what is queued. A failure leaves unread replies on the
 // connection, so it is replaced.
 func (t *Table) flush() error {
-	err := t.conn.Flush()
-	if err != nil {
+	if err := t.conn.Flush(); err != nil {
 		return errors.Join(err, t.conn.CloseLasting(), t.connect())
 	}
 	return nil
@@ -134,11 +141,14 @@ func (t *Table) Set(frontend Frontend, route Route) error {
 		return err
 	}
 	element := nftables.SetElement{Key: frontend.key(), VerdictData: &expr.Verdict{Kind: expr.VerdictGoto, Chain: chain.Name}}
-	if err := errors.Join(t.queueRemoval(frontend), t.conn.SetAddElements(t.frontends, []nftables.SetElement{element}), t.flush()); err != nil {
+	removeErr := t.queueRemoval(frontend)
+	addErr := t.conn.SetAddElements(t.frontends, []nftables.SetElement{element})
+	// Flush even after an error, so that nothing stays queued for the next change.
+	if err := errors.Join(removeErr, addErr, t.flush()); err != nil {
 		return err
 	}
 	t.installed[frontend] = installedRoute{Route: route, chain: chain}
-	return t.forgetFlows(frontend, route.Backends)
+	return t.deleteStaleFlows(frontend, route.Backends)
 }
 
 // Delete removes a frontend's route, if it has one.
@@ -149,7 +159,7 @@ func (t *Table) Delete(frontend Frontend) error {
 		return err
 	}
 	delete(t.installed, frontend)
-	return t.forgetFlows(frontend, nil)
+	return t.deleteStaleFlows(frontend, nil)
 }
 
 func (t *Table) queueRemoval(frontend Frontend) error {
@@ -162,9 +172,9 @@ func (t *Table) queueRemoval(frontend Frontend) error {
 	return err
 }
 
-// forgetFlows drops the kernel's memory of UDP flows to backends that are
-// gone. Unlike TCP connections, they would never notice.
-func (t *Table) forgetFlows(frontend Frontend, backends []netip.AddrPort) error {
+// deleteStaleFlows deletes the conntrack entries of UDP flows to backends that are
+// gone. Unlike TCP connections, such flows would never notice.
+func (t *Table) deleteStaleFlows(frontend Frontend, backends []netip.AddrPort) error {
 	if frontend.Protocol != corev1.ProtocolUDP {
 		return nil
 	}
@@ -181,9 +191,9 @@ type staleFlows struct {
 
 // MatchConntrackFlow implements netlink.CustomConntrackFilter.
 func (s staleFlows) MatchConntrackFlow(flow *netlink.ConntrackFlow) bool {
-	asked, _ := netip.AddrFromSlice(flow.Forward.DstIP.To4())
-	answering, _ := netip.AddrFromSlice(flow.Reverse.SrcIP.To4())
+	destination, _ := netip.AddrFromSlice(flow.Forward.DstIP.To4())
+	backend, _ := netip.AddrFromSlice(flow.Reverse.SrcIP.To4())
 	return flow.Forward.Protocol == unix.IPPROTO_UDP &&
-		netip.AddrPortFrom(asked, flow.Forward.DstPort) == s.frontend.Address &&
-		!slices.Contains(s.backends, netip.AddrPortFrom(answering, flow.Reverse.SrcPort))
+		netip.AddrPortFrom(destination, flow.Forward.DstPort) == s.frontend.Address &&
+		!slices.Contains(s.backends, netip.AddrPortFrom(backend, flow.Reverse.SrcPort))
 }
