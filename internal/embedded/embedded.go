@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/embedded/certmanager"
+	"github.com/seatrial/seatrial/internal/embedded/idle"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
@@ -18,7 +19,7 @@ import (
 // Main runs the child process with the given name and returns its exit status. An
 // error is sent to the parent, and written to standard error, which is the log.
 func Main(name string) int {
-	go throttleWhenIdle()
+	go idle.Throttle()
 	if err := runAndReport(name); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		return 1
@@ -42,7 +43,7 @@ func run(name string, parent *reexec.Link) error {
 	switch name {
 	case reexec.CertManager:
 		return runCertManager(parent)
-	case reexec.Sidecar:
+	case reexec.CertManagerDaemon:
 		return runDaemon(parent, daemon.CertManager, serveCertManager)
 	case reexec.Forwarder:
 		return runDaemon(parent, daemon.Forwarder, serveForwards)

@@ -37,7 +37,7 @@ func removeAll(parent *reexec.Link) error {
 // /proc/self shows the namespaces of the main thread. Locking that thread to the main
 // goroutine keeps Go from scheduling on it a goroutine that enters a pod's namespaces.
 func init() {
-	if _, isChild := reexec.Role(); isChild {
+	if _, isChild := reexec.ChildName(); isChild {
 		runtime.LockOSThread()
 	}
 }

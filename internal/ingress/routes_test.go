@@ -44,3 +44,58 @@ func TestTheClosestRouteWinsInAnyOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestDefaultBackends(t *testing.T) {
+	own := withDefault(routeTo("a.test", "/x", networkingv1.PathTypePrefix), "own")
+	other := withDefault(routeTo("b.test", "/x", networkingv1.PathTypePrefix), "other")
+	older, newer := withDefault(networkingv1.Ingress{}, "older"), withDefault(networkingv1.Ingress{}, "newer")
+	for want, all := range map[string][]networkingv1.Ingress{
+		"own":   {other, older, own},
+		"older": {other, older, newer},
+		"other": {other},
+	} {
+		if got, found := choose(all, "a.test", "/"); !found || got.backend.Service.Name != want {
+			t.Errorf("got %v, want %s", got.backend.Service, want)
+		}
+	}
+}
+
+func TestHasNoController(t *testing.T) {
+	for _, c := range []struct {
+		class, annotation string
+		classes           []string
+		want              bool
+	}{
+		{want: true},
+		{class: "nginx", want: true},
+		{class: "nginx", classes: []string{"traefik"}, want: true},
+		{annotation: "nginx", classes: []string{"traefik"}, want: true},
+		{class: "nginx", annotation: "other", classes: []string{"nginx"}},
+		{annotation: "nginx", classes: []string{"nginx"}},
+		{classes: []string{"nginx"}},
+	} {
+		var object networkingv1.Ingress
+		object.Annotations = map[string]string{classAnnotation: c.annotation}
+		if c.class != "" {
+			object.Spec.IngressClassName = &c.class
+		}
+		if got := HasNoController(&object, c.classes); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}
+
+func TestTheClosestCertificateWins(t *testing.T) {
+	var object networkingv1.Ingress
+	object.Spec.TLS = []networkingv1.IngressTLS{
+		{SecretName: "any"},
+		{SecretName: "wildcard", Hosts: []string{"*.test"}},
+		{SecretName: "exact", Hosts: []string{"z.test", "a.test"}},
+		{Hosts: []string{"b.test"}},
+	}
+	for host, want := range map[string]string{"a.test": "exact", "b.test": "wildcard", "c.b.test": "any"} {
+		if got := certificateFor([]networkingv1.Ingress{object}, host); got.Name != want {
+			t.Errorf("%s: got %s, want %s", host, got.Name, want)
+		}
+	}
+}

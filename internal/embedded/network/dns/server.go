@@ -29,11 +29,14 @@ func Serve(address, upstream string, services Services, hosts func() config.Host
 	if err != nil {
 		return err
 	}
-	handler := resolver{services: services, hosts: hosts, upstream: upstream}
+	serve(packets, streams, resolver{services: services, hosts: hosts, upstream: upstream}, failed)
+	return nil
+}
+
+func serve(packets net.PacketConn, streams net.Listener, handler dns.Handler, failed func(error)) {
 	for _, server := range []*dns.Server{{PacketConn: packets, Handler: handler}, {Listener: streams, Handler: handler}} {
 		go func() { failed(server.ActivateAndServe()) }()
 	}
-	return nil
 }
 
 // resolver answers the queries of the cluster's pods.

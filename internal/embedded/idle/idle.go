@@ -1,4 +1,5 @@
-package embedded
+// Package idle keeps the child processes from using memory and CPU while the cluster has nothing to do.
+package idle
 
 import (
 	"runtime"
@@ -9,8 +10,8 @@ import (
 
 const (
 	// gcPercent makes garbage collections rare, which trades memory for speed.
-	gcPercent         = 300
-	idleCheckInterval = 100 * time.Millisecond
+	gcPercent     = 300
+	checkInterval = 100 * time.Millisecond
 	// busyBytes is more than an idle process allocates between two checks.
 	busyBytes = 1 << 20
 	idleAfter = 3 * time.Second
@@ -18,18 +19,18 @@ const (
 	minGarbage = 16 << 20
 )
 
-// throttleWhenIdle returns memory to the operating system when the process goes idle,
+// Throttle returns memory to the operating system when the process goes idle,
 // and sets GOMAXPROCS to 1 until it is busy again. With more, each of Kubernetes'
-// many timers would wake a second thread.
-func throttleWhenIdle() {
+// many timers would wake a second thread. It never returns.
+func Throttle() {
 	debug.SetGCPercent(gcPercent)
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	detector := idleDetector{lastBusy: time.Now()}
+	process := detector{lastBusy: time.Now()}
 	var allocatedAtLastFree uint64
-	for now := range time.Tick(idleCheckInterval) {
+	for now := range time.Tick(checkInterval) {
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
-		switch detector.observe(now, allocated) {
+		switch process.observe(now, allocated) {
 		case becameBusy:
 			runtime.SetDefaultGOMAXPROCS()
 		case becameIdle:
@@ -50,15 +51,15 @@ const (
 	becameIdle
 )
 
-// idleDetector tells from the rate of allocation whether the process is idle.
-type idleDetector struct {
+// detector tells from the rate of allocation whether the process is idle.
+type detector struct {
 	allocated uint64
 	lastBusy  time.Time
 	idle      bool
 }
 
 // observe takes the number of bytes that the process has allocated since it started.
-func (d *idleDetector) observe(now time.Time, allocated uint64) transition {
+func (d *detector) observe(now time.Time, allocated uint64) transition {
 	busy := allocated-d.allocated > busyBytes
 	d.allocated = allocated
 	if busy {
