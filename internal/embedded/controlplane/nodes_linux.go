@@ -86,7 +86,7 @@ func (c *cluster) spawn(n *nodeProcess, env []string) error {
 		return err
 	}
 	return network.Link{
-		Name: n.Name, Namespace: n.network, Gateway: netip.MustParseAddr(network.ControlPlaneIP), Address: n.Address, Beyond: n.Pods,
+		Name: n.Name, Namespace: n.network, Gateway: netip.MustParseAddr(network.ControlPlaneIP), Address: n.Address, Subnet: n.Pods,
 	}.Create()
 }
 

@@ -20,8 +20,8 @@ type Link struct {
 	Namespace *os.File
 	Gateway   netip.Addr // this end
 	Address   netip.Addr // the other end
-	// Beyond is a range that is reached through the other end, if valid.
-	Beyond netip.Prefix
+	// Subnet is a range that is reached through the other end, if valid.
+	Subnet netip.Prefix
 }
 
 // Create makes the pair, with its addresses and routes.
@@ -31,7 +31,7 @@ func (l Link) Create() error {
 	if err := netlink.LinkAdd(pair); err != nil {
 		return fmt.Errorf("creating a veth pair (is the kernel's veth module available?): %w", err)
 	}
-	if err := configureEnd(l.Name, l.Gateway, l.Address, l.Beyond); err != nil {
+	if err := configureEnd(l.Name, l.Gateway, l.Address, l.Subnet); err != nil {
 		return err
 	}
 	return namespace.Within([]*os.File{l.Namespace}, func() error {
@@ -51,7 +51,7 @@ func (l Link) Delete() error {
 	return netlink.LinkDel(link)
 }
 
-func configureEnd(name string, own, peer netip.Addr, beyond netip.Prefix) error {
+func configureEnd(name string, own, peer netip.Addr, subnet netip.Prefix) error {
 	link, err := bringUp(name)
 	if err != nil {
 		return err
@@ -60,8 +60,8 @@ func configureEnd(name string, own, peer netip.Addr, beyond netip.Prefix) error 
 		return fmt.Errorf("giving %s the address %s: %w", name, own, err)
 	}
 	routes := []netlink.Route{{Dst: singleAddress(peer), Scope: netlink.SCOPE_LINK}}
-	if beyond.IsValid() {
-		routes = append(routes, netlink.Route{Dst: ipNet(beyond), Gw: peer.AsSlice()})
+	if subnet.IsValid() {
+		routes = append(routes, netlink.Route{Dst: ipNet(subnet), Gw: peer.AsSlice()})
 	}
 	for _, route := range routes {
 		route.LinkIndex = link.Attrs().Index
