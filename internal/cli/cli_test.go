@@ -95,7 +95,8 @@ func TestEveryFlagOfTestIsInOneGroup(t *testing.T) {
 func TestTheHelpOfTestHasExamplesAndThenGroups(t *testing.T) {
 	status, help, _ := run(t.Context(), "test --help")
 	rest := help
-	for _, want := range []string{"\nExamples:\n  seatrial test ", "\nChoosing tests:\n", "--run REGEX", "\nCluster:\n", "--provider NAME"} {
+	inOrder := []string{"\nExamples:\n  seatrial test ", "\nChoosing tests:\n", "--run REGEX", "\nCluster:\n", "--provider NAME"}
+	for _, want := range inOrder {
 		_, after, found := strings.Cut(rest, want)
 		if status != 0 || !found {
 			t.Fatalf("status %d; no %q at its place in\n%s", status, want, help)

@@ -25,7 +25,9 @@ func TestFlagGroups() []FlagGroup {
 		{"Running", []string{"watch", "watch-ignore", "parallel", "repeat-count", "fail-fast", "pause-on-failure"}},
 		{"Cluster", []string{"provider", "kubeconfig", "context", "kind-image", "registry"}},
 		{"Project", []string{"profile", "var", "var-file", "stub-images", "force-conflicts"}},
-		{"Checks", []string{"cover", "cover-merge", "cover-diff", "cover-min", "check-rbac", "check-resync", "fail-on-restart", "no-record"}},
+		{"Checks", []string{
+			"cover", "cover-merge", "cover-diff", "cover-min", "check-rbac", "check-resync", "fail-on-restart", "no-record",
+		}},
 		{"Output", []string{"artifacts", "verbose", "quiet", "no-color", "report-format", "report-path", "report-name"}},
 		{"Chainsaw's configuration and values", []string{
 			"config", "values", "set", "set-string", "namespace", "cluster", "test-file", "full-name", "template", "default-compiler",

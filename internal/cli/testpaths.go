@@ -26,7 +26,7 @@ func locateTests(manager environment.Manager, args []string) (dir string, paths 
 			first = location
 		}
 		if location.Project != first.Project {
-			const problem = "%s and %s are not in the suites of one project; test them one at a time, or name folders of tests with --test-dir"
+			const problem = "%s and %s are not in the suites of one project; test each alone, or name folders of tests with --test-dir"
 			return "", nil, input.Errorf(input.Position{}, problem, args[0], arg)
 		}
 		whole = whole || location.Tests == ""

@@ -48,6 +48,7 @@ func listed(t *testing.T, args string) (names, stderr string) {
 func TestPathsAndRunPickTests(t *testing.T) {
 	inProjectWithSuites(t, "")
 	const found = "using the project seatrial.yaml"
+	const bare = "no suite of seatrial.yaml includes loose, so its tests run on a bare cluster"
 	for args, want := range map[string]struct{ names, note string }{
 		"--run scale":                                       {"scale-down scale-up scale-sdk", ""},
 		"--run up$|^old":                                    {"old scale-up", ""},
@@ -59,7 +60,7 @@ func TestPathsAndRunPickTests(t *testing.T) {
 		"tests/e2e/scaling/up/chainsaw-test.yaml":           {"scale-up", found},
 		"tests --run up":                                    {"scale-up upgrade", found},
 		"tests/upgrade --test-dir loose":                    {"loose", ""},
-		"loose":                                             {"loose", "no suite of seatrial.yaml includes loose, so its tests run on a bare cluster"},
+		"loose":                                             {"loose", bare},
 		"tests/e2e/scaling --shard-count 2 --shard-index 1": {"scale-up", found},
 	} {
 		if names, note := listed(t, args); names != want.names || note != want.note {

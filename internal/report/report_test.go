@@ -26,7 +26,8 @@ func TestOffATerminalEachStreamGetsPlainLines(t *testing.T) {
 	if got := strings.Join(strings.Fields(stderr.String()), " "); got != "ok start 3.2s 1 node" {
 		t.Errorf("standard error has %q", got)
 	}
-	if want := "FAIL <b>proxy › clear   t.yaml:41   after 30s\n  Pod a/b\n    x: want 1, got 2\n"; !strings.HasPrefix(stdout.String(), want) {
+	const want = "FAIL <b>proxy › clear   t.yaml:41   after 30s\n  Pod a/b\n    x: want 1, got 2\n"
+	if !strings.HasPrefix(stdout.String(), want) {
 		t.Errorf("standard output has %q", stdout.String())
 	}
 }
@@ -70,7 +71,8 @@ func TestJUnitIsWellFormedWhateverTestsWrite(t *testing.T) {
 		} `xml:"testsuite"`
 	}
 	data, _ := os.ReadFile(path)
-	if err := xml.Unmarshal(data, &file); err != nil || file.Tests != 3 || file.Failures != 1 || len(file.Suites) != 2 || file.Suites[0].Skipped != 1 {
+	err := xml.Unmarshal(data, &file)
+	if err != nil || file.Tests != 3 || file.Failures != 1 || len(file.Suites) != 2 || file.Suites[0].Skipped != 1 {
 		t.Fatalf("%v in\n%s", err, data)
 	}
 	if first := file.Suites[0].Cases[0]; first.Name != "<b>proxy" || first.Time != 31 || !strings.Contains(first.Failure, "t.yaml:41") {

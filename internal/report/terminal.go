@@ -93,10 +93,7 @@ func (t *Terminal) Emit(e event.Event) {
 	case event.Output:
 		t.print(t.err, t.err.paint(faint, "     "+shorten(e.Source, 24)+" | ")+plain(e.Line))
 	case event.LogLine:
-		if e.Source != "" {
-			e.Source = t.out.paint(faint, e.Source+" | ")
-		}
-		t.print(t.out, e.Source+plain(e.Line))
+		t.print(t.out, logLine(t.out, e))
 	case event.Watching:
 		t.print(t.err, e.Text)
 	case event.Changed:
@@ -134,6 +131,13 @@ func (t *Terminal) finishTest(result event.Result) {
 	for _, failure := range result.Failures {
 		t.annotate("error", failure.File, failure.Line, heading(result.Name, failure), explanation(failure))
 	}
+}
+
+func logLine(s screen, line event.LogLine) string {
+	if line.Source == "" {
+		return plain(line.Line)
+	}
+	return s.paint(faint, line.Source+" | ") + plain(line.Line)
 }
 
 func stepLine(s screen, step event.StepFinished) string {

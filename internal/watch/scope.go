@@ -12,7 +12,13 @@ import (
 
 var (
 	// editorFile matches what editors keep beside a file that is open or being saved.
-	editorFile = regexp.MustCompile(`^(\..*\.(sw[a-px]|kate-swp)|\.#.*|#.*#|.*~|4913|.*___jb_\w+___|\.goutputstream-.*|\.DS_Store|\.nfs\w+|.*\.(tmp|bak|orig|crswap)|.*\.tmp\.[\w.]+)$`)
+	editorFile = regexp.MustCompile(`^(` + strings.Join([]string{
+		`\..*\.(sw[a-px]|kate-swp)`, `4913`, // Vim and Kate
+		`\.#.*`, `#.*#`, `.*~`, // Emacs, and the backups of others
+		`.*___jb_\w+___`,                               // JetBrains
+		`\.goutputstream-.*`, `\.DS_Store`, `\.nfs\w+`, // GNOME, macOS and NFS
+		`.*\.(tmp|bak|orig|crswap)`, `.*\.tmp\.[\w.]+`,
+	}, "|") + `)$`)
 	// toolOutput matches what tests and compilers are known to write.
 	toolOutput = regexp.MustCompile(`^(.*\.(log|out|test|pyc)|\.coverage.*|\.git|junit.*\.xml|chainsaw-report\.\w+)$`)
 )

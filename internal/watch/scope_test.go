@@ -3,7 +3,9 @@ package watch
 import "testing"
 
 func TestWhatAScopeSkips(t *testing.T) {
-	scope := Scope{Roots: []string{"/p"}, Whole: []string{"/p/rootfs"}, Excluded: []string{"/p/out"}, Patterns: []string{"*.md", "docs/site"}}
+	scope := Scope{
+		Roots: []string{"/p"}, Whole: []string{"/p/rootfs"}, Excluded: []string{"/p/out"}, Patterns: []string{"*.md", "docs/site"},
+	}
 	for _, c := range []struct {
 		path        string
 		isDir, want bool

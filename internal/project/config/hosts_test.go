@@ -36,7 +36,8 @@ func TestADestinationReadsBackAsItPrints(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		word := rapid.OneOf(rapid.StringMatching(`[a-z][a-z0-9-]{0,5}`), rapid.SampledFrom([]string{ToPod, ToService}))
 		want := Destination{
-			Kind: rapid.SampledFrom([]string{ToService, ToDeployment, ToPod}).Draw(t, "kind"), Namespace: word.Draw(t, "namespace"), Name: word.Draw(t, "name"),
+			Kind:      rapid.SampledFrom([]string{ToService, ToDeployment, ToPod}).Draw(t, "kind"),
+			Namespace: word.Draw(t, "namespace"), Name: word.Draw(t, "name"),
 			Port: rapid.OneOf(word, rapid.Map(rapid.IntRange(1, 65535), strconv.Itoa)).Draw(t, "port"),
 		}
 		text := want.String()
@@ -79,7 +80,8 @@ func TestMistakesInUsersHostsAndForwards(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, FileName), []byte("apiVersion: seatrial/v1\n"+text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Load(dir, Options{}); !strings.Contains(fmt.Sprint(err), want) || !regexp.MustCompile(`yaml:[23]:\d+: `).MatchString(fmt.Sprint(err)) {
+		_, err := Load(dir, Options{})
+		if !strings.Contains(fmt.Sprint(err), want) || !regexp.MustCompile(`yaml:[23]:\d+: `).MatchString(fmt.Sprint(err)) {
 			t.Errorf("%s: got %v, want %q and a position", text, err, want)
 		}
 	}

@@ -102,7 +102,9 @@ profiles:
   real: {images: [{name: operator, stub: false}, {name: "operator:old", stub: false}, {name: db, stub: false}]}
 `
 	digest := "@sha256:" + strings.Repeat("0", 64)
-	refs := []string{"operator", "operator:old", "operator" + digest, "library/db:1", "db:1" + digest, "db:real", "shell", "other", "Bad Name"}
+	refs := []string{
+		"operator", "operator:old", "operator" + digest, "library/db:1", "db:1" + digest, "db:real", "shell", "other", "Bad Name",
+	}
 	for _, c := range []struct {
 		options config.Options
 		want    []string

@@ -109,7 +109,8 @@ func readDocument(file string) (input.Node, error) {
 	case err != nil:
 		return input.Node{}, err
 	case len(documents) == 0:
-		return input.Node{}, input.Errorf(input.Position{File: file, Line: 1}, `the file is empty; start it with "apiVersion: %s"`, APIVersion)
+		at := input.Position{File: file, Line: 1}
+		return input.Node{}, input.Errorf(at, `the file is empty; start it with "apiVersion: %s"`, APIVersion)
 	case len(documents) > 1:
 		return input.Node{}, input.Errorf(documents[1].Position(), `the file must hold one document; remove the "---" above this line`)
 	}

@@ -90,14 +90,17 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		header + "images: [{name: a, go: ., dir: .}]":        `has both "go" and "dir"`,
 		header + "images: [{name: a, dir: ., ldflags: -s}]":  `"ldflags" goes only with "go"`,
 		header + "images: [{name: a, go: ., path: manager}]": `absolute path`,
-		header + "images: [{name: a, go: .}, {name: docker.io/library/a, go: .}]":                    `image "a" is already defined on line 2`,
-		header + "components: [{name: a, builtin: certmanager}]":                                     `did you mean "cert-manager"?`,
-		header + "components: [{name: a, manifests: []}]":                                            `"manifests" is empty`,
-		header + "components: [{manifests: [a]}]":                                                    `needs a "name"`,
-		header + "components: [{name: a, manifests: a, needs: [a]}]":                                 `cycle: a → a`,
-		header + "components: [{name: a, manifests: a, needs: [cert-manager]}]":                      `cert-manager is missing`,
-		header + "components:\n- {name: web, manifests: a}\n- {name: b, manifests: a, needs: [wbe]}": `:4:35: component "b" needs "wbe", which is not defined; did you mean "web"?`,
-		header + "tests: [{name: a}]":                                                                `needs one of chainsaw, run`,
+
+		header + "images: [{name: a, go: .}, {name: docker.io/library/a, go: .}]": `image "a" is already defined on line 2`,
+		header + "components: [{name: a, builtin: certmanager}]":                  `did you mean "cert-manager"?`,
+		header + "components: [{name: a, manifests: []}]":                         `"manifests" is empty`,
+		header + "components: [{manifests: [a]}]":                                 `needs a "name"`,
+		header + "components: [{name: a, manifests: a, needs: [a]}]":              `cycle: a → a`,
+		header + "components: [{name: a, manifests: a, needs: [cert-manager]}]":   `cert-manager is missing`,
+
+		header + "components:\n- {name: web, manifests: a}\n- {name: b, manifests: a, needs: [wbe]}": `:4:35: component "b" needs "wbe", ` +
+			`which is not defined; did you mean "web"?`,
+		header + "tests: [{name: a}]": `needs one of chainsaw, run`,
 	} {
 		_, err := load(t, text)
 		if _, isInput := errors.AsType[*input.Error](err); !isInput || !strings.Contains(err.Error(), want) {
@@ -162,10 +165,15 @@ func TestOtherExtensionsAreRead(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(header + "cluster: {nodes: [{taints: [a=b:NoSchedule], capacity: {cpu: 1}}], apiServerFlags: [--v=2], mirrors: {a.example: [https://b.example]}}")
-	f.Add(header + "images: [{name: a, go: ./a, env: [A=b]}]\ncomponents: [{name: a, manifests: [a], needs: [b]}, {name: b, builtin: cert-manager}]")
-	f.Add(header + "prepare: make\nfailOnRestart: true\ntests: [{chainsaw: a, config: b, values: [c]}, {run: d, junit: e, timeout: 1s, env: {A: 1}}]")
-	f.Add(header + "components: [{name: a, helm: {chart: 'oci://a', values: [b, {c: 1}], set: {d: '${E:-f}'}}, wait: [{kind: A, name: b}]}, {name: b, kustomize: 'go:a/b', overrides: {secretGenerator: [{name: a, files: [b=c]}]}}]\nprofiles: {p: {components: [{name: a, patch: [x]}]}}")
+	f.Add(header + "cluster: {nodes: [{taints: [a=b:NoSchedule], capacity: {cpu: 1}}], apiServerFlags: [--v=2], " +
+		"mirrors: {a.example: [https://b.example]}}")
+	f.Add(header + "images: [{name: a, go: ./a, env: [A=b]}]\n" +
+		"components: [{name: a, manifests: [a], needs: [b]}, {name: b, builtin: cert-manager}]")
+	f.Add(header + "prepare: make\nfailOnRestart: true\n" +
+		"tests: [{chainsaw: a, config: b, values: [c]}, {run: d, junit: e, timeout: 1s, env: {A: 1}}]")
+	f.Add(header + "components: [{name: a, helm: {chart: 'oci://a', values: [b, {c: 1}], set: {d: '${E:-f}'}}, " +
+		"wait: [{kind: A, name: b}]}, {name: b, kustomize: 'go:a/b', overrides: {secretGenerator: [{name: a, files: [b=c]}]}}]\n" +
+		"profiles: {p: {components: [{name: a, patch: [x]}]}}")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := os.WriteFile(filepath.Join(dir, config.FileName), []byte(text), 0o644); err != nil {

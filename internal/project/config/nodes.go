@@ -29,9 +29,12 @@ type Node struct {
 
 // Taint is as in a Node's spec.
 type Taint struct {
-	Key    string `json:"key" doc:"The taint's key"`
-	Value  string `json:"value" doc:"The taint's value"`
-	Effect string `json:"effect" form:"effect" doc:"What it does to pods that do not tolerate it"`
+	// The taint's key.
+	Key string `json:"key"`
+	// The taint's value.
+	Value string `json:"value"`
+	// What it does to pods that do not tolerate it.
+	Effect string `json:"effect" form:"effect"`
 }
 
 // nodes reads a count, or a list with an item for each node.

@@ -60,12 +60,18 @@ type Delivery struct {
 
 // SSH says how to log in to the nodes. What is empty is left to ssh's own configuration.
 type SSH struct {
-	Hosts      []string `json:"hosts" doc:"The nodes to log in to; by default each one's external address, or else its internal one"`
-	User       string   `json:"user" doc:"The user to log in as"`
-	Port       int      `json:"port" doc:"The port of the nodes' SSH server"`
-	Identity   string   `json:"identity" doc:"A private key's file"`
-	KnownHosts string   `json:"knownHosts" doc:"A file with the nodes' host keys"`
-	Ctr        string   `json:"ctr" doc:"The shell command that stands for <ctr> on a node, such as <sudo k3s ctr>"`
+	// The nodes to log in to; by default each one's external address, or else its internal one.
+	Hosts []string `json:"hosts"`
+	// The user to log in as.
+	User string `json:"user"`
+	// The port of the nodes' SSH server.
+	Port int `json:"port"`
+	// A private key's file.
+	Identity string `json:"identity"`
+	// A file with the nodes' host keys.
+	KnownHosts string `json:"knownHosts"`
+	// The shell command that stands for `ctr` on a node, such as `sudo k3s ctr`.
+	Ctr string `json:"ctr"`
 }
 
 // chooseProvider returns the file without the keys that its provider does not

@@ -177,6 +177,7 @@ func structSchema(value reflect.Value) Schema {
 			continue
 		}
 		key := Key{name, fieldSchema(field, value.FieldByIndex(field.Index))}
+		key.Description = descriptions()[value.Type().Name()+"."+field.Name]
 		if readers := providerKeys[name]; readers != nil && value.Type() == reflect.TypeFor[clusterEntry]() {
 			key.Description += " Only for `" + strings.Join(readers, "` and `") + "`."
 		}
@@ -197,9 +198,6 @@ func fieldSchema(field reflect.StructField, value reflect.Value) Schema {
 		schema = listOf(formSchema(name))
 	default:
 		schema = formSchema(name)
-	}
-	if doc := field.Tag.Get("doc"); doc != "" {
-		schema.Description = strings.NewReplacer("<", "`", ">", "`").Replace(doc) + "."
 	}
 	if !value.IsZero() {
 		schema.Default = value.Interface()

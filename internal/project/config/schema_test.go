@@ -127,7 +127,8 @@ func TestTheRepositorysOwnFilesAreValid(t *testing.T) {
 			}
 			return err
 		})
-		if t.Logf("%s: %d", root, checked); err != nil || checked == 0 {
+		t.Logf("%s: %d", root, checked)
+		if err != nil || checked == 0 {
 			t.Errorf("found nothing to check in %s: %v", root, err)
 		}
 	}

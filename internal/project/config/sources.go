@@ -62,13 +62,19 @@ type Generator struct {
 
 // Wait selects objects that something other than seatrial creates.
 type Wait struct {
-	APIVersion string         `json:"apiVersion" doc:"The objects' group and version, where the kind is not enough"`
-	Kind       string         `json:"kind" required:"true" doc:"The objects' kind"`
-	Namespace  string         `json:"namespace" doc:"The objects' namespace"`
-	Name       string         `json:"name" doc:"One object's name"`
-	Selector   string         `json:"selector" doc:"A label selector, such as <app=adaptor>"`
-	Condition  string         `json:"condition" doc:"A condition that must be true, in place of readiness"`
-	At         input.Position `json:"-"`
+	// The objects' group and version, where the kind is not enough.
+	APIVersion string `json:"apiVersion"`
+	// The objects' kind.
+	Kind string `json:"kind" required:"true"`
+	// The objects' namespace.
+	Namespace string `json:"namespace"`
+	// One object's name.
+	Name string `json:"name"`
+	// A label selector, such as `app=adaptor`.
+	Selector string `json:"selector"`
+	// A condition that must be true, in place of readiness.
+	Condition string         `json:"condition"`
+	At        input.Position `json:"-"`
 }
 
 // IsLocal reports whether the path names a file or folder as it stands.

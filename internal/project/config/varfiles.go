@@ -71,7 +71,8 @@ func readTOML(file, text string) (map[string]string, error) {
 	var table map[string]any
 	if _, err := toml.Decode(text, &table); err != nil {
 		syntax, _ := errors.AsType[toml.ParseError](err)
-		return nil, input.Errorf(input.Position{File: file, Line: syntax.Position.Line}, `invalid TOML; write each name once, as NAME = "value"`)
+		at := input.Position{File: file, Line: syntax.Position.Line}
+		return nil, input.Errorf(at, `invalid TOML; write each name once, as NAME = "value"`)
 	}
 	variables := map[string]string{}
 	flatten(variables, "", table)

@@ -23,9 +23,12 @@ func loadWith(t *testing.T, text string, options config.Options) (*config.Config
 
 func TestAVariablesValueStaysWhatItIs(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		value := rapid.OneOf(rapid.StringMatching(`[ -~\n]{1,12}`), rapid.SampledFrom([]string{"010", "null", "1.10", "true", "7", "${B}", "a: b"})).Draw(r, "value")
-		got, err := loadWith(t, "tests:\n- run: echo ${A} ${UNSET}\n  env:\n    PLAIN: ${A}\n    MORE: '$${A} ${NONE:-d} ${A}'\n", config.Options{Variables: map[string]string{"A": value}})
-		if err != nil || got.Tests[0].Env["PLAIN"] != value || got.Tests[0].Env["MORE"] != "${A} d "+value || got.Tests[0].Run != "echo ${A} ${UNSET}" {
+		tricky := rapid.SampledFrom([]string{"010", "null", "1.10", "true", "7", "${B}", "a: b"})
+		value := rapid.OneOf(rapid.StringMatching(`[ -~\n]{1,12}`), tricky).Draw(r, "value")
+		const text = "tests:\n- run: echo ${A} ${UNSET}\n  env:\n    PLAIN: ${A}\n    MORE: '$${A} ${NONE:-d} ${A}'\n"
+		got, err := loadWith(t, text, config.Options{Variables: map[string]string{"A": value}})
+		if err != nil || got.Tests[0].Env["PLAIN"] != value || got.Tests[0].Env["MORE"] != "${A} d "+value ||
+			got.Tests[0].Run != "echo ${A} ${UNSET}" {
 			r.Fatalf("got %+v, %v", got, err)
 		}
 	})
@@ -66,11 +69,12 @@ profiles:
 
 func TestPropertiesFiles(t *testing.T) {
 	for text, want := range map[string]string{
-		".env\ufeff# note\r\nexport A=1 # one\r\nB = \"x\\ny\" # two\nC='$raw\\n\nmore'\nD=a#b\nE=": `map["A":"1" "B":"x\ny" "C":"$raw\\n\nmore" "D":"a#b" "E":""]`,
-		".tomlA = 1\nB = ['x', 'y']\n[t]\nC = true":                                                 `map["A":"1" "B":"x,y" "t.C":"true"]`,
-		".envA=1\nhunter2":        `.env:2: write NAME=value`,
-		".envA=\"hunter2":         `.env:1: the quote around the value of A is not closed`,
-		".tomlA = 1\nB = hunter2": `.toml:2: invalid TOML`,
+		".env\ufeff# note\r\nexport A=1 # one\r\nB = \"x\\ny\" # two\nC='$raw\\n\nmore'\nD=a#b\nE=": `map["A":"1" "B":"x\ny" ` +
+			`"C":"$raw\\n\nmore" "D":"a#b" "E":""]`,
+		".tomlA = 1\nB = ['x', 'y']\n[t]\nC = true": `map["A":"1" "B":"x,y" "t.C":"true"]`,
+		".envA=1\nhunter2":                          `.env:2: write NAME=value`,
+		".envA=\"hunter2":                           `.env:1: the quote around the value of A is not closed`,
+		".tomlA = 1\nB = hunter2":                   `.toml:2: invalid TOML`,
 	} {
 		extension := regexp.MustCompile(`^\.(env|toml)`).FindString(text)
 		file := filepath.Join(t.TempDir(), "p"+extension)

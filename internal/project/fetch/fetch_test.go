@@ -77,7 +77,8 @@ func TestFailedDownloads(t *testing.T) {
 			url, _ := serve(t, c.statuses...)
 			fetcher := Fetcher{Cache: t.TempDir()}
 			_, _, err := fetcher.URL(t.Context(), config.Path{Name: url, SHA256: c.sha256})
-			if _, isMistake := errors.AsType[*input.Error](err); err == nil || !strings.Contains(err.Error(), c.want) || isMistake != c.wantMistake {
+			_, isMistake := errors.AsType[*input.Error](err)
+			if err == nil || !strings.Contains(err.Error(), c.want) || isMistake != c.wantMistake {
 				t.Errorf("got %#v", err)
 			}
 			if _, cached := fetcher.Cached(url); cached {

@@ -42,7 +42,8 @@ func TestMistakesHaveAPlace(t *testing.T) {
 }
 
 func TestListsAreFlattenedAndAnchorsFollowed(t *testing.T) {
-	objects, err := objectsIn("\ufeffapiVersion: v1\r\nkind: List\r\nitems:\r\n- &a {apiVersion: v1, kind: A}\r\n- {<<: *a, kind: B}\r\n---\r\n")
+	const list = "\ufeffapiVersion: v1\r\nkind: List\r\nitems:\r\n- &a {apiVersion: v1, kind: A}\r\n- {<<: *a, kind: B}\r\n---\r\n"
+	objects, err := objectsIn(list)
 	if err != nil || len(objects) != 2 {
 		t.Fatalf("got %v, %v", objects, err)
 	}
@@ -52,7 +53,8 @@ func TestListsAreFlattenedAndAnchorsFollowed(t *testing.T) {
 }
 
 func values(depth int) *rapid.Generator[any] {
-	texts := rapid.OneOf(rapid.StringMatching(`[ -~]{0,8}`), rapid.SampledFrom([]string{"yes", "no", "1.10", "010", "null", "2026-01-01", "a\nb"}))
+	tricky := rapid.SampledFrom([]string{"yes", "no", "1.10", "010", "null", "2026-01-01", "a\nb"})
+	texts := rapid.OneOf(rapid.StringMatching(`[ -~]{0,8}`), tricky)
 	choices := []*rapid.Generator[any]{texts.AsAny(), rapid.Int64().AsAny(), rapid.Bool().AsAny()}
 	if depth > 0 {
 		choices = append(choices,
@@ -76,7 +78,10 @@ func TestWhatKubernetesWritesIsReadBack(t *testing.T) {
 }
 
 func TestAnyTextGivesObjectsOrAnInputError(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"kind: ", "apiVersion: v1", "List", "items:", "\n", "  ", "- ", "&a ", "*a", "<<: ", "{", "}", "[", "]", "---", "? ", "!!int ", "'", "\t", "\x00", "\xff", "x"})
+	pieces := rapid.SampledFrom([]string{
+		"kind: ", "apiVersion: v1", "List", "items:", "\n", "  ", "- ", "&a ", "*a", "<<: ",
+		"{", "}", "[", "]", "---", "? ", "!!int ", "'", "\t", "\x00", "\xff", "x",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		_, err := objectsIn(strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), ""))
 		if _, isInput := errors.AsType[*Error](err); err != nil && (!isInput || !strings.HasPrefix(err.Error(), "f.yaml")) {
