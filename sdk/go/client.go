@@ -79,7 +79,8 @@ func Apply(t testing.TB, c client.Client, namespace string, files ...string) []*
 			}
 			err := c.Get(t.Context(), client.ObjectKeyFromObject(object), object.DeepCopy())
 			isNew := err != nil && client.IgnoreNotFound(err) == nil
-			if err := c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("seatrial-test"), client.ForceOwnership); err != nil {
+			desired := client.ApplyConfigurationFromUnstructured(object)
+			if err := c.Apply(t.Context(), desired, client.FieldOwner("seatrial-test"), client.ForceOwnership); err != nil {
 				t.Fatalf("%s: %s %s: %v", file, object.GetKind(), object.GetName(), err)
 			}
 			if applied = append(applied, object); isNew {

@@ -67,9 +67,12 @@ func (e *Environment) hold() error {
 	if e.User != "" {
 		args = append(args, "--as="+e.User)
 	}
-	cmd := exec.Command(cmp.Or(os.Getenv("SEATRIAL"), "seatrial"), append(append(args, e.Args...), "--", cmp.Or(e.Dir, nearestProject()))...)
+	args = append(args, e.Args...)
+	args = append(args, "--", cmp.Or(e.Dir, nearestProject()))
+	cmd := exec.Command(cmp.Or(os.Getenv("SEATRIAL"), "seatrial"), args...)
 	var progress bytes.Buffer
-	if cmd.Stderr = &progress; e.Progress != nil {
+	cmd.Stderr = &progress
+	if e.Progress != nil {
 		cmd.Stderr = io.MultiWriter(&progress, e.Progress)
 	}
 	lifeline, inputErr := cmd.StdinPipe()
@@ -86,7 +89,10 @@ func (e *Environment) hold() error {
 	}
 	line, _ := bufio.NewReader(output).ReadBytes('\n')
 	if err := json.Unmarshal(line, &e.variables); err != nil {
-		return cmp.Or(e.Stop(), errors.New("seatrial did not describe the environment"))
+		if err := e.Stop(); err != nil {
+			return err
+		}
+		return errors.New("seatrial did not describe the environment")
 	}
 	return nil
 }
@@ -94,7 +100,8 @@ func (e *Environment) hold() error {
 // Stop deletes an environment that Start made, and leaves one that it joined.
 func (e *Environment) Stop() error {
 	stop := e.stop
-	if e.stop, e.variables = nil, nil; stop == nil {
+	e.stop, e.variables = nil, nil
+	if stop == nil {
 		return nil
 	}
 	return stop()
@@ -123,7 +130,8 @@ func (e *Environment) kubeconfig(user string) (string, error) {
 	if e.variables == nil {
 		return "", errors.New("seatrial: call Start first")
 	}
-	if user = cmp.Or(user, e.User); user == "" {
+	user = cmp.Or(user, e.User)
+	if user == "" {
 		return e.variables["KUBECONFIG"], nil
 	}
 	folder := e.variables["SEATRIAL_USERS"]

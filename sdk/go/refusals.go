@@ -11,7 +11,8 @@ import (
 )
 
 // lackedRight is the API server's wording, in JSON or protobuf.
-var lackedRight = regexp.MustCompile(`User \\?"([^"\\]+)\\?" cannot (\w+) resource \\?"([^"\\]+)\\?" in API group \\?"([^"\\]*)\\?"(?: in the namespace \\?"([^"\\]+))?`)
+var lackedRight = regexp.MustCompile(`User \\?"([^"\\]+)\\?" cannot (\w+) resource \\?"([^"\\]+)\\?" ` +
+	`in API group \\?"([^"\\]*)\\?"(?: in the namespace \\?"([^"\\]+))?`)
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
@@ -40,7 +41,10 @@ func logRefusals(t testing.TB) func(http.RoundTripper) http.RoundTripper {
 				if len(parts[5]) > 0 {
 					where = "in " + string(parts[5])
 				}
-				refusals.Store(fmt.Sprintf("the user %s was forbidden to %s %s %s; its role needs {apiGroups: [%[5]q], resources: [%[3]s], verbs: [%[2]s]}", parts[1], parts[2], parts[3], where, parts[4]), true)
+				user, verb, resource, group := parts[1], parts[2], parts[3], parts[4]
+				rule := fmt.Sprintf("{apiGroups: [%q], resources: [%s], verbs: [%s]}", group, resource, verb)
+				message := fmt.Sprintf("the user %s was forbidden to %s %s %s; its role needs %s", user, verb, resource, where, rule)
+				refusals.Store(message, true)
 			}
 			return response, err
 		})

@@ -49,7 +49,8 @@ func TestWaitsSeeChangesWithAndWithoutTheRightToWatch(t *testing.T) {
 		err := seatrial.Wait(t.Context(), waiter, settings, func() bool {
 			// Changed only once the wait has seen the old state.
 			if settings.Data["mode"] == "slow" {
-				check(writer.Patch(t.Context(), stored, client.RawPatch(types.MergePatchType, []byte(`{"data": {"mode": null, "speed": "high"}}`))))
+				patch := client.RawPatch(types.MergePatchType, []byte(`{"data": {"mode": null, "speed": "high"}}`))
+				check(writer.Patch(t.Context(), stored, patch))
 			}
 			return settings.Data["speed"] == "high"
 		})
@@ -84,11 +85,14 @@ func (f failed) Log(args ...any) { *f.log += fmt.Sprint(args...) }
 func TestAFailedTestIsToldTheMissingRule(t *testing.T) {
 	var logged string
 	t.Run("forbidden", func(t *testing.T) {
-		if err := env.Client(failed{t, &logged}, "reader").List(t.Context(), &corev1.SecretList{}, client.InNamespace("default")); !apierrors.IsForbidden(err) {
+		reader := env.Client(failed{t, &logged}, "reader")
+		if err := reader.List(t.Context(), &corev1.SecretList{}, client.InNamespace("default")); !apierrors.IsForbidden(err) {
 			t.Errorf("got %v", err)
 		}
 	})
-	if want := `the user reader was forbidden to list secrets in default; its role needs {apiGroups: [""], resources: [secrets], verbs: [list]}`; logged != want {
+	const want = `the user reader was forbidden to list secrets in default; ` +
+		`its role needs {apiGroups: [""], resources: [secrets], verbs: [list]}`
+	if logged != want {
 		t.Errorf("got %q", logged)
 	}
 }
@@ -97,7 +101,8 @@ func TestAnUnknownUserListsTheKnown(t *testing.T) {
 	if _, err := env.Config("alice"); !strings.HasSuffix(fmt.Sprint(err), "the users are: reader, writer") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := (&seatrial.Environment{Dir: env.Dir, User: "alice"}).Start(); !strings.HasSuffix(fmt.Sprint(err), "the users are: writer, reader") {
+	unknownUser := &seatrial.Environment{Dir: env.Dir, User: "alice"}
+	if _, err := unknownUser.Start(); !strings.HasSuffix(fmt.Sprint(err), "the users are: writer, reader") {
 		t.Errorf("got %v", err)
 	}
 }

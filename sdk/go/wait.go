@@ -95,7 +95,8 @@ func (f *follower) getAndWatch(ctx context.Context) (bool, error) {
 	}
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(f.empty.GroupVersionKind())
-	changes, err := f.client.Watch(ctx, list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: from}}, client.InNamespace(f.key.Namespace), client.MatchingFields{"metadata.name": f.key.Name})
+	changes, err := f.client.Watch(ctx, list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: from}},
+		client.InNamespace(f.key.Namespace), client.MatchingFields{"metadata.name": f.key.Name})
 	if err != nil {
 		return false, nil //nolint:nilerr // Reading again will do.
 	}

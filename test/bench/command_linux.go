@@ -27,11 +27,11 @@ func execute(ctx context.Context, dir, proof, program string, args ...string) (r
 		output, err = cmd.CombinedOutput()
 		return err
 	})
-	if err == nil && !strings.Contains(string(output), proof) {
-		err = fmt.Errorf("it did not print %q", proof)
-	}
 	if err != nil {
 		return result, fmt.Errorf("%s: %w\n%s", cmd, err, output)
+	}
+	if !strings.Contains(string(output), proof) {
+		return result, fmt.Errorf("%s: it did not print %q\n%s", cmd, proof, output)
 	}
 	result.peakMB = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 	return result, nil
@@ -55,11 +55,15 @@ func (b *bench) project(lines string) (string, error) {
 }
 
 // whileUp does work on a folder's environment, and returns the seconds that `up` took.
-func (b *bench) whileUp(ctx context.Context, dir string, work func() error) (float64, error) {
+func (b *bench) whileUp(ctx context.Context, dir string, work func() error) (seconds float64, err error) {
+	// Even a failed `up` may leave a cluster.
+	defer func() {
+		_, downErr := execute(context.WithoutCancel(ctx), dir, "", b.seatrial, "down")
+		err = errors.Join(err, downErr)
+	}()
 	up, err := execute(ctx, dir, "start cluster", b.seatrial, "up")
-	if err == nil {
-		err = work()
+	if err != nil {
+		return 0, err
 	}
-	_, downErr := execute(context.WithoutCancel(ctx), dir, "", b.seatrial, "down")
-	return up.seconds, errors.Join(err, downErr)
+	return up.seconds, work()
 }

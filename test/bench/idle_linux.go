@@ -25,18 +25,27 @@ var pss = regexp.MustCompile(`(?m)^Pss: +(\d+) kB`)
 // idle measures all processes of a bare cluster, over a window after it has settled.
 func (b *bench) idle(ctx context.Context) ([]row, error) {
 	dir, err := b.project("")
-	var memory, cpu series
-	for run := 0; err == nil && run < b.runs; run++ {
-		_, err = b.whileUp(ctx, dir, func() error {
-			var before, after usage
-			err := errors.Join(before.readAfter(ctx, settling), after.readAfter(ctx, window))
-			memory, cpu = append(memory, after.megabytes), append(cpu, 100*float64(after.cpu-before.cpu)/float64(window))
-			fmt.Fprintf(os.Stderr, "%d of %d: idle, %.0f MB, %.1f%%\n", run+1, b.runs, memory[run], cpu[run])
-			return err
-		})
-	}
 	if err != nil {
 		return nil, err
+	}
+	var memory, cpu series
+	for run := range b.runs {
+		_, err := b.whileUp(ctx, dir, func() error {
+			var before, after usage
+			if err := before.readAfter(ctx, settling); err != nil {
+				return err
+			}
+			if err := after.readAfter(ctx, window); err != nil {
+				return err
+			}
+			memory = append(memory, after.megabytes)
+			cpu = append(cpu, 100*float64(after.cpu-before.cpu)/float64(window))
+			fmt.Fprintf(os.Stderr, "%d of %d: idle, %.0f MB, %.1f%%\n", run+1, b.runs, memory[run], cpu[run])
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	return []row{memory.row("PSS", "MB").atMost(memory.median(), 450), cpu.row("CPU", "% of a core").atMost(cpu.median(), 3)}, nil
 }

@@ -24,7 +24,11 @@ func (s series) row(what, unit string) row {
 }
 
 func (r row) atMost(value, target float64) row {
-	r.verdict = fmt.Sprintf("target %.3g: %s", target, map[bool]string{true: "met", false: "MISSED"}[value <= target])
+	outcome := "MISSED"
+	if value <= target {
+		outcome = "met"
+	}
+	r.verdict = fmt.Sprintf("target %.3g: %s", target, outcome)
 	return r
 }
 

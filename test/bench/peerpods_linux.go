@@ -17,7 +17,8 @@ func (b *bench) peerpods(ctx context.Context) ([]row, error) {
 	if _, err := own.run(ctx); err != nil { // to warm the caches
 		return nil, err
 	}
-	all, rows, err := b.inTurn(ctx, own, timing("kind", ".", green, b.seatrial, "test", example, "--provider=kind", "--kind-image="+b.kindImage))
+	onKind := timing("kind", ".", green, b.seatrial, "test", example, "--provider=kind", "--kind-image="+b.kindImage)
+	all, rows, err := b.inTurn(ctx, own, onKind)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,8 @@ func (b *bench) edit(ctx context.Context) (rows []row, err error) {
 	var all []series
 	_, err = b.whileUp(ctx, dir, func() (err error) {
 		all, rows, err = b.inTurn(ctx,
-			afterEdit(timing("seatrial test", dir, "objects changed", b.seatrial, "test", "--suite=webhook", "--include-test-regex=^slot$")),
+			afterEdit(timing("seatrial test", dir, "objects changed",
+				b.seatrial, "test", "--suite=webhook", "--include-test-regex=^slot$")),
 			afterEdit(timing("go build", dir, "", "go", "build", "-o", filepath.Join(b.dir, "webhook"), "./cmd/webhook")))
 		return err
 	})

@@ -21,13 +21,19 @@ spec:
 // smallProject returns a project with that many tests.
 func (b *bench) smallProject(settings string, tests int) (string, error) {
 	dir, err := b.project(settings)
-	for i := 0; err == nil && i < tests; i++ {
+	if err != nil {
+		return "", err
+	}
+	for i := range tests {
 		folder := filepath.Join(dir, fmt.Sprint(i))
-		if err = os.Mkdir(folder, 0o700); err == nil {
-			err = os.WriteFile(filepath.Join(folder, "chainsaw-test.yaml"), fmt.Appendf(nil, smallTest, i), 0o600)
+		if err := os.Mkdir(folder, 0o700); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(filepath.Join(folder, "chainsaw-test.yaml"), fmt.Appendf(nil, smallTest, i), 0o600); err != nil {
+			return "", err
 		}
 	}
-	return dir, err
+	return dir, nil
 }
 
 // onFreshCluster keeps a contender from paying for the namespaces that another left to be deleted.
@@ -83,11 +89,12 @@ func (b *bench) scale(ctx context.Context) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		contenders = append(contenders, b.onFreshCluster(dir, contender{fmt.Sprint(tests, " tests"), func(ctx context.Context) (float64, error) {
+		measure := func(ctx context.Context) (float64, error) {
 			result, err := execute(ctx, dir, fmt.Sprint(tests, " passed"), b.seatrial, "test", "--parallel=4")
 			memory[i] = append(memory[i], result.peakMB)
 			return result.seconds, err
-		}}))
+		}
+		contenders = append(contenders, b.onFreshCluster(dir, contender{fmt.Sprint(tests, " tests"), measure}))
 	}
 	all, rows, err := b.inTurn(ctx, contenders...)
 	if err != nil {

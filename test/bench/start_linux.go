@@ -49,7 +49,10 @@ func (b *bench) startKind(context.Context) (float64, error) {
 	name, kubeconfig := filepath.Base(b.dir), filepath.Join(b.dir, "kind.kubeconfig")
 	peer := cluster.NewProvider()
 	seconds, err := timed(func() error {
-		return peer.Create(name, cluster.CreateWithNodeImage(b.kindImage), cluster.CreateWithKubeconfigPath(kubeconfig), cluster.CreateWithWaitForReady(5*time.Minute))
+		return peer.Create(name,
+			cluster.CreateWithNodeImage(b.kindImage),
+			cluster.CreateWithKubeconfigPath(kubeconfig),
+			cluster.CreateWithWaitForReady(5*time.Minute))
 	})
 	return seconds, errors.Join(err, peer.Delete(name, kubeconfig))
 }

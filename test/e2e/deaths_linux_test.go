@@ -13,7 +13,8 @@ func TestAClusterDiesInTheBackground(t *testing.T) {
 	die := func(role string) {
 		s.noteCgroups()
 		supervisor := s.inRole("supervisor")
-		if s.inRole(role).signal(syscall.SIGKILL); !supervisor.exits() {
+		s.inRole(role).signal(syscall.SIGKILL)
+		if !supervisor.exits() {
 			t.Fatalf("the supervisor outlived the %s", role)
 		}
 	}

@@ -49,21 +49,13 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			if len(tree) < 3 {
 				t.Fatalf("found only %v beneath seatrial", tree)
 			}
-			for _, p := range tree {
-				if p.name == c.victim {
-					_ = unix.PidfdSendSignal(p.fd, c.signal, nil, 0)
-				}
-			}
+			signalByName(tree, c.victim, c.signal)
 			_ = cmd.Process.Signal(c.signal)
-			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != c.status {
+			_ = cmd.Wait()
+			if cmd.ProcessState.ExitCode() != c.status {
 				t.Errorf("%v, want status %d", cmd.ProcessState, c.status)
 			}
-			for _, p := range tree {
-				if !p.exits() {
-					t.Errorf("%s is still running", p.name)
-					_ = unix.PidfdSendSignal(p.fd, syscall.SIGKILL, nil, 0)
-				}
-			}
+			wantAllToExit(t, tree)
 			if mounts, _ := os.ReadFile("/proc/self/mountinfo"); strings.Contains(string(mounts), home) {
 				t.Errorf("a mount is left:\n%s", mounts)
 			}
@@ -71,6 +63,25 @@ func TestNothingIsLeftBehind(t *testing.T) {
 				t.Errorf("%v is left", left)
 			}
 		})
+	}
+}
+
+func signalByName(processes []watched, name string, signal syscall.Signal) {
+	for _, p := range processes {
+		if p.name == name {
+			_ = unix.PidfdSendSignal(p.fd, signal, nil, 0)
+		}
+	}
+}
+
+// wantAllToExit kills the processes that do not exit.
+func wantAllToExit(t *testing.T, processes []watched) {
+	t.Helper()
+	for _, p := range processes {
+		if !p.exits() {
+			t.Errorf("%s is still running", p.name)
+			_ = unix.PidfdSendSignal(p.fd, syscall.SIGKILL, nil, 0)
+		}
 	}
 }
 
@@ -88,7 +99,8 @@ func startBusyProject(t *testing.T, home, until string) *exec.Cmd {
 	}
 	t.Cleanup(func() { _ = cmd.Process.Kill() })
 	for lines := bufio.NewScanner(progress); lines.Scan(); {
-		if t.Log(lines.Text()); strings.Contains(lines.Text(), until) {
+		t.Log(lines.Text())
+		if strings.Contains(lines.Text(), until) {
 			go func() { _, _ = io.Copy(io.Discard, progress) }()
 			return cmd
 		}

@@ -26,7 +26,8 @@ type browser struct {
 }
 
 func openBrowser(t testing.TB) *browser {
-	cmd := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars",
+	cmd := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic",
+		"--no-first-run", "--hide-scrollbars",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir())
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
@@ -69,7 +70,11 @@ func (b *browser) await(wanted func(devToolsMessage) bool) map[string]any {
 	for {
 		var message devToolsMessage
 		text, err := b.answers.ReadBytes(0)
-		if err != nil || json.Unmarshal(text[:len(text)-1], &message) != nil || message.Error != nil || message.Result["exceptionDetails"] != nil {
+		if err != nil {
+			b.t.Fatalf("Chromium: %v %s", err, text)
+		}
+		err = json.Unmarshal(text[:len(text)-1], &message)
+		if err != nil || message.Error != nil || message.Result["exceptionDetails"] != nil {
 			b.t.Fatalf("Chromium: %v %s", err, text)
 		}
 		if wanted(message) {
@@ -96,9 +101,11 @@ func (b *browser) evaluate(script string) string {
 
 // look shows the page in a colour scheme, and saves a picture in $SEATRIAL_TEST_SCREENSHOTS if that is set.
 func (b *browser) look(scheme string) {
-	b.call("Emulation.setEmulatedMedia", map[string]any{"features": []any{map[string]string{"name": "prefers-color-scheme", "value": scheme}}})
+	feature := map[string]string{"name": "prefers-color-scheme", "value": scheme}
+	b.call("Emulation.setEmulatedMedia", map[string]any{"features": []any{feature}})
 	picture := must(base64.StdEncoding.DecodeString(b.call("Page.captureScreenshot", map[string]any{})["data"].(string)))
-	if err := os.WriteFile(filepath.Join(cmp.Or(os.Getenv("SEATRIAL_TEST_SCREENSHOTS"), b.t.TempDir()), b.t.Name()+"-"+scheme+".png"), picture, 0o600); err != nil {
+	dir := cmp.Or(os.Getenv("SEATRIAL_TEST_SCREENSHOTS"), b.t.TempDir())
+	if err := os.WriteFile(filepath.Join(dir, b.t.Name()+"-"+scheme+".png"), picture, 0o600); err != nil {
 		b.t.Error(err)
 	}
 }

@@ -33,7 +33,8 @@ func TestMachineAgreesWithChainsaw(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(folder.dir, ".chainsaw.yaml")); err != nil {
 				flags = append([]string{"--parallel=12"}, flags...) // It idles for 5 s after each test.
 			}
-			output, status := project.run(folder.dir, append([]string{"run", project.dir, "--", program, "test", "--no-color"}, flags...)...)
+			args := append([]string{"run", project.dir, "--", program, "test", "--no-color"}, flags...)
+			output, status := project.run(folder.dir, args...)
 			got := map[string][]string{}
 			for _, parts := range chainsawVerdict.FindAllStringSubmatch(output, -1) {
 				got[parts[2]] = append(got[parts[2]], map[string]string{"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}[parts[1]])
@@ -58,12 +59,14 @@ func TestMachineRunsChainsawsExamples(t *testing.T) {
 	dir, notCopied := filepath.Join(os.Getenv("SEATRIAL_SHARED"), "chainsaw"), ""
 	if _, err := os.Stat(dir); err != nil {
 		module := must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/kyverno/chainsaw").Output())
+		dir = filepath.Join(strings.TrimSpace(string(module)), "testdata", "e2e")
 		// These need kind, or public images that really run.
-		dir, notCopied = filepath.Join(strings.TrimSpace(string(module)), "testdata", "e2e"), "^examples/(assertion-tree|dynamic-clusters|proxy|wait)"
+		notCopied = "^examples/(assertion-tree|dynamic-clusters|proxy|wait)"
 	}
 	// In a network of its own, so that the images that the examples name are not pulled.
 	cmd := exec.Command("unshare", "--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh", clustertest.Binary(t), "test", "examples",
-		"--config=config.yaml", "--values=values.yaml", "--set=env=poc", "--set=clusterDirectory=my-cluster", "--set-string=image.tag=01", "--exclude-test-regex="+notCopied)
+		"--config=config.yaml", "--values=values.yaml", "--set=env=poc", "--set=clusterDirectory=my-cluster",
+		"--set-string=image.tag=01", "--exclude-test-regex="+notCopied)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SEATRIAL_HOME="+t.TempDir())
 	if output, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("\n42 passed in ")) {
 		t.Errorf("%v:\n%s", err, output)

@@ -48,7 +48,8 @@ func TestMachineHoldsAHundredPodsAndForgetsFiveHundred(t *testing.T) {
 	node := findNode(t, home)
 	round := func(pods int) {
 		start := time.Now()
-		seatrial("kubectl", "create", "deployment", "many", "--image=example.com/app", fmt.Sprint("--replicas=", pods), "--", "/app", "wait")
+		seatrial("kubectl", "create", "deployment", "many", "--image=example.com/app", fmt.Sprint("--replicas=", pods),
+			"--", "/app", "wait")
 		seatrial("kubectl", "wait", "--timeout=10m", fmt.Sprint("--for=jsonpath={.status.readyReplicas}=", pods), "deployment/many")
 		t.Logf("%d pods ready in %s, holding %+v", pods, time.Since(start).Round(time.Second/10), measure(node))
 		seatrial("kubectl", "delete", "--timeout=10m", "--cascade=foreground", "deployment/many")
@@ -77,7 +78,8 @@ func TestMachineHoldsAHundredPodsAndForgetsFiveHundred(t *testing.T) {
 		round(100)
 	}
 	after := settle(func(now usage) bool { return now.within(before) })
-	if t.Logf("before %+v, after %+v", before, after); !after.within(before) {
+	t.Logf("before %+v, after %+v", before, after)
+	if !after.within(before) {
 		t.Error("the node has grown")
 	}
 }

@@ -210,16 +210,21 @@ func (p peerCluster) seatrial(t *testing.T, c differentialCase) tool {
 		if err != nil || step != stepInstall {
 			return output, err
 		}
-		for _, pattern := range c.says("warns") {
-			if !regexp.MustCompile("warning: .*" + pattern).MatchString(output) {
-				t.Errorf("seatrial does not warn of %q:\n%s", pattern, output)
-			}
-		}
+		wantWarnings(t, output, c.says("warns"))
 		output, err = p.command(dir, p.binary, "install", "--kubeconfig", p.kubeconfig)
 		if err == nil && !strings.Contains(output, "unchanged") {
 			return output, errors.New("a second install changed something")
 		}
 		return output, err
+	}
+}
+
+func wantWarnings(t *testing.T, output string, patterns []string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		if !regexp.MustCompile("warning: .*" + pattern).MatchString(output) {
+			t.Errorf("seatrial does not warn of %q:\n%s", pattern, output)
+		}
 	}
 }
 
@@ -266,7 +271,8 @@ func (c differentialCase) write(t *testing.T, dir, step string) {
 	}
 	files := c.archive.Files
 	if c.has("templates/") && !c.has("Chart.yaml") {
-		files = append(slices.Clone(files), txtar.File{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: operator, version: 1.0.0}")})
+		chart := txtar.File{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: operator, version: 1.0.0}")}
+		files = append(slices.Clone(files), chart)
 	}
 	for _, file := range files {
 		var text strings.Builder

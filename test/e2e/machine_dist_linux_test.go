@@ -70,7 +70,8 @@ func TestMachineInstalledBinariesRunAnExample(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := publicDir(t)
 			withOwnMounts(t, dir, script, variables)
-			runScripts(t, testscript.Params{Files: []string{"testdata/machine/installed.txtar"}}, append(slices.Clip(variables), "INSTALLED="+dir)...)
+			params := testscript.Params{Files: []string{"testdata/machine/installed.txtar"}}
+			runScripts(t, params, append(slices.Clip(variables), "INSTALLED="+dir)...)
 		})
 	}
 }

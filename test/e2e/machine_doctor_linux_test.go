@@ -24,17 +24,20 @@ mkdir theirs && export SEATRIAL_HOME=$PWD/theirs && ` + asNobody + doctor,
 			want:   []string{"AppArmor restricts them", "apparmor_restrict_unprivileged_userns=0", "state folder off", "permission denied"},
 		},
 		"a newuidmap that is not setuid": {
-			script: withSubordinateIDs + `mkdir tools && cp "$(command -v newuidmap)" "$(command -v newgidmap)" tools && chmod 755 tools/* &&
+			script: withSubordinateIDs + `mkdir tools && cp "$(command -v newuidmap)" "$(command -v newgidmap)" tools && ` +
+				`chmod 755 tools/* &&
 export SEATRIAL_HOME=/dev/null && ` + asNobody + doctor,
 			status: 3,
 			want:   []string{"user namespaces ok", "overlayfs ok", "nftables ok", "user ids off", "must be setuid root"},
 		},
 		"low limits": {
-			script: `mkdir -p a/b c/d e/f && ` + asNobody + `unshare --user --map-root-user sh -c 'cd /proc/sys/user && echo 0 >max_user_namespaces && echo 3 >max_inotify_watches &&
+			script: `mkdir -p a/b c/d e/f && ` + asNobody + `unshare --user --map-root-user sh -c ` +
+				`'cd /proc/sys/user && echo 0 >max_user_namespaces && echo 3 >max_inotify_watches &&
 cd "$HOME"; ` + doctor + `; ./seatrial test --watch; echo 0 >/proc/sys/user/max_inotify_instances; ./seatrial test --watch'`,
 			status: 3,
 			want: []string{
-				"user namespaces off", "sysctl -w user.max_user_namespaces=", "inotify off only 3 watches", "your 3 inotify watches are used up",
+				"user namespaces off", "sysctl -w user.max_user_namespaces=",
+				"inotify off only 3 watches", "your 3 inotify watches are used up",
 				"sysctl -w user.max_inotify_watches=524288", "--watch-ignore", "your 0 inotify instances are used up",
 			},
 		},

@@ -76,13 +76,16 @@ func TestMachineRunsImagesThatSwitchUsers(t *testing.T) {
 	}
 	setUp := "cp " + debian + "/servers.yaml . && printf %s '" + serversProject + "' | sed s,ROOT," + debian + "/root, >seatrial.yaml && "
 	// What the cluster's other users own can be pruned too.
-	const runAndPrune = `sh -c './seatrial run -- true && ./seatrial cache prune && find .cache/seatrial/layers -mindepth 3 | wc -l | sed s/^/left=/'`
+	const runAndPrune = `sh -c './seatrial run -- true && ./seatrial cache prune && ` +
+		`find .cache/seatrial/layers -mindepth 3 | wc -l | sed s/^/left=/'`
 	runOnMachine(t, map[string]machineCase{
 		"root":            {script: setUp + "chown -R 0:0 . && " + runAndPrune, want: []string{"ok install servers", "left=0"}},
 		"subordinate ids": {script: setUp + withSubordinateIDs + asNobody + runAndPrune, want: []string{"ok install servers", "left=0"}},
 		"one id": {
-			script: setUp + withOneID + asNobody + `sh -c './seatrial up; ./seatrial run -- sh -c "until kubectl events --for pod/nginx | grep SingleUserID; do :; done"; ./seatrial doctor; ./seatrial down'`,
-			want:   []string{"cannot become ready", "the container main tried to switch users", "--add-subuids", "user ids off"},
+			script: setUp + withOneID + asNobody + `sh -c './seatrial up; ` +
+				`./seatrial run -- sh -c "until kubectl events --for pod/nginx | grep SingleUserID; do :; done"; ` +
+				`./seatrial doctor; ./seatrial down'`,
+			want: []string{"cannot become ready", "the container main tried to switch users", "--add-subuids", "user ids off"},
 		},
 	})
 }
@@ -95,17 +98,25 @@ sed -i 's,dir: rootfs.*}],dockerfile: Dockerfile\, context: rootfs\, args: {WORD
 ./seatrial run -- kubectl exec server -- /app cat /proc/1/environ && ./seatrial run -- true &&
 echo 'COPY missing /' >>Dockerfile && ./seatrial up`
 	runOnMachine(t, map[string]machineCase{
-		"podman": {script: script, status: 3, want: []string{"WORD=sesame", ", unchanged", "cannot build the image example.com/app: podman build failed", "missing"}},
+		"podman": {
+			script: script,
+			status: 3,
+			want:   []string{"WORD=sesame", ", unchanged", "cannot build the image example.com/app: podman build failed", "missing"},
+		},
 	})
 }
 
 func TestMachineWithAFullDisk(t *testing.T) {
-	const script = `chown -R 0:0 . && mkdir .cache && mount -t tmpfs -o size=SIZE tmpfs .cache && { ./seatrial run -- true; echo "status=$?"; } &&
+	const script = `chown -R 0:0 . && mkdir .cache && mount -t tmpfs -o size=SIZE tmpfs .cache && ` +
+		`{ ./seatrial run -- true; echo "status=$?"; } &&
 mount -o remount,size=200m .cache && ./seatrial run -- echo recovered`
 	cases := map[string]machineCase{}
 	// The program is about 9 MB: it fits nowhere, or in the store but not unpacked.
 	for name, size := range map[string]string{"storing": "2m", "unpacking": "13m"} {
-		cases[name] = machineCase{script: strings.Replace(script, "SIZE", size, 1), want: []string{"example.com/app", "is full", "cache prune", "status=3", "recovered"}}
+		cases[name] = machineCase{
+			script: strings.Replace(script, "SIZE", size, 1),
+			want:   []string{"example.com/app", "is full", "cache prune", "status=3", "recovered"},
+		}
 	}
 	runOnMachine(t, cases)
 }

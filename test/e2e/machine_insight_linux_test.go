@@ -20,7 +20,8 @@ func TestMachineExamplesAreCoveredAndPassWithMinimalRoles(t *testing.T) {
 	} {
 		t.Run(variables[0], func(t *testing.T) {
 			t.Parallel()
-			runScripts(t, testscript.Params{Files: []string{"testdata/machine/minimal.txtar"}}, append(variables, "PATTERN="+strings.ReplaceAll(variables[1][len("RESOURCE="):], "/", "."))...)
+			pattern := strings.ReplaceAll(variables[1][len("RESOURCE="):], "/", ".")
+			runScripts(t, testscript.Params{Files: []string{"testdata/machine/minimal.txtar"}}, append(variables, "PATTERN="+pattern)...)
 		})
 	}
 }

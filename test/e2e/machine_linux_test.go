@@ -73,7 +73,8 @@ func TestMachineUsers(t *testing.T) {
 func TestMachineLimitsMemory(t *testing.T) {
 	const eat = `./seatrial run -- sh -c 'kubectl run hungry --image=example.com/app --restart=Never --override-type=strategic \
   --overrides="{\"spec\":{\"containers\":[{\"name\":\"hungry\",\"resources\":{\"limits\":{\"memory\":\"64Mi\"}}}]}}" -- eat &&
-  kubectl wait --for=jsonpath={..terminated.reason} pod/hungry && kubectl get pod hungry && kubectl events --for pod/hungry' && ./seatrial doctor`
+  kubectl wait --for=jsonpath={..terminated.reason} pod/hungry && kubectl get pod hungry && ` +
+		`kubectl events --for pod/hungry' && ./seatrial doctor`
 	runOnMachine(t, map[string]machineCase{
 		"with a cgroup": {script: "chown -R 0:0 . && " + eat, want: []string{"OOMKilled", "memory limits ok"}},
 		"without one": {
@@ -88,7 +89,8 @@ func TestMachineAddressIsReachedFromPods(t *testing.T) {
 	const script = `unshare --net sh -ec 'ip link set lo up; ip address add 192.0.2.1/32 dev lo
 echo 192.0.2.1 server.example >hosts; mount --bind hosts /etc/hosts
 rootfs/app serve >/dev/null 2>&1 & trap "kill $!" EXIT
-` + asNobody + `./seatrial run -- sh -c "kubectl exec server -- /app get http://server.example:8080; kubectl exec server -- /app ask 192.0.2.1:8080"'`
+` + asNobody + `./seatrial run -- sh -c "kubectl exec server -- /app get http://server.example:8080; ` +
+		`kubectl exec server -- /app ask 192.0.2.1:8080"'`
 	host, _ := os.Hostname()
 	runOnMachine(t, map[string]machineCase{"by name": {script: script, want: []string{"hello from " + host, "datagram from " + host}}})
 }
@@ -106,7 +108,8 @@ func runOnMachine(t *testing.T, cases map[string]machineCase) {
 			cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "SEATRIAL_BUILDER=none"}
 			cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 			output, _ := cmd.CombinedOutput()
-			if t.Logf("%s", output); cmd.ProcessState.ExitCode() != c.status {
+			t.Logf("%s", output)
+			if cmd.ProcessState.ExitCode() != c.status {
 				t.Errorf("%v, want status %d", cmd.ProcessState, c.status)
 			}
 			for _, want := range c.want {

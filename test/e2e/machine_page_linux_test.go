@@ -39,13 +39,16 @@ spec:
               metadata: {name: one, labels: {counted: ""}}
               data: {note: "</script><script>document.title='run'</script>{{script}}", copy: open-sesame}
         - assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: tally, namespace: default}, data: {count: "1"}}}
-        - script: {content: "kubectl rollout restart deployment/tally -n default && kubectl rollout status deployment/tally -n default && false", timeout: 1m}
+        - script:
+            content: kubectl rollout restart deployment/tally -n default && kubectl rollout status deployment/tally -n default && false
+            timeout: 1m
 `
 
 func TestMachinePageShowsARun(t *testing.T) {
 	project := sharedProject{binary: clustertest.Binary(t), dir: t.TempDir(), home: t.TempDir()}
 	for name, text := range map[string]string{
-		"seatrial.yaml": fmt.Sprintf("apiVersion: seatrial/v1\nimages: [{name: example.com/app, go: %q}]\ncomponents: [{name: tally, manifests: [%q]}]",
+		"seatrial.yaml": fmt.Sprintf("apiVersion: seatrial/v1\nimages: [{name: example.com/app, go: %q}]\n"+
+			"components: [{name: tally, manifests: [%q]}]",
 			must(filepath.Abs("testdata/app")), must(filepath.Abs("testdata/tally.yaml"))),
 		"chainsaw-test.yaml": pageTests,
 	} {
@@ -66,17 +69,21 @@ func TestMachinePageShowsARun(t *testing.T) {
 	b := openBrowser(t)
 	b.load(file)
 	for scheme, paper := range map[string]string{"light": "rgb(255, 255, 255)", "dark": "rgb(17, 22, 28)"} {
-		if b.look(scheme); b.evaluate(`getComputedStyle(document.body).backgroundColor`) != paper {
+		b.look(scheme)
+		if b.evaluate(`getComputedStyle(document.body).backgroundColor`) != paper {
 			t.Errorf("the page is not %s", scheme)
 		}
 	}
-	if got := b.evaluate(`[...document.querySelectorAll("h2")].map((h) => h.textContent).join()`); got != "Failures,Set-up,Coverage,Permissions,Tests" {
+	const sections = `[...document.querySelectorAll("h2")].map((h) => h.textContent).join()`
+	if got := b.evaluate(sections); got != "Failures,Set-up,Coverage,Permissions,Tests" {
 		t.Errorf("the sections are %s", got)
 	}
-	b.evaluate(`Promise.all([...document.querySelectorAll(".moment details")].map((d) => new Promise((done) => { d.addEventListener("toggle", () => done()); d.open = true })))`)
+	b.evaluate(`Promise.all([...document.querySelectorAll(".moment details")]` +
+		`.map((d) => new Promise((done) => { d.addEventListener("toggle", () => done()); d.open = true })))`)
 	text := b.evaluate(`document.querySelector("details.test").innerText`)
 	for _, want := range []string{
-		`<img src=x onerror=`, `</script><script>document.title='run'</script>{{script}}`, `data.copy: "(secret)"`, "<b>counted</b> 1 (secret)",
+		`<img src=x onerror=`, `</script><script>document.title='run'</script>{{script}}`,
+		`data.copy: "(secret)"`, "<b>counted</b> 1 (secret)",
 		"default/tally\nupdate ConfigMap default/tally\ndata.count: \"0\" → \"1\"", "ScalingReplicaSet", "after the write",
 	} {
 		if !strings.Contains(text, want) {
@@ -86,7 +93,9 @@ func TestMachinePageShowsARun(t *testing.T) {
 	if strings.Contains(text, "of-the-other-test") {
 		t.Errorf("the failed test has another's write:\n%s", text)
 	}
-	if got := b.evaluate(`[document.title.split(":")[0], document.querySelectorAll("img, main script, .moment b").length, performance.getEntriesByType("resource").length].join()`); got != "Failed,0,0" {
+	const counts = `[document.title.split(":")[0], document.querySelectorAll("img, main script, .moment b").length, ` +
+		`performance.getEntriesByType("resource").length].join()`
+	if got := b.evaluate(counts); got != "Failed,0,0" {
 		t.Errorf("title, foreign elements and requests: %s", got)
 	}
 }
@@ -97,10 +106,12 @@ func longPage(t testing.TB) string {
 	var happenings []event.TimelineEntry
 	for i := range 1000 {
 		name, started := fmt.Sprint("test-", i), run.Started.Add(time.Duration(i)*time.Second)
-		run.Results = append(run.Results, event.Result{Name: name, Namespace: name, Verdict: event.Passed, Started: started, Elapsed: time.Second})
+		result := event.Result{Name: name, Namespace: name, Verdict: event.Passed, Started: started, Elapsed: time.Second}
+		run.Results = append(run.Results, result)
 		for j := range 50 {
 			happenings = append(happenings, event.TimelineEntry{
-				Time: started.Add(time.Duration(j) * time.Millisecond), Kind: event.WriteEntry, Namespace: name, Source: "operator", Message: "update Widget " + name,
+				Time: started.Add(time.Duration(j) * time.Millisecond), Kind: event.WriteEntry,
+				Namespace: name, Source: "operator", Message: "update Widget " + name,
 				Changes: []event.Change{{Path: "status.size", Before: fmt.Sprint(j), After: fmt.Sprint(j + 1)}},
 			})
 		}
@@ -116,12 +127,14 @@ func longPage(t testing.TB) string {
 func TestMachineLongPageBuildsOnlyWhatIsOpen(t *testing.T) {
 	b := openBrowser(t)
 	b.load(longPage(t))
-	const state = `[document.querySelector("details.test summary").textContent.match(/test-\d+?(?=1.0 s)/), ...["details.test", ".moment"].map((s) => document.querySelectorAll(s).length)].join()`
+	const state = `[document.querySelector("details.test summary").textContent.match(/test-\d+?(?=1.0 s)/), ` +
+		`...["details.test", ".moment"].map((s) => document.querySelectorAll(s).length)].join()`
 	if got := b.evaluate(state); got != "test-998,301,50" {
 		t.Errorf("first test, tests and moments: %s", got)
 	}
 	b.evaluate(`const search = document.querySelector("[type=search]"); search.value = "TEST-777"; search.oninput();
-		const found = document.querySelector("section:last-child details"); new Promise((done) => { found.addEventListener("toggle", () => done()); found.open = true })`)
+		const found = document.querySelector("section:last-child details"); ` +
+		`new Promise((done) => { found.addEventListener("toggle", () => done()); found.open = true })`)
 	if got := b.evaluate(state); got != "test-998,2,100" {
 		t.Errorf("after a search: %s", got)
 	}

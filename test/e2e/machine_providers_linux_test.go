@@ -28,11 +28,13 @@ const kindImageVariable = "SEATRIAL_TEST_KIND_IMAGE"
 func TestMachineKind(t *testing.T) {
 	tool := filepath.Join(os.Getenv("SEATRIAL_SHARED"), "tools", "offline-kind")
 	if _, err := os.Stat(tool); err != nil || os.Getenv(kindImageVariable) != "" {
-		runScripts(t, testscript.Params{Files: []string{"testdata/machine/kind.txtar"}}, "KIND_IMAGE="+os.Getenv(kindImageVariable), "DOCKER_HOST="+os.Getenv("DOCKER_HOST"))
+		params := testscript.Params{Files: []string{"testdata/machine/kind.txtar"}}
+		runScripts(t, params, "KIND_IMAGE="+os.Getenv(kindImageVariable), "DOCKER_HOST="+os.Getenv("DOCKER_HOST"))
 		return
 	}
 	// That engine has no network, so the example's modules are fetched first.
-	cmd := exec.Command("sh", "-c", `go mod download -C ../../examples/peerpods && "$0" build && "$0" run "$1" -test.run='^TestMachineKind$'`, tool, must(os.Executable()))
+	const script = `go mod download -C ../../examples/peerpods && "$0" build && "$0" run "$1" -test.run='^TestMachineKind$'`
+	cmd := exec.Command("sh", "-c", script, tool, must(os.Executable()))
 	cmd.Env = append(os.Environ(), kindImageVariable+"=offline-kind/node:v1.34.3", "SEATRIAL_TEST_BINARY="+clustertest.Binary(t))
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v:\n%s", err, output)
@@ -45,16 +47,22 @@ func TestMachineExistingClusters(t *testing.T) {
 	dir := t.TempDir()
 	go serveSSH(listener, dir)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	runScripts(t, testscript.Params{Files: []string{"testdata/machine/ssh.txtar", "testdata/machine/peerpods.txtar"}}, "SSH_PORT="+port, "SSH_DIR="+dir)
+	params := testscript.Params{Files: []string{"testdata/machine/ssh.txtar", "testdata/machine/peerpods.txtar"}}
+	runScripts(t, params, "SSH_PORT="+port, "SSH_DIR="+dir)
 }
 
 // serveSSH hands each connection to Debian's sshd, with the keys that a script has put in dir.
 func serveSSH(listener net.Listener, dir string) {
-	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
 		socket := must(conn.(*net.TCPConn).File())
 		// It insists on /run/sshd, which it gets in a mount namespace of its own.
-		cmd := exec.Command("unshare", "--mount", "sh", "-c", `mount -t tmpfs tmpfs /run && mkdir /run/sshd && exec /usr/sbin/sshd -i -f /dev/null -h "$0/host" `+
-			`-o "AuthorizedKeysFile $0/user.pub" -o "StrictModes no" -o "UsePAM yes" -o "PermitRootLogin prohibit-password"`, dir)
+		cmd := exec.Command("unshare", "--mount", "sh", "-c",
+			`mount -t tmpfs tmpfs /run && mkdir /run/sshd && exec /usr/sbin/sshd -i -f /dev/null -h "$0/host" `+
+				`-o "AuthorizedKeysFile $0/user.pub" -o "StrictModes no" -o "UsePAM yes" -o "PermitRootLogin prohibit-password"`, dir)
 		cmd.Stdin, cmd.Stdout = socket, socket
 		go func() { _, _, _ = cmd.Run(), socket.Close(), conn.Close() }()
 	}
@@ -62,13 +70,19 @@ func serveSSH(listener net.Listener, dir string) {
 
 func TestMachineBuildsForTheNodesArchitecture(t *testing.T) {
 	target, registry := startProject(t), startRegistry(t)
-	foreign := map[bool]string{true: "amd64", false: "arm64"}[runtime.GOARCH == "arm64"]
+	foreign := "arm64"
+	if runtime.GOARCH == "arm64" {
+		foreign = "amd64"
+	}
 	kubeconfig, _ := target.run(target.dir, "kubeconfig")
 	dir := t.TempDir()
 	for file, text := range map[string]string{
-		"target.conf":   kubeconfig,
-		"node.yaml":     "{apiVersion: v1, kind: Node, metadata: {name: far}, status: {nodeInfo: {operatingSystem: linux, architecture: " + foreign + "}}}",
-		"seatrial.yaml": fmt.Sprintf("{apiVersion: seatrial/v1, cluster: {provider: existing, kubeconfig: target.conf, registry: '%s/public'}, images: [{name: app, go: %s/app}]}", registry, target.dir),
+		"target.conf": kubeconfig,
+		"node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: far}, " +
+			"status: {nodeInfo: {operatingSystem: linux, architecture: " + foreign + "}}}",
+		"seatrial.yaml": fmt.Sprintf("{apiVersion: seatrial/v1, "+
+			"cluster: {provider: existing, kubeconfig: target.conf, registry: '%s/public'}, "+
+			"images: [{name: app, go: %s/app}]}", registry, target.dir),
 	} {
 		_ = os.WriteFile(filepath.Join(dir, file), []byte("---\n"+text), 0o600)
 	}

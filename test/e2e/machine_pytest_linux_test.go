@@ -14,7 +14,8 @@ import (
 func TestMachineMergesPytestsCases(t *testing.T) {
 	project := sharedProject{binary: clustertest.Binary(t), dir: t.TempDir(), home: filepath.Join(t.TempDir(), "it's a home")}
 	for name, text := range map[string]string{
-		"seatrial.yaml": "apiVersion: seatrial/v1\ntests: [{name: sdk, run: pytest-3 -q -k size; pytest-3 -q -k nodes}, {name: own, run: pytest-3 -q -k nodes --junitxml=own.xml}]",
+		"seatrial.yaml": "apiVersion: seatrial/v1\ntests: [{name: sdk, run: pytest-3 -q -k size; pytest-3 -q -k nodes}, " +
+			"{name: own, run: pytest-3 -q -k nodes --junitxml=own.xml}]",
 		"test_sdk.py": `import subprocess
 import pytest
 

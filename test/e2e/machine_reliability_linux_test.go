@@ -21,7 +21,8 @@ try() { ./seatrial "$@" 2>&1; echo "$1=$?"; }
 `
 	runOnMachine(t, map[string]machineCase{
 		"state": {
-			script: strings.ReplaceAll(prelude+`cat /dev/zero >DISK/filler; try up; try test; echo "left:$(find DISK -type f ! -name filler)."
+			script: strings.ReplaceAll(prelude+`cat /dev/zero >DISK/filler; try up; try test; `+
+				`echo "left:$(find DISK -type f ! -name filler)."
 fill; try up; try down; rm DISK/filler*; try up
 fill; try test; try status; try down; rm DISK/filler*; echo "left:$(find DISK -type f)."; try test`, "DISK", ".local"),
 			want: []string{
@@ -30,8 +31,9 @@ fill; try test; try status; try down; rm DISK/filler*; echo "left:$(find DISK -t
 			},
 		},
 		"artifacts": {
-			script: strings.ReplaceAll(prelude+`try up; cat /dev/zero >DISK/filler; try test --artifacts out; rm DISK/filler; echo "left:$(ls out)."; try test --artifacts out; tail -1 out/junit.xml`, "DISK", "out"),
-			want:   []string{"cannot write the report", "junit.xml is full", "test=3 left:.", "test=0 </testsuites>"},
+			script: strings.ReplaceAll(prelude+`try up; cat /dev/zero >DISK/filler; try test --artifacts out; rm DISK/filler; `+
+				`echo "left:$(ls out)."; try test --artifacts out; tail -1 out/junit.xml`, "DISK", "out"),
+			want: []string{"cannot write the report", "junit.xml is full", "test=3 left:.", "test=0 </testsuites>"},
 		},
 	})
 }

@@ -90,7 +90,8 @@ func dropIncomparable(value any) {
 	case map[string]any:
 		for key, child := range value {
 			dropIncomparable(child)
-			if inner, isMap := child.(map[string]any); slices.Contains(incomparable, key) || key == "annotations" && isMap && len(inner) == 0 {
+			inner, isMap := child.(map[string]any)
+			if slices.Contains(incomparable, key) || key == "annotations" && isMap && len(inner) == 0 {
 				delete(value, key)
 			}
 		}

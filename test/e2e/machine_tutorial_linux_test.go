@@ -113,11 +113,10 @@ func (r *reader) read(path string) string {
 
 func (r *reader) write(file, text string) {
 	path := filepath.Join(r.dir, file)
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
-	if err == nil {
-		err = os.WriteFile(path, []byte(text), 0o600)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		r.Fatal(err)
 	}
-	if err != nil {
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		r.Fatal(err)
 	}
 }

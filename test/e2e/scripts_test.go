@@ -27,12 +27,15 @@ func runScripts(t *testing.T, params testscript.Params, variables ...string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shared := append(goVariables(t), "REPOSITORY="+repository, "REGISTRY="+startRegistry(t), "HOST_PORT="+startHostServer(t), "SEATRIAL_BUILDER=none")
+	shared := append(goVariables(t),
+		"REPOSITORY="+repository, "REGISTRY="+startRegistry(t), "HOST_PORT="+startHostServer(t), "SEATRIAL_BUILDER=none")
 	testscript.Run(t, testscript.Params{
 		Dir:                 params.Dir,
 		Files:               params.Files,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "expand": expand, "serve": serve, "pushchart": pushChart},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "expand": expand, "serve": serve, "pushchart": pushChart,
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = slices.Concat(env.Vars, shared, variables)
 			env.Setenv("PATH", filepath.Dir(binary)+string(filepath.ListSeparator)+env.Getenv("PATH"))

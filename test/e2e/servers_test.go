@@ -35,10 +35,12 @@ func must[T any](value T, err error) T {
 // second needs the login me:sesame.
 func startRegistry(t *testing.T) string {
 	root := t.TempDir()
-	build := exec.Command("sh", "-c", `go build -C testdata/app -o "$0/app" && echo from the registry >"$0/origin" && tar -c -C "$0" app origin`, root)
+	const script = `go build -C testdata/app -o "$0/app" && echo from the registry >"$0/origin" && tar -c -C "$0" app origin`
+	build := exec.Command("sh", "-c", script, root)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	image := must(mutate.AppendLayers(empty.Image, static.NewLayer(must(build.Output()), types.DockerUncompressedLayer)))
-	image = must(mutate.Config(image, v1.Config{Entrypoint: []string{"/app"}, Cmd: []string{"wait"}, User: "1000:2000", StopSignal: "SIGUSR1"}))
+	settings := v1.Config{Entrypoint: []string{"/app"}, Cmd: []string{"wait"}, User: "1000:2000", StopSignal: "SIGUSR1"}
+	image = must(mutate.Config(image, settings))
 
 	open := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -89,7 +91,8 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 
 // pushChart puts a chart into a registry as `helm push` does: pushchart ARCHIVE REFERENCE
 func pushChart(ts *testscript.TestScript, _ bool, args []string) {
-	chart := must(mutate.AppendLayers(empty.Image, static.NewLayer([]byte(ts.ReadFile(args[0])), "application/vnd.cncf.helm.chart.content.v1.tar+gzip")))
+	layer := static.NewLayer([]byte(ts.ReadFile(args[0])), "application/vnd.cncf.helm.chart.content.v1.tar+gzip")
+	chart := must(mutate.AppendLayers(empty.Image, layer))
 	chart = mutate.ConfigMediaType(mutate.MediaType(chart, types.OCIManifestSchema1), "application/vnd.cncf.helm.config.v1+json")
 	ts.Check(remote.Write(must(name.NewTag(args[1])), chart, remote.WithAuth(&authn.Basic{Username: "me", Password: "sesame"})))
 }

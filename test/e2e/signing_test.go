@@ -30,7 +30,9 @@ func TestASignedCertificateLogsIn(t *testing.T) {
 			Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageClientAuth},
 		},
 	}, metav1.CreateOptions{}))
-	request.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue}}
+	request.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{
+		{Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue},
+	}
 	must(requests.UpdateApproval(ctx, request.Name, request, metav1.UpdateOptions{}))
 
 	config := rest.AnonymousClientConfig(admin.REST)
@@ -38,7 +40,8 @@ func TestASignedCertificateLogsIn(t *testing.T) {
 		config.CertData, config.KeyData = must(requests.Get(ctx, request.Name, metav1.GetOptions{})).Status.Certificate, key
 		return len(config.CertData) > 0, nil
 	}))
-	review := must(must(kubernetes.NewForConfig(config)).AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))
+	reviews := must(kubernetes.NewForConfig(config)).AuthenticationV1().SelfSubjectReviews()
+	review := must(reviews.Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))
 	if got := review.Status.UserInfo.Username; got != "sdk-user" {
 		t.Errorf("logged in as %q", got)
 	}

@@ -27,7 +27,8 @@ images: [{name: example.com/app, go: TESTDATA/app}]
 components: [{name: server, manifests: [pod.yaml]}]
 forward: {web: pod/default/server:8080}
 `
-	smallPod    = "{apiVersion: v1, kind: Pod, metadata: {name: server}, spec: {containers: [{name: main, image: example.com/app, args: [serve]}]}}"
+	smallPod = "{apiVersion: v1, kind: Pod, metadata: {name: server}, " +
+		"spec: {containers: [{name: main, image: example.com/app, args: [serve]}]}}"
 	smallScript = `apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata: {name: small}

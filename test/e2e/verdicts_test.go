@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,7 +38,10 @@ var verdicts = map[string]struct{ ours, chainsaws string }{
 }
 
 // The limits are generous, so that only the operations that set their own time out.
-var patience = []string{"--apply-timeout=1m", "--assert-timeout=1m", "--error-timeout=1m", "--delete-timeout=1m", "--exec-timeout=1m", "--cleanup-timeout=1m"}
+var patience = []string{
+	"--apply-timeout=1m", "--assert-timeout=1m", "--error-timeout=1m",
+	"--delete-timeout=1m", "--exec-timeout=1m", "--cleanup-timeout=1m",
+}
 
 // verdictFolder is an unpacked archive.
 type verdictFolder struct {
@@ -63,7 +65,10 @@ func TestVerdicts(t *testing.T) {
 func startProject(t *testing.T) sharedProject {
 	p := sharedProject{binary: clustertest.Binary(t), dir: t.TempDir(), home: t.TempDir()}
 	settings := "apiVersion: seatrial/v1\ncluster: {egress: false}\nimages: [{name: example.com/app, go: ./app}]\n"
-	if err := errors.Join(os.WriteFile(filepath.Join(p.dir, "seatrial.yaml"), []byte(settings), 0o600), os.CopyFS(filepath.Join(p.dir, "app"), os.DirFS("testdata/app"))); err != nil {
+	if err := os.WriteFile(filepath.Join(p.dir, "seatrial.yaml"), []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.CopyFS(filepath.Join(p.dir, "app"), os.DirFS("testdata/app")); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -161,7 +166,8 @@ func (p sharedProject) checkOurVerdicts(t *testing.T, folder verdictFolder) {
 	for _, test := range written.Tests {
 		name := strings.Fields(test.Name)[0]
 		got[name] = append(got[name], test.Status)
-		if test.Status == "failed" && (folder.says[name] == "" || !regexp.MustCompile(folder.says[name]).MatchString(test.Failures[0].Message)) {
+		pattern := folder.says[name]
+		if test.Status == "failed" && (pattern == "" || !regexp.MustCompile(pattern).MatchString(test.Failures[0].Message)) {
 			t.Errorf("%s says:\n%s\nwant: %s", test.Name, test.Failures[0].Message, folder.says[name])
 		}
 	}

@@ -2,7 +2,7 @@ package e2e
 
 import (
 	"bufio"
-	"cmp"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,8 +59,10 @@ type watchedProject struct {
 func newWatchedProject(t *testing.T) *watchedProject {
 	p := &watchedProject{T: t, root: t.TempDir()}
 	p.save("project/seatrial.yaml", watchedSettings)
-	p.save("project/pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: greeter}, spec: {containers: [{name: main, image: example.com/greeter}]}}")
-	p.save("project/go.mod", "module example.com/greeter\ngo 1.26\nrequire example.com/words v0.0.0\nreplace example.com/words => ../words\n")
+	p.save("project/pod.yaml",
+		"{apiVersion: v1, kind: Pod, metadata: {name: greeter}, spec: {containers: [{name: main, image: example.com/greeter}]}}")
+	p.save("project/go.mod",
+		"module example.com/greeter\ngo 1.26\nrequire example.com/words v0.0.0\nreplace example.com/words => ../words\n")
 	p.save("project/main.go", greeter)
 	p.save("words/go.mod", "module example.com/words\ngo 1.26\n")
 	p.greet(`"hello"`)
@@ -70,7 +72,13 @@ func newWatchedProject(t *testing.T) *watchedProject {
 // save works as an editor does, by renaming.
 func (p *watchedProject) save(name, text string) {
 	path := filepath.Join(p.root, name)
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path+"~", []byte(text), 0o600), os.Rename(path+"~", path)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		p.Fatal(err)
+	}
+	if err := os.WriteFile(path+"~", []byte(text), 0o600); err != nil {
+		p.Fatal(err)
+	}
+	if err := os.Rename(path+"~", path); err != nil {
 		p.Fatal(err)
 	}
 }
@@ -114,9 +122,11 @@ func (p *watchedProject) expect(texts ...string) {
 			p.Fatalf("seatrial ended before it said %q", texts[0])
 		}
 		line := p.lines.Text()
-		if p.Log(line); strings.Contains(line, texts[0]) {
+		p.Log(line)
+		if strings.Contains(line, texts[0]) {
 			texts = texts[1:]
-		} else if strings.HasPrefix(line, "changed: ") || strings.HasPrefix(line, "waiting for changes") || strings.HasPrefix(line, "ok   start cluster") {
+		} else if strings.HasPrefix(line, "changed: ") || strings.HasPrefix(line, "waiting for changes") ||
+			strings.HasPrefix(line, "ok   start cluster") {
 			p.Fatalf("want %q first", texts[0])
 		}
 	}
@@ -126,7 +136,8 @@ func (p *watchedProject) expect(texts ...string) {
 func (p *watchedProject) stop(signal syscall.Signal) {
 	_ = p.cmd.Process.Signal(signal)
 	for p.lines.Scan() {
-		if p.Log(p.lines.Text()); strings.HasPrefix(p.lines.Text(), "error") {
+		p.Log(p.lines.Text())
+		if strings.HasPrefix(p.lines.Text(), "error") {
 			p.Error("the way to end a watch is no error")
 		}
 	}
@@ -186,12 +197,13 @@ func TestWatchRerunsOnSave(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.greet(`"meanwhile"`)
-	if err := cmp.Or(os.Remove(gate), held.Close()); err != nil {
+	if err := errors.Join(os.Remove(gate), held.Close()); err != nil {
 		t.Fatal(err)
 	}
 	// With nothing to read at the gate, that run fails.
 	p.expect("1 failed", "words/words.go", "says meanwhile", "1 passed", idle)
-	if report, _ := os.ReadFile(filepath.Join(p.root, "project/out/junit.xml")); strings.Count(string(report), "<testcase") != 1 || strings.Contains(string(report), "<failure") {
+	report, _ := os.ReadFile(filepath.Join(p.root, "project/out/junit.xml"))
+	if strings.Count(string(report), "<testcase") != 1 || strings.Contains(string(report), "<failure") {
 		t.Errorf("the report is not of the last run alone:\n%s", report)
 	}
 

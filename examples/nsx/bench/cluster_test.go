@@ -63,7 +63,11 @@ func connect(b *testing.B) *cluster {
 	b.Cleanup(func() {
 		defer watcher.Stop()
 		ctx, inNamespace := context.Background(), client.InNamespace(c.namespace)
-		must(b, errors.Join(api.DeleteAllOf(ctx, &v1alpha1.NSXServiceAccount{}, inNamespace), api.DeleteAllOf(ctx, &corev1.Service{}, inNamespace), api.Delete(ctx, namespace)))
+		must(b, errors.Join(
+			api.DeleteAllOf(ctx, &v1alpha1.NSXServiceAccount{}, inNamespace),
+			api.DeleteAllOf(ctx, &corev1.Service{}, inNamespace),
+			api.Delete(ctx, namespace),
+		))
 		c.awaitAll(0, nil)
 	})
 	return c
@@ -81,7 +85,8 @@ func (c *cluster) createAccounts(count int) {
 	group.SetLimit(8)
 	for i := range count {
 		group.Go(func() error {
-			return c.Create(c.b.Context(), &v1alpha1.NSXServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: fmt.Sprint("guest-", i)}})
+			metadata := metav1.ObjectMeta{Namespace: c.namespace, Name: fmt.Sprint("guest-", i)}
+			return c.Create(c.b.Context(), &v1alpha1.NSXServiceAccount{ObjectMeta: metadata})
 		})
 	}
 	must(c.b, group.Wait())

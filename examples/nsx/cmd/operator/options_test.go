@@ -15,7 +15,8 @@ func parse(arguments ...string) (options, error) {
 
 func TestOptions(t *testing.T) {
 	got, err := parse("--cluster=domain-c8:1f", "--nsx-managers=a.example.com, b.example.com:8443", "--nsx-auth=bearer")
-	if _, bearer := got.nsx.Auth.(nsx.Bearer); err != nil || !bearer || !slices.Equal(got.nsx.Managers, []string{"a.example.com", "b.example.com:8443"}) {
+	_, bearer := got.nsx.Auth.(nsx.Bearer)
+	if err != nil || !bearer || !slices.Equal(got.nsx.Managers, []string{"a.example.com", "b.example.com:8443"}) {
 		t.Errorf("got %+v and error %v", got, err)
 	}
 }

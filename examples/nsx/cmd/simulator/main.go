@@ -44,7 +44,8 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	simulated := simulator.New(simulator.Login{Username: os.Getenv("NSX_USERNAME"), Password: os.Getenv("NSX_PASSWORD"), Token: os.Getenv("NSX_TOKEN")})
+	login := simulator.Login{Username: os.Getenv("NSX_USERNAME"), Password: os.Getenv("NSX_PASSWORD"), Token: os.Getenv("NSX_TOKEN")}
+	simulated := simulator.New(login)
 	failed := make(chan error, 2)
 	serve := func(listener net.Listener, handler http.Handler) {
 		failed <- (&http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}).Serve(listener)

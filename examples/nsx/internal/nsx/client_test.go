@@ -106,7 +106,8 @@ func TestSearchEscapesOperators(t *testing.T) {
 	client := server.Client(t)
 	for _, name := range []string{"domain-c8:1f", "a AND name:b", `*?"\/(){}[]^~!+=&|<>`} {
 		server.PlantAccount(name, "ours", name)
-		if found, err := client.SearchIdentities(t.Context(), nsx.Where("name", name)); err != nil || len(found) != 1 || found[0].Name != name {
+		found, err := client.SearchIdentities(t.Context(), nsx.Where("name", name))
+		if err != nil || len(found) != 1 || found[0].Name != name {
 			t.Errorf("%s: got %v and error %v", name, found, err)
 		}
 	}
@@ -127,7 +128,9 @@ func TestStaleRevision(t *testing.T) {
 
 func TestDeletingWhatIsGoneSucceeds(t *testing.T) {
 	client, ctx := simulatortest.Start(t).Client(t), t.Context()
-	if err := errors.Join(client.DeleteControlPlane(ctx, "a"), client.DeleteIdentity(ctx, "a"), client.DeleteCertificate(ctx, "a")); err != nil {
+	if err := errors.Join(
+		client.DeleteControlPlane(ctx, "a"), client.DeleteIdentity(ctx, "a"), client.DeleteCertificate(ctx, "a"),
+	); err != nil {
 		t.Error(err)
 	}
 	if _, err := client.Certificate(ctx, "a"); !nsx.IsNotFound(err) {

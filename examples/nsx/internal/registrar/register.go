@@ -15,10 +15,7 @@ const maxRereads = 2
 // and returns the control plane's node ID. If they do already, it writes nothing.
 func (c *Claim) Register(ctx context.Context, certificate string) (string, error) {
 	for rereads := 0; ; rereads++ {
-		err := c.ensureIdentity(ctx, certificate)
-		if err == nil {
-			err = c.ensureControlPlane(ctx, certificate)
-		}
+		err := c.ensureRegistered(ctx, certificate)
 		if err == nil {
 			return c.plane.NodeID, nil
 		}
@@ -29,6 +26,13 @@ func (c *Claim) Register(ctx context.Context, certificate string) (string, error
 			return "", err
 		}
 	}
+}
+
+func (c *Claim) ensureRegistered(ctx context.Context, certificate string) error {
+	if err := c.ensureIdentity(ctx, certificate); err != nil {
+		return err
+	}
+	return c.ensureControlPlane(ctx, certificate)
 }
 
 // Prune deletes the account's certificates that its identity does not use.

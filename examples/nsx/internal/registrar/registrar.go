@@ -45,7 +45,8 @@ func (r *Registrar) CheckVersion(ctx context.Context, rotating bool) error {
 	case release.LessThan(oldestVersion):
 		return fmt.Errorf("NSX %s is too old; upgrade it to %s or later", release, oldestVersion)
 	case rotating && release.LessThan(oldestRotatingVersion):
-		return fmt.Errorf("NSX %s is too old to rotate certificates; upgrade it to %s or later, or unset spec.enableCertRotation", release, oldestRotatingVersion)
+		return fmt.Errorf("NSX %s is too old to rotate certificates; upgrade it to %s or later, or unset spec.enableCertRotation",
+			release, oldestRotatingVersion)
 	}
 	return nil
 }

@@ -70,7 +70,10 @@ func (s *Simulator) State(account string) State {
 func (s *Simulator) Plant(account string, tags []Tag) {
 	s.update(func() {
 		certificate := s.add(Object{ResourceType: certificateType, DisplayName: account, Tags: tags})
-		s.add(Object{ResourceType: identityType, DisplayName: account, Name: account, NodeID: account, CertificateID: certificate.ID, Tags: tags})
+		s.add(Object{
+			ResourceType: identityType, DisplayName: account, Name: account, NodeID: account,
+			CertificateID: certificate.ID, Tags: tags,
+		})
 		s.add(Object{ResourceType: controlPlaneType, DisplayName: account, ID: account, NodeID: uuid.NewString(), Tags: tags})
 	})
 }

@@ -56,7 +56,8 @@ func mutatorFromEnvironment() (podwebhook.Mutator, error) {
 	}
 	slot := cmp.Or(os.Getenv("POD_VM_EXTENDED_RESOURCE"), podvm.DefaultSlotResource)
 	if !strings.Contains(slot, "/") || len(validation.IsQualifiedName(slot)) > 0 {
-		return podwebhook.Mutator{}, fmt.Errorf("POD_VM_EXTENDED_RESOURCE is %q; want a domain and a name, like %s", slot, podvm.DefaultSlotResource)
+		return podwebhook.Mutator{}, fmt.Errorf("POD_VM_EXTENDED_RESOURCE is %q; want a domain and a name, like %s",
+			slot, podvm.DefaultSlotResource)
 	}
 	return podwebhook.Mutator{RuntimeClass: class, SlotResource: corev1.ResourceName(slot)}, nil
 }

@@ -13,8 +13,11 @@ func TestMutatorFromEnvironment(t *testing.T) {
 		want        podwebhook.Mutator
 		wantError   string
 	}{
-		"defaults":            {want: podwebhook.Mutator{RuntimeClass: "kata-remote", SlotResource: "kata.peerpods.io/vm"}},
-		"both set":            {class: "remote", slot: "example.com/vm", want: podwebhook.Mutator{RuntimeClass: "remote", SlotResource: "example.com/vm"}},
+		"defaults": {want: podwebhook.Mutator{RuntimeClass: "kata-remote", SlotResource: "kata.peerpods.io/vm"}},
+		"both set": {
+			class: "remote", slot: "example.com/vm",
+			want: podwebhook.Mutator{RuntimeClass: "remote", SlotResource: "example.com/vm"},
+		},
 		"bad class":           {class: "Kata Remote", wantError: "TARGET_RUNTIMECLASS"},
 		"slot with no domain": {slot: "cpu", wantError: "POD_VM_EXTENDED_RESOURCE"},
 		"slot with no name":   {slot: "example.com/", wantError: "POD_VM_EXTENDED_RESOURCE"},

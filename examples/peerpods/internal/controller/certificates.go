@@ -26,7 +26,8 @@ func (r *reconciler) keepCertificates(ctx context.Context, config *v1alpha1.Peer
 		switch {
 		// NotFound comes of kinds that were removed after the client had learned of them.
 		case meta.IsNoMatchError(err) || apierrors.IsNotFound(err):
-			return problem(reasonCertManagerMissing, "The webhook needs a certificate, but the cluster has no kind %s of %s; install cert-manager",
+			return problem(reasonCertManagerMissing,
+				"The webhook needs a certificate, but the cluster has no kind %s of %s; install cert-manager",
 				desired.GetKind(), desired.GetAPIVersion())
 		case err != nil:
 			return failure(err)
@@ -47,16 +48,23 @@ func (r *reconciler) keepCertificates(ctx context.Context, config *v1alpha1.Peer
 // adoptSecret ties a Secret to the config, as cert-manager leaves its Secrets behind. It is not made the
 // controller, since cert-manager can be told to give that role to the Certificate.
 func (r *reconciler) adoptSecret(ctx context.Context, config *v1alpha1.PeerPodConfig, name string) error {
-	secret := secretNamed(config.Namespace, name)
-	err := r.client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
-	isConfig := func(owner metav1.OwnerReference) bool { return owner.UID == config.UID }
-	if err == nil && !slices.ContainsFunc(secret.OwnerReferences, isConfig) {
-		patch := client.StrategicMergeFrom(secret.DeepCopy())
-		if err = controllerutil.SetOwnerReference(config, secret, r.client.Scheme()); err == nil {
-			err = r.client.Patch(ctx, secret, patch)
-		}
-	}
+	err := r.addOwner(ctx, config, secretNamed(config.Namespace, name))
 	return wrap(client.IgnoreNotFound(err), "adopting Secret %s/%s", config.Namespace, name)
+}
+
+func (r *reconciler) addOwner(ctx context.Context, config *v1alpha1.PeerPodConfig, secret *metav1.PartialObjectMetadata) error {
+	if err := r.client.Get(ctx, client.ObjectKeyFromObject(secret), secret); err != nil {
+		return err
+	}
+	isConfig := func(owner metav1.OwnerReference) bool { return owner.UID == config.UID }
+	if slices.ContainsFunc(secret.OwnerReferences, isConfig) {
+		return nil
+	}
+	patch := client.StrategicMergeFrom(secret.DeepCopy())
+	if err := controllerutil.SetOwnerReference(config, secret, r.client.Scheme()); err != nil {
+		return err
+	}
+	return r.client.Patch(ctx, secret, patch)
 }
 
 func secretNamed(namespace, name string) *metav1.PartialObjectMetadata {

@@ -31,7 +31,8 @@ func (r *reconciler) keepDaemon(ctx context.Context, config *v1alpha1.PeerPodCon
 	}
 	desired, available := statusCount(set, "desiredNumberScheduled"), statusCount(set, "numberAvailable")
 	config.Status.DaemonNodes = int32(available)
-	if statusCount(set, "observedGeneration") < set.GetGeneration() || statusCount(set, "updatedNumberScheduled") < desired || available < desired {
+	statusIsStale := statusCount(set, "observedGeneration") < set.GetGeneration()
+	if statusIsStale || statusCount(set, "updatedNumberScheduled") < desired || available < desired {
 		return settings, waiting("RollingOut", "Waiting for the pods of %s", describe(set))
 	}
 	return settings, done("Available", "The daemon is available on each node that can run it")

@@ -25,12 +25,16 @@ import (
 // It replaces the content where server-side apply would merge. That could not take out a field that someone
 // added, and fails for good after some edits, such as of a Service's port. The API server stores nothing for
 // an update that comes to no change.
-func (r *reconciler) keep(ctx context.Context, config *v1alpha1.PeerPodConfig, desired *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (r *reconciler) keep(
+	ctx context.Context, config *v1alpha1.PeerPodConfig, desired *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	return r.keepWith(ctx, config, desired, carryRestart)
 }
 
 // keepOrDefer is keep, but creates the object only if it is due. One that is deferred has no status.
-func (r *reconciler) keepOrDefer(ctx context.Context, config *v1alpha1.PeerPodConfig, desired *unstructured.Unstructured, due bool) (*unstructured.Unstructured, error) {
+func (r *reconciler) keepOrDefer(
+	ctx context.Context, config *v1alpha1.PeerPodConfig, desired *unstructured.Unstructured, due bool,
+) (*unstructured.Unstructured, error) {
 	if !due {
 		if live, err := r.find(ctx, desired); live == nil {
 			return desired, err
@@ -55,7 +59,8 @@ func (r *reconciler) keepWith(ctx context.Context, config *v1alpha1.PeerPodConfi
 			}
 			overwrite(live, next)
 			if live.GetNamespace() != metav1.NamespaceNone {
-				live.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(config, v1alpha1.GroupVersion.WithKind("PeerPodConfig"))})
+				owner := metav1.NewControllerRef(config, v1alpha1.GroupVersion.WithKind("PeerPodConfig"))
+				live.SetOwnerReferences([]metav1.OwnerReference{*owner})
 			}
 			return err
 		})

@@ -58,7 +58,10 @@ func newCluster(t *testing.T, objects ...client.Object) *cluster {
 				c.deleted = append(c.deleted, describe(object))
 				return api.Delete(ctx, object)
 			},
-			SubResourcePatch: func(ctx context.Context, api client.Client, _ string, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+			SubResourcePatch: func(
+				ctx context.Context, api client.Client, _ string, object client.Object, patch client.Patch,
+				_ ...client.SubResourcePatchOption,
+			) error {
 				c.statusWrites++
 				return api.Status().Patch(ctx, object, patch)
 			},
@@ -103,7 +106,8 @@ func TestASecondPassIsSilent(t *testing.T) {
 			t.Errorf("limit %s: the first pass made %d status writes and %d events, want some of each", limit, writes, recorded)
 		}
 		if result := c.pass(); !result.IsZero() || c.statusWrites != writes || len(c.recorder.Events) != recorded {
-			t.Errorf("limit %s: the second pass returned %+v, with %d status writes and %d events", limit, result, c.statusWrites-writes, len(c.recorder.Events)-recorded)
+			t.Errorf("limit %s: the second pass returned %+v, with %d status writes and %d events",
+				limit, result, c.statusWrites-writes, len(c.recorder.Events)-recorded)
 		}
 	}
 }
@@ -115,7 +119,8 @@ func TestMissingCertManagerIsAConditionUntilItComes(t *testing.T) {
 	if result := c.pass(); result.RequeueAfter == 0 {
 		t.Error("cert-manager is not looked for again")
 	}
-	if webhook, slots := c.reason(config, v1alpha1.WebhookReady), c.reason(config, v1alpha1.SlotsReady); webhook != reasonCertManagerMissing || slots != "Advertised" {
+	webhook, slots := c.reason(config, v1alpha1.WebhookReady), c.reason(config, v1alpha1.SlotsReady)
+	if webhook != reasonCertManagerMissing || slots != "Advertised" {
 		t.Errorf("the webhook is %s and the slots are %s", webhook, slots)
 	}
 
@@ -136,7 +141,8 @@ func TestWithdrawalStartsWithTheRegistration(t *testing.T) {
 		}
 		c.deleted = nil
 		c.pass()
-		if !strings.HasPrefix(c.deleted[0], "MutatingWebhookConfiguration ") || !slices.Contains(c.deleted, "Service team/peerpodconfig-webhook") {
+		if !strings.HasPrefix(c.deleted[0], "MutatingWebhookConfiguration ") ||
+			!slices.Contains(c.deleted, "Service team/peerpodconfig-webhook") {
 			t.Errorf("deleted in this order: %q", c.deleted)
 		}
 		if err := c.client.Get(t.Context(), client.ObjectKeyFromObject(config), config); err == nil {
@@ -148,7 +154,8 @@ func TestWithdrawalStartsWithTheRegistration(t *testing.T) {
 func TestWithNoConfigSlotsAreSomeoneElses(t *testing.T) {
 	slots := corev1.ResourceList{podvm.DefaultSlotResource: resource.MustParse("3")}
 	c := newCluster(t, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}, Status: corev1.NodeStatus{Capacity: slots}})
-	if c.pass(); c.statusWrites > 0 || len(c.deleted) > 0 {
+	c.pass()
+	if c.statusWrites > 0 || len(c.deleted) > 0 {
 		t.Errorf("made %d status writes and deleted %q", c.statusWrites, c.deleted)
 	}
 }

@@ -16,7 +16,9 @@ import (
 
 // keepRegistration keeps the registration at the stage, with the CA that cert-manager injected. It never
 // goes back a stage: in an outage a peer pod is better refused than admitted without a slot.
-func (r *reconciler) keepRegistration(ctx context.Context, config *v1alpha1.PeerPodConfig, stage manifests.Stage) (*unstructured.Unstructured, error) {
+func (r *reconciler) keepRegistration(
+	ctx context.Context, config *v1alpha1.PeerPodConfig, stage manifests.Stage,
+) (*unstructured.Unstructured, error) {
 	at := func(stage manifests.Stage) *unstructured.Unstructured {
 		return manifests.Registration(config.Namespace, r.Namespace, stage)
 	}

@@ -90,8 +90,9 @@ func (r *reconciler) writeStatus(ctx context.Context, config *v1alpha1.PeerPodCo
 		{"op": "test", "path": "/metadata/uid", "value": config.UID},
 		{"op": "add", "path": "/status", "value": config.Status},
 	})
-	if err == nil {
-		err = r.client.Status().Patch(ctx, config, client.RawPatch(types.JSONPatchType, patch))
+	if err != nil {
+		return wrap(err, "encoding the status of PeerPodConfig %s", client.ObjectKeyFromObject(config))
 	}
+	err = r.client.Status().Patch(ctx, config, client.RawPatch(types.JSONPatchType, patch))
 	return wrap(client.IgnoreNotFound(err), "writing the status of PeerPodConfig %s", client.ObjectKeyFromObject(config))
 }

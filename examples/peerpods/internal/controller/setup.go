@@ -61,20 +61,29 @@ func CacheOptions() cache.Options {
 			&corev1.Node{}:            all,
 			&corev1.Secret{}:          all,
 			&corev1.ConfigMap{}:       all,
-			&nodev1.RuntimeClass{}:    {Label: labels.Everything(), Field: fields.OneTermEqualSelector("metadata.name", podvm.DefaultRuntimeClass)},
+			&nodev1.RuntimeClass{}: {
+				Label: labels.Everything(),
+				Field: fields.OneTermEqualSelector("metadata.name", podvm.DefaultRuntimeClass),
+			},
 		},
 	}
 }
 
 // Add adds the controller to a manager that was made with NewScheme and CacheOptions.
 func Add(mgr manager.Manager, installation Installation) error {
-	r := &reconciler{Installation: installation, client: mgr.GetClient(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(manifests.Operator)}
+	r := &reconciler{
+		Installation: installation,
+		client:       mgr.GetClient(),
+		live:         mgr.GetAPIReader(),
+		events:       mgr.GetEventRecorder(manifests.Operator),
+	}
 	always := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return wholeCluster })
 	ifUsed := handler.EnqueueRequestsFromMapFunc(r.requestsIfUsed)
 
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, time.Minute)
 	c, err := builder.ControllerManagedBy(mgr).
 		Named("peerpodconfig").
-		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, time.Minute)}).
+		WithOptions(controller.Options{RateLimiter: backoff}).
 		Watches(&v1alpha1.PeerPodConfig{}, always, builder.WithPredicates(predicate.Funcs{UpdateFunc: configChanged})).
 		Watches(&corev1.Node{}, always, builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeChanged})).
 		WatchesMetadata(&appsv1.DaemonSet{}, always).

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -56,7 +55,10 @@ func (r *reconciler) setSlots(ctx context.Context, reader client.Reader, slotsFo
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
 		if slots := slotsFor(node); !hasSlots(node.Status.Capacity, slots) || !hasSlots(node.Status.Allocatable, slots) {
-			first = cmp.Or(first, r.patchSlots(ctx, node, slots))
+			// One node that fails must not keep the others from their slots.
+			if err := r.patchSlots(ctx, node, slots); err != nil && first == nil {
+				first = err
+			}
 		}
 	}
 	return first
@@ -66,9 +68,10 @@ func (r *reconciler) setSlots(ctx context.Context, reader client.Reader, slotsFo
 func (r *reconciler) patchSlots(ctx context.Context, node *corev1.Node, slots *resource.Quantity) error {
 	resources := map[string]*resource.Quantity{podvm.DefaultSlotResource: slots}
 	patch, err := json.Marshal(map[string]any{"status": map[string]any{"capacity": resources, "allocatable": resources}})
-	if err == nil {
-		err = r.client.Status().Patch(ctx, node, client.RawPatch(types.MergePatchType, patch))
+	if err != nil {
+		return wrap(err, "encoding the slots of Node %s", node.Name)
 	}
+	err = r.client.Status().Patch(ctx, node, client.RawPatch(types.MergePatchType, patch))
 	return wrap(client.IgnoreNotFound(err), "setting the slots of Node %s", node.Name)
 }
 

@@ -41,15 +41,16 @@ func sameSlots(a, b corev1.ResourceList) bool {
 // requestsIfUsed passes over the Secrets and ConfigMaps that no config has a use for.
 func (r *reconciler) requestsIfUsed(ctx context.Context, object client.Object) []reconcile.Request {
 	name := object.GetName()
+	isNamedIn := func(spec *v1alpha1.PeerPodConfigSpec) bool {
+		return spec != nil && (name == spec.CloudSecretName || name == spec.ConfigMapName)
+	}
 	uses := func(config v1alpha1.PeerPodConfig) bool {
-		return strings.HasPrefix(name, manifests.WebhookName) ||
-			slices.ContainsFunc([]*v1alpha1.PeerPodConfigSpec{withDefaults(config.Spec), config.Status.InForce}, func(spec *v1alpha1.PeerPodConfigSpec) bool {
-				return spec != nil && (name == spec.CloudSecretName || name == spec.ConfigMapName)
-			})
+		return strings.HasPrefix(name, manifests.WebhookName) || isNamedIn(withDefaults(config.Spec)) || isNamedIn(config.Status.InForce)
 	}
 	var configs v1alpha1.PeerPodConfigList
+	err := r.client.List(ctx, &configs, client.InNamespace(object.GetNamespace()))
 	// In doubt, a needless pass is better than a missed one.
-	if err := r.client.List(ctx, &configs, client.InNamespace(object.GetNamespace())); err != nil || slices.ContainsFunc(configs.Items, uses) {
+	if err != nil || slices.ContainsFunc(configs.Items, uses) {
 		return wholeCluster
 	}
 	return nil

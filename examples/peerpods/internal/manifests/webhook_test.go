@@ -15,12 +15,14 @@ func TestWebhookSharesNoNameWithTheStandAloneOne(t *testing.T) {
 	const namespace = "123"
 	webhook := NewWebhook(namespace, "example.com/image")
 	registration := Registration(namespace, "operator", Intercepting)
-	for _, object := range append(slices.Clone(webhook.Certificates), webhook.ServiceAccount, webhook.Service, webhook.Deployment, registration) {
+	objects := append(slices.Clone(webhook.Certificates), webhook.ServiceAccount, webhook.Service, webhook.Deployment, registration)
+	for _, object := range objects {
 		text, err := object.MarshalJSON()
 		if err != nil {
 			t.Fatal(err)
 		}
-		if strings.Contains(string(text), "peer-pods-webhook") || strings.Contains(string(text), "webhook-server-cert") || !strings.HasPrefix(object.GetName(), WebhookName) {
+		hasBaseName := strings.Contains(string(text), "peer-pods-webhook") || strings.Contains(string(text), "webhook-server-cert")
+		if hasBaseName || !strings.HasPrefix(object.GetName(), WebhookName) {
 			t.Errorf("not renamed: %s", text)
 		}
 		if want := object != registration; (object.GetNamespace() == namespace) != want {

@@ -35,19 +35,23 @@ func TestMutation(t *testing.T) {
 			`{metadata: {annotations: {VCPUS: "8"}}, spec: {runtimeClassName: remote, containers: [{resources: SLOT}]}}`,
 		},
 		"requests overwrite a preset size and no other annotation": {
-			`{metadata: {annotations: {VCPUS: "8", a/b: c}}, spec: {runtimeClassName: remote, containers: [{resources: {requests: {cpu: 1}}}]}}`,
+			`{metadata: {annotations: {VCPUS: "8", a/b: c}}, ` +
+				`spec: {runtimeClassName: remote, containers: [{resources: {requests: {cpu: 1}}}]}}`,
 			`{metadata: {annotations: {VCPUS: "1", a/b: c}}, spec: {runtimeClassName: remote, containers: [{resources: SLOT}]}}`,
 		},
 		"unknown fields survive": {
 			`{metadata: {new: 1}, spec: {new: 2, runtimeClassName: remote, containers: [{new: 3, resources: {requests: {cpu: 1}}}]}}`,
-			`{metadata: {new: 1, annotations: {VCPUS: "1"}}, spec: {new: 2, runtimeClassName: remote, containers: [{new: 3, resources: SLOT}]}}`,
+			`{metadata: {new: 1, annotations: {VCPUS: "1"}}, ` +
+				`spec: {new: 2, runtimeClassName: remote, containers: [{new: 3, resources: SLOT}]}}`,
 		},
 		"a small sidecar injected in front does not shrink the VM": {
-			`{metadata: {annotations: {VCPUS: "10"}}, spec: {runtimeClassName: remote, containers: [{resources: {requests: {cpu: 2}}}, {resources: SLOT}]}}`,
+			`{metadata: {annotations: {VCPUS: "10"}}, ` +
+				`spec: {runtimeClassName: remote, containers: [{resources: {requests: {cpu: 2}}}, {resources: SLOT}]}}`,
 			`{metadata: {annotations: {VCPUS: "10"}}, spec: {runtimeClassName: remote, containers: [{resources: SLOT}, {resources: {}}]}}`,
 		},
 		"a large sidecar grows it": {
-			`{metadata: {annotations: {VCPUS: "1"}}, spec: {runtimeClassName: remote, containers: [{resources: SLOT}, {resources: {requests: {cpu: 2}}}]}}`,
+			`{metadata: {annotations: {VCPUS: "1"}}, ` +
+				`spec: {runtimeClassName: remote, containers: [{resources: SLOT}, {resources: {requests: {cpu: 2}}}]}}`,
 			`{metadata: {annotations: {VCPUS: "2"}}, spec: {runtimeClassName: remote, containers: [{resources: SLOT}, {resources: {}}]}}`,
 		},
 	}
@@ -71,8 +75,10 @@ func TestOtherRequestsAreUntouched(t *testing.T) {
 	}{
 		"no runtime class":      {admissionv1.Create, `spec: {` + containers + `}`},
 		"another runtime class": {admissionv1.Create, `spec: {runtimeClassName: runc, ` + containers + `}`},
-		"no containers":         {admissionv1.Create, `spec: {runtimeClassName: remote, initContainers: [{resources: {requests: {cpu: 1}}}]}`},
-		"an update":             {admissionv1.Update, `spec: {runtimeClassName: remote, ` + containers + `}`},
+		"no containers": {
+			admissionv1.Create, `spec: {runtimeClassName: remote, initContainers: [{resources: {requests: {cpu: 1}}}]}`,
+		},
+		"an update": {admissionv1.Update, `spec: {runtimeClassName: remote, ` + containers + `}`},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

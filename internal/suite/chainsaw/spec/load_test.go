@@ -34,7 +34,8 @@ func load(t testing.TB, dir string, files map[string]string) ([]spec.Test, error
 		}
 	}
 	unexpected := func(err error) { t.Errorf("a file is left out: %v", err) }
-	tests, err := spec.Load(config.Suite{Chainsaw: dir, ComponentPaths: []string{filepath.Join(dir, "deploy")}}, spec.Defaults(), unexpected)
+	entry := config.Suite{Chainsaw: dir, ComponentPaths: []string{filepath.Join(dir, "deploy")}}
+	tests, err := spec.Load(entry, spec.Defaults(), unexpected)
 	for _, test := range tests {
 		err = errors.Join(err, errors.Join(test.LoadErrors...), errors.Join(test.RunErrors...), errors.Join(test.Warnings...))
 	}

@@ -94,7 +94,8 @@ func (f *fixture) wantInOrder() {
 			len(state.Identities), len(state.Certificates), len(state.ControlPlanes))
 	}
 	certificate, plane := state.Certificates[0], state.ControlPlanes[0]
-	if state.Identities[0].CertificateID != certificate.ID || certificate.PEM != string(data["tls.crt"]) || plane.Certificate != certificate.PEM {
+	stored := string(data["tls.crt"])
+	if state.Identities[0].CertificateID != certificate.ID || certificate.PEM != stored || plane.Certificate != certificate.PEM {
 		f.Error("the identity, the control plane and the Secret do not have the same certificate")
 	}
 	if len(data) != 3 {

@@ -28,8 +28,11 @@ func TestConvergesAfterStoppingAtAnyWrite(t *testing.T) {
 		writes         []string
 	}{
 		"realize": {func(*fixture) {}, (*fixture).wantInOrder, []string{"createIdentity", "putControlPlane"}},
-		"restore": {func(f *fixture) { f.reconcile(); f.must(f.cluster.Delete(f.Context(), f.secret())) }, (*fixture).wantInOrder, replacing},
-		"renew":   {func(f *fixture) { f.clock.SetTime(f.clock.Now().Add(f.reconcile())) }, (*fixture).wantInOrder, replacing},
+		"restore": {
+			func(f *fixture) { f.reconcile(); f.must(f.cluster.Delete(f.Context(), f.secret())) }, (*fixture).wantInOrder,
+			replacing,
+		},
+		"renew": {func(f *fixture) { f.clock.SetTime(f.clock.Now().Add(f.reconcile())) }, (*fixture).wantInOrder, replacing},
 		"delete": {
 			func(f *fixture) { f.reconcile(); f.must(f.cluster.Delete(f.Context(), f.account())) }, wantGone,
 			[]string{"deleteControlPlane", "deleteIdentity", "deleteCertificate"},
@@ -74,7 +77,8 @@ func TestRenewalWaitsForTheLastSevenDays(t *testing.T) {
 	first, version := f.secret(), f.account().ResourceVersion
 
 	f.clock.SetTime(f.clock.Now().Add(untilDue - time.Minute))
-	if left := f.reconcile(); left != time.Minute || f.secret().ResourceVersion != first.ResourceVersion || f.account().ResourceVersion != version {
+	left := f.reconcile()
+	if left != time.Minute || f.secret().ResourceVersion != first.ResourceVersion || f.account().ResourceVersion != version {
 		t.Fatalf("a minute early, it requeued after %v or wrote something", left)
 	}
 	f.clock.SetTime(f.clock.Now().Add(time.Minute))
@@ -105,7 +109,8 @@ func TestALastingFailureIsReportedOnce(t *testing.T) {
 				versions[f.account().ResourceVersion] = true
 			}
 			status := f.account().Status
-			if status.Phase != v1alpha1.PhaseFailed || !strings.Contains(status.Reason, want) || len(status.Conditions[0].Message) > maxMessageLength {
+			if status.Phase != v1alpha1.PhaseFailed || !strings.Contains(status.Reason, want) ||
+				len(status.Conditions[0].Message) > maxMessageLength {
 				t.Errorf("the status is %+v", status)
 			}
 			if len(versions) != 1 || len(f.events.Events) != 1 {

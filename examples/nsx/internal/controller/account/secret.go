@@ -44,7 +44,9 @@ func secretKey(account *v1alpha1.NSXServiceAccount) client.ObjectKey {
 }
 
 // storeKeyPair returns the pair that NSX should have, once it is safe in the Secret.
-func (r *Reconciler) storeKeyPair(ctx context.Context, account *v1alpha1.NSXServiceAccount, commonName string) (*corev1.Secret, *keypair.Pair, error) {
+func (r *Reconciler) storeKeyPair(
+	ctx context.Context, account *v1alpha1.NSXServiceAccount, commonName string,
+) (*corev1.Secret, *keypair.Pair, error) {
 	secret, err := r.ownSecret(ctx, account)
 	if err != nil {
 		return nil, nil, err
@@ -87,7 +89,8 @@ func (r *Reconciler) ownSecret(ctx context.Context, account *v1alpha1.NSXService
 	case apierrors.IsNotFound(err):
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Type: corev1.SecretTypeTLS}
 		// Blocking the owner's deletion would take another permission, and the finalizer does that job.
-		return secret, controllerutil.SetControllerReference(account, secret, r.Client.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
+		nonBlocking := controllerutil.WithBlockOwnerDeletion(false)
+		return secret, controllerutil.SetControllerReference(account, secret, r.Client.Scheme(), nonBlocking)
 	case err != nil:
 		return nil, fmt.Errorf("reading Secret %s: %w", key, err)
 	case !metav1.IsControlledBy(secret, account):
@@ -122,9 +125,16 @@ func (r *Reconciler) editSecret(ctx context.Context, secret *corev1.Secret, edit
 func (r *Reconciler) deleteSecret(ctx context.Context, account *v1alpha1.NSXServiceAccount) error {
 	key, secret := secretKey(account), &corev1.Secret{}
 	err := r.Live.Get(ctx, key, secret)
-	if err == nil && metav1.IsControlledBy(secret, account) {
-		err = r.Client.Delete(ctx, secret, client.Preconditions{UID: &secret.UID})
+	if apierrors.IsNotFound(err) {
+		return nil
 	}
+	if err != nil {
+		return fmt.Errorf("deleting Secret %s: %w", key, err)
+	}
+	if !metav1.IsControlledBy(secret, account) {
+		return nil
+	}
+	err = r.Client.Delete(ctx, secret, client.Preconditions{UID: &secret.UID})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting Secret %s: %w", key, err)
 	}

@@ -18,7 +18,9 @@ import (
 // The API server refuses an event with a longer note.
 const maxMessageLength = 1024
 
-func (r *Reconciler) reportSuccess(ctx context.Context, account *v1alpha1.NSXServiceAccount, claim *registrar.Claim, clusterID string) error {
+func (r *Reconciler) reportSuccess(
+	ctx context.Context, account *v1alpha1.NSXServiceAccount, claim *registrar.Claim, clusterID string,
+) error {
 	secret := secretKey(account)
 	updated := account.DeepCopy()
 	status := &updated.Status
@@ -43,7 +45,9 @@ func (r *Reconciler) reportFailure(ctx context.Context, account *v1alpha1.NSXSer
 }
 
 // report writes the status and an event, unless the account says the same already.
-func (r *Reconciler) report(ctx context.Context, account, updated *v1alpha1.NSXServiceAccount, eventType string, condition metav1.Condition) error {
+func (r *Reconciler) report(
+	ctx context.Context, account, updated *v1alpha1.NSXServiceAccount, eventType string, condition metav1.Condition,
+) error {
 	condition.Type, condition.ObservedGeneration = v1alpha1.ConditionRealized, account.Generation
 	meta.SetStatusCondition(&updated.Status.Conditions, condition)
 	if equality.Semantic.DeepEqual(account.Status, updated.Status) {

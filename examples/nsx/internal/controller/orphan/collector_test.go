@@ -46,7 +46,9 @@ func TestOnlyOurOrphansGo(t *testing.T) {
 	if err == nil {
 		t.Error("the refusal was not reported")
 	}
-	for name, want := range map[string]int{"orphan": 0, "living": 3, "stuck": 3, "foreign": 3, "other-case": 3, "no-account": 3, "created-meanwhile": 3} {
+	for name, want := range map[string]int{
+		"orphan": 0, "living": 3, "stuck": 3, "foreign": 3, "other-case": 3, "no-account": 3, "created-meanwhile": 3,
+	} {
 		if got := server.Objects(name); got != want {
 			t.Errorf("%s has %d objects, want %d", name, got, want)
 		}
