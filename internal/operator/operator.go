@@ -50,7 +50,8 @@ func (o Operator) owns(namespace, name string) bool {
 	}
 	// Kubernetes cuts a long name short before it adds the random letters.
 	return slices.ContainsFunc(o.Pods, func(pod corev1.Pod) bool {
-		return len(name) == len(pod.Name) && strings.HasPrefix(name, pod.Name[:max(0, len(pod.Name)-podSuffixLength)])
+		prefixLength := len(pod.Name) - podSuffixLength
+		return prefixLength > 0 && len(name) == len(pod.Name) && name[:prefixLength] == pod.Name[:prefixLength]
 	})
 }
 

@@ -73,7 +73,8 @@ func (p *picker) narrow(loaded []loadedSuite) error {
 	var errs []error
 	for _, path := range p.Paths {
 		if !p.hasTests[path] {
-			const problem = "no tests found in %s, among the selected suites; `seatrial test --list` in the project's folder shows their files"
+			const problem = "no tests found in %s, among the selected suites; " +
+				"`seatrial test --list` in the project's folder shows their files"
 			errs = append(errs, input.Errorf(input.Position{}, problem, input.Display(path)))
 		}
 	}

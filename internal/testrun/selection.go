@@ -132,11 +132,13 @@ func loadEntry(formats []suite.Format, settings *config.Config, entry config.Sui
 // applyShard fails if there is no test before it narrows the suites, or none after.
 func applyShard(shard suite.Shard, suites []suite.Suite) error {
 	if !hasTests(suites) {
-		return input.Errorf(input.Position{}, "no tests found: the selector and patterns leave none; `seatrial test --list` shows the names")
+		return input.Errorf(input.Position{},
+			"no tests found: the selector and patterns leave none; `seatrial test --list` shows the names")
 	}
 	shard.Apply(suites)
 	if !hasTests(suites) {
-		return input.Errorf(input.Position{}, "no tests found in shard %d of %d; there are more shards than tests", shard.Index, shard.Count)
+		return input.Errorf(input.Position{},
+			"no tests found in shard %d of %d; there are more shards than tests", shard.Index, shard.Count)
 	}
 	return nil
 }

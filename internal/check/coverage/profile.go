@@ -33,7 +33,8 @@ func merge(files []string, packageDirs map[string]string) ([]*cover.Profile, err
 			profile.FileName = byImportPath(profile.FileName, packageDirs)
 			layout := layoutOf(profile)
 			if known, seen := layouts[profile.FileName]; seen && known != layout {
-				return nil, input.Errorf(input.Position{File: file}, "this profile is of another version of %s; make it again", profile.FileName)
+				return nil, input.Errorf(input.Position{File: file},
+					"this profile is of another version of %s; make it again", profile.FileName)
 			}
 			layouts[profile.FileName] = layout
 		}

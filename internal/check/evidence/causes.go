@@ -117,9 +117,10 @@ func (s *snapshot) heldByFinalizers() []string {
 	var causes []string
 	for _, object := range s.objects {
 		finalizers := strings.Join(object.GetFinalizers(), ", ")
-		inMessage := strings.Contains(s.Message, kube.Describe(object)) && strings.Contains(s.Message, "finalizers: "+finalizers)
+		name := kube.Describe(object)
+		inMessage := strings.Contains(s.Message, name) && strings.Contains(s.Message, "finalizers: "+finalizers)
 		if object.GetDeletionTimestamp() != nil && finalizers != "" && !inMessage {
-			causes = append(causes, fmt.Sprintf("%s is being deleted, but is held by its finalizers: %s", kube.Describe(object), finalizers))
+			causes = append(causes, fmt.Sprintf("%s is being deleted, but is held by its finalizers: %s", name, finalizers))
 		}
 	}
 	return causes

@@ -15,7 +15,8 @@ func TestAMinimalRoleAllowsWhatWasUsedAndNothingNew(t *testing.T) {
 	permission := func(extra ...string) *rapid.Generator[journal.Permission] {
 		return rapid.Custom(func(t *rapid.T) journal.Permission {
 			one := func(values ...string) string { return rapid.SampledFrom(append(values, extra...)).Draw(t, "part") }
-			return journal.Permission{Verb: one("get", "create"), Group: one("", "apps"), Resource: one("a", "b", "a/status"), Name: rapid.SampledFrom([]string{"", "x", "y"}).Draw(t, "name")}
+			name := rapid.SampledFrom([]string{"", "x", "y"}).Draw(t, "name")
+			return journal.Permission{Verb: one("get", "create"), Group: one("", "apps"), Resource: one("a", "b", "a/status"), Name: name}
 		})
 	}
 	rapid.Check(t, func(t *rapid.T) {

@@ -69,5 +69,6 @@ func formatRule(rule rbacv1.PolicyRule) string {
 	if len(rule.ResourceNames) > 0 {
 		names = fmt.Sprintf("resourceNames: [%s], ", strings.Join(rule.ResourceNames, ", "))
 	}
-	return fmt.Sprintf("{apiGroups: [%q], resources: [%s], %sverbs: [%s]}", rule.APIGroups[0], strings.Join(rule.Resources, ", "), names, verbs)
+	resources := strings.Join(rule.Resources, ", ")
+	return fmt.Sprintf("{apiGroups: [%q], resources: [%s], %sverbs: [%s]}", rule.APIGroups[0], resources, names, verbs)
 }

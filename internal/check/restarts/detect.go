@@ -145,7 +145,8 @@ func (d *detector) describe() []string {
 		if r.count > 1 {
 			times = fmt.Sprintf("%d times", r.count)
 		}
-		headline := fmt.Sprintf("the container %s of the component's Pod %s restarted %s during the run; it %s", r.container, r.pod, times, r.exit)
+		headline := fmt.Sprintf("the container %s of the component's Pod %s restarted %s during the run; it %s",
+			r.container, r.pod, times, r.exit)
 		descriptions = append(descriptions, strings.Join(append([]string{headline}, r.log...), "\n  "))
 	}
 	return descriptions

@@ -90,8 +90,9 @@ func (c *checker) discover(ctx context.Context, next check.Suite) (operator.Set,
 		}
 	}
 	if len(found) == 0 {
-		return nil, input.Errorf(settings.At, `--check-resync found no operator: no Deployment with a "go" image reads from the API server; `+
-			`name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`)
+		return nil, input.Errorf(settings.At,
+			`--check-resync found no operator: no Deployment with a "go" image reads from the API server; `+
+				`name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`)
 	}
 	return found, nil
 }

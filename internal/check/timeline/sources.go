@@ -30,7 +30,8 @@ func (c *checker) followEvents(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	changes, err := watchtools.NewRetryWatcherWithContext(ctx, current.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: events.Watch})
+	source := &cache.ListWatch{WatchFuncWithContext: events.Watch}
+	changes, err := watchtools.NewRetryWatcherWithContext(ctx, current.ResourceVersion, source)
 	if err != nil {
 		return
 	}

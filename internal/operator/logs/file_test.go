@@ -59,7 +59,8 @@ func TestAFileIsFollowedThroughARestart(t *testing.T) {
 	defer stop()
 	var got []string
 	_ = File(ctx, path, AnyProcess, Options{Follow: true, Tail: -1}, func(e event.Event) {
-		switch got = append(got, e.(event.LogLine).Line); len(got) {
+		got = append(got, e.(event.LogLine).Line)
+		switch len(got) {
 		case 1:
 			write(os.O_APPEND, "ond\n")
 		case 2:

@@ -130,7 +130,9 @@ func (p *Pods) isNew(object *unstructured.Unstructured) bool {
 // followIfOurs returns nil for a pod that descends from none of the owners.
 func (p *Pods) followIfOurs(ctx context.Context, pod *unstructured.Unstructured) *followedPod {
 	p.lineage.owners[pod.GetUID()] = pod.GetOwnerReferences()
-	reference := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: pod.GetUID()}
+	reference := corev1.ObjectReference{
+		APIVersion: "v1", Kind: "Pod", Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: pod.GetUID(),
+	}
 	if !p.isOurs(ctx, reference) {
 		return nil
 	}

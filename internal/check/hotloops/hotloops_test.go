@@ -1,0 +1,43 @@
+package hotloops
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/api/journal"
+	"github.com/seatrial/seatrial/internal/journal/diff"
+)
+
+func TestFind(t *testing.T) {
+	const account, loop = "system:serviceaccount:a:b", "hot loop: a/b wrote Widget one 20 times in 19ms, "
+	constant := func(int) any { return 0 }
+	for name, c := range map[string]struct {
+		user  string
+		count int
+		every time.Duration
+		value func(i int) any
+		want  string
+	}{
+		"no change":   {account, 100, time.Millisecond, constant, loop + "changing nothing"},
+		"just enough": {account, 20, time.Millisecond, constant, loop + "changing nothing"},
+		"fight":       {account, 100, time.Millisecond, func(i int) any { return i % 2 }, loop + "going back and forth in size"},
+		"timestamps":  {account, 100, time.Millisecond, func(i int) any { return 1900000000 + i }, loop + "changing only the time in size"},
+		"too few":     {account, 19, time.Millisecond, constant, ""},
+		"progress":    {account, 100, time.Millisecond, func(i int) any { return i / 3 }, ""},
+		"long cycle":  {account, 100, time.Millisecond, func(i int) any { return i % (maxCycle + 1) }, ""},
+		"slow":        {account, 100, time.Second, constant, ""},
+		"not a pod":   {"alice", 100, time.Millisecond, constant, ""},
+	} {
+		var writes []journal.Write
+		for i := range c.count {
+			writes = append(writes, journal.Write{
+				Time: time.Unix(0, 0).Add(time.Duration(i) * c.every), User: c.user, Verb: journal.Update, Kind: "Widget", Name: "one",
+				Changes: diff.Objects(map[string]any{"size": c.value(i)}, map[string]any{"size": c.value(i + 1)}, false),
+			})
+		}
+		if got := strings.Join(find(writes), "\n"); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
