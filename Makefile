@@ -3,7 +3,14 @@ export CGO_ENABLED := 0
 # Property tests draw the same cases on every run. Set another seed to explore.
 export RAPID_SEED ?= 1
 LDFLAGS := -s -w
-TEST := go test -ldflags='$(LDFLAGS)' -vet=off -count=1 -timeout=30m
+GO_TEST := go test -ldflags='$(LDFLAGS)' -vet=off
+TEST := $(GO_TEST) -count=1 -timeout=30m
+# The tag leaves out the test files that need a cluster or are slow.
+QUICK := -tags=quick ./internal/... ./test/imports
+
+# The commit that counts as released. Its environments must keep working.
+RELEASE := 6afdfd5
+RELEASE_BINARY := $(CURDIR)/bin/peers/seatrial-$(RELEASE)
 
 # Packages that need neither Kubernetes' client nor its server, so that -race is cheap.
 LIGHT := ./internal/api/event/... ./internal/sys/process/... ./internal/report/... ./internal/secret/...
@@ -22,7 +29,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-all lint fuzz clean conformance
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz clean conformance
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -50,21 +57,38 @@ dist:
 docs:
 	$(TEST) -run Generated ./test/reference -update
 
+# Go's test cache skips the packages that an edit does not reach.
+test-quick:
+	$(GO_TEST) $(QUICK)
+
+test-race:
+	CGO_ENABLED=1 $(GO_TEST) -race $(QUICK)
+
+# Outside CI, since it compiles Kubernetes again and runs several times slower. See CONTRIBUTING.md.
+test-race-e2e:
+	test/e2e/race.sh '$(RUN)'
+
 test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
 # What needs more than Go and make: a C compiler, git, root to switch users, pytest, micromamba, Chromium, Chainsaw, Helm 3,
 # kubectl, Docker, sshd and containerd.
-test-all: build
+test-all: build $(RELEASE_BINARY)
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
-	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' $(TEST) -timeout=50m -tags=machine -v -run '^TestMachine' ./test/e2e
+	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' SEATRIAL_TEST_RELEASE='$(RELEASE_BINARY)' \
+		$(TEST) -timeout=50m -tags=machine -v -run '^TestMachine' ./test/e2e
+
+$(RELEASE_BINARY):
+	set -e; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
+	git archive --output="$$source/source.tar" $(RELEASE); tar -C "$$source" -xf "$$source/source.tar"; \
+	go build -C "$$source" -ldflags='$(LDFLAGS)' -o '$@' ./cmd/seatrial
 
 lint:
 	golangci-lint run ./...
 	for module in $(MODULES); do (cd $$module && golangci-lint run --config ../../.golangci.yml ./...) || exit; done
-	shellcheck .ci/run test/bench/run.sh test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
+	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	actionlint examples/github-workflow.yaml
 	ruff check

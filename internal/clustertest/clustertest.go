@@ -63,10 +63,10 @@ func (c *Cluster) Namespace(t testing.TB) string {
 	t.Helper()
 	object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
 	created, err := c.Client.Typed.CoreV1().Namespaces().Create(t.Context(), object, metav1.CreateOptions{})
-	if err == nil {
-		err = c.Client.AwaitNamespace(t.Context(), created.Name)
-	}
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := c.Client.AwaitNamespace(t.Context(), created.Name); err != nil {
 		t.Fatal(err)
 	}
 	return created.Name

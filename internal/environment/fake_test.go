@@ -34,7 +34,10 @@ const (
 
 func init() {
 	cluster.Register(
-		cluster.Provider{Name: fakeChild, New: func(spec cluster.Spec) cluster.Cluster { return &fakeChildCluster{fakeCluster: newFake(spec)} }},
+		cluster.Provider{
+			Name: fakeChild,
+			New:  func(spec cluster.Spec) cluster.Cluster { return &fakeChildCluster{fakeCluster: newFake(spec)} },
+		},
 		cluster.Provider{Name: fakeExternal, New: func(spec cluster.Spec) cluster.Cluster { return newFake(spec) }},
 		cluster.Provider{
 			Name:   fakePreexisting,
@@ -74,7 +77,8 @@ func newWorld(t *testing.T, provider string) *world {
 		t.Fatal(err)
 	}
 	w := &world{T: t, dir: filepath.Join(root, "project"), ended: map[string]chan struct{}{}, failures: map[string]error{}}
-	w.manager = environment.Manager{Home: state.Home{State: filepath.Join(root, "state"), Cache: filepath.Join(root, "cache")}, Emit: w.emit}
+	home := state.Home{State: filepath.Join(root, "state"), Cache: filepath.Join(root, "cache")}
+	w.manager = environment.Manager{Home: home, Emit: w.emit}
 	w.server = httptest.NewServer(http.HandlerFunc(serveFakeAPI))
 	t.Cleanup(w.server.Close)
 	worlds.Store(w.manager.Home.Cache, w)

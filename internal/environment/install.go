@@ -52,7 +52,8 @@ func (e *Environment) installComponentsAndUsers(ctx context.Context, p *project.
 	ready, err := installer.Install(ctx, p.Plan.Then("users' roles", roles))
 	e.state.Components = nil
 	for _, component := range p.Plan {
-		e.state.Components = append(e.state.Components, state.Component{Name: component.Name, Ready: slices.Contains(ready, component.Name)})
+		isReady := slices.Contains(ready, component.Name)
+		e.state.Components = append(e.state.Components, state.Component{Name: component.Name, Ready: isReady})
 	}
 	if err != nil {
 		if ctx.Err() == nil {

@@ -56,7 +56,8 @@ func Load(dir string, options config.Options) (*Project, error) {
 	p := New(settings, options)
 	if p.Traits().LinkedKubernetes && !p.AcceptsKubernetes(version.Kubernetes()) {
 		return nil, input.Errorf(p.ClusterAt["version"],
-			`the embedded cluster is Kubernetes %s; for %s, use "provider: kind" or --provider kind`, version.Kubernetes(), p.Cluster.Version)
+			`the embedded cluster is Kubernetes %s; for %s, use "provider: kind" or --provider kind`,
+			version.Kubernetes(), p.Cluster.Version)
 	}
 	return p, nil
 }

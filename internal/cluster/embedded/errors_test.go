@@ -13,7 +13,8 @@ import (
 )
 
 func clusterWithLog(t *testing.T, log string) *Cluster {
-	c := &Cluster{dir: t.TempDir(), spec: cluster.Spec{Positions: map[string]input.Position{"featureGates": {File: "seatrial.yaml", Line: 3}}}}
+	positions := map[string]input.Position{"featureGates": {File: "seatrial.yaml", Line: 3}}
+	c := &Cluster{dir: t.TempDir(), spec: cluster.Spec{Positions: positions}}
 	if err := os.WriteFile(c.LogFile(), []byte(log), 0o600); err != nil {
 		t.Fatal(err)
 	}

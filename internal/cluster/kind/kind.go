@@ -118,7 +118,11 @@ func (c kindCluster) options() []kindcluster.CreateOption {
 	if nodeImage == "" && c.settings.Version != "" {
 		nodeImage = "kindest/node:" + c.settings.Version
 	}
-	return []kindcluster.CreateOption{nodes, kindcluster.CreateWithNodeImage(nodeImage), kindcluster.CreateWithKubeconfigPath(c.kubeconfig())}
+	return []kindcluster.CreateOption{
+		nodes,
+		kindcluster.CreateWithNodeImage(nodeImage),
+		kindcluster.CreateWithKubeconfigPath(c.kubeconfig()),
+	}
 }
 
 // Delete removes the nodes' containers.
