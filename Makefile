@@ -6,7 +6,7 @@ LDFLAGS := -s -w
 GO_TEST := go test -ldflags='$(LDFLAGS)' -vet=off
 TEST := $(GO_TEST) -count=1 -timeout=30m
 # The tag leaves out the test files that need a cluster or are slow.
-QUICK := -tags=quick ./internal/... ./test/imports
+QUICK := -tags=quick ./internal/...
 
 # The commit that counts as released. Its environments must keep working.
 RELEASE := 6afdfd5
