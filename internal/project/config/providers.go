@@ -21,10 +21,11 @@ const (
 // Providers lists the values of "provider": those above, which have keys of their own, and any that AddProvider adds.
 var Providers = []string{Embedded, Kind, Existing, Commands}
 
-// AddProvider allows one more value of "provider". It is called during initialisation.
+// AddProvider allows one more value of "provider", also in the schema. It is called during initialisation.
 func AddProvider(name string) {
 	if !slices.Contains(Providers, name) {
 		Providers = append(Providers, name)
+		forms["provider"] = []any{choice(Providers)}
 	}
 }
 
