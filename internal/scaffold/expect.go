@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/install"
+	"github.com/seatrial/seatrial/internal/install/manifest"
 )
 
 // A webhook may write a duration or a quantity in another way, and Chainsaw takes brackets for an expression.
@@ -113,7 +113,7 @@ func (x expectations) of(o object, isReconciled bool) expectation {
 	version := x.installed.versionOf(o)
 	e := expectation{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace()}
 	e.Spec = storedValues(o, version)
-	showsReady := install.HasReadyColumn(lookUp[map[string]any](version)) && (x.hasController(o) || len(x.source.controllers) == 0)
+	showsReady := manifest.HasReadyColumn(lookUp[map[string]any](version)) && (x.hasController(o) || len(x.source.controllers) == 0)
 	obstacle := x.obstacle(o)
 	watches := x.text(watchesFile)
 	switch {

@@ -9,8 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/install/helm"
+	"github.com/seatrial/seatrial/internal/install/manifest"
+	"github.com/seatrial/seatrial/internal/install/plan"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
@@ -132,11 +133,11 @@ func (all objects) monitors() objects {
 func countMonitors(all objects) int { return len(all.monitors()) }
 
 func (all objects) needCertManager() bool {
-	var together install.Component
+	var together plan.Component
 	for _, o := range all {
-		together.Objects = append(together.Objects, install.Object{Unstructured: o.Unstructured})
+		together.Objects = append(together.Objects, manifest.Of(o.Unstructured))
 	}
-	return install.Plan{together}.RequireCertManager() != nil
+	return plan.Plan{together}.RequireCertManager() != nil
 }
 
 func (r *repository) warnOfUnknownKinds(installed objects) {

@@ -49,7 +49,7 @@ func newFixture(t *testing.T) fixture {
 			return apiextensionshelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 		})
 	}
-	standIns, err := definitions.StandIns()
+	standIns, err := definitions.Placeholders()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,11 +14,10 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	release "helm.sh/helm/v4/pkg/release/v1"
-	"helm.sh/helm/v4/pkg/strvals"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/fetch"
 	"github.com/seatrial/seatrial/internal/project/input"
@@ -36,7 +35,7 @@ type Chart struct {
 	archives map[reference][]byte
 	digest   []byte
 
-	// CRDs are those in the folders crds, which Helm itself would never upgrade.
+	// CRDs are those in the crds folders, which Helm itself would never upgrade.
 	CRDs []*unstructured.Unstructured
 	// Preview is what the chart renders with no cluster, or nil if that fails for lack of one.
 	Preview []*unstructured.Unstructured
@@ -46,6 +45,11 @@ type Chart struct {
 type Release struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
+}
+
+// RefTo returns the Ref of one of the release's objects.
+func (r Release) RefTo(object *unstructured.Unstructured) manifest.Ref {
+	return manifest.Of(object).Ref(r.Namespace)
 }
 
 // Load reads a component's chart, its dependencies and its values, and renders
@@ -59,27 +63,43 @@ func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(c.values)
-	needsCluster := false
-	eachChart(loaded, func(part *chart.Chart) {
-		needsCluster = needsCluster || part.Metadata.KubeVersion != ""
-		for _, file := range part.Raw {
-			_, _ = fmt.Fprintf(sum, "%q %x\n", file.Name, sha256.Sum256(file.Data))
-			needsCluster = needsCluster || asksTheCluster.Match(file.Data)
-		}
-	})
-	c.digest = sum.Sum(nil)
-	if err := c.preview(ctx, loaded, kubernetes); err != nil && (!needsCluster || strings.Contains(err.Error(), "parse error")) {
+	// Both are taken first, since rendering removes disabled dependencies from the chart.
+	c.digest = digest(loaded, c.values)
+	mayNeedCluster := dependsOnCluster(loaded)
+	err = c.preview(ctx, loaded, kubernetes)
+	// A template that does not parse fails on any cluster.
+	if err != nil && (!mayNeedCluster || strings.Contains(err.Error(), "parse error")) {
 		return nil, c.renderError(err)
 	}
 	for _, file := range loaded.CRDObjects() {
 		crds, err := parseObjects(string(file.File.Data))
-		if c.CRDs = append(c.CRDs, crds...); err != nil {
+		if err != nil {
 			return nil, input.Errorf(c.settings.Chart.At, "%s is not valid: %v", file.Filename, err)
 		}
+		c.CRDs = append(c.CRDs, crds...)
 	}
 	return c, nil
+}
+
+// digest hashes the values, and every file of a chart and its dependencies.
+func digest(loaded *chart.Chart, values map[string]any) []byte {
+	sum := sha256.New()
+	_ = json.NewEncoder(sum).Encode(values)
+	eachChart(loaded, func(part *chart.Chart) {
+		for _, file := range part.Raw {
+			_, _ = fmt.Fprintf(sum, "%q %x\n", file.Name, sha256.Sum256(file.Data))
+		}
+	})
+	return sum.Sum(nil)
+}
+
+func dependsOnCluster(loaded *chart.Chart) bool {
+	asks := func(file *common.File) bool { return asksTheCluster.Match(file.Data) }
+	depends := false
+	eachChart(loaded, func(part *chart.Chart) {
+		depends = depends || part.Metadata.KubeVersion != "" || slices.ContainsFunc(part.Raw, asks)
+	})
+	return depends
 }
 
 func newChart(fetcher fetch.Fetcher, name Release, settings config.Helm) *Chart {
@@ -92,7 +112,8 @@ func (c *Chart) renderError(err error) error {
 
 func eachChart(root *chart.Chart, visit func(*chart.Chart)) {
 	visit(root)
-	for _, dependency := range slices.SortedFunc(slices.Values(root.Dependencies()), func(a, b *chart.Chart) int { return cmp.Compare(a.Name(), b.Name()) }) {
+	byName := func(a, b *chart.Chart) int { return cmp.Compare(a.Name(), b.Name()) }
+	for _, dependency := range slices.SortedFunc(slices.Values(root.Dependencies()), byName) {
 		eachChart(dependency, visit)
 	}
 }
@@ -109,42 +130,4 @@ func (c *Chart) preview(ctx context.Context, loaded *chart.Chart, kubernetes str
 		return !slices.Contains(hook.Events, release.HookTest)
 	})
 	return err
-}
-
-func (c *Chart) readValues(ctx context.Context) error {
-	c.values = map[string]any{}
-	for _, layer := range c.settings.Values {
-		if layer.File.Name == "" {
-			c.values = loader.MergeMaps(c.values, layer.Inline)
-			continue
-		}
-		documents, err := c.fetcher.Documents(ctx, layer.File)
-		if err != nil {
-			return err
-		}
-		for _, document := range documents {
-			var values map[string]any
-			if !document.IsMapping() {
-				return input.Errorf(document.Position(), "values must be a mapping")
-			}
-			if err := document.Decode(&values); err != nil {
-				return err
-			}
-			c.values = loader.MergeMaps(c.values, values)
-		}
-	}
-	// Through JSON, since templates expect each number of a file as a float.
-	encoded, _ := json.Marshal(c.values)
-	c.values = map[string]any{}
-	_ = json.Unmarshal(encoded, &c.values)
-	for _, setting := range c.settings.Set {
-		parse := strvals.ParseInto
-		if setting.Text {
-			parse = strvals.ParseLiteralInto
-		}
-		if parse(setting.Assignment, c.values) != nil {
-			return input.Errorf(setting.At, "write this as for Helm's --set, such as image.tag=v1, with no key beneath one that is not a mapping")
-		}
-	}
-	return nil
 }

@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/seatrial/seatrial/internal/install/applier"
+	"github.com/seatrial/seatrial/internal/install/apply"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-func init() { helmkube.ManagedFieldsManager = applier.HelmManager }
+func init() { helmkube.ManagedFieldsManager = apply.HelmManager }
 
 func newConfiguration() *action.Configuration {
 	return action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))

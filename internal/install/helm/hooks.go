@@ -12,12 +12,12 @@ import (
 )
 
 // postHooks is the state of a run in which hooks follow the chart's objects. The
-// objects may need those hooks, so they are proved ready only afterwards.
+// objects may need those hooks, so they are awaited in full only afterwards.
 type postHooks struct {
 	// sent are the chart's objects, once Helm waits for them.
 	sent helmkube.ResourceList
-	// unsent sends what a webhook has yet to admit.
-	unsent func() error
+	// pending sends what a webhook has yet to admit.
+	pending func() error
 	// early is set if the hooks began before the workloads were ready.
 	early bool
 	// createLast creates the latest hook again.
@@ -30,72 +30,75 @@ func runsOn(object *unstructured.Unstructured, event release.HookEvent) bool {
 	})
 }
 
-// sendOrKeep keeps for later what a webhook cannot admit yet.
-func (h *postHooks) sendOrKeep(send func() error) error {
+// sendOrDefer makes send pending if a webhook does not answer yet.
+func (h *postHooks) sendOrDefer(send func() error) error {
 	err := send()
 	if isUnanswered(err) {
-		h.unsent = send
+		h.pending = send
 		return nil
 	}
-	h.unsent = nil
+	h.pending = nil
 	return err
 }
 
-func (s *steered) awaitBeforeHooks(resources helmkube.ResourceList) error {
-	s.hooks.sent = resources
-	if s.hooks.unsent != nil {
-		first, _ := s.splitDependents(resources)
-		ready, err := s.installer.AwaitBeforeHooks(s.ctx, objectsOf(first))
+func (c *orderedClient) awaitBeforeHooks(resources helmkube.ResourceList) error {
+	c.hooks.sent = resources
+	if c.hooks.pending != nil {
+		first, _ := c.splitDependents(resources)
+		ready, err := c.delegate.AwaitBeforeHooks(c.ctx, objectsOf(first))
 		if err != nil {
 			return err
 		}
-		s.hooks.early = !ready
-		if err := s.hooks.sendOrKeep(s.hooks.unsent); err != nil || s.hooks.early || s.hooks.unsent != nil {
+		c.hooks.early = !ready
+		if err := c.hooks.sendOrDefer(c.hooks.pending); err != nil {
 			return err
 		}
+		if c.hooks.early || c.hooks.pending != nil {
+			return nil
+		}
 	}
-	ready, err := s.installer.AwaitBeforeHooks(s.ctx, objectsOf(resources))
-	s.hooks.early = !ready
+	ready, err := c.delegate.AwaitBeforeHooks(c.ctx, objectsOf(resources))
+	c.hooks.early = !ready
 	return err
 }
 
 // repeatHook gives a hook that began early another try, if the workloads become ready without it.
 func (w waiter) repeatHook(hook helmkube.ResourceList, timeout time.Duration, failure error) error {
-	s := w.client
-	if s.hooks == nil || !s.hooks.early || s.ctx.Err() != nil || s.installer.AwaitWorkloads(s.ctx, objectsOf(s.hooks.sent)) != nil {
+	c := w.client
+	if c.hooks == nil || !c.hooks.early || c.ctx.Err() != nil || c.delegate.AwaitWorkloads(c.ctx, objectsOf(c.hooks.sent)) != nil {
 		return failure
 	}
-	s.hooks.early = false
-	if _, errs := s.Delete(hook, metav1.DeletePropagationForeground); len(errs) > 0 {
+	c.hooks.early = false
+	if _, errs := c.Delete(hook, metav1.DeletePropagationForeground); len(errs) > 0 {
 		return errs[0]
 	}
 	if err := w.WaitForDelete(hook, timeout); err != nil {
 		return err
 	}
-	if err := s.hooks.createLast(); err != nil {
+	if err := c.hooks.createLast(); err != nil {
 		return err
 	}
 	return w.Waiter.WatchUntilReady(hook, timeout)
 }
 
 // finish does what had to wait for the hooks.
-func (s *steered) finish() error {
-	if s.hooks == nil {
+func (c *orderedClient) finish() error {
+	if c.hooks == nil {
 		return nil
 	}
-	if s.hooks.early {
-		if err := s.installer.RestartFailing(s.ctx, objectsOf(s.hooks.sent)); err != nil {
+	if c.hooks.early {
+		if err := c.delegate.RestartFailing(c.ctx, objectsOf(c.hooks.sent)); err != nil {
 			return err
 		}
 	}
-	if s.hooks.unsent != nil {
-		first, _ := s.splitDependents(s.hooks.sent)
-		if err := s.installer.AwaitReady(s.ctx, objectsOf(first)); err != nil {
+	if c.hooks.pending != nil {
+		first, _ := c.splitDependents(c.hooks.sent)
+		if err := c.delegate.AwaitReady(c.ctx, objectsOf(first)); err != nil {
 			return err
 		}
-		if err := s.untilAnswered(s.hooks.unsent); err != nil {
+		if err := c.untilAnswered(c.hooks.pending); err != nil {
 			return err
 		}
 	}
-	return s.installer.AwaitReady(s.ctx, objectsOf(s.hooks.sent))
+	return c.delegate.AwaitReady(c.ctx, objectsOf(c.hooks.sent))
 }

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"net/url"
@@ -15,12 +13,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"helm.sh/helm/v4/pkg/registry"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
 
@@ -52,18 +46,23 @@ func satisfies(version, constraint string) bool {
 	return err == nil && limitsErr == nil && limits.Check(parsed)
 }
 
+func isExactVersion(text string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
+	return err == nil
+}
+
 // download needs no network for an exact version that it has had before.
 func (c *Chart) download(ctx context.Context, ref reference) (*chart.Chart, error) {
-	_, inexact := semver.StrictNewVersion(strings.TrimPrefix(ref.version, "v"))
+	isExact := isExactVersion(ref.version)
 	key := fmt.Sprintf("chart %q", ref)
-	if kept, isKept := c.fetcher.Cached(key); isKept && inexact == nil {
-		c.archives[ref] = kept
+	if cached, isCached := c.fetcher.Cached(key); isCached && isExact {
+		c.archives[ref] = cached
 	}
 	var err error
 	switch {
 	case c.archives[ref] != nil:
 	case strings.HasPrefix(cmp.Or(ref.repository, ref.chart), ociScheme):
-		c.archives[ref], err = c.fromRegistry(ctx, ref, inexact == nil)
+		c.archives[ref], err = c.fromRegistry(ctx, ref, isExact)
 	case ref.repository != "":
 		c.archives[ref], err = c.fromRepository(ctx, ref)
 	default:
@@ -76,7 +75,7 @@ func (c *Chart) download(ctx context.Context, ref reference) (*chart.Chart, erro
 	if err != nil {
 		return nil, input.Errorf(c.settings.Chart.At, `the download is not a chart: %v; for a repository, set "repo" and name the chart`, err)
 	}
-	if inexact == nil {
+	if isExact {
 		c.fetcher.Store(key, c.archives[ref])
 	}
 	return loaded, nil
@@ -98,7 +97,8 @@ func (c *Chart) fromRepository(ctx context.Context, ref reference) ([]byte, erro
 	}
 	versions, known := index.Entries[ref.chart]
 	if !known {
-		return nil, input.Errorf(at, "%s has no chart %q%s", shown, ref.chart, input.Suggest(ref.chart, slices.Collect(maps.Keys(index.Entries))))
+		suggestion := input.Suggest(ref.chart, slices.Collect(maps.Keys(index.Entries)))
+		return nil, input.Errorf(at, "%s has no chart %q%s", shown, ref.chart, suggestion)
 	}
 	versions = slices.DeleteFunc(versions, func(v *repo.ChartVersion) bool { return v == nil || v.Metadata == nil || len(v.URLs) == 0 })
 	index.Entries = map[string]repo.ChartVersions{ref.chart: versions}
@@ -135,15 +135,16 @@ func archiveAddress(repository *url.URL, listed string) (*url.URL, error) {
 
 func server(address *url.URL) string {
 	defaultPorts := map[string]string{"http": "80", "https": "443"}
-	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), cmp.Or(address.Port(), defaultPorts[address.Scheme]))
+	port := cmp.Or(address.Port(), defaultPorts[address.Scheme])
+	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), port)
 }
 
 // indexedArchive uses the index's digest only to recognise a cached copy. Like Helm, it
 // accepts an archive that was packaged again after the index was written.
 func (c *Chart) indexedArchive(ctx context.Context, address *url.URL, digest string) ([]byte, error) {
 	matches := func(data []byte) bool { return strings.EqualFold(digest, fmt.Sprintf("%x", sha256.Sum256(data))) }
-	if kept, isKept := c.fetcher.Cached(address.String()); isKept && matches(kept) {
-		return kept, nil
+	if cached, isCached := c.fetcher.Cached(address.String()); isCached && matches(cached) {
+		return cached, nil
 	}
 	data, shown, err := c.fetcher.URL(ctx, config.Path{Name: address.String(), At: c.settings.Chart.At})
 	if err != nil {
@@ -153,71 +154,4 @@ func (c *Chart) indexedArchive(ctx context.Context, address *url.URL, digest str
 		c.fetcher.Warn(fmt.Errorf("%s does not have the digest that its repository's index lists; it is used anyway, as by Helm", shown))
 	}
 	return data, nil
-}
-
-func (c *Chart) fromRegistry(ctx context.Context, ref reference, exact bool) ([]byte, error) {
-	address := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(ref.repository, "/")+"/"+ref.chart, "/"), ociScheme)
-	where, err := name.ParseReference(address, name.WithDefaultTag(""))
-	if err != nil {
-		return nil, input.Errorf(c.settings.Chart.At, "this is not a registry's address, such as oci://registry.example.com/charts/name")
-	}
-	options := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
-	if where.Identifier() == "" {
-		version := ref.version
-		if !exact {
-			version, err = newestTag(where.Context(), ref.version, options)
-		}
-		// A tag cannot hold a plus sign.
-		where = where.Context().Tag(strings.ReplaceAll(version, "+", "_"))
-	}
-	var data []byte
-	if err == nil {
-		data, err = pullChart(where, options)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: cannot pull the chart %s%s: %w", c.settings.Chart.At, ociScheme, address, err)
-	}
-	return data, nil
-}
-
-// newestTag considers only whole versions, as Helm does. A tag such as 20240101 or 2 is not one.
-func newestTag(repository name.Repository, constraint string, options []remote.Option) (string, error) {
-	tags, err := remote.List(repository, options...)
-	if err != nil {
-		return "", err
-	}
-	// Helm takes a version such as 1.2 for a tag before it takes it for a range.
-	if slices.Contains(tags, constraint) {
-		return constraint, nil
-	}
-	var newest *semver.Version
-	for _, tag := range tags {
-		version, err := semver.StrictNewVersion(strings.ReplaceAll(tag, "_", "+"))
-		if err == nil && satisfies(version.String(), constraint) && (newest == nil || version.GreaterThan(newest)) {
-			newest = version
-		}
-	}
-	if newest == nil {
-		return "", fmt.Errorf(`it has no tag that is a version in the range %q; name a tag with "version"`, cmp.Or(constraint, "*"))
-	}
-	return newest.Original(), nil
-}
-
-func pullChart(where name.Reference, options []remote.Option) ([]byte, error) {
-	artifact, err := remote.Image(where, options...)
-	if err != nil {
-		return nil, err
-	}
-	layers, err := artifact.Layers()
-	for _, layer := range layers {
-		if kind, _ := layer.MediaType(); kind == registry.ChartLayerMediaType || kind == registry.LegacyChartLayerMediaType {
-			content, err := layer.Compressed()
-			if err != nil {
-				return nil, err
-			}
-			defer func() { _ = content.Close() }()
-			return io.ReadAll(content)
-		}
-	}
-	return nil, cmp.Or(err, errors.New("it is not a chart"))
 }

@@ -3,17 +3,23 @@ package helm
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	helmkube "helm.sh/helm/v4/pkg/kube"
+	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
 )
 
 // filenameAnnotation is how Helm tells which template an object came from, after its post-renderer has run.
 const filenameAnnotation = "postrenderer.helm.sh/postrender-filename"
 
-// parseObjects is as lenient as Helm, since the user may not own the chart. It flattens lists.
+// parseObjects reads rendered templates, and flattens lists. Unlike input.Objects it is as lenient as Helm,
+// since the user may not own the chart: a repeated key, a missing kind or a malformed item of a list is no error.
 func parseObjects(text string) ([]*unstructured.Unstructured, error) {
 	documents, err := parseDocuments(text)
 	if err != nil {
@@ -84,4 +90,33 @@ func SetAnnotation(object *unstructured.Unstructured, key, value string) {
 	}
 	annotations[key] = value
 	object.SetAnnotations(annotations)
+}
+
+func formatObjects(objects []*unstructured.Unstructured) string {
+	var text strings.Builder
+	for _, object := range objects {
+		encoded, _ := yaml.Marshal(object.Object) // It was read from YAML.
+		fmt.Fprintf(&text, "---\n%s", encoded)
+	}
+	return text.String()
+}
+
+// IsHook reports whether an object of a chart is a hook.
+func IsHook(object *unstructured.Unstructured) bool {
+	return object.GetAnnotations()[release.HookAnnotation] != ""
+}
+
+// IsTest reports whether an object is a hook that only `helm test` runs.
+func IsTest(object *unstructured.Unstructured) bool {
+	return slices.Contains([]string{"test", "test-success"}, object.GetAnnotations()[release.HookAnnotation])
+}
+
+// IsKept reports whether a chart says that an object must outlast its release.
+func IsKept(object *unstructured.Unstructured) bool {
+	return object.GetAnnotations()[helmkube.ResourcePolicyAnno] == helmkube.KeepPolicy
+}
+
+// ReleaseNameOf returns the name of the release that Helm created a live object for, or "".
+func ReleaseNameOf(live *unstructured.Unstructured) string {
+	return live.GetAnnotations()["meta.helm.sh/release-name"]
 }

@@ -54,7 +54,9 @@ func Template(ctx context.Context, fetcher fetch.Fetcher, options TemplateOption
 		return nil, err
 	}
 	dryRun := c.dryRun()
-	dryRun.KubeVersion, dryRun.APIVersions, dryRun.IncludeCRDs = kubeVersion, options.APIVersions, options.IncludeCRDs
+	dryRun.KubeVersion = kubeVersion
+	dryRun.APIVersions = options.APIVersions
+	dryRun.IncludeCRDs = options.IncludeCRDs
 	rendered, err := dryRun.RunWithContext(ctx, loaded, c.values)
 	if err != nil {
 		return nil, c.renderError(err)
@@ -85,7 +87,9 @@ func (c *Chart) insertDefaults(ctx context.Context) error {
 // dryRun returns an install that needs no cluster.
 func (r Release) dryRun() *action.Install {
 	install := action.NewInstall(newConfiguration())
-	install.ReleaseName, install.Namespace, install.DryRunStrategy = r.Name, r.Namespace, action.DryRunClient
+	install.ReleaseName = r.Name
+	install.Namespace = r.Namespace
+	install.DryRunStrategy = action.DryRunClient
 	return install
 }
 

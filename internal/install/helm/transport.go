@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/install/applier"
+	"github.com/seatrial/seatrial/internal/install/apply"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
-// applyTransport answers Helm's server-side applies through the package applier, so that a chart
+// applyTransport answers Helm's server-side applies through the package apply, so that a chart
 // that Helm 3 installs is not refused. Helm has no other seam that its objects and hooks all pass.
 type applyTransport struct {
 	next   http.RoundTripper
@@ -68,10 +68,10 @@ func (t *applyTransport) apply(request *http.Request) (*unstructured.Unstructure
 		}
 	})
 	query := request.URL.Query()
-	return applier.Apply(ctx, resource, object, live, applier.Options{
-		ApplyOptions: metav1.ApplyOptions{FieldManager: applier.HelmManager, Force: query.Get("force") == "true", DryRun: query["dryRun"]},
+	return apply.Object(ctx, resource, object, live, apply.Options{
+		ApplyOptions: metav1.ApplyOptions{FieldManager: apply.HelmManager, Force: query.Get("force") == "true", DryRun: query["dryRun"]},
 		LikeHelm:     true,
-		Overrule:     applier.OwnManagers,
+		Overrule:     apply.OwnManagers,
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"crypto/elliptic"
 	cryptorand "crypto/rand"
 	"crypto/x509/pkix"
-	"errors"
 	"fmt"
 	"time"
 
@@ -35,9 +34,12 @@ func (m *Maker) certify(ctx context.Context, user config.User) (Credential, erro
 	if err != nil {
 		return credential, err
 	}
-	request, requestErr := certutil.MakeCSR(key, &pkix.Name{CommonName: user.Name, Organization: user.Groups}, nil, nil)
-	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
-	if err := errors.Join(requestErr, keyErr); err != nil {
+	request, err := certutil.MakeCSR(key, &pkix.Name{CommonName: user.Name, Organization: user.Groups}, nil, nil)
+	if err != nil {
+		return credential, err
+	}
+	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
+	if err != nil {
 		return credential, err
 	}
 	signed, err := m.sign(ctx, request)
@@ -52,24 +54,25 @@ func (m *Maker) certify(ctx context.Context, user config.User) (Credential, erro
 	if err != nil {
 		return credential, err
 	}
-	credential.Kubeconfig, credential.Renew = string(kubeconfig), halfwayTo(chain[0].NotAfter)
+	credential.Kubeconfig = string(kubeconfig)
+	credential.Renew = halfwayTo(chain[0].NotAfter)
 	return credential, m.tryCertificate(ctx, kubeconfig)
 }
 
 // tryCertificate fails behind a gateway that ends TLS itself.
 func (m *Maker) tryCertificate(ctx context.Context, kubeconfig []byte) error {
 	client, err := m.Admin.As(kubeconfig)
-	if err == nil {
-		_, err = client.Typed.Discovery().ServerGroupsWithContext(ctx)
-	}
 	if err != nil {
+		return fmt.Errorf("the cluster does not accept its own certificate (%w)", err)
+	}
+	if _, err := client.Typed.Discovery().ServerGroupsWithContext(ctx); err != nil {
 		return fmt.Errorf("the cluster does not accept its own certificate (%w)", err)
 	}
 	return nil
 }
 
-// sign leaves no request behind.
-func (m *Maker) sign(ctx context.Context, request []byte) (signed []byte, err error) {
+// sign has the cluster sign a certificate request, and deletes the CertificateSigningRequest afterwards.
+func (m *Maker) sign(ctx context.Context, request []byte) ([]byte, error) {
 	requests := m.Admin.Typed.CertificatesV1().CertificateSigningRequests()
 	created, err := requests.Create(ctx, &certificatesv1.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: m.Owner + "-"},
@@ -82,9 +85,9 @@ func (m *Maker) sign(ctx context.Context, request []byte) (signed []byte, err er
 		return nil, fmt.Errorf("the cluster refused the signing request (%w)", err)
 	}
 	defer func() {
-		tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), signingLimit)
+		cleanupCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), signingLimit)
 		defer cancel()
-		_ = requests.Delete(tidying, created.Name, metav1.DeleteOptions{}) // Kubernetes also collects it
+		_ = requests.Delete(cleanupCtx, created.Name, metav1.DeleteOptions{}) // Kubernetes also collects it.
 	}()
 	created.Status.Conditions = append(created.Status.Conditions, certificatesv1.CertificateSigningRequestCondition{
 		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: "SeatrialUser",
@@ -93,10 +96,15 @@ func (m *Maker) sign(ctx context.Context, request []byte) (signed []byte, err er
 	if _, err := requests.UpdateApproval(ctx, created.Name, created, metav1.UpdateOptions{}); err != nil && !apierrors.IsConflict(err) {
 		return nil, fmt.Errorf("the cluster refused to approve the signing request (%w)", err)
 	}
+	return m.awaitSigned(ctx, created.Name)
+}
+
+func (m *Maker) awaitSigned(ctx context.Context, name string) ([]byte, error) {
 	limited, cancel := context.WithTimeoutCause(ctx, signingLimit, errUnsigned)
 	defer cancel()
-	query := kube.Query{Resource: certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"), Name: created.Name}
-	err = kube.UntilTyped(limited, m.Admin, query, func(found []certificatesv1.CertificateSigningRequest) (bool, error) {
+	query := kube.Query{Resource: certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"), Name: name}
+	var signed []byte
+	err := kube.UntilTyped(limited, m.Admin, query, func(found []certificatesv1.CertificateSigningRequest) (bool, error) {
 		for _, current := range found {
 			for _, condition := range current.Status.Conditions {
 				if condition.Type == certificatesv1.CertificateDenied || condition.Type == certificatesv1.CertificateFailed {

@@ -21,9 +21,12 @@ var unlisted = map[string][]string{
 	"certificates.k8s.io":   {"signers"},
 }
 
-var standardVerbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "bind", "escalate", "impersonate", "approve", "sign", "attest", "use"}
+var standardVerbs = []string{
+	"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection",
+	"bind", "escalate", "impersonate", "approve", "sign", "attest", "use",
+}
 
-// warnOfUnknownResources tells of slips, which RBAC accepts in silence.
+// warnOfUnknownResources warns of misspelt names in rules, which RBAC accepts without a word.
 func (m *Maker) warnOfUnknownResources(ctx context.Context) {
 	groups, lists, _ := m.Admin.Typed.Discovery().ServerGroupsAndResourcesWithContext(ctx)
 	served := catalog{}
@@ -39,8 +42,8 @@ func (m *Maker) warnOfUnknownResources(ctx context.Context) {
 	for _, user := range m.Users {
 		for _, role := range user.Roles {
 			for _, rule := range role.Rules {
-				for _, slip := range served.slipsIn(rule.PolicyRule) {
-					m.warn(rule.At, "a rule of %s %s", user.Name, slip)
+				for _, mistake := range served.mistakesIn(rule.PolicyRule) {
+					m.warn(rule.At, "a rule of %s %s", user.Name, mistake)
 				}
 			}
 		}
@@ -50,34 +53,69 @@ func (m *Maker) warnOfUnknownResources(ctx context.Context) {
 // catalog has the resources of each group. A group whose server is down has none.
 type catalog map[string][]string
 
-func (c catalog) slipsIn(rule rbacv1.PolicyRule) (slips []string) {
+// mistakesIn returns the ends of sentences about what a rule names and the cluster does not have.
+func (c catalog) mistakesIn(rule rbacv1.PolicyRule) []string {
+	return slices.Concat(misspeltVerbs(rule), c.unknownGroups(rule), c.unknownResources(rule))
+}
+
+// misspeltVerbs allows custom verbs, unless they are close to a standard one.
+func misspeltVerbs(rule rbacv1.PolicyRule) []string {
+	var mistakes []string
 	for _, verb := range rule.Verbs {
 		if advice := input.Suggest(verb, standardVerbs); advice != "" && len(rule.Resources) > 0 && !slices.Contains(standardVerbs, verb) {
-			slips = append(slips, fmt.Sprintf("names the verb %q%s", verb, advice))
+			mistakes = append(mistakes, fmt.Sprintf("names the verb %q%s", verb, advice))
 		}
 	}
-	var resources []string
-	judge := len(c) > 0
+	return mistakes
+}
+
+func (c catalog) unknownGroups(rule rbacv1.PolicyRule) []string {
+	if len(c) == 0 {
+		return nil
+	}
+	var mistakes []string
 	for _, group := range rule.APIGroups {
-		own, known := c[group]
+		if _, known := c[group]; !known && group != rbacv1.APIGroupAll {
+			mistakes = append(mistakes, fmt.Sprintf("names the API group %q, which the cluster lacks%s", group, c.adviceOnGroup(group)))
+		}
+	}
+	return mistakes
+}
+
+// unknownResources returns nothing unless the resources of all the rule's groups are known.
+func (c catalog) unknownResources(rule rbacv1.PolicyRule) []string {
+	if len(c) == 0 {
+		return nil
+	}
+	var known []string
+	for _, group := range rule.APIGroups {
+		served := c[group]
 		if group == rbacv1.APIGroupAll {
-			own = slices.Concat(slices.Collect(maps.Values(c))...)
-		} else if !known && len(c) > 0 {
-			slips = append(slips, fmt.Sprintf("names the API group %q, which the cluster lacks%s", group, c.adviceOnGroup(group)))
+			served = slices.Concat(slices.Collect(maps.Values(c))...)
 		}
-		resources, judge = slices.Concat(resources, own, unlisted[group]), judge && len(own) > 0
+		if len(served) == 0 {
+			return nil
+		}
+		known = slices.Concat(known, served, unlisted[group])
 	}
+	var mistakes []string
 	for _, resource := range rule.Resources {
-		parent, part, _ := strings.Cut(resource, "/")
-		// Subresources such as these are not listed.
-		if part == "finalizers" || part == "*" || parent == "nodes" || parent == "userextras" || parent == rbacv1.ResourceAll {
-			resource = parent
-		}
-		if judge && resource != rbacv1.ResourceAll && !slices.Contains(resources, resource) {
-			slips = append(slips, fmt.Sprintf("names the resource %q, which the cluster lacks in %q%s", resource, rule.APIGroups, cmp.Or(c.adviceOnResource(resource), input.Suggest(resource, resources))))
+		resource = listedName(resource)
+		if resource != rbacv1.ResourceAll && !slices.Contains(known, resource) {
+			advice := cmp.Or(c.adviceOnResource(resource), input.Suggest(resource, known))
+			mistakes = append(mistakes, fmt.Sprintf("names the resource %q, which the cluster lacks in %q%s", resource, rule.APIGroups, advice))
 		}
 	}
-	return slips
+	return mistakes
+}
+
+// listedName returns the parent of a subresource that discovery does not list, and any other resource as it is.
+func listedName(resource string) string {
+	parent, subresource, _ := strings.Cut(resource, "/")
+	if subresource == "finalizers" || subresource == "*" || parent == "nodes" || parent == "userextras" || parent == rbacv1.ResourceAll {
+		return parent
+	}
+	return resource
 }
 
 func (c catalog) adviceOnGroup(group string) string {

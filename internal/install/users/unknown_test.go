@@ -7,7 +7,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 )
 
-func TestOnlySlipsAreReported(t *testing.T) {
+func TestOnlyMistakesAreReported(t *testing.T) {
 	served := catalog{"": {"pods", "pods/log", "nodes"}, "apps": {"deployments"}, "metrics.k8s.io": nil}
 	for rule, want := range map[string]string{
 		",apps pods,deployments,pods/log,pods/finalizers,nodes/stats,users,*/scale get": "",
@@ -22,7 +22,9 @@ func TestOnlySlipsAreReported(t *testing.T) {
 		"apps pods,deployments list": `it is in ""`,
 	} {
 		parts := strings.Fields(rule)
-		got := served.slipsIn(rbacv1.PolicyRule{APIGroups: strings.Split(parts[0], ","), Resources: strings.Split(parts[1], ","), Verbs: strings.Split(parts[2], ",")})
+		got := served.mistakesIn(rbacv1.PolicyRule{
+			APIGroups: strings.Split(parts[0], ","), Resources: strings.Split(parts[1], ","), Verbs: strings.Split(parts[2], ","),
+		})
 		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.HasSuffix(got[0], want)) {
 			t.Errorf("%s: got %q, want %q", rule, got, want)
 		}

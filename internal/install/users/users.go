@@ -19,13 +19,13 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// Credential is what is kept of a user.
+// Credential is what seatrial stores of a user between runs.
 type Credential struct {
 	Name   string   `json:"name"`
 	Groups []string `json:"groups,omitempty"`
 	// Kubeconfig holds this user alone.
 	Kubeconfig string `json:"kubeconfig"`
-	// Renew is halfway through its life.
+	// Renew is the time halfway to its expiry.
 	Renew time.Time `json:"renew"`
 	// Token says that the user is a service account.
 	Token bool `json:"token,omitempty"`
@@ -51,7 +51,7 @@ type Maker struct {
 	Credentials []Credential
 }
 
-// Identify gets each user a certificate, or settles for a token.
+// Identify gets each user a certificate, or decides on a token if the cluster signs none.
 func (m *Maker) Identify(ctx context.Context) error {
 	identified := make([]Credential, len(m.Users))
 	group, ctx := errgroup.WithContext(ctx)
@@ -83,7 +83,8 @@ func (m *Maker) identify(ctx context.Context, user config.User) (Credential, err
 		if user.Credential == config.Certificate {
 			return signed, fmt.Errorf(`%s: %s gets no certificate: %w; remove "credential" to allow a token`, user.At, user.Name, err)
 		}
-		m.Emit(event.Note{Text: fmt.Sprintf(`%s gets a service account's token, since %v; "credential: token" goes there at once`, user.Name, err)})
+		const note = `%s gets a service account's token, since %v; "credential: token" goes there at once`
+		m.Emit(event.Note{Text: fmt.Sprintf(note, user.Name, err)})
 	}
 	if len(user.Groups) > 0 {
 		m.warn(user.At, "a token carries no groups, so %s lacks what is granted to %s", user.Name, strings.Join(user.Groups, ", "))
@@ -95,15 +96,13 @@ func (m *Maker) identify(ctx context.Context, user config.User) (Credential, err
 func (m *Maker) Complete(ctx context.Context) error {
 	m.warnOfUnknownResources(ctx)
 	for i, user := range m.Users {
-		var err error
-		// Asked for each time, since a token ends with its account.
+		// A token is requested each time, since it ends with its service account.
 		if m.Credentials[i].Token {
-			err = m.issueToken(ctx, &m.Credentials[i])
+			if err := m.issueToken(ctx, &m.Credentials[i]); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = m.awaitRoles(ctx, user, m.Credentials[i])
-		}
-		if err != nil {
+		if err := m.awaitRoles(ctx, user, m.Credentials[i]); err != nil {
 			return err
 		}
 	}
@@ -112,13 +111,18 @@ func (m *Maker) Complete(ctx context.Context) error {
 
 func (m *Maker) issueToken(ctx context.Context, credential *Credential) error {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(lifetime.Seconds()))}}
-	issued, err := m.Admin.Typed.CoreV1().ServiceAccounts(accountsNamespace(m.Owner)).CreateToken(ctx, accountName(credential.Name), request, metav1.CreateOptions{})
+	accounts := m.Admin.Typed.CoreV1().ServiceAccounts(accountsNamespace(m.Owner))
+	issued, err := accounts.CreateToken(ctx, accountName(credential.Name), request, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("cannot get a token for %s: %w", credential.Name, err)
 	}
 	kubeconfig, err := m.Admin.KubeconfigFor(credential.Name, &clientcmdapi.AuthInfo{Token: issued.Status.Token})
-	credential.Kubeconfig, credential.Renew = string(kubeconfig), halfwayTo(issued.Status.ExpirationTimestamp.Time)
-	return err
+	if err != nil {
+		return err
+	}
+	credential.Kubeconfig = string(kubeconfig)
+	credential.Renew = halfwayTo(issued.Status.ExpirationTimestamp.Time)
+	return nil
 }
 
 func (m *Maker) warn(at input.Position, format string, args ...any) {
