@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/cluster"
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/install/inventory"
 	"github.com/seatrial/seatrial/internal/install/plan"
 	"github.com/seatrial/seatrial/internal/install/rollout"
@@ -50,7 +50,7 @@ type Installer struct {
 	Owner string
 	// Images returns the built images, once the cluster can run them. Whatever
 	// needs no image is installed meanwhile.
-	Images      func(context.Context) (image.Set, error)
+	Images      func(context.Context) (imageset.Set, error)
 	CertManager cluster.CertManager
 	// Dir and Env are for the components' commands.
 	Dir string

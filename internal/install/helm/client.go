@@ -37,10 +37,16 @@ type Delegate interface {
 	HookFailed(hook *unstructured.Unstructured, cause error) error
 }
 
+// kubeClient is what Helm uses of its client for Kubernetes.
+type kubeClient interface {
+	helmkube.Interface
+	helmkube.InterfaceWaitOptions
+}
+
 // orderedClient is Helm's client with the Delegate's order and idea of readiness.
 // Hooks that run after an install then find webhooks that answer.
 type orderedClient struct {
-	*helmkube.Client
+	kubeClient
 	// ctx is kept because Helm calls its client without one.
 	ctx      context.Context
 	delegate Delegate
@@ -76,7 +82,7 @@ func (c *orderedClient) Create(resources helmkube.ResourceList, options ...helmk
 		if len(some) == 0 {
 			return nil
 		}
-		_, err := c.Client.Create(copyOf(some), options...)
+		_, err := c.kubeClient.Create(copyOf(some), options...)
 		return err
 	}
 	result := &helmkube.Result{Created: resources}
@@ -109,7 +115,7 @@ func (c *orderedClient) Update(original, target helmkube.ResourceList, options .
 	update := func() error {
 		return c.sendBlockingWebhooksLast(target, func(some helmkube.ResourceList) error {
 			// Helm deletes whatever is in the first list and not in the second.
-			changes, err := c.Client.Update(slices.Concat(original.Intersect(some), leaving), copyOf(some), options...)
+			changes, err := c.kubeClient.Update(slices.Concat(original.Intersect(some), leaving), copyOf(some), options...)
 			if changes != nil {
 				result.Created = append(result.Created, changes.Created...)
 			}
@@ -184,7 +190,7 @@ func copyOf(resources helmkube.ResourceList) helmkube.ResourceList {
 }
 
 func (c *orderedClient) GetWaiterWithOptions(strategy helmkube.WaitStrategy, options ...helmkube.WaitOption) (helmkube.Waiter, error) {
-	own, err := c.Client.GetWaiterWithOptions(strategy, options...)
+	own, err := c.kubeClient.GetWaiterWithOptions(strategy, options...)
 	if err != nil {
 		return nil, err
 	}

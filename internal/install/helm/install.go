@@ -46,7 +46,13 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, delegate Deleg
 	if err != nil {
 		return 0, err
 	}
-	ordered := &orderedClient{Client: configuration.KubeClient.(*helmkube.Client), ctx: ctx, delegate: delegate}
+	return c.deploy(ctx, configuration, delegate, images, forceConflicts)
+}
+
+func (c *Chart) deploy(
+	ctx context.Context, configuration *action.Configuration, delegate Delegate, images string, forceConflicts bool,
+) (int, error) {
+	ordered := &orderedClient{kubeClient: configuration.KubeClient.(kubeClient), ctx: ctx, delegate: delegate}
 	configuration.KubeClient = ordered
 	loaded, err := c.open(ctx)
 	if err != nil {

@@ -1,12 +1,15 @@
 package helm
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/kustomize/kyaml/kio"
+
+	"github.com/seatrial/seatrial/internal/kube"
 )
 
 // Helm reads and writes what its post-renderer returns with kio, before it sends any of it.
@@ -34,4 +37,25 @@ func TestTextSurvivesThePostRenderer(t *testing.T) {
 			t.Fatalf("%v\n%s\n%s", err, diff, written)
 		}
 	})
+}
+
+func TestTemplatesAreReadAsLenientlyAsByHelm(t *testing.T) {
+	objects, err := parseObjects(`
+# only a comment
+---
+{apiVersion: v1, kind: Secret, metadata: {name: first, name: repeated}}
+---
+apiVersion: v1
+kind: PodList
+metadata: {annotations: {helm.sh/hook: pre-install, other: x}}
+items: [{metadata: {name: listed}}, null]
+`)
+	check(t, err)
+	var got []string
+	for _, object := range objects {
+		got = append(got, fmt.Sprint(kube.Describe(object), " ", object.GetAnnotations()))
+	}
+	if diff := cmp.Diff([]string{"Secret repeated map[]", "Pod listed map[helm.sh/hook:pre-install]"}, got); diff != "" {
+		t.Error(diff)
+	}
 }

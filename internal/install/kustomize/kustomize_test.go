@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/fetch"
@@ -23,8 +25,9 @@ func TestKustomizeReadsFilesAsWeDo(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		for name, text := range map[string]string{
-			"kustomization.yaml": utf16("resources: [r.yaml]\nconfigMapGenerator: [{name: made, files: [t.yaml], options: {disableNameSuffixHash: true}}]\n"),
-			"r.yaml":             resources, "t.yaml": "{{ not yaml }}",
+			"kustomization.yaml": utf16("resources: [r.yaml]\n" +
+				"configMapGenerator: [{name: made, files: [t.yaml], options: {disableNameSuffixHash: true}}]\n"),
+			"r.yaml": resources, "t.yaml": "{{ not yaml }}",
 		} {
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 				t.Fatal(err)
@@ -39,5 +42,31 @@ func TestKustomizeReadsFilesAsWeDo(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q gives %s, want %s", resources, got, want)
 		}
+	}
+}
+
+func TestOverridesChangeOnlyWhatTheyName(t *testing.T) {
+	dir := unpack(t, `
+-- kustomization.yaml --
+resources: [pod.yaml]
+images: [{name: app, newTag: old}]
+configMapGenerator: [{name: settings, literals: [a=kept, b=old], options: {disableNameSuffixHash: true}}]
+-- pod.yaml --
+# The pod starts on line 2.
+{apiVersion: v1, kind: Pod, metadata: {name: pod}, spec: {containers: [{name: c, image: app}]}}
+`)
+	component := config.Component{Kustomize: config.Path{Name: dir}, Overrides: config.Overrides{
+		Images:     []types.Image{{Name: "app", NewTag: "new"}},
+		ConfigMaps: []config.Generator{{Name: "settings", Literals: map[string]string{"b": "new"}}},
+		Patches:    []types.Patch{{Patch: "{apiVersion: v1, kind: Pod, metadata: {name: pod}, spec: {hostname: patched}}"}},
+	}}
+	objects, err := Render(t.Context(), fetch.Fetcher{Emit: event.Discard}, component, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod, settings := objects[0], objects[1]
+	got := fmt.Sprintln(filepath.Base(pod.At.String()), pod.Containers()[0]["image"], pod.Text("spec", "hostname"), settings.Object["data"])
+	if want := "pod.yaml:2:1 app:new patched map[a:kept b:new]\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

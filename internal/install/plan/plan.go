@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -64,10 +64,10 @@ func (p Plan) CustomResources() []schema.GroupVersionResource {
 
 // UnusedImages returns the names of the images that would replace nothing in the plan's objects.
 func (p Plan) UnusedImages(images []config.Image) []string {
-	var builds image.Set
+	var builds imageset.Set
 	var unused []string
 	for _, settings := range images {
-		builds = append(builds, image.Image{Name: settings.Name, ID: settings.Name})
+		builds = append(builds, imageset.Image{Name: settings.Name, ID: settings.Name})
 		unused = append(unused, settings.Name)
 	}
 	for _, component := range p {
@@ -75,7 +75,7 @@ func (p Plan) UnusedImages(images []config.Image) []string {
 			return nil
 		}
 		for _, object := range component.AllObjects() {
-			builds.Rewrite(object.DeepCopy().Object, func(_ string, build image.Image) {
+			builds.Rewrite(object.DeepCopy().Object, func(_ string, build imageset.Image) {
 				unused = slices.DeleteFunc(unused, func(name string) bool { return name == build.Name })
 			})
 		}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
@@ -63,7 +63,7 @@ func (r *rollout) runCommand(ctx context.Context) (string, error) {
 }
 
 // hashInputs hashes a script, the files that it names, and the variables and images that either mentions.
-func (s Shell) hashInputs(script string, images image.Set) string {
+func (s Shell) hashInputs(script string, images imageset.Set) string {
 	text := script
 	for _, match := range commandWord.FindAllStringSubmatch(script, -1) {
 		text += s.fileContent(cmp.Or(match[1:]...))

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install/apply"
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/install/steps"
@@ -85,7 +85,7 @@ func (r *rollout) patchFor(partial manifest.Object, live *unstructured.Unstructu
 	}
 	// The owner's policy may be Always, which an image that was loaded into the cluster cannot meet.
 	for _, container := range manifest.Of(wanted).Containers() {
-		if slices.ContainsFunc(r.images, func(build image.Image) bool { return build.Ref != "" && build.Ref == container["image"] }) {
+		if slices.ContainsFunc(r.images, func(build imageset.Image) bool { return build.Ref != "" && build.Ref == container["image"] }) {
 			container["imagePullPolicy"] = "IfNotPresent"
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install/apply"
 	"github.com/seatrial/seatrial/internal/install/helm"
 	"github.com/seatrial/seatrial/internal/install/manifest"
@@ -93,13 +93,13 @@ func (r *releaseRollout) awaitKinds(ctx context.Context) error {
 }
 
 // usedImages returns the built images that the chart names, or all of them if that is not known.
-func (r *releaseRollout) usedImages() image.Set {
+func (r *releaseRollout) usedImages() imageset.Set {
 	if r.component.NeedsClusterToRender() {
 		return r.images
 	}
-	var used image.Set
+	var used imageset.Set
 	for _, object := range r.component.ChartObjects {
-		r.images.Rewrite(object.DeepCopy().Object, func(_ string, build image.Image) { used = append(used, build) })
+		r.images.Rewrite(object.DeepCopy().Object, func(_ string, build imageset.Image) { used = append(used, build) })
 	}
 	return used
 }

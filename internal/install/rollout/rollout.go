@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install/apply"
 	"github.com/seatrial/seatrial/internal/install/inventory"
 	"github.com/seatrial/seatrial/internal/install/lookup"
@@ -48,7 +48,7 @@ type Options struct {
 type rollout struct {
 	Options
 	component plan.Component
-	images    image.Set
+	images    imageset.Set
 
 	scope    lookup.Scope
 	recorder inventory.Recorder
@@ -64,7 +64,7 @@ type rollout struct {
 }
 
 // Run installs a component with the project's built images, within the component's timeout. It is shown as one step.
-func Run(ctx context.Context, options Options, component plan.Component, images image.Set) error {
+func Run(ctx context.Context, options Options, component plan.Component, images imageset.Set) error {
 	step := "install " + component.Name
 	r := newRollout(options, component, images, step)
 	return r.Emit.Step(step, func() (string, error) {
@@ -81,7 +81,7 @@ func Run(ctx context.Context, options Options, component plan.Component, images 
 	})
 }
 
-func newRollout(options Options, component plan.Component, images image.Set, step string) *rollout {
+func newRollout(options Options, component plan.Component, images imageset.Set, step string) *rollout {
 	scope := lookup.Scope{Client: options.Client, Namespace: component.Namespace, Progress: progress.NewReporter(options.Emit, step)}
 	r := &rollout{
 		Options:   options,

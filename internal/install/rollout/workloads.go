@@ -15,7 +15,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install/lookup"
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/install/readiness"
@@ -44,7 +44,7 @@ func (r *rollout) applyWithImages(ctx context.Context, object manifest.Object) e
 func (r *rollout) setImages(object manifest.Object) error {
 	sum := sha256.New()
 	var replaced []string
-	r.images.Rewrite(object.Object, func(name string, build image.Image) {
+	r.images.Rewrite(object.Object, func(name string, build imageset.Image) {
 		if slices.Contains(replaced, name) {
 			return
 		}
@@ -71,7 +71,7 @@ func (r *rollout) setImages(object manifest.Object) error {
 }
 
 // imageFingerprint returns a text that changes whenever one of the images does.
-func imageFingerprint(images image.Set) string {
+func imageFingerprint(images imageset.Set) string {
 	var text strings.Builder
 	for _, build := range images {
 		text.WriteString(build.ID + build.Ref)
