@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
@@ -87,7 +87,7 @@ func (s *snapshot) stubs() []string {
 	reported := map[string]bool{}
 	for _, pod := range s.pods {
 		for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
-			if status.ImageID == image.StubID && !reported[status.Image] {
+			if status.ImageID == imageset.StubID && !reported[status.Image] {
 				reported[status.Image] = true
 				cause := fmt.Sprintf("the image %s of Pod %s/%s is a stub, which runs nothing", status.Image, pod.Namespace, pod.Name)
 				causes = append(causes, cause)

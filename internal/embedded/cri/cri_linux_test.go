@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/status"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
-	"github.com/seatrial/seatrial/internal/image"
 )
 
 // A stub has no process, so these tests take the runtime through a container's life without a namespace.
@@ -38,7 +38,7 @@ func addStub(s *service, box *sandbox, id string, command ...string) *container 
 		LogPath:  id + ".log",
 		Command:  command,
 	})
-	c.id, c.image = id, &imagefeed.Image{ID: image.StubID}
+	c.id, c.image = id, &imagefeed.Image{ID: imageset.StubID}
 	s.containers.add(id, c)
 	return c
 }

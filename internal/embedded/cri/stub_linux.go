@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 )
 
 // StubExit is the command that makes a stub exit 0 at once. With any other it runs until it is stopped.
 const StubExit = "seatrial:exit"
 
 // isStub reports whether the container is only a state and a log, with no process and no files.
-func (c *container) isStub() bool { return c.image.ID == image.StubID }
+func (c *container) isStub() bool { return c.image.ID == imageset.StubID }
 
 func (c *container) stubNotice() string {
 	name := c.config.GetImage().GetUserSpecifiedImage()

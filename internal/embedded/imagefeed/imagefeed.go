@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
@@ -32,7 +33,7 @@ type Feed struct {
 	store *image.Store
 
 	mu      sync.Mutex
-	built   image.Set
+	built   imageset.Set
 	mirrors config.Mirrors
 	// pulled maps names to ids. It has only this cluster's pulls, so that each new
 	// cluster needs the same credentials and sees the same tags as a real one would.
@@ -48,7 +49,7 @@ func New(store *image.Store) *Feed {
 }
 
 // SetImages replaces the built images and the mirrors.
-func (f *Feed) SetImages(built image.Set, mirrors config.Mirrors) {
+func (f *Feed) SetImages(built imageset.Set, mirrors config.Mirrors) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.built, f.mirrors = built, mirrors
@@ -97,7 +98,7 @@ func (f *Feed) handleLayer(w http.ResponseWriter, r *http.Request) {
 
 func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 	if f.isStub(request.Name) {
-		return image.StubID, nil
+		return imageset.StubID, nil
 	}
 	f.mu.Lock()
 	built := f.built

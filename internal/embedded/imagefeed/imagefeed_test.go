@@ -21,6 +21,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
@@ -112,7 +113,7 @@ func TestABuildTakesThePlaceOfARegistrysImage(t *testing.T) {
 		_, err := client.Pull(t.Context(), image.Pull{Name: pulled})
 		must(t, err)
 	}
-	feed.SetImages(image.Set{{Name: reference, ID: buildID}}, nil)
+	feed.SetImages(imageset.Set{{Name: reference, ID: buildID}}, nil)
 	found, err := client.Find(t.Context(), reference)
 	must(t, err)
 	pulled, err := client.Pull(t.Context(), image.Pull{Name: reference})
@@ -129,7 +130,7 @@ func TestAFailedPullGivesAdvice(t *testing.T) {
 	if _, err := client.Pull(t.Context(), image.Pull{Name: missing}); !strings.HasSuffix(fmt.Sprint(err), `give it "stub: true"`) {
 		t.Errorf("got %v", err)
 	}
-	feed.SetImages(image.Set{{Name: reference, ID: id}}, nil)
+	feed.SetImages(imageset.Set{{Name: reference, ID: id}}, nil)
 	if _, err := client.Pull(t.Context(), image.Pull{Name: missing}); !strings.HasSuffix(fmt.Sprint(err), "builds "+reference) {
 		t.Errorf("with a build of a similar name: got %v", err)
 	}
@@ -144,8 +145,8 @@ func TestStubsAreServedAndTheirUseIsRecorded(t *testing.T) {
 			t.Errorf("%s: got %t, %v, want %t", reference, got, err, want)
 		}
 	}
-	for _, reference := range []string{"unused", image.StubID} {
-		if found, err := client.Find(t.Context(), reference); err != nil || found.ID != image.StubID || found.Config.User != "65532" {
+	for _, reference := range []string{"unused", imageset.StubID} {
+		if found, err := client.Find(t.Context(), reference); err != nil || found.ID != imageset.StubID || found.Config.User != "65532" {
 			t.Errorf("%s: got %+v, %v", reference, found, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
@@ -16,7 +16,7 @@ import (
 const StubUser = 65532
 
 // stubImage stands for every stub.
-var stubImage = Image{ID: image.StubID, Config: v1.Config{User: strconv.Itoa(StubUser)}}
+var stubImage = Image{ID: imageset.StubID, Config: v1.Config{User: strconv.Itoa(StubUser)}}
 
 // SetStubs says which images are stubs from now on.
 func (f *Feed) SetStubs(stubs config.Stubs) {
@@ -36,7 +36,7 @@ func (f *Feed) UsedStubs() []string {
 func (f *Feed) isStub(name string) bool {
 	// An id such as sha256:abc would also parse as a name with a tag, and match "*".
 	if _, err := v1.NewHash(name); err == nil {
-		return name == image.StubID
+		return name == imageset.StubID
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -19,7 +20,7 @@ type images struct {
 	mu  sync.Mutex
 	own control.Images
 	// shared has the builds of other projects that install into this cluster.
-	shared image.Set
+	shared imageset.Set
 	stubs  config.Stubs
 }
 
@@ -35,7 +36,7 @@ func (i *images) setOwn(ctx context.Context, own control.Images) error {
 	return i.publish(ctx)
 }
 
-func (i *images) addShared(ctx context.Context, shared image.Set) error {
+func (i *images) addShared(ctx context.Context, shared imageset.Set) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.shared = i.shared.With(shared)

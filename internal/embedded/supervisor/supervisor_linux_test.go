@@ -18,6 +18,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/api/errcode"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
 	"github.com/seatrial/seatrial/internal/image"
 )
@@ -42,7 +43,7 @@ func TestAnotherProjectsBuildIsNeverAStub(t *testing.T) {
 			t.Fatalf("%s: got %d %s", request[0], response.Code, response.Body)
 		}
 	}
-	for name, want := range map[string]string{"first": id, "second": id, "redis": image.StubID} {
+	for name, want := range map[string]string{"first": id, "second": id, "redis": imageset.StubID} {
 		response := httptest.NewRecorder()
 		s.images.feed.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/image?name="+name, nil))
 		var found imagefeed.Image

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
@@ -96,7 +96,7 @@ func (a *action) perform(ctx context.Context) (map[string]any, error) {
 	a.Secrets.Learn(a.object.Object)
 	if a.cluster.admin == a.target.Client {
 		// Assertions too, so that they match what was written or installed.
-		a.target.Images.Rewrite(a.object.Object, func(string, image.Image) {})
+		a.target.Images.Rewrite(a.object.Object, func(string, imageset.Image) {})
 	}
 	switch a.op.Verb {
 	case spec.Assert, spec.Error:
