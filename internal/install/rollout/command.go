@@ -48,7 +48,7 @@ func (s Shell) Run(ctx context.Context, component, script string) error {
 func (r *rollout) runCommand(ctx context.Context) (string, error) {
 	script := r.component.Run
 	if r.recorder.CommandSucceeded(r.Shell.hashInputs(script, r.images)) {
-		return "unchanged", nil
+		return unchanged, nil
 	}
 	if err := r.recorder.StartCommand(ctx); err != nil {
 		return "", err

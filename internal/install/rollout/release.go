@@ -43,7 +43,7 @@ func (r *releaseRollout) installRelease(ctx context.Context) (string, error) {
 	}
 	images := imageFingerprint(r.usedImages())
 	if r.chart.IsUpToDate(installed, images) && r.allExist(ctx, installed.Objects) {
-		return "unchanged", r.AwaitReady(ctx, installed.Objects)
+		return unchanged, r.AwaitReady(ctx, installed.Objects)
 	}
 	if err := r.recorder.SetRelease(ctx, r.chart.Release); err != nil {
 		return "", err

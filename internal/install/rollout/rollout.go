@@ -44,11 +44,15 @@ type Options struct {
 	Emit    event.Sink
 }
 
+// unchanged is the text beside the step of a component that needed no change.
+const unchanged = "unchanged"
+
 // rollout is the state of installing one component.
 type rollout struct {
 	Options
 	component plan.Component
 	images    imageset.Set
+	step      string
 
 	scope    lookup.Scope
 	recorder inventory.Recorder
@@ -74,6 +78,9 @@ func Run(ctx context.Context, options Options, component plan.Component, images 
 		if err != nil {
 			return "", r.explain(ctx, err, limited.Err() != nil)
 		}
+		if detail == unchanged {
+			r.Emit(event.StepUnchanged{Name: step})
+		}
 		if component.SkipReady && detail != "" {
 			detail += ", not awaited"
 		}
@@ -87,6 +94,7 @@ func newRollout(options Options, component plan.Component, images imageset.Set, 
 		Options:   options,
 		component: component,
 		images:    images,
+		step:      step,
 		scope:     scope,
 		recorder:  options.Record.For(component.Name, component.Timeout),
 		waiter:    &readiness.Waiter{Scope: scope, Plan: options.Plan, Component: component, Stubs: options.Stubs, FastPath: options.FastPath},
@@ -133,7 +141,7 @@ func (r *rollout) describeChanges(objects int) string {
 	changed := int(r.changed.Load())
 	switch {
 	case changed == 0:
-		return "unchanged"
+		return unchanged
 	case changed < objects:
 		return fmt.Sprintf("%d of %d objects changed", changed, objects)
 	}

@@ -50,7 +50,8 @@ func (r *rollout) setImages(object manifest.Object) error {
 		}
 		replaced = append(replaced, name)
 		sum.Write([]byte(build.ID))
-		r.Emit(event.Note{Text: fmt.Sprintf("%s in %s is replaced by the build %s", name, object, cmp.Or(build.Ref, build.ShortID()))})
+		text := fmt.Sprintf("%s in %s is replaced by the build %s", name, object, cmp.Or(build.Ref, build.ShortID()))
+		r.Emit(event.Note{Text: text, Step: r.step})
 	})
 	template := object.PodTemplate()
 	// Someone else's pods are not rolled for the annotation alone.
