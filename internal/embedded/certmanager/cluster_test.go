@@ -154,7 +154,8 @@ func (f fixture) issuer(kind, name, spec string) kube.Query {
 func (f fixture) certificate(name, spec string) kube.Query {
 	f.Helper()
 	return f.apply(`{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: %[1]s},
-		spec: {secretName: %[1]s, commonName: %[1]s.example, dnsNames: [%[1]s.example], privateKey: {algorithm: ECDSA}, %[2]s}}`, name, spec)
+		spec: {secretName: %[1]s, commonName: %[1]s.example, dnsNames: [%[1]s.example],
+			privateKey: {algorithm: ECDSA}, %[2]s}}`, name, spec)
 }
 
 // issued waits until the Certificate is ready at this revision or a later one, and returns its Secret.

@@ -5,7 +5,6 @@ package controlplane
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -76,11 +75,11 @@ type cluster struct {
 // supervise runs a part of the cluster in the background. When that returns, the cluster fails.
 func (c *cluster) supervise(name string, part func() error) {
 	go func() {
-		err := part()
-		if err == nil {
-			err = errors.New("it gave no reason")
+		if err := part(); err != nil {
+			c.fail(fmt.Errorf("%s stopped: %w", name, err))
+			return
 		}
-		c.fail(fmt.Errorf("%s stopped: %w", name, err))
+		c.fail(fmt.Errorf("%s stopped: it gave no reason", name))
 	}()
 }
 
