@@ -54,7 +54,7 @@ func TestLoadImportsOnlyWhereAnImageIsMissing(t *testing.T) {
 	store, images := storeWithApp(t)
 	ref := "example.com/team/app:seatrial-" + images[0].ID[7:19]
 	lacking, having := &fakeCtr{listed: ref + "0\n"}, &fakeCtr{listed: "other\n" + ref + "\n"}
-	nodes := []Node{{Ctr: lacking.run, ImportFlags: []string{"--local"}}, {Ctr: having.run, Ours: true}}
+	nodes := []Node{{Ctr: lacking.run, ImportFlags: []string{"--local"}}, {Ctr: having.run, Dedicated: true}}
 	var details []string
 	loaded := must(store.Load(t.Context(), images, nodes, recordDetails(&details)))
 	if loaded[0].Ref != ref || images[0].Ref != "" {

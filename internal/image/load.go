@@ -24,9 +24,9 @@ type Node struct {
 	Ctr func(ctx context.Context, stdin io.Reader, args ...string) (string, error)
 	// ImportFlags go to `ctr images import`.
 	ImportFlags []string
-	// Ours says that nobody else uses the node, so an image may also be tagged with its
+	// Dedicated says that nobody else uses the node, so an image may also be tagged with its
 	// name in seatrial.yaml.
-	Ours bool
+	Dedicated bool
 }
 
 // Load imports the images into the nodes that lack them, and returns them with
@@ -94,7 +94,7 @@ func (s *Store) loadIntoNode(ctx context.Context, build imageset.Image, node Nod
 			return false, err
 		}
 	}
-	if node.Ours {
+	if node.Dedicated {
 		named, _ := reference.ParseNormalizedNamed(build.Name) // checked on loading
 		if _, err := node.Ctr(ctx, nil, "images", "tag", "--force", build.Ref, reference.TagNameOnly(named).String()); err != nil {
 			return false, err

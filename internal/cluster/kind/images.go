@@ -26,7 +26,7 @@ func (c kindCluster) LoadImages(ctx context.Context, load cluster.ImageLoad) (im
 		return nil, err
 	}
 	for i := range nodes {
-		nodes[i].Ours = true
+		nodes[i].Dedicated = true
 	}
 	return load.Store.Load(ctx, load.Images, nodes, load.Emit)
 }
