@@ -27,7 +27,7 @@ const (
 	CgroupDir   = PrivateDir + "/cgroup"
 )
 
-// Shared says where those are found in the present root.
+// Shared says where those are found in the current root.
 type Shared struct {
 	LayersDir, ImageSocket string
 	// CgroupDir is empty if the host delegates none.
@@ -50,7 +50,7 @@ type Root struct {
 	Env []string
 }
 
-// Stage prepares a root from the present one.
+// Stage prepares a root from the current one.
 func Stage(shared Shared) (*Root, error) {
 	libraries, searchPath, err := sharedLibraries()
 	if err != nil {

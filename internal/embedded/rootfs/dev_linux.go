@@ -6,7 +6,7 @@ import (
 )
 
 // Devices returns the mounts that make a private /dev. A user namespace cannot
-// create device nodes, so the harmless ones are bound from the present root.
+// create device nodes, so the harmless ones are bound from the current root.
 func Devices() []Mount {
 	mounts := []Mount{
 		{Target: "/dev", Type: "tmpfs", Options: "mode=755,size=65536k"},
