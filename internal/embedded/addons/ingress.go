@@ -87,7 +87,8 @@ func (g *ingresses) dial(ctx context.Context, to config.Destination) (net.Conn, 
 // it from one that we serve no longer. It leaves alone an address that someone else wrote.
 func (g *ingresses) sync(ctx context.Context, object *networkingv1.Ingress) error {
 	if err := g.syncListeners(); err != nil && g.isOurs(object) {
-		g.events.Event(object, corev1.EventTypeWarning, "PortTaken", "the embedded cluster cannot serve this on its first node: "+err.Error())
+		g.events.Event(object, corev1.EventTypeWarning, "PortTaken",
+			"the embedded cluster cannot serve this on its first node: "+err.Error())
 		return err
 	}
 	ours := []networkingv1.IngressLoadBalancerIngress{{IP: network.NodeIP(0).String()}}

@@ -50,7 +50,8 @@ func (a *addons) provision(ctx context.Context, claim *corev1.PersistentVolumeCl
 	if claim.Annotations[volume.AnnStorageProvisioner] != provisioner || claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil {
 		return nil
 	}
-	if ptr.Deref(claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock || claim.Spec.DataSourceRef != nil || claim.Spec.Selector != nil {
+	isBlock := ptr.Deref(claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock
+	if isBlock || claim.Spec.DataSourceRef != nil || claim.Spec.Selector != nil {
 		a.events.Event(claim, corev1.EventTypeWarning, "ProvisioningFailed",
 			"the embedded cluster's volumes are empty folders: it has no block volumes, data sources or selectors")
 		return nil
@@ -86,6 +87,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 	onNode := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}
 	// Unlike a hostPath, a local volume is given to the pod's fsGroup.
 	folder := &corev1.LocalVolumeSource{Path: path.Join("/", volumesDir, name)}
+	size := claim.Spec.Resources.Requests[corev1.ResourceStorage]
 	claimRef := &corev1.ObjectReference{
 		APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
 	}
@@ -96,7 +98,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 		},
 		Spec: corev1.PersistentVolumeSpec{
 			PersistentVolumeSource:        corev1.PersistentVolumeSource{Local: folder},
-			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: size},
 			AccessModes:                   claim.Spec.AccessModes,
 			ClaimRef:                      claimRef,
 			PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,

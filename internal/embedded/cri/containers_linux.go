@@ -79,7 +79,8 @@ func (s *service) ListContainers(_ context.Context, request *cri.ListContainersR
 		if filter.GetState() == nil || filter.GetState().State == current.State {
 			response.Containers = append(response.Containers, &cri.Container{
 				Id: current.Id, PodSandboxId: c.sandbox.id, Metadata: current.Metadata, State: current.State, CreatedAt: current.CreatedAt,
-				Image: current.Image, ImageRef: current.ImageRef, ImageId: current.ImageId, Labels: current.Labels, Annotations: current.Annotations,
+				Image: current.Image, ImageRef: current.ImageRef, ImageId: current.ImageId,
+				Labels: current.Labels, Annotations: current.Annotations,
 			})
 		}
 	}

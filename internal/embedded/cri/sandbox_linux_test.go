@@ -46,7 +46,8 @@ func TestResolverFile(t *testing.T) {
 
 func TestAHostPortIsOnTheNodesAddressUnlessItNamesOne(t *testing.T) {
 	for hostIP, want := range map[string]string{"": "192.0.2.11:53", "0.0.0.0": "192.0.2.11:53", "192.0.2.9": "192.0.2.9:53"} {
-		got := hostPortFrontend(netip.MustParseAddr("192.0.2.11"), &cri.PortMapping{HostIp: hostIP, HostPort: 53, Protocol: cri.Protocol_UDP})
+		port := &cri.PortMapping{HostIp: hostIP, HostPort: 53, Protocol: cri.Protocol_UDP}
+		got := hostPortFrontend(netip.MustParseAddr("192.0.2.11"), port)
 		if got.Address.String() != want || got.Protocol != corev1.ProtocolUDP {
 			t.Errorf("%q: got %v, want %s", hostIP, got, want)
 		}

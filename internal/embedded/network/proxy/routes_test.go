@@ -117,7 +117,8 @@ func TestRoutesOfAService(t *testing.T) {
 			node1,
 			func(s *corev1.Service) {
 				s.Spec.SessionAffinity = corev1.ServiceAffinityClientIP
-				s.Spec.SessionAffinityConfig = &corev1.SessionAffinityConfig{ClientIP: &corev1.ClientIPConfig{TimeoutSeconds: new(int32(90))}}
+				timeout := &corev1.ClientIPConfig{TimeoutSeconds: new(int32(90))}
+				s.Spec.SessionAffinityConfig = &corev1.SessionAffinityConfig{ClientIP: timeout}
 			},
 			[]string{clusterIP + both + " for 1m30s"},
 		},

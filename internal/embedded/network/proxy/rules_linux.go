@@ -86,8 +86,9 @@ func dispatchRules(refused netip.Prefix) []rule {
 // refusalRules reset TCP, because the kernel limits the rate of ICMP errors.
 func refusalRules() []rule {
 	const portUnreachable = 3
+	protocol := &expr.Meta{Key: expr.MetaKeyL4PROTO, Register: first}
 	return []rule{
-		{&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: first}, equals([]byte{unix.IPPROTO_TCP}), &expr.Reject{Type: unix.NFT_REJECT_TCP_RST}},
+		{protocol, equals([]byte{unix.IPPROTO_TCP}), &expr.Reject{Type: unix.NFT_REJECT_TCP_RST}},
 		{&expr.Reject{Type: unix.NFT_REJECT_ICMP_UNREACH, Code: portUnreachable}},
 	}
 }
