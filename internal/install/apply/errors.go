@@ -14,10 +14,9 @@ import (
 // isRetriable reports whether a refusal is about the cluster's state and not the
 // object. Not every server error is: an unknown field gives one too.
 func isRetriable(err error) bool {
-	if apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsServerTimeout(err) || apierrors.IsConflict(err) {
-		return true
-	}
-	return mentions(err, "failed calling webhook", "conversion webhook", "error looking up service account")
+	isBusy := apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsServerTimeout(err)
+	isEarly := mentions(err, "failed calling webhook", "conversion webhook", "error looking up service account")
+	return isBusy || isEarly || apierrors.IsConflict(err)
 }
 
 // mentions is for the API server's refusals that have no reason of their own.

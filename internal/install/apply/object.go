@@ -144,7 +144,8 @@ func clientSideMayAccept(err error, exists bool, object *unstructured.Unstructur
 }
 
 func isRace(err error) bool {
-	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+	isFieldConflict := apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && !isFieldConflict
 }
 
 // applyClientSide merges the object itself, and writes the result with a create or an update.

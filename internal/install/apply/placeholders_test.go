@@ -20,8 +20,8 @@ func TestOnlyAPlaceholderOrAnInjectedBundleIsDropped(t *testing.T) {
 		{annotations: injected, bundle: "not base64"},
 		{annotations: injected, bundle: "not base64", exists: true, dropped: true},
 	} {
-		service := manifesttest.One(t, fmt.Sprintf(
-			"{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {annotations: {%s}}, spec: {caBundle: %s}}", c.annotations, c.bundle))
+		const format = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {annotations: {%s}}, spec: {caBundle: %s}}"
+		service := manifesttest.One(t, fmt.Sprintf(format, c.annotations, c.bundle))
 		DropPlaceholders(service, c.exists)
 		if got := service.Text("spec", "caBundle"); (got == "") != c.dropped {
 			t.Errorf("%+v: the bundle is %q", c, got)

@@ -23,7 +23,8 @@ func loadChart(t *testing.T, settings config.Helm, files map[string]string) (*Ch
 }
 
 func TestLaterValuesWin(t *testing.T) {
-	file := config.Values{File: config.Path{Name: filepath.Join(writeFiles(t, map[string]string{"v.yaml": "{a: file, m: {b: 1}}"}), "v.yaml")}}
+	dir := writeFiles(t, map[string]string{"v.yaml": "{a: file, m: {b: 1}}"})
+	file := config.Values{File: config.Path{Name: filepath.Join(dir, "v.yaml")}}
 	inline := config.Values{Inline: map[string]any{"a": "inline", "m": map[string]any{"c": int64(2)}}}
 	for _, c := range []struct {
 		settings config.Helm

@@ -163,7 +163,10 @@ func (c *orderedClient) sendBlockingWebhooksLast(resources helmkube.ResourceList
 }
 
 func isUnanswered(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook for"))
+	if err == nil {
+		return false
+	}
+	return strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook for")
 }
 
 // untilAnswered sends again while a webhook does not answer. If time runs out, it returns the last failure.

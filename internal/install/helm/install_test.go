@@ -189,7 +189,8 @@ func TestAHookThatFailsWithReadyPodsIsNotRepeated(t *testing.T) {
 }
 
 func TestASecondInstallIsAnUpgrade(t *testing.T) {
-	const template = preHook + postHook + "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: r{{ .Release.Revision }}-{{ .Release.IsUpgrade }}"
+	const template = preHook + postHook +
+		"---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: r{{ .Release.Revision }}-{{ .Release.IsUpgrade }}"
 	releases := storage.Init(driver.NewMemory())
 	_, err := new(fakeCluster).deployTo(t, releases, template)
 	check(t, err)

@@ -73,7 +73,8 @@ func (c *Chart) download(ctx context.Context, ref reference) (*chart.Chart, erro
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(c.archives[ref]))
 	if err != nil {
-		return nil, input.Errorf(c.settings.Chart.At, `the download is not a chart: %v; for a repository, set "repo" and name the chart`, err)
+		const format = `the download is not a chart: %v; for a repository, set "repo" and name the chart`
+		return nil, input.Errorf(c.settings.Chart.At, format, err)
 	}
 	if isExact {
 		c.fetcher.Store(key, c.archives[ref])

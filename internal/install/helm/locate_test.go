@@ -105,11 +105,20 @@ func TestOnlyEnabledDependenciesAreFetched(t *testing.T) {
 	closed := repository(t, func(*http.Request) bool { return false }, relative)
 	for _, c := range []struct{ name, dependencies, values, set, want string }{
 		{name: "off by a condition", dependencies: "{CLOSED, condition: part.enabled}", values: "part: {enabled: false}"},
-		{name: "off by the user", dependencies: "{CLOSED, condition: part.enabled}", values: "part: {enabled: true}", set: "part.enabled=false"},
+		{
+			name: "off by the user", dependencies: "{CLOSED, condition: part.enabled}",
+			values: "part: {enabled: true}", set: "part.enabled=false",
+		},
 		{name: "off by a tag", dependencies: "{CLOSED, tags: [extra]}", values: "tags: {extra: false}"},
 		{name: "off with no address", dependencies: `{name: part, repository: "@stable", condition: extra}`, values: "extra: false"},
-		{name: "off in a local chart", dependencies: `{name: mid, version: 1.0.0, repository: "file://../mid"}`, values: "mid: {extra: false}"},
-		{name: "beneath a local chart that is off", dependencies: `{name: mid, repository: "file://../mid", condition: x}`, values: "x: false"},
+		{
+			name: "off in a local chart", dependencies: `{name: mid, version: 1.0.0, repository: "file://../mid"}`,
+			values: "mid: {extra: false}",
+		},
+		{
+			name: "beneath a local chart that is off", dependencies: `{name: mid, repository: "file://../mid", condition: x}`,
+			values: "x: false",
+		},
 		{name: "on by the user", dependencies: "{OPEN, version: ^1, condition: x}", values: "x: false", set: "x=true", want: "part-1.0.0"},
 		{name: "a condition that nothing sets", dependencies: "{OPEN, version: ^1, condition: x}", want: "part-1.0.0"},
 		{
@@ -120,7 +129,10 @@ func TestOnlyEnabledDependenciesAreFetched(t *testing.T) {
 			name: "one alias is off", dependencies: "{OPEN, version: ^1, alias: a, condition: a.enabled}, {OPEN, version: ^1, alias: b}",
 			values: "a: {enabled: false}", want: "b-1.0.0",
 		},
-		{name: "aliases at two versions", dependencies: "{OPEN, version: ^1, alias: a}, {OPEN, version: ^2, alias: b}", want: "a-1.0.0 b-2.0.0"},
+		{
+			name: "aliases at two versions", dependencies: "{OPEN, version: ^1, alias: a}, {OPEN, version: ^2, alias: b}",
+			want: "a-1.0.0 b-2.0.0",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			expand := strings.NewReplacer(
@@ -187,7 +199,8 @@ func TestOnlyWholeVersionsAreChosenAmongTags(t *testing.T) {
 		check(t, err)
 		check(t, remote.Write(where, artifact))
 	}
-	for version, want := range map[string]string{"": "1.1.0+b", ">=1": "1.1.0+b", "~1.0": "1.0.0", ">=2.0.0-0": "2.0.0-rc.1", "3": "0.0.3"} {
+	chosen := map[string]string{"": "1.1.0+b", ">=1": "1.1.0+b", "~1.0": "1.0.0", ">=2.0.0-0": "2.0.0-rc.1", "3": "0.0.3"}
+	for version, want := range chosen {
 		if got, _ := rendered(t, config.Helm{Chart: config.Path{Name: ociScheme + address}, Version: version}); got != "part-"+want {
 			t.Errorf("the version %q gives %s, want %s", version, got, want)
 		}

@@ -33,7 +33,8 @@ func (c *Chart) readValues(ctx context.Context) error {
 			parse = strvals.ParseLiteralInto
 		}
 		if parse(setting.Assignment, c.values) != nil {
-			return input.Errorf(setting.At, "write this as for Helm's --set, such as image.tag=v1, with no key beneath one that is not a mapping")
+			const advice = "write this as for Helm's --set, such as image.tag=v1, with no key beneath one that is not a mapping"
+			return input.Errorf(setting.At, advice)
 		}
 	}
 	return nil

@@ -3,10 +3,8 @@ package installtest
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"reflect"
 	"slices"
 	"strconv"
@@ -23,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/seatrial/seatrial/internal/fakeapi"
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -55,14 +54,7 @@ type FakeCluster struct {
 func NewFakeCluster(t testing.TB) *FakeCluster {
 	t.Helper()
 	f := &FakeCluster{objects: map[string]*unstructured.Unstructured{}}
-	server := httptest.NewServer(f)
-	t.Cleanup(server.Close)
-	const kubeconfig = "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}"
-	client, err := kube.New(fmt.Appendf([]byte("---\n"), kubeconfig, server.URL))
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.Client = client
+	f.Client = fakeapi.Serve(t, f.serve)
 	return f
 }
 
@@ -123,7 +115,7 @@ func (f *FakeCluster) create(object *unstructured.Unstructured) {
 	}
 }
 
-func (f *FakeCluster) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (f *FakeCluster) serve(w http.ResponseWriter, request *http.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")

@@ -28,7 +28,8 @@ func ObjectsOf(ctx context.Context, client *kube.Client, owner, component string
 			return nil, err
 		}
 		for _, ref := range refs {
-			objects = append(objects, corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
+			object := corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+			objects = append(objects, object)
 		}
 	}
 	return objects, nil

@@ -55,7 +55,9 @@ func movedObjects(p plan.Plan, release helm.Release, objects []*unstructured.Uns
 	var moved []manifest.Ref
 	for _, object := range objects {
 		ref := release.RefTo(object)
-		stays := slices.ContainsFunc(p, func(c plan.Component) bool { return c.Chart != nil && c.Chart.Release == release && c.Releases(ref) })
+		stays := slices.ContainsFunc(p, func(c plan.Component) bool {
+			return c.Chart != nil && c.Chart.Release == release && c.Releases(ref)
+		})
 		if !stays && !helm.IsKept(object) && p.Creates(ref) {
 			moved = append(moved, ref)
 		}

@@ -91,7 +91,8 @@ func Open(ctx context.Context, client *kube.Client, owner string) (*Record, erro
 	}
 	var content document
 	if json.Unmarshal(stored.Data[secretKey], &content) != nil || slices.Contains(content.Components, nil) {
-		return nil, fmt.Errorf("the Secret %s/%s, which lists what is installed, is damaged; delete it to start afresh", stored.Namespace, owner)
+		const format = "the Secret %s/%s, which lists what is installed, is damaged; delete it to start afresh"
+		return nil, fmt.Errorf(format, stored.Namespace, owner)
 	}
 	if content.Format > recordFormat {
 		return nil, errors.New("a newer seatrial installed this project; use that one")

@@ -47,12 +47,13 @@ func TestAReleasedRecordOpens(t *testing.T) {
 	record, err := Open(t.Context(), clusterWithRecord(t, releasedRecord(t)).Client, "owner")
 	check(t, err)
 	manager := manifest.NewRef("apps/v1", "Deployment", "system", "manager")
+	shared := manifest.NewRef("v1", "ConfigMap", "default", "shared").WithUID("uid-shared")
 	restore, _ := record.For("tweak", 0).RestorePatch("uid-coredns")
 	for fact, holds := range map[string]bool{
 		"it created the Deployment":          record.Created(manager.WithUID("uid-manager")),
 		"but not a later one of that name":   !record.Created(manager.WithUID("later")),
 		"it was about to make the namespace": record.Created(manifest.NamespaceRef("system").WithUID("any")),
-		"it did not create the ConfigMap":    !record.Created(manifest.NewRef("v1", "ConfigMap", "default", "shared").WithUID("uid-shared")),
+		"it did not create the ConfigMap":    !record.Created(shared),
 		"it installed the release":           record.HasRelease(helm.Release{Name: "db", Namespace: "data"}),
 		"the Job is a hook":                  record.HasHook(manifest.NewRef("batch/v1", "Job", "data", "migrate")),
 		"the patch can be undone":            string(restore) == `{"data":{"a":null}}`,

@@ -40,7 +40,8 @@ func (s *fileSystem) explain(dir string, at input.Position, failure error) error
 		return outsideRootError(at, outside[1], outside[2])
 	}
 	if missing := missingGenerator.FindStringSubmatch(failure.Error()); missing != nil {
-		return input.Errorf(at, `%s has no generator of a %s named %q to merge with; check the name`, input.Display(dir), missing[1], missing[2])
+		const format = `%s has no generator of a %s named %q to merge with; check the name`
+		return input.Errorf(at, format, input.Display(dir), missing[1], missing[2])
 	}
 	return input.Errorf(at, "kustomize cannot build %s: %v", input.Display(dir), failure)
 }

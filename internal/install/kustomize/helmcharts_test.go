@@ -99,7 +99,8 @@ func TestKustomizationsWithCharts(t *testing.T) {
 		{kustomization: "resources: [../outside.yaml]", restrictor: config.LoadAnywhere, want: "ConfigMap outside"},
 		{
 			kustomization: "resources: [../outside.yaml]",
-			want:          `the kustomization in top reads outside.yaml, which is outside its folder; to allow that, add "loadRestrictor: none"`,
+			want: "the kustomization in top reads outside.yaml, which is outside its folder; " +
+				`to allow that, add "loadRestrictor: none"`,
 		},
 		{
 			kustomization: with("valuesFile: ../outside.yaml"),

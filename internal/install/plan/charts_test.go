@@ -9,6 +9,7 @@ import (
 func TestChartsFollowWhatTheyLookFor(t *testing.T) {
 	const (
 		has     = `.Capabilities.APIVersions.Has "example.com/v1/Widget"`
+		hasPDB  = `.Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget"`
 		plain   = "{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}"
 		another = "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: another}}\n"
 	)
@@ -20,7 +21,7 @@ func TestChartsFollowWhatTheyLookFor(t *testing.T) {
 		"a kind":          {plain + "{{ if " + has + " }}" + another + "{{ end }}", "crds", 2},
 		"a required kind": {plain + "{{ if not (" + has + `) }}{{ fail "no widgets" }}{{ end }}`, "crds", 1},
 		"an absent kind":  {plain + `{{ if .Capabilities.APIVersions.Has "route.openshift.io/v1" }}` + another + "{{ end }}", "", 1},
-		"a standard kind": {plain + `{{ if .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}` + another + "{{ end }}", "", 2},
+		"a standard kind": {plain + "{{ if " + hasPDB + " }}" + another + "{{ end }}", "", 2},
 		"another object":  {plain + `{{ if lookup "v1" "Secret" .Release.Namespace "own" }}` + another + "{{ end }}", "", 1},
 		"an object":       {plain + `{{ if lookup "v1" "Secret" "default" "key" }}` + another + "{{ end }}", "secret", 1},
 	} {

@@ -102,7 +102,8 @@ func TestABundleIsAwaitedOnlyWhileItCanCome(t *testing.T) {
 }
 
 func TestAProbeTellsARefusalFromNoAnswer(t *testing.T) {
-	const call = `Internal error occurred: failed calling webhook "0.probe.seatrial": failed to call webhook: Post "https://s.ns.svc:443/": `
+	const call = `Internal error occurred: failed calling webhook "0.probe.seatrial": ` +
+		`failed to call webhook: Post "https://s.ns.svc:443/": `
 	const prefix = "the webhook h does not answer the API server: "
 	for message, want := range map[string]probeResult{
 		`admission webhook "0.probe.seatrial" denied the request: no`: {outcome: answered},

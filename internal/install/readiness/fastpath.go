@@ -173,7 +173,8 @@ func (m mountVersions) update(mount manifest.Mount, version string) bool {
 
 func (w *Waiter) annotatePods(ctx context.Context, owner manifest.Object) {
 	pods, _ := w.Scope.CurrentPods(ctx, owner)
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotation.VolumesRefreshed, time.Now().UTC().Format(time.RFC3339Nano))
+	now := time.Now().UTC().Format(time.RFC3339Nano)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotation.VolumesRefreshed, now)
 	options := metav1.PatchOptions{FieldManager: apply.Manager}
 	for _, pod := range pods {
 		_, _ = w.Scope.Client.Typed.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, options)

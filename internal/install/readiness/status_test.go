@@ -26,7 +26,8 @@ func TestVerdicts(t *testing.T) {
 		job        = "{apiVersion: batch/v1, kind: Job, "
 		pod        = "{apiVersion: v1, kind: Pod, spec: {restartPolicy: Always}, "
 		crash      = pod + "status: {phase: Running, containerStatuses: [{name: c, state: {waiting: {reason: CrashLoopBackOff}}, "
-		deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {generation: 2}, spec: {replicas: 1}, status: {observedGeneration: 2, "
+		deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {generation: 2}, spec: {replicas: 1}, " +
+			"status: {observedGeneration: 2, "
 		available  = "updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, conditions: [{type: Available, status: 'True'}]}}"
 		apiService = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, "
 		thing      = "{apiVersion: a/v1, kind: Thing, "
@@ -74,7 +75,8 @@ func TestVerdicts(t *testing.T) {
 			reportsReady: true, want: "waiting: it is not Ready: syncing",
 		},
 		{
-			object:       thing + "metadata: {generation: 2}, status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}}",
+			object: thing + "metadata: {generation: 2}, " +
+				"status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}}",
 			reportsReady: true, want: "waiting: its controller has not reported Ready",
 		},
 	} {
@@ -130,7 +132,8 @@ func TestWhyPodsStay(t *testing.T) {
 
 func TestAWaitNeedsAnObjectAndAllOfThem(t *testing.T) {
 	thing := func(name, synced string) *unstructured.Unstructured {
-		const format = "{apiVersion: a/v1, kind: Thing, metadata: {name: %s}, status: {conditions: [{type: Synced, status: %q, reason: Slow}]}}"
+		const format = "{apiVersion: a/v1, kind: Thing, metadata: {name: %s}, " +
+			"status: {conditions: [{type: Synced, status: %q, reason: Slow}]}}"
 		return manifesttest.One(t, fmt.Sprintf(format, name, synced)).Unstructured
 	}
 	mixed := []*unstructured.Unstructured{thing("a", "True"), thing("b", "False"), thing("c", "False")}

@@ -30,8 +30,8 @@ func (r *releaseRollout) Prepare(ctx context.Context, rendered []*unstructured.U
 		}
 		switch r.decide(object, live) {
 		case refuse:
-			const advice = "delete that, or have the chart use another name"
-			return nil, fmt.Errorf("%s: the chart has %s, and the cluster has one that seatrial did not create; %s", object.At, object, advice)
+			return nil, fmt.Errorf("%s: the chart has %s, and the cluster has one that seatrial did not create; "+
+				"delete that, or have the chart use another name", object.At, object)
 		case skip:
 			continue
 		case adopt:

@@ -97,8 +97,8 @@ func newRollout(options Options, component plan.Component, images imageset.Set, 
 		step:      step,
 		scope:     scope,
 		recorder:  options.Record.For(component.Name, component.Timeout),
-		waiter:    &readiness.Waiter{Scope: scope, Plan: options.Plan, Component: component, Stubs: options.Stubs, FastPath: options.FastPath},
 	}
+	r.waiter = &readiness.Waiter{Scope: scope, Plan: options.Plan, Component: component, Stubs: options.Stubs, FastPath: options.FastPath}
 	r.applier = apply.Applier{
 		Scope:           scope,
 		Owner:           options.Owner,

@@ -110,7 +110,8 @@ func TestHelmIsKeptFromOtherPeoplesObjects(t *testing.T) {
 		{"Secret", "theirs", "helm.sh/hook: test", "", send},
 	} {
 		with := func(annotations string) manifest.Object {
-			return manifesttest.One(t, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s, annotations: {%s}}}", c.kind, c.name, annotations))
+			const format = "{apiVersion: v1, kind: %s, metadata: {name: %s, annotations: {%s}}}"
+			return manifesttest.One(t, fmt.Sprintf(format, c.kind, c.name, annotations))
 		}
 		var live *kube.Stored
 		if c.liveAnnotations != absent {

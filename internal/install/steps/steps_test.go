@@ -41,7 +41,8 @@ func TestForEachReturnsTheFirstUnfinishedItemWhenTimeRunsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		err := ForEach(ctx, []time.Duration{0, 2 * time.Minute, time.Minute + time.Second}, func(_ context.Context, takes time.Duration) error {
+		items := []time.Duration{0, 2 * time.Minute, time.Minute + time.Second}
+		err := ForEach(ctx, items, func(_ context.Context, takes time.Duration) error {
 			if takes == 0 {
 				return nil
 			}

@@ -51,8 +51,10 @@ func TestRolesBecomeRBACObjects(t *testing.T) {
 			},
 		},
 		{
-			name:  "rules make one role for each namespace",
-			roles: []config.Role{{Namespace: "a", Rules: rules("pods")}, {Rules: rules("nodes")}, {Namespace: "a", Rules: rules("secrets")}},
+			name: "rules make one role for each namespace",
+			roles: []config.Role{
+				{Namespace: "a", Rules: rules("pods")}, {Rules: rules("nodes")}, {Namespace: "a", Rules: rules("secrets")},
+			},
 			want: []string{
 				"Role a/p:ann [pods] [secrets]", "RoleBinding a/p:ann grants Role p:ann to User ann",
 				"ClusterRole p:ann [nodes]", "ClusterRoleBinding p:ann grants ClusterRole p:ann to User ann",
@@ -60,7 +62,10 @@ func TestRolesBecomeRBACObjects(t *testing.T) {
 		},
 		{
 			name: "a token", token: true, roles: []config.Role{{ClusterRole: "view"}},
-			want: []string{"ServiceAccount p-users/ann", "ClusterRoleBinding p:ann=ClusterRole:view grants ClusterRole view to ServiceAccount ann"},
+			want: []string{
+				"ServiceAccount p-users/ann",
+				"ClusterRoleBinding p:ann=ClusterRole:view grants ClusterRole view to ServiceAccount ann",
+			},
 		},
 	} {
 		maker := &Maker{Owner: "p", Users: []config.User{{Name: "ann", Roles: c.roles}}, Credentials: []Credential{{Token: c.token}}}
@@ -99,7 +104,9 @@ func TestAggregationFollowsLabelsThroughACycle(t *testing.T) {
 		}
 		return r
 	}
-	all := []rbacv1.ClusterRole{role("edit", "view", "edit"), role("view", "edit", "view"), role("pods", "view", ""), role("nodes", "none", "")}
+	all := []rbacv1.ClusterRole{
+		role("edit", "view", "edit"), role("view", "edit", "view"), role("pods", "view", ""), role("nodes", "none", ""),
+	}
 	if diff := cmp.Diff(all[2].Rules, aggregate(all[0], all, map[string]bool{})); diff != "" {
 		t.Error(diff)
 	}

@@ -103,7 +103,8 @@ func (c catalog) unknownResources(rule rbacv1.PolicyRule) []string {
 		resource = listedName(resource)
 		if resource != rbacv1.ResourceAll && !slices.Contains(known, resource) {
 			advice := cmp.Or(c.adviceOnResource(resource), input.Suggest(resource, known))
-			mistakes = append(mistakes, fmt.Sprintf("names the resource %q, which the cluster lacks in %q%s", resource, rule.APIGroups, advice))
+			mistake := fmt.Sprintf("names the resource %q, which the cluster lacks in %q%s", resource, rule.APIGroups, advice)
+			mistakes = append(mistakes, mistake)
 		}
 	}
 	return mistakes
