@@ -33,7 +33,7 @@ type Taint struct {
 	Key string `json:"key"`
 	// The taint's value.
 	Value string `json:"value"`
-	// What it does to pods that do not tolerate it.
+	// The taint's effect on pods that do not tolerate it.
 	Effect string `json:"effect" form:"effect"`
 }
 

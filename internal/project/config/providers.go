@@ -61,17 +61,17 @@ type Delivery struct {
 
 // SSH says how to log in to the nodes. What is empty is left to ssh's own configuration.
 type SSH struct {
-	// The nodes to log in to; by default each one's external address, or else its internal one.
+	// The hosts to connect to. The default is each node's external address, or its internal address if it has none.
 	Hosts []string `json:"hosts"`
 	// The user to log in as.
 	User string `json:"user"`
 	// The port of the nodes' SSH server.
 	Port int `json:"port"`
-	// A private key's file.
+	// The file of a private key.
 	Identity string `json:"identity"`
 	// A file with the nodes' host keys.
 	KnownHosts string `json:"knownHosts"`
-	// The shell command that stands for `ctr` on a node, such as `sudo k3s ctr`.
+	// The shell command that runs `ctr` on a node, such as `sudo k3s ctr`.
 	Ctr string `json:"ctr"`
 }
 

@@ -65,75 +65,80 @@ var (
 )
 
 type fileEntry struct {
-	// The file's format.
+	// The version of this file's format.
 	APIVersion string `json:"apiVersion" form:"apiVersion" required:"true"`
 	// The cluster to use; by default an embedded one with one node.
 	Cluster input.Node `json:"cluster" form:"cluster"`
-	// Shell commands that run in order, in the file's folder, before anything is built or rendered. They may write the files
-	// that other keys name. One that fails exits 3.
+	// Shell commands that run in order, in the project's folder, before anything is built or rendered. They can generate files
+	// that other keys refer to. If one fails, seatrial exits with status 3.
 	Prepare input.Node `json:"prepare" form:"texts"`
-	// Images to build or to stub. Each has one of `go`, `base`, `dir`, `archive`, `dockerfile` and `stub`; `go` may also
-	// have a `base`.
+	// The images to build or to stub. Each entry has one of `go`, `base`, `dir`, `archive`, `dockerfile` or `stub`. An entry
+	// with `go` can also have a `base`.
 	Images []input.Node `json:"images" form:"image"`
-	// What to install. Each has one of `manifests`, `kustomize`, `helm`, `run`, `patch` and `builtin`.
+	// The components to install. Each entry has one of `manifests`, `kustomize`, `helm`, `run`, `patch` or `builtin`.
 	Components []input.Node `json:"components" form:"component"`
-	// Users with limited rights, as whom tests can act.
+	// Users with limited permissions that tests can act as.
 	Users []input.Node `json:"users" form:"user"`
-	// Host names for tests: a mapping from a name or `*.pattern` to `node` or a Service's `NAMESPACE/NAME`, or a list of
-	// names for `node`. `false` leaves commands' proxy variables alone.
+	// Host names that tests can use. A mapping leads from a name or `*.pattern` to `node` or to a Service's `NAMESPACE/NAME`. A
+	// list maps each name to `node`. With `false`, seatrial does not set the proxy variables.
 	Hosts input.Node `json:"hosts" form:"hosts"`
-	// Ports on 127.0.0.1 that lead into the cluster, by name. Each is a mapping, or its `to` alone.
+	// Named port-forwards from 127.0.0.1 into the cluster. Each value is either a target, as in `to`, or a mapping.
 	Forward input.Node `json:"forward" form:"forwards"`
-	// Suites, which run in order; by default the Chainsaw tests beneath the folder. Each has `chainsaw` or `run`.
+	// The test suites, which run in order. Each entry has `chainsaw` or `run`. By default, seatrial runs all Chainsaw tests
+	// under the project's folder.
 	Tests []input.Node `json:"tests" form:"suite"`
-	// Whether a component's restart fails the run; by default it is a warning.
+	// Whether the run fails when a component's container restarts. By default, a restart is only a warning.
 	FailOnRestart bool `json:"failOnRestart"`
 	// Settings for `--check-resync`.
 	Resync input.Node `json:"resync" form:"resync"`
 	// TOML or `.env` files with values for `${NAME}`.
 	VarFiles input.Node `json:"varFiles" form:"texts"`
-	// Named changes to this file, which `--profile` or a suite's `profile` lays over it.
+	// Named sets of changes to this file, which `--profile` or a suite's `profile` applies.
 	Profiles input.Node `json:"profiles" form:"profiles"`
 }
 
 type clusterEntry struct {
-	// What makes the cluster; by default `embedded` on Linux, and `kind` elsewhere.
+	// The provider that supplies the cluster; by default `embedded` on Linux, and `kind` elsewhere.
 	Provider input.Node `json:"provider" form:"provider"`
-	// Kubernetes' version, such as `v1.34.3`. It picks kind's node image; the embedded cluster refuses any but its own.
+	// The Kubernetes version, such as `v1.34.3`. On kind, it selects the node image. The embedded cluster rejects any version
+	// but its own.
 	Version input.Node `json:"version" form:"scalar"`
-	// A count up to 32, or a list with an item for each node; by default 1. Embedded ones are named `node-1` and so on.
+	// The number of nodes (1 by default, 32 at most), or a list with one item per node. Embedded nodes are named `node-1`,
+	// `node-2` and so on.
 	Nodes input.Node `json:"nodes" form:"nodes"`
-	// What each node reports, in place of the machine's: `cpu`, `memory`, `ephemeral-storage`, `pods` (110; at most 250) and
-	// extended resources. On kind only the last count.
+	// The capacity that each node reports instead of the machine's: `cpu`, `memory`, `ephemeral-storage`, `pods` (110 by
+	// default, 250 at most) and extended resources. On kind, only extended resources take effect.
 	Capacity input.Node `json:"capacity" form:"variables"`
-	// Feature gates, which are set on every part of Kubernetes.
+	// Feature gates to set on every Kubernetes component.
 	FeatureGates map[string]bool `json:"featureGates"`
-	// Whether pods reach the outside.
+	// Whether pods can connect to addresses outside the cluster.
 	Egress bool `json:"egress"`
-	// `false` turns off every shortening of Kubernetes' waits; `docs/reference/fidelity.md` lists them.
+	// Whether to shorten Kubernetes' built-in waits, which `docs/reference/fidelity.md` lists.
 	ShortenWaits bool `json:"shortenWaits"`
-	// A list of `--name=value`, or a mapping. A flag that ends in `-file` or `-config`, but for `--runtime-config`, names a
-	// file of yours, which is copied in. Flags that the cluster relies on are refused.
+	// Extra API server flags, as a list of `--name=value` or as a mapping. If a flag's name ends in `-file` or `-config` (except
+	// `--runtime-config`), its value is a file of yours, which is copied into the cluster. Flags that the cluster depends on are
+	// rejected.
 	APIServerFlags input.Node `json:"apiServerFlags" form:"settings"`
-	// For a registry's host, one or more URLs to pull from first.
+	// Maps a registry's host to one or more mirror URLs, which are tried before the registry.
 	Mirrors input.Node `json:"mirrors" form:"mirrors"`
 	// The node image.
 	Image string `json:"image"`
-	// A configuration file of kind's own, which then decides the nodes and gates.
+	// A kind configuration file, which then defines the nodes and feature gates.
 	Config string `json:"config"`
-	// The cluster's kubeconfig file; with only a `context`, your own is read.
+	// The cluster's kubeconfig file. If you set only `context`, your own kubeconfig is used.
 	Kubeconfig string `json:"kubeconfig"`
 	// The context in the kubeconfig.
 	Context string `json:"context"`
-	// A shell command that makes the cluster, and writes its kubeconfig to `$KUBECONFIG` or prints it last.
+	// A shell command that creates the cluster. It must write the kubeconfig to `$KUBECONFIG`, or print it as its last output.
 	Create string `json:"create"`
 	// A shell command that deletes the cluster.
 	Delete string `json:"delete"`
-	// The `HOST/PATH` to push images beneath, which the nodes pull from.
+	// The `HOST/PATH` prefix to push built images to. The nodes must be able to pull from it.
 	Registry string `json:"registry"`
-	// In place of `registry`, loads images onto the nodes over SSH. `{}` will do.
+	// Loads images onto the nodes over SSH instead of pushing them to a `registry`. All its keys are optional, so `{}` is
+	// enough.
 	SSH *SSH `json:"ssh"`
-	// What to build for, such as `arm64`; by default the nodes' architecture.
+	// The architecture to build images for, such as `arm64`; by default that of the nodes.
 	Architecture string `json:"architecture"`
 }
 
@@ -142,109 +147,109 @@ type nodeEntry struct {
 	Labels input.Node `json:"labels" form:"variables"`
 	// The node's taints; each is a mapping, or `key=value:Effect`.
 	Taints []input.Node `json:"taints" form:"taint"`
-	// Changes to the cluster's `capacity` for this node.
+	// Overrides the cluster's `capacity` for this node.
 	Capacity input.Node `json:"capacity" form:"variables"`
 }
 
 type imageEntry struct {
-	// The name as the manifests spell it. With no tag it stands for every tag; with a tag, for that one alone. For `stub`,
-	// `*` is every image that has no entry.
+	// The image name that your manifests use. Without a tag, it matches every tag. For a `stub`, `*` matches every image that
+	// has no entry of its own.
 	Name string `json:"name" required:"true"`
-	// A main package: a folder, a file or an import path.
+	// The Go main package to build, as a folder, a file or an import path.
 	Go string `json:"go"`
-	// The image beneath `go` and `files`, or `scratch` for none. With no `go`, the image is this one with the changes that
-	// the other keys make.
+	// The base image, or `scratch` for an empty one. Without `go`, the result is the base image with the changes that the other
+	// keys describe.
 	Base string `json:"base"`
-	// A folder that is the root filesystem.
+	// A folder to use as the image's root filesystem.
 	Dir string `json:"dir"`
 	// A Docker or OCI archive.
 	Archive string `json:"archive"`
 	// A Dockerfile, for docker or podman to build.
 	Dockerfile string `json:"dockerfile"`
-	// Whether its containers run nothing and pass their probes, with no pull; only on the embedded cluster. `false` exempts
-	// the image from `*` and `--stub-images`.
+	// Whether the image is a stub: it is not pulled, and its containers run nothing and pass their probes. Stubs work only on
+	// the embedded cluster. `false` exempts the image from `*` and `--stub-images`.
 	Stub bool `json:"stub"`
-	// For `go` and `dir`: the entrypoint. For `go`, also where the binary goes; by default `/` and the name that `go build`
-	// gives it.
+	// For `go` and `dir`: the path of the entrypoint. For `go`, the binary is placed there, and the default is `/` followed by
+	// the name that `go build` gives it.
 	Path string `json:"path"`
 	// For `go`: the linker's flags.
 	LDFlags string `json:"ldflags"`
 	// For `go`: build tags.
 	Tags Words `json:"tags" form:"words"`
-	// For `go`: variables of the build, not of the container.
+	// For `go`: environment variables for the build. For the container's, see `containerEnv`.
 	Env input.Node `json:"env" form:"variables"`
-	// For `go` and `base`: for a path in the image, the file or folder of the project that goes there, or a list of them.
+	// For `go` and `base`: maps a path in the image to the file or folder to copy there, or to a list of them.
 	Files input.Node `json:"files" form:"files"`
-	// For `go` and `base`: for a path in the image, the target of a symbolic link to make there.
+	// For `go` and `base`: maps the path of a symbolic link in the image to its target.
 	Links input.Node `json:"links" form:"links"`
-	// For `go` and `base`: the entrypoint, as a list; a Dockerfile's `ENTRYPOINT`. For `go`, by default the binary.
+	// For `go` and `base`: the entrypoint as a list, like a Dockerfile's `ENTRYPOINT`. For `go`, the default is the binary.
 	Command input.Node `json:"command" form:"command"`
-	// For `go` and `base`: default arguments, as a list; a Dockerfile's `CMD`.
+	// For `go` and `base`: the default arguments as a list, like a Dockerfile's `CMD`.
 	Cmd input.Node `json:"cmd" form:"command"`
 	// For `go` and `base`: the user to run as, such as `65532` or `app:app`.
 	User input.Node `json:"user" form:"scalar"`
-	// For `go` and `base`: the folder to start in.
+	// For `go` and `base`: the container's working directory.
 	WorkingDir string `json:"workingDir"`
-	// For `go` and `base`: variables of the container, as a Dockerfile's `ENV`.
+	// For `go` and `base`: the container's environment variables, like a Dockerfile's `ENV`.
 	ContainerEnv input.Node `json:"containerEnv" form:"variables"`
-	// For `dockerfile`: the folder to build in; by default the Dockerfile's.
+	// For `dockerfile`: the build context; by default the Dockerfile's folder.
 	Context string `json:"context"`
 	// For `dockerfile`: build arguments.
 	Args input.Node `json:"args" form:"variables"`
 }
 
 type componentEntry struct {
-	// The name that `needs`, profiles and the output use.
+	// The component's name, as used in `needs`, in profiles and in the output.
 	Name string `json:"name" required:"true"`
-	// Files, folders (without their subfolders) and URLs of YAML or JSON.
+	// YAML or JSON manifests, as files, folders or URLs. Subfolders are not read.
 	Manifests input.Node `json:"manifests" form:"manifests"`
 	// A folder with a kustomization.
 	Kustomize string `json:"kustomize"`
-	// For `kustomize`: changes to the kustomization as it is read.
+	// For `kustomize`: changes to make to the kustomization in memory.
 	Overrides input.Node `json:"overrides" form:"overrides"`
-	// For `kustomize`: `none` lets a kustomization read files above its folder; by default `rootOnly`.
+	// For `kustomize`: `none` lets the kustomization read files outside its folder. The default is `rootOnly`.
 	LoadRestrictor string `json:"loadRestrictor" form:"loadRestrictor"`
-	// A chart, installed as a release.
+	// A Helm chart to install as a release.
 	Helm input.Node `json:"helm" form:"helm"`
 	// A shell command that installs something.
 	Run string `json:"run"`
-	// For `run`: a shell command that takes it back.
+	// For `run`: a shell command that reverses it on uninstall.
 	Undo string `json:"undo"`
-	// Partial objects, in place or in files, to merge into what someone else installed.
+	// Partial objects, inline or in files, to merge into objects that something else installed.
 	Patch input.Node `json:"patch" form:"documents"`
-	// A component that seatrial holds.
+	// A component that is built into seatrial.
 	Builtin string `json:"builtin" form:"builtin"`
-	// For `builtin`: an upstream release to install in its place, such as `v1.19.1`.
+	// For `builtin`: an upstream release to install instead of the built-in one, such as `v1.19.1`.
 	Version string `json:"version"`
-	// Components to install first, beyond those that are inferred.
+	// Components to install first, in addition to the dependencies that seatrial infers.
 	Needs input.Node `json:"needs" form:"texts"`
-	// The namespace of the objects that name none; by default `default`.
+	// The namespace for objects that do not specify one; by default `default`.
 	Namespace string `json:"namespace"`
-	// Objects that something else creates, and that must be ready too. Each has a `name` or a `selector`.
+	// Objects that something else creates, which must also be ready. Each item has a `name` or a `selector`.
 	Wait input.Node `json:"wait" form:"wait"`
-	// Whether to wait until its objects are ready; `false` only applies them.
+	// Whether to wait until the component's objects are ready. With `false`, they are only applied.
 	Ready bool `json:"ready"`
-	// How long it may take to become ready.
+	// How long the component may take to become ready.
 	Timeout time.Duration `json:"timeout"`
-	// Whether to leave it out; useful in a profile.
+	// Whether to skip the component, which is useful in a profile.
 	Disabled bool `json:"disabled"`
 }
 
 type manifestEntry struct {
 	// A URL to download.
 	URL string `json:"url" required:"true"`
-	// The checksum that it must have; it is then fetched once.
+	// The checksum that the download must have. A URL with a checksum is downloaded only once.
 	SHA256 input.Node `json:"sha256" form:"scalar"`
 }
 
 type overridesEntry struct {
-	// Other names, tags or digests for images, as in a kustomization.
+	// New names, tags or digests for images, as in a kustomization.
 	Images []types.Image `json:"images"`
-	// Keys to set in the kustomization's generators of ConfigMaps.
+	// Keys to set in the kustomization's ConfigMap generators.
 	ConfigMaps []input.Node `json:"configMapGenerator" form:"generator"`
-	// Keys to set in the kustomization's generators of Secrets.
+	// Keys to set in the kustomization's Secret generators.
 	Secrets []input.Node `json:"secretGenerator" form:"generator"`
-	// Further patches, as in a kustomization.
+	// Additional patches, as in a kustomization.
 	Patches []types.Patch `json:"patches"`
 }
 
@@ -258,37 +263,39 @@ type generatorEntry struct {
 }
 
 type helmEntry struct {
-	// A folder or archive, an `oci://` address, an archive's URL, a name in `repo`, or `https://REPOSITORY/NAME`.
+	// The chart: a local folder or archive, an `oci://` address, an archive's URL, a chart name in `repo`, or
+	// `https://REPOSITORY/NAME`.
 	Chart string `json:"chart"`
 	// A chart repository's URL.
 	Repo string `json:"repo"`
-	// A version or a range; by default the newest.
+	// The chart's version, or a version range; by default the newest.
 	Version input.Node `json:"version" form:"scalar"`
-	// The release's name; by default the component's.
+	// The release's name; by default the component's name.
 	Release string `json:"release"`
-	// The release's namespace, which is created if it is missing; by default the component's.
+	// The release's namespace, which is created if it is missing; by default the component's `namespace`.
 	Namespace string `json:"namespace"`
-	// Files and mappings of values; later ones win.
+	// Values files and inline values. Later ones override earlier ones.
 	Values input.Node `json:"values" form:"documents"`
-	// A mapping of dotted keys, whose texts stay as they are, or a list of `KEY=VALUE` as for Helm's `--set`.
+	// Individual values. In a mapping, the keys are dotted paths and strings stay strings. In a list, each `KEY=VALUE` is parsed
+	// like Helm's `--set`.
 	Set input.Node `json:"set" form:"settings"`
 }
 
 type userEntry struct {
-	// Up to 64 letters, digits and `._@+-`.
+	// The user's name, of up to 64 letters, digits and `._@+-`.
 	Name string `json:"name" required:"true"`
 	// The user's groups.
 	Groups input.Node `json:"groups" form:"texts"`
-	// How the user logs in; by default in the first way that the cluster allows.
+	// How the user authenticates. The default is a certificate, or a token if the cluster does not issue one.
 	Credential string `json:"credential" form:"credential"`
-	// The user's rights. Each has one of `rules`, `clusterRole` and `role`.
+	// The user's permissions. Each item has one of `rules`, `clusterRole` or `role`.
 	Roles []input.Node `json:"roles" form:"role"`
 }
 
 type roleEntry struct {
-	// Where the rights hold; by default in the whole cluster.
+	// The namespace in which the permissions apply; by default they apply to the whole cluster.
 	Namespace string `json:"namespace"`
-	// Rules, as in a Role.
+	// RBAC rules, as in a Role.
 	Rules []input.Node `json:"rules" form:"rule"`
 	// A ClusterRole's name.
 	ClusterRole string `json:"clusterRole"`
@@ -297,43 +304,44 @@ type roleEntry struct {
 }
 
 type forwardEntry struct {
-	// A Service's `NAMESPACE/NAME:PORT`, or the same after `deployment/` or `pod/`.
+	// The target: `NAMESPACE/NAME:PORT` for a Service, `deployment/NAMESPACE/NAME:PORT` or `pod/NAMESPACE/NAME:PORT`.
 	To string `json:"to"`
 	// The port on 127.0.0.1; by default a free one.
 	Local int `json:"local"`
 }
 
 type suiteEntry struct {
-	// The name for `--suite` and the reports; by default the folder or the command.
+	// The suite's name, as used in `--suite` and in reports; by default its folder or command.
 	Name string `json:"name"`
 	// A folder to search for Chainsaw tests, or one test file.
 	Chainsaw string `json:"chainsaw"`
 	// A shell command, such as `go test` or `pytest`.
 	Run string `json:"run"`
-	// Variables for the suite's scripts or command.
+	// Environment variables for the suite's scripts or command.
 	Env input.Node `json:"env" form:"variables"`
-	// The user to run as, in place of the administrator.
+	// The user to run as, instead of the administrator.
 	As string `json:"as"`
-	// Shell commands to run first, with the suite's variables, such as to install the SDK under test. One that fails exits
-	// 3.
+	// Shell commands that run before the suite, with its environment variables, for example to install the SDK under test. If
+	// one fails, seatrial exits with status 3.
 	Setup input.Node `json:"setup" form:"texts"`
-	// A profile to bring the components to first.
+	// A profile to apply before the suite runs. The components are updated to match it.
 	Profile string `json:"profile"`
-	// For `chainsaw`: its configuration file.
+	// For `chainsaw`: the Chainsaw configuration file.
 	Config string `json:"config"`
 	// For `chainsaw`: files for `$values`.
 	Values input.Node `json:"values" form:"texts"`
 	// For `chainsaw`: a label selector for the tests to run, such as `tier=fast`.
 	Selector string `json:"selector"`
-	// For `run`: how long it may take; by default there is no limit.
+	// For `run`: how long the command may take; by default there is no limit.
 	Timeout time.Duration `json:"timeout"`
-	// For `run`: paths or globs of the JUnit files that it writes.
+	// For `run`: paths or globs of the JUnit files that the command writes.
 	JUnit input.Node `json:"junit" form:"texts"`
 }
 
 type resyncEntry struct {
-	// The operators, as `NAMESPACE/NAME`; by default each Deployment that runs a `go` image and reads from the API server.
+	// The Deployments to restart, as `NAMESPACE/NAME`; by default every Deployment that runs a `go` image and reads from the API
+	// server.
 	Deployments input.Node `json:"deployments" form:"texts"`
-	// How long an operator must make no request to count as done, up to a minute.
+	// How long an operator must go without a request to count as idle, up to one minute.
 	Quiet time.Duration `json:"quiet"`
 }

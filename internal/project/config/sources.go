@@ -62,17 +62,17 @@ type Generator struct {
 
 // Wait selects objects that something other than seatrial creates.
 type Wait struct {
-	// The objects' group and version, where the kind is not enough.
+	// The objects' group and version, if the kind alone is ambiguous.
 	APIVersion string `json:"apiVersion"`
 	// The objects' kind.
 	Kind string `json:"kind" required:"true"`
 	// The objects' namespace.
 	Namespace string `json:"namespace"`
-	// One object's name.
+	// The name of a single object.
 	Name string `json:"name"`
 	// A label selector, such as `app=adaptor`.
 	Selector string `json:"selector"`
-	// A condition that must be true, in place of readiness.
+	// A condition to wait for, instead of readiness.
 	Condition string         `json:"condition"`
 	At        input.Position `json:"-"`
 }
