@@ -25,14 +25,14 @@ func (f Format) Load(project *config.Config, entry config.Suite) (suite.Suite, e
 	if err != nil {
 		return nil, err
 	}
-	if loaded.Found == 0 {
+	if loaded.found == 0 {
 		return nil, input.Errorf(entry.At, "no tests found in %s; a test is a file named %s, at any depth",
 			input.Display(entry.Chainsaw), loaded.configuration.TestFiles()[0])
 	}
 	return loaded, nil
 }
 
-// Review warns of what is odd or faulty in the selected Chainsaw tests.
+// Review emits the warnings and run errors of the selected Chainsaw tests.
 func (f Format) Review(suites []suite.Suite, emit event.Sink) error {
 	return Review(suites, emit, f.Flags.AllWarnings)
 }

@@ -26,8 +26,8 @@ type Suite struct {
 	// loadWarnings are those that belong to no test.
 	loadWarnings []error
 	warnings     *warningLog
-	// Found is how many tests there were before any was filtered out.
-	Found int
+	// found is how many tests there were before any was filtered out.
+	found int
 }
 
 // testCase is a test, or one of its scenarios.
@@ -76,7 +76,7 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 	if flags.Ignore != nil {
 		loadErrors = slices.DeleteFunc(loadErrors, flags.Ignore)
 	}
-	s.Found = len(tests)
+	s.found = len(tests)
 	cases := casesOf(settings.Chainsaw, tests)
 	if flags.Keep != nil {
 		cases = slices.DeleteFunc(cases, func(c testCase) bool { return !flags.Keep(c.listed) })
@@ -161,9 +161,6 @@ func casesOf(root string, tests []spec.Test) []testCase {
 
 // Name returns the suite's name.
 func (s *Suite) Name() string { return s.entry.Name }
-
-// Configuration returns the suite's, with flags and defaults applied.
-func (s *Suite) Configuration() spec.Configuration { return s.configuration }
 
 // Tests lists the tests and scenarios in the order of their files.
 func (s *Suite) Tests() []suite.Test {

@@ -69,7 +69,7 @@ func Defaults() Configuration {
 	}
 }
 
-// Over returns c with its gaps filled from outer.
+// Over returns c with its unset fields taken from outer.
 func (c Configuration) Over(outer Configuration) Configuration {
 	return Configuration{
 		Settings:    c.Settings.Over(outer.Settings),

@@ -45,7 +45,7 @@ var (
 	Propagations = []string{"Background", "Foreground", "Orphan"}
 )
 
-// Over returns s with its gaps filled from outer.
+// Over returns s with its unset fields taken from outer.
 func (s Settings) Over(outer Settings) Settings {
 	s.Compiler = cmp.Or(s.Compiler, outer.Compiler)
 	s.Template = cmp.Or(s.Template, outer.Template)

@@ -48,7 +48,7 @@ type Namespace struct {
 	FastDelete *bool
 }
 
-// Over returns n with its gaps filled from outer.
+// Over returns n with its unset fields taken from outer.
 func (n Namespace) Over(outer Namespace) Namespace {
 	n.Name, n.FastDelete = cmp.Or(n.Name, outer.Name), cmp.Or(n.FastDelete, outer.FastDelete)
 	if n.Template == nil {
