@@ -12,7 +12,7 @@ import (
 var layers = [][]string{
 	{"api", "project/input", "secret", "version"},
 	{"project/config", "sys", "kube"},
-	{"api/control", "project/fetch", "secretwatch", "journal", "ingress", "clustertest"},
+	{"api/control", "project/fetch", "secretwatch", "journal", "ingress", "clustertest", "fakeapi"},
 	{"portforward", "image", "operator", "watch", "report"},
 	{"cluster", "suite"},
 	{"install", "check"},
