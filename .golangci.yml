@@ -27,6 +27,9 @@ linters:
       # A table of cases may be long.
       - path: _test\.go
         linters: [funlen]
+      # A marker cannot be wrapped.
+      - source: '^// \+kubebuilder:'
+        linters: [lll]
 formatters:
   enable: [gofmt, goimports]
   settings:
