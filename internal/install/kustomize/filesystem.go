@@ -60,7 +60,8 @@ func (s *fileSystem) ReadFile(path string) ([]byte, error) {
 	data = input.AsUTF8(data)
 	// Kustomize reports a kustomization that is not valid itself.
 	var k types.Kustomization
-	if !IsKustomization(path) || len(documents) == 0 || k.Unmarshal(data) != nil {
+	isValid := IsKustomization(path) && len(documents) > 0 && k.Unmarshal(data) == nil
+	if !isValid {
 		return data, nil
 	}
 	changed, err := s.rewrite(path, documents[0], &k)
