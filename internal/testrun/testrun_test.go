@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -93,6 +95,18 @@ func TestAFailedSetupEndsTheRunWithAFailedTest(t *testing.T) {
 	}
 	f.wantCalls([]string{"check: finish", "close"}, "check: finish", "close")
 	wantResults(t, outcome.Results, "a passed", "set-up of b failed")
+}
+
+func TestASuiteKeepsItsSettingsBesideATestDir(t *testing.T) {
+	f := newFixture(t)
+	dir := t.TempDir()
+	const skipped = "{apiVersion: chainsaw.kyverno.io/v1alpha1, kind: Test, metadata: {name: t}, spec: {skip: true, steps: []}}"
+	if err := os.WriteFile(filepath.Join(dir, "chainsaw-test.yaml"), []byte(skipped), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f.options.TestDirs, f.options.Suites = []string{dir}, []string{"a"}
+	outcome, _ := f.run("fake", `{name: a, run: fake pass, setup: ["false"]}`)
+	wantResults(t, outcome.Results, "t skipped", "set-up of a failed")
 }
 
 func TestAnInterruptKeepsTheResultsSoFar(t *testing.T) {
