@@ -81,10 +81,14 @@ func setChoice[T ~string](into *T, allowed []string) func(string) error {
 	}
 }
 
-func setRegexp(into **regexp.Regexp) func(string) error {
-	return func(text string) (err error) {
-		*into, err = regexp.Compile(text)
-		return err
+func addRegexp(into *[]*regexp.Regexp) func(string) error {
+	return func(text string) error {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return err
+		}
+		*into = append(*into, pattern)
+		return nil
 	}
 }
 

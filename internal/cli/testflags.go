@@ -39,7 +39,8 @@ func (f *testFlags) register(flags *pflag.FlagSet) {
 
 func (f *testFlags) registerSelection(flags *pflag.FlagSet) {
 	overrides := &f.Chainsaw.Overrides
-	flags.Func("run", "run only the tests whose names, as --list shows them, match `REGEX` anywhere", setRegexp(&f.Pick.Name))
+	flags.Func("run", "run only the tests whose names, as --list shows them, match `REGEX` anywhere; may be repeated",
+		addRegexp(&f.Pick.Names))
 	flags.StringArrayVar(&f.Suites, "suite", nil, "run only the suite of this `NAME`; may be repeated")
 	flags.StringSliceVar(&f.selectors, "selector", nil, "run only the tests whose labels match `SELECTOR`")
 	flags.Func("include-test-regex", "run only the tests whose names match `REGEX`, as in Chainsaw", setPattern(&overrides.Include))
@@ -79,7 +80,7 @@ func (f *testFlags) registerOutput(flags *pflag.FlagSet) {
 	report := &f.Chainsaw.Overrides.Report
 	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false,
-		"also show the steps that changed nothing, what the scripts of passing tests write, and every warning about test files")
+		"also show unchanged images and components, what the scripts of passing tests write, and every warning about test files")
 	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
 	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
 	flags.Func("report-format", "also write a report as `FORMAT`: JSON, or XML for JUnit", setChoice(&report.Format, spec.ReportFormats))

@@ -29,6 +29,10 @@ func locateTests(manager environment.Manager, args []string) (dir string, paths 
 			const problem = "%s and %s are not in the suites of one project; test each alone, or name folders of tests with --test-dir"
 			return "", nil, input.Errorf(input.Position{}, problem, args[0], arg)
 		}
+		if len(location.Omitted) > 0 {
+			const omitted = "%s has test files that are in no suite and do not run (%d), such as %s; add their folder to \"tests\""
+			manager.Emit(event.Warning{Text: fmt.Sprintf(omitted, arg, len(location.Omitted), input.Display(location.Omitted[0]))})
+		}
 		whole = whole || location.Tests == ""
 		paths = append(paths, location.Tests)
 	}

@@ -2,8 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/environment"
+	"github.com/seatrial/seatrial/internal/state"
+	"github.com/seatrial/seatrial/internal/testrun"
 )
 
 func chainsawTest(folder, name, operation string) string {
@@ -52,6 +58,7 @@ func TestPathsAndRunPickTests(t *testing.T) {
 	for args, want := range map[string]struct{ names, note string }{
 		"--run scale":                                       {"scale-down scale-up scale-sdk", ""},
 		"--run up$|^old":                                    {"old scale-up", ""},
+		"--run up$ --run ^old":                              {"old scale-up", ""},
 		"--run scale --suite e2e":                           {"scale-down scale-up", ""},
 		"--run scale --exclude-test-regex up":               {"scale-down scale-sdk", ""},
 		"tests/e2e/scaling":                                 {"scale-down scale-up", found},
@@ -66,6 +73,30 @@ func TestPathsAndRunPickTests(t *testing.T) {
 		if names, note := listed(t, args); names != want.names || note != want.note {
 			t.Errorf("%s: got %q and the note %q, want %q", args, names, note, want)
 		}
+	}
+}
+
+func TestRunFindsNamesakesByEitherName(t *testing.T) {
+	inProjectWithSuites(t, chainsawTest("tests/e2e/other", "old", "script"))
+	if names, _ := listed(t, "--run ^old$"); names != "old old" {
+		t.Errorf("their own name selects %q", names)
+	}
+	pasted := testrun.Pick{Names: []*regexp.Regexp{regexp.MustCompile("old (other)")}}
+	manager := environment.Manager{Home: state.Home{State: t.TempDir()}, Emit: event.Discard}
+	suites, err := testrun.List(manager, ".", testrun.Selection{Pick: pasted})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if tests := suites[0].Tests(); len(tests) != 1 || tests[0].Name != "old (other)" {
+		t.Errorf("a name from --list selects %v", tests)
+	}
+}
+
+func TestAFolderWarnsOfTestsThatAreInNoSuite(t *testing.T) {
+	inProjectWithSuites(t, chainsawTest("tests/stray", "stray", "script"))
+	const warning = "tests has test files that are in no suite and do not run (1), such as tests/stray/chainsaw-test.yaml"
+	if names, note := listed(t, "tests"); strings.Contains(names, "stray") || !strings.Contains(note, warning) {
+		t.Errorf("got %q and the note %q", names, note)
 	}
 }
 

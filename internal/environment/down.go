@@ -24,7 +24,7 @@ func (m Manager) Down(ctx context.Context, dir string) error {
 	// Deferred, so that it comes after the cluster has let go of what it held.
 	defer m.cleanUp(ctx)
 	if !m.Home.HasEnvironment(projectDir) {
-		m.Emit(event.Note{Text: "no environment is up for " + projectDir})
+		m.Emit(event.Note{Text: "no environment is up for " + projectDir + m.upAboveHint(projectDir)})
 		return nil
 	}
 	lock, err := m.lock(ctx, projectDir)

@@ -30,6 +30,16 @@ func TestUpCreatesOnceAndDownDeletes(t *testing.T) {
 	w.wantNothingLeft()
 }
 
+func TestDownInASubfolderPointsToTheEnvironmentAndLeavesIt(t *testing.T) {
+	w := newWorld(t, fakeChild)
+	w.must(w.manager.Up(t.Context(), w.dir))
+	tests := filepath.Join(w.dir, "tests")
+	w.must(os.Mkdir(tests, 0o700))
+	w.must(w.manager.Down(t.Context(), tests))
+	w.wantSaid(1, "no environment is up for "+tests+", but one is for "+w.dir+"; run this there")
+	w.wantUp(true)
+}
+
 func TestAThrowawayIsHiddenAndEndsOnClose(t *testing.T) {
 	w := newWorld(t, fakeExternal)
 	e := w.open(environment.Throwaway)

@@ -105,12 +105,20 @@ func (m Manager) requireUp(dir string) (*Environment, error) {
 	if err := previous.withRemedy(previous.exitError()); err != nil {
 		return nil, err
 	}
-	for parent := filepath.Dir(projectDir); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
-		if above, _ := m.findUp(parent); above != nil {
-			return nil, fmt.Errorf("no environment is up for %s, but one is for %s; run this there", projectDir, parent)
-		}
+	if hint := m.upAboveHint(projectDir); hint != "" {
+		return nil, fmt.Errorf("no environment is up for %s%s", projectDir, hint)
 	}
 	return nil, fmt.Errorf("no environment is up for %s; run `seatrial up` there first", projectDir)
+}
+
+// upAboveHint continues a sentence with the nearest parent folder whose environment is up. It is empty if there is none.
+func (m Manager) upAboveHint(projectDir string) string {
+	for parent := filepath.Dir(projectDir); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		if above, _ := m.findUp(parent); above != nil {
+			return ", but one is for " + parent + "; run this there"
+		}
+	}
+	return ""
 }
 
 // allUp returns the environments of all projects that are up.

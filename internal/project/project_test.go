@@ -68,6 +68,13 @@ func TestOnlyTheLinkedKubernetesFixesTheVersion(t *testing.T) {
 	wantError(t, err, "seatrial.yaml:2:20: the embedded cluster is Kubernetes")
 }
 
+func TestARegisteredProviderGetsTheKeysForImages(t *testing.T) {
+	p := mustLoad(t, "cluster: {registry: images.example/team, architecture: arm64}")
+	if want := (config.Delivery{Registry: "images.example/team", Architecture: "arm64"}); p.Delivery != want {
+		t.Errorf("got %+v, want %+v", p.Delivery, want)
+	}
+}
+
 func TestEachPrepareCommandRunsOnceForAllProfiles(t *testing.T) {
 	p := mustLoad(t, `
 prepare: [echo a >>log, echo a >>log]

@@ -38,6 +38,8 @@ const (
 type Test struct {
 	// Name is unique within the suite.
 	Name string
+	// OwnName is the name in the test's file, if it has one. Name may add a folder or a scenario to it.
+	OwnName string
 	// File is the path as shown to the user.
 	File    string
 	Line    int

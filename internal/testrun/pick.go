@@ -13,8 +13,8 @@ import (
 
 // Pick chooses among the tests of a project's suites, which keep their settings. The zero Pick chooses all.
 type Pick struct {
-	// Name is matched against the names that --list shows.
-	Name *regexp.Regexp
+	// Names are alternatives. Each is matched against the names that --list shows, and those that tests give themselves.
+	Names []*regexp.Regexp
 	// Paths are folders and files of Chainsaw tests, as config.RealPath returns them.
 	Paths []string
 }
@@ -50,7 +50,15 @@ func (p *picker) keeps(test suite.Test) bool {
 			atPaths = true
 		}
 	}
-	return atPaths && (p.Name == nil || p.Name.MatchString(test.Name))
+	return atPaths && p.matchesName(test)
+}
+
+func (p *picker) matchesName(test suite.Test) bool {
+	return len(p.Names) == 0 || slices.ContainsFunc(p.Names, func(pattern *regexp.Regexp) bool {
+		// A name that is pasted from --list may have brackets, which mean something else in a pattern.
+		isPasted := pattern.String() == test.Name
+		return isPasted || pattern.MatchString(test.Name) || test.OwnName != "" && pattern.MatchString(test.OwnName)
+	})
 }
 
 // isElsewhere reports whether an error is about a file outside the paths. A test

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,8 @@ type Location struct {
 	Tests string
 	// Unused is set with no File. It is the nearest settings file above, which does not include the path.
 	Unused string
+	// Omitted are the test files beneath Tests that are in none of the project's suites.
+	Omitted []string
 }
 
 // Locate finds the project of a folder or a test file. A folder with its own settings is a project.
@@ -48,13 +51,31 @@ func Locate(path string, outline func(dir string) Outline) (Location, error) {
 	for _, project := range projectsAbove(folder, dir) {
 		settings := outline(project)
 		if slices.ContainsFunc(settings.Tests, func(s Suite) bool { return s.Overlaps(tests) }) {
-			return Location{Project: project, File: settingsIn(project), Tests: tests}, nil
+			return Location{Project: project, File: settingsIn(project), Tests: tests, Omitted: omittedTests(tests, settings.Tests)}, nil
 		}
 		if own.Unused == "" {
 			own.Unused = settingsIn(project)
 		}
 	}
 	return own, nil
+}
+
+// omittedTests knows test files only by Chainsaw's default names, since no suite gives others.
+func omittedTests(root string, suites []Suite) []string {
+	var omitted []string
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir():
+			if slices.ContainsFunc(suites, func(s Suite) bool { return s.Chainsaw != "" && Within(path, RealPath(s.Chainsaw)) }) {
+				return filepath.SkipDir
+			}
+		case path != root && (entry.Name() == "chainsaw-test.yaml" || entry.Name() == "chainsaw-test.yml"):
+			omitted = append(omitted, path)
+		}
+		return nil
+	})
+	return omitted
 }
 
 func isTestFile(path string) bool {

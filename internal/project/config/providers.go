@@ -23,9 +23,13 @@ var Providers = []string{Embedded, Kind, Existing, Commands}
 
 // AddProvider allows one more value of "provider", also in the schema. It is called during initialisation.
 func AddProvider(name string) {
-	if !slices.Contains(Providers, name) {
-		Providers = append(Providers, name)
-		forms["provider"] = []any{choice(Providers)}
+	if slices.Contains(Providers, name) {
+		return
+	}
+	Providers = append(Providers, name)
+	forms["provider"] = []any{choice(Providers)}
+	for _, key := range deliveryKeys {
+		providerKeys[key] = append(providerKeys[key], name)
 	}
 }
 
@@ -47,6 +51,9 @@ var providerKeys = map[string][]string{
 	"create": {Commands}, "delete": {Commands},
 	"registry": {Existing, Commands}, "ssh": {Existing, Commands}, "architecture": {Existing, Commands},
 }
+
+// deliveryKeys say how images reach the nodes. A provider that AddProvider adds reads them too.
+var deliveryKeys = []string{"registry", "ssh", "architecture"}
 
 var kubernetesVersion = regexp.MustCompile(`^v1\.\d+(\.\d+)?$`)
 

@@ -136,7 +136,7 @@ func casesOf(root string, tests []spec.Test) []testCase {
 	var cases []testCase
 	taken := map[string]bool{}
 	add := func(c testCase, name string) {
-		c.listed = suite.Test{Name: name, File: input.Display(c.At.File), Line: c.At.Line, Skipped: c.Skip}
+		c.listed = suite.Test{Name: name, OwnName: c.Name, File: input.Display(c.At.File), Line: c.At.Line, Skipped: c.Skip}
 		for n := 2; taken[c.listed.Name]; n++ {
 			c.listed.Name = fmt.Sprintf("%s #%d", name, n)
 		}
