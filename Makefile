@@ -87,7 +87,7 @@ $(RELEASE_BINARY):
 
 lint:
 	golangci-lint run ./...
-	for module in $(MODULES); do (cd $$module && GOWORK='$(CURDIR)/.ci/go.work' golangci-lint run --config ../../.golangci.yml ./...) || exit; done
+	for module in $(MODULES) docs/example; do (cd $$module && GOWORK='$(CURDIR)/.ci/go.work' golangci-lint run --config ../../.golangci.yml ./...) || exit; done
 	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	actionlint examples/github-workflow.yaml
