@@ -43,8 +43,9 @@ func TestOnlyTheBuiltInCertManagerIsValidatedFor(t *testing.T) {
 			"spec": map[string]any{"secretName": c.secretName, "commonName": "a.example", "issuerRef": map[string]any{"name": "self"}},
 		}}
 		certificate.SetGroupVersionKind(kind)
+		resource := cmapi.SchemeGroupVersion.WithResource("certificates")
 		attributes := admission.NewAttributesRecord(certificate, nil, kind, "default", "a",
-			cmapi.SchemeGroupVersion.WithResource("certificates"), "", admission.Create, &metav1.CreateOptions{}, false, &user.DefaultInfo{})
+			resource, "", admission.Create, &metav1.CreateOptions{}, false, &user.DefaultInfo{})
 
 		plugin := webhook.New(fake.NewClientset(c.installed...))
 		err := plugin.Validate(t.Context(), attributes, admission.NewObjectInterfacesFromScheme(runtime.NewScheme()))

@@ -3,6 +3,9 @@
 package kubelet
 
 import (
+	"fmt"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +16,8 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/kubelet/apis/config/validation"
+
+	"github.com/seatrial/seatrial/internal/fakeapi"
 )
 
 // These need no cluster, but linking the kubelet takes many seconds.
@@ -72,6 +77,25 @@ func TestTheHookRunsBeforeAPodsVolumesAreChecked(t *testing.T) {
 	manager := newContainerManager(nil, func(pod *corev1.Pod) { seen = pod })
 	if exists := manager.NewPodContainerManager().Exists(pod); !exists || seen != pod {
 		t.Errorf("the pod exists: %t; the hook saw %v", exists, seen)
+	}
+}
+
+func TestThePodSourceIsNeverToldToSleep(t *testing.T) {
+	const node = `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node-1", "resourceVersion": "%d"},
+		"status": {"conditions": [{"type": "Ready", "status": "%s"}]}}`
+	var becameReady atomic.Bool
+	client := fakeapi.Serve(t, func(out http.ResponseWriter, in *http.Request) {
+		out.Header().Set("Content-Type", "application/json")
+		if !in.URL.Query().Has("watch") {
+			const list = `{"apiVersion": "v1", "kind": "NodeList", "metadata": {"resourceVersion": "1"}, "items": [` + node + `]}`
+			_, _ = fmt.Fprintf(out, list, 1, "False")
+			return
+		}
+		becameReady.Store(true)
+		_, _ = fmt.Fprintf(out, `{"type": "MODIFIED", "object": `+node+`}`, 2, "True")
+	})
+	if synced := nodeHasSynced(t.Context(), client, "node-1")(); !synced || !becameReady.Load() {
+		t.Errorf("the first answer is %t, and the node is ready: %t", synced, becameReady.Load())
 	}
 }
 

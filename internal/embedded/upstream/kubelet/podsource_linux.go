@@ -22,17 +22,18 @@ func usePodSource(ctx context.Context, dependencies *kubelet.Dependencies, o Opt
 	dependencies.PodStartupLatencyTracker = kubeletutil.NewPodStartupLatencyTracker()
 	dependencies.PodConfig = podconfig.NewPodConfig(o.Recorder, dependencies.PodStartupLatencyTracker)
 	updates := editUpdates(dependencies.PodConfig.Channel(ctx, kubelettypes.ApiserverSource), o.EditPods)
-	// The source sleeps only after this has returned false, so it blocks instead.
-	nodeHasSynced := func() bool { return awaitNodeReady(ctx, o.Client, o.NodeName) == nil }
-	podconfig.NewSourceApiserver(klog.FromContext(ctx), o.Client.Typed, types.NodeName(o.NodeName), nodeHasSynced, updates)
+	synced := nodeHasSynced(ctx, o.Client, o.NodeName)
+	podconfig.NewSourceApiserver(klog.FromContext(ctx), o.Client.Typed, types.NodeName(o.NodeName), synced, updates)
 }
 
-// awaitNodeReady returns when the kubelet has its copy of the Node, by which it admits pods.
-func awaitNodeReady(ctx context.Context, client *kube.Client, name string) error {
+// nodeHasSynced tells the source when the kubelet has its copy of the Node, by which it admits
+// pods. The source sleeps only after it has been told false, so the function blocks instead.
+func nodeHasSynced(ctx context.Context, client *kube.Client, name string) func() bool {
 	node := kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("nodes"), Name: name}
-	return client.Until(ctx, node, func(found []*unstructured.Unstructured) (bool, error) {
+	isReady := func(found []*unstructured.Unstructured) (bool, error) {
 		return len(found) > 0 && kube.Condition(found[0], "Ready").Status == metav1.ConditionTrue, nil
-	})
+	}
+	return func() bool { return client.Until(ctx, node, isReady) == nil }
 }
 
 // editUpdates is generic only because the kubelet does not export the type of its updates.
