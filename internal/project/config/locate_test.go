@@ -3,6 +3,7 @@ package config_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -66,7 +67,10 @@ func TestLocate(t *testing.T) {
 				*field = filepath.Join(root, *field)
 			}
 		}
-		if got, err := config.Locate(path, outline); err != nil || got != want {
+		if path == "p/tests" {
+			want.Omitted = []string{filepath.Join(root, "p/tests/e2e-old/chainsaw-test.yaml")}
+		}
+		if got, err := config.Locate(path, outline); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v and %v, want %+v", path, got, err, want)
 		}
 	}
