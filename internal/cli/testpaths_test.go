@@ -125,12 +125,12 @@ func TestAChoiceWithNoTestsIsBadInput(t *testing.T) {
 }
 
 func TestOnlyMistakesBeneathThePathsMatter(t *testing.T) {
-	inProjectWithSuites(t, chainsawTest("tests/e2e/unfinished", "unfinished", "scirpt"))
+	inProjectWithSuites(t, chainsawTest("tests/e2e/unfinished", "unfinished", "skript"))
 	if names, _ := listed(t, "tests/e2e/scaling"); names != "scale-down scale-up" {
 		t.Errorf("got %q", names)
 	}
 	for _, path := range []string{".", "tests/e2e", "tests/e2e/unfinished/chainsaw-test.yaml"} {
-		if status, _, stderr := run(t.Context(), "test --list "+path); status != 2 || !strings.Contains(stderr, `unknown key "scirpt"`) {
+		if status, _, stderr := run(t.Context(), "test --list "+path); status != 2 || !strings.Contains(stderr, `unknown key "skript"`) {
 			t.Errorf("%s: got %d and %q", path, status, stderr)
 		}
 	}

@@ -68,7 +68,7 @@ func (m Manager) Logs(ctx context.Context, dir, name string, options logs.Option
 func (e *Environment) logs(ctx context.Context, name string, options logs.Options) error {
 	secretwatch.Start(ctx, e.client, e.secrets)
 	e.maskCredentials()
-	pods := logs.Pods{Client: e.client, Options: options, Emit: e.Emit}
+	pods := &logs.Pods{Client: e.client, Options: options, Emit: e.Emit}
 	pods.BeforeReading = func(ctx context.Context) { secretwatch.Sync(ctx, e.client, e.secrets) }
 
 	components := e.manager.Outline(e.state.Project).Components
@@ -97,7 +97,7 @@ func (e *Environment) logs(ctx context.Context, name string, options logs.Option
 	return pods.Read(ctx)
 }
 
-func (e *Environment) clusterLogs(ctx context.Context, pods logs.Pods) error {
+func (e *Environment) clusterLogs(ctx context.Context, pods *logs.Pods) error {
 	if file := e.cluster.LogFile(); file != "" {
 		return logs.File(ctx, file, logs.AnyProcess, pods.Options, e.Emit)
 	}

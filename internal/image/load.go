@@ -36,7 +36,8 @@ func (s *Store) Load(ctx context.Context, images imageset.Set, nodes []Node, emi
 	for i := range images {
 		build := &images[i]
 		build.Ref = contentTag(*build, "")
-		if err := deliveryStep(emit, "load "+build.Name, func() (string, error) { return s.loadIntoNodes(ctx, *build, nodes) }); err != nil {
+		load := func() (string, error) { return s.loadIntoNodes(ctx, *build, nodes) }
+		if err := deliveryStep(emit, "load "+build.Name, load); err != nil {
 			return nil, err
 		}
 	}

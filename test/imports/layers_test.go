@@ -103,7 +103,8 @@ func TestOnlyTheEmbeddedClusterLinksServerCode(t *testing.T) {
 // It is to run without a node, and without the namespaces that the control plane has.
 func TestTheAPIServerStandsAlone(t *testing.T) {
 	isBound := func(path string) bool {
-		return isOurs(path, "embedded/controlplane", "embedded/node", "embedded/cri", "embedded/network", "embedded/namespace", "sys/reexec")
+		return isOurs(path,
+			"embedded/controlplane", "embedded/node", "embedded/cri", "embedded/network", "embedded/namespace", "sys/reexec")
 	}
 	for _, p := range packages(t) {
 		if i := slices.IndexFunc(p.Deps, isBound); i >= 0 && p.isUnder("embedded/apiserver") {

@@ -14,6 +14,8 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/kube"
 )
 
 // A second issuance would replace the key, after a CA issuer may have signed with the first.
@@ -52,9 +54,16 @@ func (f fixture) withSlowSecretWatches() fixture {
 	server := httptest.NewServer(proxy)
 	f.Cleanup(server.Close)
 
-	client := *f.client
+	kubeconfig, err := f.client.Kubeconfig(f.client.ContextName())
+	if err != nil {
+		f.Fatal(err)
+	}
+	client, err := kube.New(kubeconfig)
+	if err != nil {
+		f.Fatal(err)
+	}
 	client.REST = &rest.Config{Host: server.URL}
-	f.client = &client
+	f.client = client
 	return f
 }
 

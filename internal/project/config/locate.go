@@ -63,9 +63,9 @@ func Locate(path string, outline func(dir string) Outline) (Location, error) {
 // omittedTests knows test files only by Chainsaw's default names, since no suite gives others.
 func omittedTests(root string, suites []Suite) []string {
 	var omitted []string
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case entry == nil: // The root cannot be read, which loading the tests reports.
 		case entry.IsDir():
 			if slices.ContainsFunc(suites, func(s Suite) bool { return s.Chainsaw != "" && Within(path, RealPath(s.Chainsaw)) }) {
 				return filepath.SkipDir

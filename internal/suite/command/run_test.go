@@ -67,7 +67,8 @@ func TestOnlyTheFirstFailureIsInvestigated(t *testing.T) {
 	const command = `echo '<testsuite><testcase name="a"><failure>one</failure></testcase>
 <testcase name="b"><error>two</error></testcase></testsuite>' >"$SEATRIAL_JUNIT"`
 	var causes []string
-	for _, result := range run(t, t.TempDir(), command, suite.Options{Hooks: suite.Hooks{Failure: []suite.FailureHook{fakeFailureHook{}}}}) {
+	hooks := suite.Hooks{Failure: []suite.FailureHook{fakeFailureHook{}}}
+	for _, result := range run(t, t.TempDir(), command, suite.Options{Hooks: hooks}) {
 		causes = append(causes, result.Failures[0].Causes...)
 	}
 	if want := []string{"investigated one\n", "explained two"}; !slices.Equal(causes, want) {
