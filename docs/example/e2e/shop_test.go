@@ -22,7 +22,7 @@ func expectWelcome(t *testing.T, url string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	page, err := io.ReadAll(response.Body)
 	if err != nil {
 		t.Fatal(err)
