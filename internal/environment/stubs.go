@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
@@ -42,8 +43,7 @@ func (e *Environment) deleteOutdatedPods(ctx context.Context, before, after conf
 		return before.Has(container.Image) != after.Has(container.Image)
 	}
 	for _, pod := range pods.Items {
-		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if ended || !slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), changed) {
+		if kube.HasStopped(&pod) || !slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), changed) {
 			continue
 		}
 		err := e.client.Typed.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))

@@ -104,9 +104,9 @@ func (r *Recorder) ServeJournal(next http.Handler) http.Handler {
 		after, _ := strconv.Atoi(in.FormValue("after")) // Without it, all that is kept is returned.
 		page := r.writes.page(after)
 		switch in.FormValue("with") {
-		case "pods":
+		case journal.WithPods:
 			page.Pods = r.pods.all()
-		case "rights":
+		case journal.WithPermissions:
 			page.Permissions = r.permissions.all()
 		}
 		out.Header().Set("Content-Type", "application/json")
