@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,7 +25,7 @@ type predicate func(found []*unstructured.Unstructured) (bool, error)
 // check waits until an assert or an error passes.
 func (a *action) check(ctx context.Context) error {
 	seen, err := a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
-		return a.passes(ctx, append(slices.Clip(found), a.asWritten()...), true)
+		return a.passes(ctx, found, true)
 	})
 	if errors.Is(err, errTimedOut) || match.IsTerminal(err) {
 		return a.explain(context.WithoutCancel(ctx), seen)
@@ -139,23 +138,6 @@ func (a *action) watch(ctx context.Context, done predicate) error {
 		defer cancel()
 	}
 	return a.cluster.Until(ctx, query, done)
-}
-
-// asWritten returns the asserted object as the previous operation wrote it. An
-// instant read would have seen that state, so accepting it keeps the assertion from
-// racing against the next writer.
-func (a *action) asWritten() []*unstructured.Unstructured {
-	if a.op.Verb != spec.Assert || *a.annotations().HoldFor > 0 {
-		return nil
-	}
-	for _, earlier := range slices.Backward(a.justWritten) {
-		object := earlier.object
-		sameObject := object.GetAPIVersion() == a.object.GetAPIVersion() && kube.Describe(object) == kube.Describe(a.object)
-		if sameObject && earlier.cluster == a.cluster.admin {
-			return []*unstructured.Unstructured{object}
-		}
-	}
-	return nil
 }
 
 // passes gives the operation's verdict on what was found. A value that cannot

@@ -23,14 +23,10 @@ type action struct {
 	step     string
 	document spec.Document
 	object   *unstructured.Unstructured
-	// justWritten is what the operation before this one wrote.
-	justWritten []writtenObject
 }
 
 // runOperation returns outer with the operation's outputs, and whether it passed.
 func (r *testRun) runOperation(ctx context.Context, step string, index int, op spec.Operation, outer scope) (scope, bool) {
-	justWritten := r.written
-	r.written = nil
 	passed := r.attempt(ctx, step, op.At, func() error {
 		documents, err := r.documentsOf(ctx, op, outer)
 		if err != nil {
@@ -41,7 +37,7 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 			if err != nil {
 				return err
 			}
-			a := &action{testRun: r, scope: s, op: op, step: step, document: document, justWritten: justWritten}
+			a := &action{testRun: r, scope: s, op: op, step: step, document: document}
 			started := time.Now()
 			outputs, err := a.perform(ctx)
 			a.record(started, err)

@@ -99,9 +99,10 @@ func TestOperationsOnObjects(t *testing.T) {
 			script: script{list: {listOf(), listOf(storedConfigMap("old")), listOf(storedConfigMap("new"))}},
 		},
 		{
-			name:   "assert accepts the object as it was just written",
-			try:    "{patch: {resource: {" + object + "}}}, {assert: {resource: {" + object + ", data: {k: old}}}}",
+			name:   "assert does not accept the answer to a write that has been overwritten",
+			try:    "{patch: {resource: {" + object + "}}}, {assert: {timeout: 100ms, resource: {" + object + ", data: {k: old}}}}",
 			script: script{get: {stored}, patch: {stored}, list: {listOf(storedConfigMap("new"))}}, wantWrites: []string{patch},
+			wantFailure: "ConfigMap ns/a\n",
 		},
 		{
 			name: "a terminal error ends the wait", try: "{assert: {timeout: 1h, resource: {" + object + ", data: {k: ($nope)}}}}",

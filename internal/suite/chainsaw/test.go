@@ -23,8 +23,6 @@ type testRun struct {
 	output suite.Tail
 	// failureContext is what the test has touched on the cluster that it used last.
 	failureContext *suite.FailureContext
-	// written holds what the last operation wrote, as the cluster answered.
-	written []writtenObject
 	// lastChange is when the test last changed the cluster. It is zero after a deliberate delay.
 	lastChange time.Time
 	// pendingStep is the first step that has ended since the step hooks last ran.

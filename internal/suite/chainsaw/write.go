@@ -21,12 +21,6 @@ import (
 // malformed matches the API server's errors for an object that no retry will make valid.
 var malformed = regexp.MustCompile(`strict decoding error|cannot be handled as a|is invalid: \[?metadata\.name: `)
 
-// writtenObject is an object as a cluster stored it.
-type writtenObject struct {
-	cluster *kube.Client
-	object  *unstructured.Unstructured
-}
-
 // write runs an apply, create, patch or update, and returns its outputs.
 func (a *action) write(ctx context.Context) (map[string]any, error) {
 	a.forceTerminationGrace()
@@ -56,9 +50,6 @@ func (a *action) write(ctx context.Context) (map[string]any, error) {
 	})
 	if err != nil || failure != nil {
 		return nil, failure
-	}
-	if requestErr == nil && !a.op.DryRun && result.GetUID() != "" && result.GetDeletionTimestamp() == nil {
-		a.written = append(a.written, writtenObject{cluster: a.cluster.admin, object: result})
 	}
 	return a.bindError(requestErr).outputs(ctx, a.op.Outputs, result.Object)
 }
