@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,15 +45,28 @@ func (q Query) options() metav1.ListOptions {
 //
 // It falls back to polling if the user may not watch, or may only get by name.
 // A broken watch or an unreachable server is retried; a refusal, such as
-// Forbidden or an unknown resource, is returned. When ctx ends, Until returns
-// context.Cause(ctx).
+// Forbidden, an unknown resource or a bad certificate, is returned. When ctx ends, Until
+// returns context.Cause(ctx), wrapped in an *UnreadError if the last read had failed.
 func (c *Client) Until(ctx context.Context, q Query, done func([]*unstructured.Unstructured) (bool, error)) error {
 	if problems := rest.IsValidPathSegmentName(q.Namespace); len(problems) > 0 {
 		return fmt.Errorf("invalid namespace %q: %s", q.Namespace, strings.Join(problems, "; "))
 	}
 	f := follower{client: c.watcher.Resource(q.Resource).Namespace(q.Namespace), query: q, done: done}
-	return Poll(ctx, func() (bool, error) { return f.listAndWatch(ctx) })
+	err := Poll(ctx, func() (bool, error) { return f.listAndWatch(ctx) })
+	if f.lastFailure != nil && ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		return &UnreadError{Cause: err, Last: f.lastFailure}
+	}
+	return err
 }
+
+// UnreadError says that a wait ended while its objects could not be read.
+type UnreadError struct {
+	// Cause is why the wait ended, and Last is how its last request failed.
+	Cause, Last error
+}
+
+func (e *UnreadError) Error() string { return fmt.Sprintf("%v: %v", e.Cause, e.Last) }
+func (e *UnreadError) Unwrap() error { return e.Cause }
 
 // UntilTyped is Until for a kind whose Go type is T.
 func UntilTyped[T any](ctx context.Context, c *Client, q Query, done func([]T) (bool, error)) error {
@@ -78,6 +92,8 @@ type follower struct {
 	query   Query
 	done    func([]*unstructured.Unstructured) (bool, error)
 	objects map[string]*unstructured.Unstructured
+	// lastFailure is the transient error of the last request, or nil after a success.
+	lastFailure error
 }
 
 // listAndWatch returns false and no error when it should be called again.
@@ -88,8 +104,9 @@ func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
 		return f.get(ctx)
 	}
 	if err != nil {
-		return false, f.unlessTransient("list", err)
+		return false, f.unlessTransient(ctx, "list", err)
 	}
+	f.lastFailure = nil
 	f.objects = make(map[string]*unstructured.Unstructured, len(list.Items))
 	for i := range list.Items {
 		f.objects[sortKey(&list.Items[i])] = &list.Items[i]
@@ -103,7 +120,7 @@ func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	if err != nil {
-		return false, f.unlessTransient("watch", err)
+		return false, f.unlessTransient(ctx, "watch", err)
 	}
 	defer changes.Stop()
 	return f.follow(changes)
@@ -117,10 +134,12 @@ func (f *follower) get(ctx context.Context) (bool, error) {
 	object, err := f.client.Get(ctx, f.query.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
+		f.lastFailure = nil
 		return f.done(nil)
 	case err != nil:
-		return false, f.unlessTransient("get", err)
+		return false, f.unlessTransient(ctx, "get", err)
 	}
+	f.lastFailure = nil
 	return f.done([]*unstructured.Unstructured{object})
 }
 
@@ -158,16 +177,24 @@ func sortKey(obj *unstructured.Unstructured) string {
 	return obj.GetNamespace() + "\x00" + obj.GetName()
 }
 
-func (f *follower) unlessTransient(verb string, err error) error {
-	if Transient(err) {
-		return nil
+func (f *follower) unlessTransient(ctx context.Context, verb string, err error) error {
+	failure := fmt.Errorf("%s %s: %w", verb, f.query.Resource.GroupResource(), err)
+	if !Transient(err) {
+		return failure
 	}
-	return fmt.Errorf("%s %s: %w", verb, f.query.Resource.GroupResource(), err)
+	// After a watch that could not start, the list has still been read. And a request that ctx cut short says nothing.
+	if verb != "watch" && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) {
+		f.lastFailure = failure
+	}
+	return nil
 }
 
 // Transient reports whether a request that failed with err may succeed if it is
 // simply repeated: the server was unreachable, busy or at fault.
 func Transient(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+		return false
+	}
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
 		return err != nil

@@ -93,6 +93,9 @@ func (a *action) follow(ctx context.Context, done predicate) ([]*unstructured.Un
 	}
 	err := kube.Poll(ctx, func() (bool, error) {
 		err := a.watch(ctx, record)
+		if unread, failing := errors.AsType[*kube.UnreadError](err); failing {
+			readErr = unread.Last
+		}
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			return false, nil // It is time to evaluate a volatile assertion again.
