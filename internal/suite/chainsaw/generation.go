@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -17,11 +16,12 @@ func (a *action) staleStatus(value any) string {
 		return ""
 	}
 	object := &unstructured.Unstructured{Object: fields}
-	// An annotation on the whole test applies only to assertions that mention the status.
-	if a.document.Annotations.CurrentGeneration == nil && !strings.Contains(fmt.Sprint(a.object.Object), "status") {
+	use := a.StatusUse(a.tree())
+	// An annotation on the whole test applies only to assertions that read the status.
+	if a.document.Annotations.CurrentGeneration == nil && !use.Read {
 		return ""
 	}
-	observed := observedGenerations(object, fmt.Sprint(a.object.Object))
+	observed := observedGenerations(object, use.ConditionTypes)
 	if len(observed) == 0 {
 		return "status.observedGeneration: absent here and in the conditions, so the status cannot be shown to be current"
 	}
@@ -34,13 +34,12 @@ func (a *action) staleStatus(value any) string {
 }
 
 // observedGenerations returns the observedGeneration of the status and of each condition
-// that the assertion names. If there is none, it returns those of all conditions.
-func observedGenerations(object *unstructured.Unstructured, assertion string) map[string]int64 {
+// of the given types. If there is none, it returns those of all conditions.
+func observedGenerations(object *unstructured.Unstructured, types []string) map[string]int64 {
 	named, all := map[string]int64{}, map[string]int64{}
 	if generation, found, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration"); found {
 		named["status.observedGeneration"] = generation
 	}
-	words := strings.FieldsFunc(assertion, func(r rune) bool { return strings.ContainsRune(" :'\"`[]()", r) })
 	conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
 	for _, item := range conditions {
 		condition, _ := item.(map[string]any)
@@ -51,7 +50,7 @@ func observedGenerations(object *unstructured.Unstructured, assertion string) ma
 		conditionType, _ := condition["type"].(string)
 		path := "observedGeneration of the condition " + conditionType
 		all[path] = generation
-		if slices.Contains(words, conditionType) {
+		if slices.Contains(types, conditionType) {
 			named[path] = generation
 		}
 	}

@@ -61,9 +61,13 @@ func TestStaleStatus(t *testing.T) {
 		{"status: {conditions: [{type: Ready}]}", conditions, ""},
 		{"status: {conditions: [{type: Synced}]}", conditions, staleSynced},
 		{"status: {phase: Up}", conditions, staleSynced},
+		{"metadata: {name: status-page}, spec: {status: up}", "{}", ""},
+		{"status: {phase: Ready}", conditions, staleSynced},
+		{"status: {phase: Synced, conditions: [{type: Ready}]}", conditions, ""},
 	} {
 		test := &spec.Test{Annotations: spec.Annotations{CurrentGeneration: new(true)}}
 		a := &action{testRun: &testRun{test: testCase{Test: test}}, object: decodeObject(t, "{kind: App, "+c.asserted+"}")}
+		a.Compilers = match.Languages(nil)
 		live := decodeObject(t, "{kind: App, metadata: {generation: 2}, status: "+c.status+"}")
 		if got := a.staleStatus(live.Object); got != c.want {
 			t.Errorf("%s on %s\ngives %q\nwant  %q", c.asserted, c.status, got, c.want)

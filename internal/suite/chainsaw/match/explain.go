@@ -110,11 +110,13 @@ func (e *explainer) compareFields(c cursor, want map[string]any, got any) {
 		}
 		inner := c.field(key, parsed, computed)
 		value, found := fields[parsed.Statement]
+		before := len(e.found)
 		if computed {
 			var err error
 			value, err = e.evaluate(c, parsed, got)
 			if err != nil {
 				e.report(inner, inner.showError(err), "")
+				e.noteEmptyFilter(inner, parsed, got, e.found[before:])
 				continue
 			}
 			inner.operandHint = e.operandHint(inner, parsed, got)
@@ -131,6 +133,7 @@ func (e *explainer) compareFields(c cursor, want map[string]any, got any) {
 		} else {
 			e.compare(inner, want[key], value)
 		}
+		e.noteEmptyFilter(inner, parsed, got, e.found[before:])
 	}
 }
 

@@ -20,7 +20,10 @@ import (
 // maxDifferences is how many differences a message lists.
 const maxDifferences = 12
 
-var volatileFunction = regexp.MustCompile(`\b(x_k8s_\w+|time_now\w*|time_since|random)\s*\(`)
+var (
+	volatileFunction = regexp.MustCompile(`\b(x_k8s_\w+|time_now\w*|time_since|random)\s*\(`)
+	terminalMessage  = regexp.MustCompile(`variable not defined: \$|unknown function: |invalid arity, the function `)
+)
 
 // Tree is an assertion tree and the place where it was written. Value may have
 // fields that Node lacks, such as the test's namespace.
@@ -61,7 +64,7 @@ func IsTerminal(err error) bool {
 	if err == nil {
 		return false
 	}
-	return strings.Contains(err.Error(), "variable not defined: $") || strings.Contains(err.Error(), "unknown function: ")
+	return terminalMessage.MatchString(err.Error())
 }
 
 // Difference is one field that is not as asserted.

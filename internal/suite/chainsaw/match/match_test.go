@@ -227,6 +227,11 @@ func TestValidate(t *testing.T) {
 		{"{(a ==): 1}", "test.yaml:1:2: the expression is not valid: ", ""},
 		{"{a: [(cel; 1 +)]}", "test.yaml:1:6: the expression is not valid: ", "test.yaml:1:6: the expression is not valid: "},
 		{"{a: (length(nope()))}", "test.yaml:1:5: the expression calls nope()", "test.yaml:1:5: the expression calls nope()"},
+		{"{(contains(a)): true}", "test.yaml:1:2: the expression calls contains() with 1 argument, and it takes 2", ""},
+		{"{'(a[?length(b, c)])': []}", "test.yaml:1:2: the expression calls length() with 2 arguments, and it takes 1", ""},
+		{"{(x_k8s_list()): []}", "test.yaml:1:2: the expression calls x_k8s_list() with 0 arguments, and it takes 3 to 4", ""},
+		{"{(not_null()): 1}", "test.yaml:1:2: the expression calls not_null() with 0 arguments, and it takes 1 or more", ""},
+		{"{(lenght(a)): 1}", `test.yaml:1:2: the expression calls lenght(), and there is no such function; did you mean "length"?`, ""},
 		{"{a: ~.b}", `test.yaml:1:5: only a key can start with "~."`, ""},
 	} {
 		node := parse(t, c.text).Node

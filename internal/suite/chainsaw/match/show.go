@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/seatrial/seatrial/internal/secret"
 )
@@ -64,8 +65,8 @@ func needsQuotes(text string) bool {
 }
 
 func shorten(text string) string {
-	if characters := []rune(text); len(characters) > maxValueLength {
-		return fmt.Sprintf("%s… (%d more characters)", string(characters[:maxValueLength]), len(characters)-maxValueLength)
+	if length := utf8.RuneCountInString(text); length > maxValueLength {
+		return fmt.Sprintf("%.*s… (%d more characters)", maxValueLength, text, length-maxValueLength)
 	}
 	return text
 }
@@ -76,15 +77,18 @@ func trimCommonPrefix(want, got any) (any, any) {
 	const context = 20
 	wantText, _ := want.(string)
 	gotText, _ := got.(string)
-	a, b := []rune(wantText), []rune(gotText)
 	shared := 0
-	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+	for shared < min(len(wantText), len(gotText)) && wantText[shared] == gotText[shared] {
 		shared++
 	}
-	if shared <= 2*context || max(len(a), len(b)) <= maxValueLength/2 {
+	if shared <= 2*context || max(len(wantText), len(gotText)) <= maxValueLength/2 {
 		return want, got
 	}
-	return "…" + string(a[shared-context:]), "…" + string(b[shared-context:])
+	start := shared - context
+	for start < shared && !utf8.RuneStart(wantText[start]) {
+		start++
+	}
+	return "…" + wantText[start:], "…" + gotText[start:]
 }
 
 // asMap and asList accept any Go type, as the matcher does: expressions return

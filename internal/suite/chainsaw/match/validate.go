@@ -77,8 +77,8 @@ func validate(at input.Node, parsed expression.Expression, languages compilers.C
 		return input.Errorf(at.Position(), `the expression is not valid: %s; if it is meant as text, write \(…)\`, reason)
 	}
 	if tree, isJMESPath := syntaxTree(parsed, languages); isJMESPath {
-		if name := unknownFunction(tree, languages); name != "" {
-			return input.Errorf(at.Position(), "the expression calls %s(), and there is no such function", name)
+		if problem := badCall(tree); problem != "" {
+			return input.Errorf(at.Position(), "the expression calls %s", problem)
 		}
 	}
 	return nil
@@ -91,21 +91,4 @@ func syntaxTree(parsed expression.Expression, languages compilers.Compilers) (pa
 	}
 	tree, err := parsing.NewParser().Parse(parsed.Statement)
 	return tree, err == nil
-}
-
-// unknownFunction returns the first function in tree that does not exist. It calls
-// each with no arguments, because the interpreter has no way to list its functions.
-func unknownFunction(tree parsing.ASTNode, languages compilers.Compilers) string {
-	if name, named := tree.Value.(string); named && tree.NodeType == parsing.ASTFunctionExpression {
-		_, err := GuardValue(func() (any, error) { return compilers.Execute(name+"()", nil, nil, languages.Jp) })
-		if err != nil && strings.HasPrefix(err.Error(), "unknown function") {
-			return name
-		}
-	}
-	for _, child := range tree.Children {
-		if name := unknownFunction(child, languages); name != "" {
-			return name
-		}
-	}
-	return ""
 }
