@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 var (
@@ -31,11 +29,7 @@ func (r *repository) goSuites() []goSuite {
 	var envtest, endToEnd goTests
 	r.walk(".", maxDepth, func(dir string) bool {
 		for _, entry := range r.list(dir) {
-			file := path.Join(dir, entry.Name())
-			if entry.Name() == "kuttl-test.yaml" {
-				r.warn(input.Position{}, "the KUTTL suite of %s is not carried over; add a suite that runs `kubectl kuttl test`", file)
-			}
-			r.classifyGoFile(file, &envtest, &endToEnd)
+			r.classifyGoFile(path.Join(dir, entry.Name()), &envtest, &endToEnd)
 		}
 		return true
 	})
@@ -53,7 +47,7 @@ func (r *repository) goSuites() []goSuite {
 			endToEnd.summary())
 		suites = append(suites, goSuite{endToEnd.command(), "These end-to-end tests may build and install the operator themselves."})
 	}
-	return suites
+	return append(suites, r.kuttlSuites()...)
 }
 
 // classifyGoFile adds a file's package to the sort of tests that it belongs to, if any.

@@ -92,7 +92,7 @@ func checkLoads(t *testing.T) {
 	for _, suite := range project.Tests {
 		tests, err := spec.Load(suite, spec.Defaults(), func(err error) { t.Error(err) })
 		for _, test := range tests {
-			err = errors.Join(err, errors.Join(test.LoadErrors...))
+			err = errors.Join(err, errors.Join(test.LoadErrors...), test.KUTTL)
 		}
 		if err != nil || len(tests) == 0 {
 			t.Errorf("the suite %s has %d tests: %v", suite.Name, len(tests), err)

@@ -127,13 +127,17 @@ func (r *repository) explainSuite(s suite, components []*component) {
 func (r *repository) chainsawFolders(runs []recipe.ChainsawRun) []string {
 	const maxDepth = 8
 	var folders []string
+	taken := r.kuttlTests()
+	for _, run := range runs {
+		taken = append(taken, run.Folder)
+	}
 	r.walk(".", maxDepth, func(dir string) bool {
 		if slices.ContainsFunc(runs, func(run recipe.ChainsawRun) bool { return isWithin(dir, run.Folder) }) {
 			return false
 		}
 		for _, name := range spec.Defaults().TestFiles() {
-			if file := path.Join(dir, name); r.has(file) && !slices.Contains(folders, suiteOf(file, runs)) {
-				folders = append(folders, suiteOf(file, runs))
+			if file := path.Join(dir, name); r.has(file) && !slices.Contains(folders, suiteOf(file, taken)) {
+				folders = append(folders, suiteOf(file, taken))
 			}
 		}
 		return true
@@ -142,13 +146,13 @@ func (r *repository) chainsawFolders(runs []recipe.ChainsawRun) []string {
 }
 
 // suiteOf returns the folder above a test's own, to a depth of two, but never the whole repository.
-// It goes deeper to keep clear of what a recipe runs.
-func suiteOf(file string, runs []recipe.ChainsawRun) string {
+// It goes deeper to keep clear of the folders that are taken, by a recipe or by KUTTL.
+func suiteOf(file string, taken []string) string {
 	parts := strings.Split(file, "/")
 	folder := ""
 	for depth := min(max(len(parts)-2, 1), 2); depth <= max(len(parts)-1, 1); depth++ {
 		folder = path.Join(parts[:depth]...)
-		if !slices.ContainsFunc(runs, func(run recipe.ChainsawRun) bool { return isWithin(run.Folder, folder) }) {
+		if !slices.ContainsFunc(taken, func(other string) bool { return isWithin(other, folder) }) {
 			break
 		}
 	}

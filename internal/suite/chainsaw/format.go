@@ -3,7 +3,6 @@ package chainsaw
 import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
-	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
 )
 
@@ -26,8 +25,7 @@ func (f Format) Load(project *config.Config, entry config.Suite) (suite.Suite, e
 		return nil, err
 	}
 	if loaded.found == 0 {
-		return nil, input.Errorf(entry.At, "no tests found in %s; a test is a file named %s, at any depth",
-			input.Display(entry.Chainsaw), loaded.configuration.TestFiles()[0])
+		return nil, loaded.noTestsError()
 	}
 	return loaded, nil
 }

@@ -72,6 +72,7 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 
 	// Go on after an error, to report the mistakes in all files at once.
 	tests, err := spec.Load(settings, s.configuration, warn)
+	s.loadWarnings = slices.DeleteFunc(s.loadWarnings, func(warning error) bool { return isIrrelevantStray(warning, project, flags) })
 	loadErrors := input.Split(err)
 	if flags.Ignore != nil {
 		loadErrors = slices.DeleteFunc(loadErrors, flags.Ignore)
@@ -85,6 +86,7 @@ func Load(project *config.Config, settings config.Suite, flags Flags) (*Suite, e
 	for _, c := range s.casesToRun() {
 		loadErrors = append(loadErrors, c.LoadErrors...)
 	}
+	loadErrors = append(loadErrors, input.Split(refuseKUTTL(s.casesToRun()))...)
 	if len(loadErrors) > 0 {
 		return nil, errors.Join(distinct(loadErrors)...)
 	}

@@ -19,6 +19,7 @@ func TestWhatChainsawLoadsIsNotRefused(t *testing.T) {
 		"items.yaml":    "apiVersion: v1\nitems: [{apiVersion: v1, kind: Pod}]\n",
 		"bundle.yaml":   "apiVersion: v1\nkind: Bundle\nitems: [{apiVersion: v1, kind: Pod}]\n",
 		"basket.yaml":   "apiVersion: example.com/v1\nkind: Basket\nitems: [apple]\n",
+		"kuttl.yaml":    "apiVersion: kuttl.dev/v1beta1\nkind: TestAssert\n",
 		"broken.yaml":   "a:\n\tb: 1\n",
 	}
 	for _, c := range []struct{ step, fault, warning string }{
@@ -26,6 +27,10 @@ func TestWhatChainsawLoadsIsNotRefused(t *testing.T) {
 		{step: "try: [{wait: {apiVersion: v1, kind: Pod, timeout: 0s, for: {deletion: {}}}}]"},
 		{step: "try: [{script: {content: make}}, {apply: {file: made.yaml}}]"},
 		{step: "name: idle", warning: "the step has nothing to do"},
+		{step: "try: , catch: [{events: {}}]", warning: `yaml:4:17: "try" is empty`},
+		{step: "try: [{assert: {file: kuttl.yaml}}]", warning: "kuttl.yaml:1:1: this is KUTTL's TestAssert"},
+		{step: "try: [{wait: {apiVersion: v1, kind: Pod, for: {jsonPath: {path: a, value: ''}}}}]", fault: `an empty "value"`},
+		{step: "try: [{wait: {apiVersion: v1, kind: Pod, for: {condition: {name: a, value: ''}}}}]", fault: `an empty "value"`},
 		{step: "try: [{script: {}}]", warning: `the script has no "content"`},
 		{step: "try: [{apply: {file: repeated.yaml}}]", warning: `repeated.yaml:4:1: the key "metadata" is already set on line 3`},
 		{step: "try: [{script: {content: make}}, {assert: {file: repeated.yaml}}]", warning: "repeated.yaml:4:1: "},

@@ -14,10 +14,11 @@ import (
 
 // Load returns the tests in a file, or at any depth of a folder, in the order
 // of their folders. The error joins an *input.Error for each document that is
-// not a test at all; the others are still returned. Files that are left out go to warn.
+// not a test at all; the others are still returned. Files that are left out go to warn,
+// and those that only look like tests do so as a *StrayError.
 func Load(settings config.Suite, configuration Configuration, warn func(error)) ([]Test, error) {
 	info, err := os.Stat(settings.Chainsaw)
-	d := discovery{Configuration: configuration, manifests: settings.ComponentPaths, warn: warn}
+	d := discovery{Configuration: configuration, root: settings.Chainsaw, manifests: settings.ComponentPaths, warn: warn}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		suggestion := input.SuggestPath("", settings.Chainsaw)
@@ -26,6 +27,8 @@ func Load(settings config.Suite, configuration Configuration, warn func(error)) 
 		return nil, input.Errorf(settings.At, "cannot read the tests: %v", err)
 	case info.IsDir():
 		d.search(settings.Chainsaw)
+		d.markKUTTLTests()
+		d.warnOfStrays()
 	default:
 		d.add(loadFile(settings.Chainsaw, d.Settings))
 	}
@@ -35,10 +38,15 @@ func Load(settings config.Suite, configuration Configuration, warn func(error)) 
 
 type discovery struct {
 	Configuration
-	manifests []string
-	tests     []Test
-	errs      []error
-	warn      func(error)
+	root        string
+	manifests   []string
+	strays      []*StrayError
+	kuttlSuites []kuttlSuite
+	tests       []Test
+	// testless are the folders that are no test.
+	testless []string
+	errs     []error
+	warn     func(error)
 }
 
 func (d *discovery) add(tests []Test, errs []error) {
@@ -62,12 +70,18 @@ func (d *discovery) search(dir string) {
 			continue
 		case entry.IsDir():
 			d.search(path)
-		case !slices.Contains(d.manifests, path):
+		case !slices.Contains(d.manifests, path) && !slices.Contains(d.TestFiles(), entry.Name()):
 			others = append(others, entry.Name())
+			d.inspect(path)
 		}
 	}
-	if !hasTests && !slices.Contains(d.manifests, dir) {
-		d.add(numberedTest(dir, others, d.Settings), nil)
+	if hasTests || slices.Contains(d.manifests, dir) {
+		return
+	}
+	tests := numberedTest(dir, others, d.Settings)
+	d.add(tests, nil)
+	if len(tests) == 0 {
+		d.testless = append(d.testless, dir)
 	}
 }
 

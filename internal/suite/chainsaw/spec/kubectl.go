@@ -53,13 +53,23 @@ func (l *loader) waitFor(body input.Node, in Settings) []string {
 		return []string{"create"}
 	case !condition.IsNull():
 		l.requireToRun(condition, `"condition"`, "name")
+		l.checkAwaitedValue(condition)
 		return []string{"condition", l.template(condition, "name", in), l.template(condition, "value", in)}
 	case !path.IsNull():
 		l.requireToRun(path, `"jsonPath"`, "path")
+		l.checkAwaitedValue(path)
 		return []string{"jsonpath", l.template(path, "path", in), l.template(path, "value", in)}
 	}
 	l.invalid(input.Errorf(body.Position(), `"wait" needs a "for" with one of condition, jsonPath, "creation: {}" or "deletion: {}"`))
 	return nil
+}
+
+// checkAwaitedValue keeps an empty value from being taken for none, with which kubectl would wait for something else.
+func (l *loader) checkAwaitedValue(node input.Node) {
+	value := child(node, "value")
+	if text, _ := value.Text(); text == "" && !value.IsNull() {
+		l.invalid(input.Errorf(value.Position(), `"wait" cannot wait for an empty "value"; use "assert"`))
+	}
 }
 
 // template returns the text under key, and checks its syntax if it is an expression.

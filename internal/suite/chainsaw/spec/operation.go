@@ -96,6 +96,7 @@ func (l *loader) expectations(list input.Node, in Settings) []Expectation {
 	for _, item := range list.Items() {
 		l.require(item, `an item of "expect"`, "check")
 		expectations = append(expectations, Expectation{
+			At:    item.Position(),
 			Match: l.assertion(child(item, "match"), in),
 			Check: l.assertion(child(item, "check"), in),
 		})

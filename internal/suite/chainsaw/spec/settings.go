@@ -106,7 +106,9 @@ func (l *loader) timeouts(node input.Node) v1alpha1.Timeouts {
 
 func (l *loader) timeout(node input.Node, key string) *metav1.Duration {
 	timeout := field[*metav1.Duration](l, node, key)
-	l.warn(checkTimeout(node, key, timeout))
+	if isUnlimited := key == "cleanup" && timeout != nil && timeout.Duration == 0; !isUnlimited {
+		l.warn(checkTimeout(node, key, timeout))
+	}
 	return timeout
 }
 

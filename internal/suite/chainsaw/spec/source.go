@@ -143,6 +143,9 @@ func (l *loader) source(verb Verb, body input.Node, in Settings) *Source {
 		l.runError(err)
 	}
 	l.checkDocuments(source, documents, in)
+	for _, document := range documents {
+		l.warn(kuttlObject(document.Node))
+	}
 	return source
 }
 

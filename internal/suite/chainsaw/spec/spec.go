@@ -37,6 +37,10 @@ type Test struct {
 	Diagnostics
 	// Invalid, if set, fails the test before its first step.
 	Invalid error
+	// KUTTL, if set, says why these numbered files work only under KUTTL.
+	KUTTL error
+	// numbered is set for a test that is made of numbered files.
+	numbered bool
 }
 
 // Namespace says where tests run. Nil and empty fields are inherited.
@@ -144,7 +148,10 @@ type Kubectl struct {
 }
 
 // Expectation checks the outcome of a write to the objects that Match selects.
-type Expectation struct{ Match, Check match.Tree }
+type Expectation struct {
+	Match, Check match.Tree
+	At           input.Position
+}
 
 // Binding names a value for expressions or for a script's environment.
 type Binding struct {

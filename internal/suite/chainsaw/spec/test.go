@@ -65,6 +65,9 @@ func (l *loader) test(document input.Node, outer Settings) Test {
 		})
 	}
 	l.require(body, `"spec"`, "steps")
+	if steps := child(body, "steps"); steps.IsList() && len(steps.Items()) == 0 {
+		l.warn(input.Errorf(steps.Position(), "the test %q has no steps, so it passes without checking anything", test.Name))
+	}
 	for i, step := range child(body, "steps").Items() {
 		test.Steps = append(test.Steps, l.step(step, i+1, inside))
 	}
@@ -91,10 +94,14 @@ func (l *loader) step(node input.Node, number int, outer Settings) Step {
 	}
 	hasWork := slices.ContainsFunc(blocks, func(block string) bool { return len(child(body, block).Items()) > 0 })
 	idle := input.Errorf(body.Position(), `the step has nothing to do; give it a "try" with at least one operation`)
-	if try := child(body, "try"); try.IsList() && len(try.Items()) == 0 {
+	switch try, written := body.Get("try"); {
+	case try.IsList() && len(try.Items()) == 0:
 		l.loadError(idle)
-	} else if !hasWork {
+	case !hasWork:
 		l.warn(idle)
+	case written && try.IsNull():
+		key, _ := body.Key("try")
+		l.warn(input.Errorf(key.Position(), `"try" is empty, so the step tests nothing`))
 	}
 	step.Try = l.operations(child(body, "try"), inside)
 	step.Catch = l.catch(child(body, "catch"), inside)
