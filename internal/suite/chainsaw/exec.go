@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 	"github.com/seatrial/seatrial/internal/suite"
@@ -21,30 +20,9 @@ import (
 
 const (
 	shownOutputLines = 20
-	// maxStreamSize bounds $stdout and $stderr.
-	maxStreamSize = 64 << 20
 	// contextName is what scripts written for Chainsaw find in their kubeconfig.
 	contextName = "chainsaw"
 )
-
-// stream keeps the start of what a program writes.
-type stream struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (s *stream) Write(data []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.text.Write(data[:min(len(data), maxStreamSize-s.text.Len())])
-	return len(data), nil
-}
-
-func (s *stream) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
 
 // execute runs a program, checks its outcome and returns the operation's outputs.
 func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any, error) {
@@ -58,9 +36,9 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 		return nil, err
 	}
 	a.releases = append(a.releases, group.Kill)
-	var stdout, stderr stream
+	stdout, stderr := &stream{name: "stdout"}, &stream{name: "stderr"}
 	var both suite.Tail
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &both), io.MultiWriter(&stderr, &both)
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, &both), io.MultiWriter(stderr, &both)
 	outputStillOpen, exit := group.RunToEndOfOutput(ctx, cmd)
 	if outputStillOpen && exit == nil && errors.Is(context.Cause(ctx), errTimedOut) {
 		a.warn(a.op.At, "what the %s left in the background held its output until the time-out; redirect that to go on at once", a.op.Verb)
@@ -71,13 +49,38 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 		shown = diagnose.LastLines(both.String(), shownOutputLines)
 	}
 
-	outcome := detailedError(a.describeExit(exit), shown...)
-	if errors.Is(exit, errTimedOut) {
-		exit = errors.New("signal: killed") // as a check written for Chainsaw expects
+	outputs, err := a.judge(ctx, program, ending{exit: exit, stdout: stdout, stderr: stderr, shown: shown})
+	if incomplete := errors.Join(stdout.incomplete(), stderr.incomplete()); incomplete != nil {
+		return nil, incomplete
 	}
-	s := a.bindError(exit).bind("stdout", stdout.String()).bind("stderr", stderr.String())
+	return outputs, err
+}
+
+// ending is how a program ended, and what it wrote.
+type ending struct {
+	exit           error
+	stdout, stderr *stream
+	// shown are the lines of output that a failure shows.
+	shown []string
+}
+
+// judge applies a program's check, and returns the operation's outputs.
+func (a *action) judge(ctx context.Context, program spec.Exec, end ending) (map[string]any, error) {
+	outcome := detailedError(a.describeExit(end.exit), end.shown...)
+	timedOut := errors.Is(end.exit, errTimedOut)
+	var exitText any
+	if timedOut {
+		exitText = "signal: killed" // as a check written for Chainsaw expects
+	} else if end.exit != nil {
+		exitText = end.exit.Error()
+	}
+	exitWasRead := false
+	s := end.stdout.bindTo(end.stderr.bindTo(a.scope)).bindLazily("error", func() any {
+		exitWasRead = true
+		return exitText
+	})
 	if program.Check.Absent() {
-		if exit != nil {
+		if end.exit != nil {
 			return nil, outcome
 		}
 		return s.outputs(ctx, a.op.Outputs, nil)
@@ -85,6 +88,10 @@ func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any
 	if passed, _ := s.Matches(ctx, program.Check, nil); !passed {
 		a.target.SyncSecrets(context.WithoutCancel(ctx))
 		return nil, errors.Join(mismatchError("the check does not hold", s.Explain(program.Check, nil)), outcome)
+	}
+	// A check of $stderr is usually about a failure that the test expects.
+	if end.exit != nil && !exitWasRead && (timedOut || !end.stderr.wasRead()) {
+		a.warn(a.op.At, "its check passed without looking at $error, although %s", a.describeExit(end.exit))
 	}
 	a.warnOfEmptyLoops(s, program.Check, nil)
 	return s.outputs(ctx, a.op.Outputs, nil)

@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
 // attempt runs work, records its failure and reports whether it succeeded. The first
@@ -91,6 +92,15 @@ func (a *action) describeError(err error) string {
 func (a *action) warnOfEmptyLoops(s scope, tree match.Tree, value any) {
 	for _, loop := range s.EmptyLoops(tree, value) {
 		a.warn(cmp.Or(loop.At, a.op.At), "%s is empty, so the loop over it checked nothing", loop.Path)
+	}
+}
+
+// warnOfIdleExpectations is for an operation that has passed.
+func (r *testRun) warnOfIdleExpectations(op spec.Operation, applied []bool) {
+	for i, expectation := range op.Expect {
+		if !applied[i] {
+			r.warn(expectation.At, `this "expect" applied to no object of the %s, so it checked nothing`, op.Verb)
+		}
 	}
 }
 

@@ -108,6 +108,11 @@ func testDocument(metadata, spec string) string {
 // time-outs only bound a hang.
 func runOnFake(t *testing.T, fake *fakeServer, options suite.Options, file string) []event.Result {
 	t.Helper()
+	return runOnTarget(t, fakeTarget(t, fake), options, file, event.Discard)
+}
+
+func runOnTarget(t *testing.T, target suite.Target, options suite.Options, file string, emit event.Sink) []event.Result {
+	t.Helper()
 	root := writeFiles(t, map[string]string{
 		"chainsaw-test.yaml": file,
 		".chainsaw.yaml":     "{apiVersion: chainsaw.kyverno.io/v1alpha2, kind: Configuration, spec: {timeouts: {exec: 1m, apply: 1m}}}",
@@ -120,6 +125,6 @@ func runOnFake(t *testing.T, fake *fakeServer, options suite.Options, file strin
 	if options.FailFast == nil {
 		options.FailFast = new(false)
 	}
-	run := &suiteRun{Suite: loaded, target: fakeTarget(t, fake), options: options, emit: event.Discard}
+	run := &suiteRun{Suite: loaded, target: target, options: options, emit: emit}
 	return run.runCases(t.Context(), 0, "ns")
 }

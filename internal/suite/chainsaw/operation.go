@@ -23,6 +23,8 @@ type action struct {
 	step     string
 	document spec.Document
 	object   *unstructured.Unstructured
+	// expected says which of the operation's expectations have applied to an object. Its actions share it.
+	expected []bool
 }
 
 // runOperation returns outer with the operation's outputs, and whether it passed.
@@ -32,12 +34,13 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 		if err != nil {
 			return err
 		}
+		expected := make([]bool, len(op.Expect))
 		for i, document := range documents {
 			s, err := r.enter(ctx, outer.bind("operation", operationInfo{Id: index + 1, ResourceId: i + 1}), op.Settings)
 			if err != nil {
 				return err
 			}
-			a := &action{testRun: r, scope: s, op: op, step: step, document: document}
+			a := &action{testRun: r, scope: s, op: op, step: step, document: document, expected: expected}
 			started := time.Now()
 			outputs, err := a.perform(ctx)
 			a.record(started, err)
@@ -48,6 +51,7 @@ func (r *testRun) runOperation(ctx context.Context, step string, index int, op s
 				outer = outer.bind(name, value)
 			}
 		}
+		r.warnOfIdleExpectations(op, expected)
 		return nil
 	})
 	return outer, passed

@@ -10,17 +10,23 @@ import (
 	"github.com/kyverno/chainsaw/pkg/apis/v1alpha1"
 	"github.com/kyverno/chainsaw/pkg/engine/bindings"
 	"github.com/kyverno/chainsaw/pkg/engine/templating"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
+// noLimit is what Chainsaw means by a clean-up time-out of 0s.
+const noLimit = 365 * 24 * time.Hour
+
 // scope is the settings and bindings in force at some place in a test.
 type scope struct {
 	match.Matcher
 	settings spec.Settings
 	cluster  *cluster
+	// clusterName is the value of the nearest "cluster" key.
+	clusterName string
 }
 
 // These are the built-in bindings $test, $step, $operation and $timeouts.
@@ -46,6 +52,9 @@ func (r *testRun) baseScope() scope {
 
 func (s scope) with(settings spec.Settings) scope {
 	s.settings = settings.Over(s.settings)
+	if s.settings.Timeouts.Cleanup.Duration == 0 {
+		s.settings.Timeouts.Cleanup = &metav1.Duration{Duration: noLimit}
+	}
 	s.Compilers = s.Compilers.WithDefaultCompiler(string(s.settings.Compiler))
 	t := s.settings.Timeouts
 	return s.bind("timeouts", timeoutInfo{
@@ -79,7 +88,11 @@ func (r *testRun) configured(ctx context.Context, s scope, settings spec.Setting
 		if err != nil {
 			return s, err
 		}
-		chosen, err := r.clusters.open(name, s.settings.Clusters, r.target)
+		s.clusterName = name
+	}
+	// As in Chainsaw, an inner "clusters" may give the name that is in force another meaning.
+	if _, redefined := settings.Clusters[s.clusterName]; redefined || settings.Cluster != nil {
+		chosen, err := r.clusters.open(s.clusterName, s.settings.Clusters, r.target)
 		if err != nil {
 			return s, err
 		}

@@ -174,7 +174,7 @@ func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, 
 	s := a.bindError(requestErr)
 	applied := false
 	var failures []error
-	for _, expectation := range a.op.Expect {
+	for i, expectation := range a.op.Expect {
 		if !expectation.Match.Absent() {
 			matched, err := s.Matches(ctx, expectation.Match, object.Object)
 			if err != nil {
@@ -184,7 +184,7 @@ func (a *action) expect(ctx context.Context, object *unstructured.Unstructured, 
 				continue
 			}
 		}
-		applied = true
+		applied, a.expected[i] = true, true
 		if passed, _ := s.Matches(ctx, expectation.Check, object.Object); !passed {
 			failures = append(failures, mismatchError(kube.Describe(object), s.Explain(expectation.Check, object.Object)))
 		} else {
