@@ -4,10 +4,13 @@ import (
 	"context"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/seatrial/seatrial/internal/api/journal"
@@ -19,12 +22,15 @@ import (
 // ctx ends. It knows a writer only as a field manager, and cannot see a write that changes nothing.
 func Observe(ctx context.Context, client *kube.Client, resources []schema.GroupVersionResource) *Recorder {
 	r := &Recorder{}
-	informers := dynamicinformer.NewDynamicSharedInformerFactory(client.Dynamic, 0)
 	for _, resource := range resources {
-		handler := watchHandler{recorder: r, resource: resource.GroupResource().String()}
-		_, _ = informers.ForResource(resource).Informer().AddEventHandler(handler) // This fails only once the informer has stopped.
+		handler := &watchHandler{recorder: r, resource: resource.GroupResource().String(), heard: time.Now()}
+		_, handler.informer = cache.NewInformerWithOptions(cache.InformerOptions{
+			ListerWatcher: handler.source(client.Dynamic.Resource(resource)),
+			ObjectType:    &unstructured.Unstructured{},
+			Handler:       handler,
+		})
+		go handler.informer.RunWithContext(ctx)
 	}
-	informers.Start(ctx.Done())
 	return r
 }
 
@@ -32,23 +38,68 @@ func Observe(ctx context.Context, client *kube.Client, resources []schema.GroupV
 type watchHandler struct {
 	recorder *Recorder
 	resource string
+	informer cache.Controller
+
+	// The recorder's lock guards these. heard is when the last change arrived.
+	heard    time.Time
+	unserved bool
 }
 
-var _ cache.ResourceEventHandler = watchHandler{}
+var _ cache.ResourceEventHandler = (*watchHandler)(nil)
 
-func (h watchHandler) OnAdd(object any, inInitialList bool) {
+// source lists and watches the resource, and notes how each request went.
+func (h *watchHandler) source(objects dynamic.ResourceInterface) cache.ListerWatcher {
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list, err := objects.List(ctx, options)
+			h.noteRequest(ctx, h.informer.HasSynced(), err)
+			return list, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			changes, err := objects.Watch(ctx, options)
+			h.noteRequest(ctx, options.SendInitialEvents != nil && h.informer.HasSynced(), err)
+			return changes, err
+		},
+	}
+}
+
+// noteRequest records a gap if the informer had to start afresh. A watch that resumes has missed nothing.
+func (h *watchHandler) noteRequest(ctx context.Context, afresh bool, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	r := h.recorder
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A resource that is not served has no writes to miss.
+	if err != nil && !apierrors.IsNotFound(err) {
+		r.beginOutage(h.resource, time.Now())
+		return
+	}
+	r.endOutage(h.resource)
+	if err != nil {
+		h.unserved = true
+		return
+	}
+	if afresh && !h.unserved {
+		r.addGap(Gap{From: h.heard, To: time.Now(), Reason: Disconnected})
+	}
+	h.unserved = false
+}
+
+func (h *watchHandler) OnAdd(object any, inInitialList bool) {
 	if !inInitialList {
 		h.record(journal.Create, nil, object)
 	}
 }
 
-func (h watchHandler) OnUpdate(before, after any) {
+func (h *watchHandler) OnUpdate(before, after any) {
 	h.record(journal.Update, before.(*unstructured.Unstructured).Object, after)
 }
 
-func (h watchHandler) OnDelete(object any) { h.record(journal.Delete, nil, object) }
+func (h *watchHandler) OnDelete(object any) { h.record(journal.Delete, nil, object) }
 
-func (h watchHandler) record(verb string, before map[string]any, after any) {
+func (h *watchHandler) record(verb string, before map[string]any, after any) {
 	object, isObject := after.(*unstructured.Unstructured)
 	if !isObject {
 		return
@@ -63,6 +114,7 @@ func (h watchHandler) record(verb string, before map[string]any, after any) {
 	}
 	h.recorder.mu.Lock()
 	defer h.recorder.mu.Unlock()
+	h.heard = write.Time
 	h.recorder.add(write)
 }
 

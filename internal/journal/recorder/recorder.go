@@ -36,7 +36,13 @@ type Recorder struct {
 	mu     sync.Mutex
 	next   int
 	writes []journal.Write
-	gaps   int
+	// fetched is when the last request for the journal that succeeded was sent.
+	fetched time.Time
+	gaps    []Gap
+	// losses counts every loss, where gaps joins those that follow each other.
+	losses int
+	// outages has, for each source that cannot be read now, when it last could.
+	outages map[string]time.Time
 }
 
 // Record follows the cluster's journal from now until ctx ends.
@@ -86,6 +92,32 @@ func (r *Recorder) fetch(ctx context.Context, with string) (journal.Page, error)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	sent := time.Now()
+	page, err := r.requestPage(ctx, with)
+	if err != nil {
+		if ctx.Err() == nil {
+			r.beginOutage(journal.Path, r.fetched)
+		}
+		return journal.Page{}, err
+	}
+	// The server keeps writes for a while, so an outage has lost some only if the page says so.
+	reason := FellBehind
+	if r.endOutage(journal.Path) {
+		reason = Disconnected
+	}
+	if page.Gap {
+		gap := Gap{From: r.fetched, To: time.Now(), Reason: reason}
+		if len(page.Writes) > 0 && page.Writes[0].Time.After(gap.From) {
+			gap.To = page.Writes[0].Time
+		}
+		r.addGap(gap)
+	}
+	r.next, r.fetched = page.Next, sent
+	r.add(page.Writes...)
+	return page, nil
+}
+
+func (r *Recorder) requestPage(ctx context.Context, with string) (journal.Page, error) {
 	request := r.client.Typed.Discovery().RESTClient().Get().AbsPath(journal.Path)
 	body, err := request.Param("after", strconv.Itoa(r.next)).Param("with", with).Do(ctx).Raw()
 	if apierrors.IsNotFound(err) {
@@ -98,18 +130,13 @@ func (r *Recorder) fetch(ctx context.Context, with string) (journal.Page, error)
 	if err := json.Unmarshal(body, &page); err != nil {
 		return journal.Page{}, fmt.Errorf("cannot read the cluster's journal: %w", err)
 	}
-	r.next = page.Next
-	if page.Gap {
-		r.gaps++
-	}
-	r.add(page.Writes...)
 	return page, nil
 }
 
 // add must be called with the lock held.
 func (r *Recorder) add(writes ...journal.Write) {
 	if len(r.writes) >= maxWrites && len(writes) > 0 {
-		r.gaps++
+		r.addGap(Gap{From: writes[0].Time, To: writes[len(writes)-1].Time, Reason: Full})
 		return
 	}
 	r.writes = append(r.writes, writes...)
@@ -120,11 +147,4 @@ func (r *Recorder) Writes() []journal.Write {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clip(r.writes)
-}
-
-// Gaps returns how often some writes were lost.
-func (r *Recorder) Gaps() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.gaps
 }

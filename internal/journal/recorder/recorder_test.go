@@ -75,7 +75,7 @@ func TestWatchedChangesBecomeWrites(t *testing.T) {
 		object.SetManagedFields(entries)
 		return object
 	}
-	handler := watchHandler{recorder: &Recorder{}, resource: "widgets.example.com"}
+	handler := &watchHandler{recorder: &Recorder{}, resource: "widgets.example.com"}
 	handler.OnAdd(widget(0, "before-the-run"), true)
 	handler.OnAdd(widget(1, "kubectl"), false)
 	handler.OnUpdate(widget(1, "kubectl"), widget(2, "operator", "kubectl"))
