@@ -45,6 +45,16 @@ type Report struct {
 	event.Findings
 	// Failed has a failed test for each check that did not pass.
 	Failed []event.Result
+	// Warnings are emitted for the check when its Finish returns.
+	Warnings []event.Warning
+	// Incomplete says that the run was cut short, so that some tests have not run.
+	Incomplete bool
+}
+
+// NothingJudged warns that a check which was asked for, by the flag, had nothing to
+// judge. Without that, its silence would be taken for a pass.
+func (r *Report) NothingJudged(flag, reason string) {
+	r.Warnings = append(r.Warnings, event.Warning{Text: flag + " judged nothing: " + reason})
 }
 
 // Fail adds a failed test with one failure for each message. With no message it adds nothing.

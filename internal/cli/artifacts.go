@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/project/input"
@@ -29,10 +28,13 @@ const (
 	evidenceFolder = "failures"
 )
 
+// verdictFiles are those that say whether the run passed.
+func verdictFiles() []string { return []string{junitFile, jsonFile, htmlFile} }
+
 // clearArtifacts removes an earlier run's files, so that nobody takes them for
-// the results of a run that never reached its tests.
+// the results of a run that was refused or killed.
 func clearArtifacts(dir string, checks check.Options) error {
-	names := []string{junitFile, jsonFile, htmlFile}
+	names := verdictFiles()
 	// Other tools write a cover.out too, and the one here may be meant for merging.
 	merged := slices.ContainsFunc(checks.Cover.Merge, func(file string) bool { return sameFile(file, filepath.Join(dir, coverFile)) })
 	if checks.Cover.Enabled && !merged {
@@ -58,9 +60,7 @@ func clearArtifacts(dir string, checks check.Options) error {
 func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) error {
 	var errs []error
 	for file, results := range outcome.Reports {
-		part := run
-		part.Results = results
-		errs = append(errs, writeChainsawReport(file, part))
+		errs = append(errs, writeChainsawReport(file, run.Of(results)))
 	}
 	if artifacts != "" {
 		errs = append(errs,
@@ -95,8 +95,8 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-// writeFindings writes the HTML report and the files of the checks, and says where they are.
-func (a *app) writeFindings(dir string, run report.Run) error {
+// writeFindings writes the HTML report and the files of the checks, and returns their paths.
+func writeFindings(dir string, run report.Run) ([]string, error) {
 	files := map[string]string{}
 	if run.Coverage != nil {
 		files[coverFile] = run.Coverage.Profile
@@ -107,17 +107,17 @@ func (a *app) writeFindings(dir string, run report.Run) error {
 		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("cannot write the report: %w", err)
+		return nil, fmt.Errorf("cannot write the report: %w", err)
 	}
-	errs := []error{report.WriteHTML(filepath.Join(dir, htmlFile), run)}
-	for name, text := range files {
-		errs = append(errs, atomicfile.Publish(filepath.Join(dir, name), []byte(text)))
+	var paths []string
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		paths = append(paths, filepath.Join(dir, name))
+		errs = append(errs, atomicfile.Publish(filepath.Join(dir, name), []byte(files[name])))
 	}
-	if err := errors.Join(errs...); err != nil {
-		return fmt.Errorf("cannot write the report: %w", err)
+	page := filepath.Join(dir, htmlFile)
+	if err := errors.Join(append(errs, report.WriteHTML(page, run))...); err != nil {
+		return nil, fmt.Errorf("cannot write the report: %w", err)
 	}
-	for _, name := range append(slices.Sorted(maps.Keys(files)), htmlFile) {
-		a.report.Emit(event.Note{Text: "wrote " + input.Display(filepath.Join(dir, name))})
-	}
-	return nil
+	return append(paths, page), nil
 }

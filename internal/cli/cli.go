@@ -16,7 +16,6 @@ import (
 
 	_ "github.com/seatrial/seatrial/internal/cluster/providers" // registers them
 	"github.com/seatrial/seatrial/internal/environment"
-	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/state"
 	"github.com/seatrial/seatrial/internal/version"
@@ -35,6 +34,10 @@ const (
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// outliveClosedOutput lets a command finish its work when nobody reads its output any more,
+// as after `| head`. To ignore the signal would pass that on to users' commands.
+func outliveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // untilInterrupted is for a command that normally ends with Ctrl-C, which then prints no error.
 func untilInterrupted(ctx context.Context, err error) error {
@@ -85,7 +88,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitBadInput
 	}
 	a.report.Error(err)
-	if _, isInput := errors.AsType[*input.Error](err); isInput {
+	if isBadInput(err) {
 		return exitBadInput
 	}
 	return exitSetUp

@@ -25,6 +25,7 @@ func (a *app) installCommand() *cobra.Command {
 		Use:   "install [DIR]",
 		Short: "Install or update the components, on the environment that is up or an existing cluster",
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		outliveClosedOutput()
 		return manager.Install(ctx, dir)
 	})
 }
@@ -34,6 +35,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Use:   "uninstall [DIR]",
 		Short: "Remove what the components created, and restore what they patched",
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		outliveClosedOutput()
 		return manager.Uninstall(ctx, dir)
 	})
 }

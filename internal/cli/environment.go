@@ -34,6 +34,7 @@ func (a *app) upCommand() *cobra.Command {
 		Use:   "up [DIR]",
 		Short: "Start the folder's environment in the background, or update it",
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		outliveClosedOutput()
 		if bare {
 			return manager.UpWithoutInstall(ctx, dir)
 		}
@@ -48,6 +49,7 @@ func (a *app) downCommand() *cobra.Command {
 		Use:   "down [DIR]",
 		Short: "Stop the folder's environment and delete its cluster; from an existing one, only uninstall",
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		outliveClosedOutput()
 		return manager.Down(ctx, dir)
 	})
 }

@@ -5,18 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/environment"
-	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
-	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/state"
 	"github.com/seatrial/seatrial/internal/testrun"
 )
 
@@ -60,80 +53,39 @@ func (a *app) runTestCommand(ctx context.Context, args []string, flags testFlags
 	if !flags.Verbose {
 		a.report.HideUnchanged()
 	}
-	manager, err := a.manager()
-	if err != nil {
+	manager, dir, err := a.locateProject(args, &flags)
+	if err == nil && !flags.watch {
+		err = flags.complete()
+	}
+	switch {
+	case err != nil && flags.artifacts != "" && !flags.list:
+		return errors.Join(err, clearArtifacts(flags.artifacts, flags.Checks))
+	case err != nil:
 		return err
-	}
-	dir := folder(args)
-	// --test-dir replaces the suites, so the argument can only be the project.
-	if len(flags.TestDirs) == 0 {
-		dir, flags.Pick.Paths, err = locateTests(manager, args)
-		if err != nil {
-			return err
-		}
-	}
-	if flags.watch {
+	case flags.watch:
 		return a.watch(ctx, manager, dir, flags)
-	}
-	if err := flags.complete(); err != nil {
-		return err
-	}
-	if flags.list {
+	case flags.list:
 		return a.listTests(manager, dir, flags.Selection)
 	}
-	return a.test(manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
+	outliveClosedOutput()
+	run := a.test(ctx, manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
 		return testrun.Test(ctx, manager, dir, options)
 	})
+	if run.Err() != nil {
+		a.report.Error(run.Err())
+	}
+	return exitStatusOf(run)
 }
 
-// test calls runTests, and prints and writes the reports of that run.
-func (a *app) test(home state.Home, dir string, flags testFlags, runTests func(testrun.TestOptions) (testrun.Outcome, error)) error {
-	outputDir := flags.artifacts
-	if outputDir == "" {
-		outputDir = home.RunDir()
-		flags.Checks.EvidenceDir = outputDir
-	} else {
-		if err := clearArtifacts(outputDir, flags.Checks); err != nil {
-			return err
-		}
-		flags.Checks.EvidenceDir = filepath.Join(outputDir, evidenceFolder)
+// locateProject returns the project's folder, and puts the tests that the arguments name in the flags.
+func (a *app) locateProject(args []string, flags *testFlags) (manager environment.Manager, dir string, err error) {
+	manager, err = a.manager()
+	// --test-dir replaces the suites, so the argument can only be the project.
+	if err != nil || len(flags.TestDirs) > 0 {
+		return manager, folder(args), err
 	}
-	if flags.pause {
-		flags.Resume = enterKey(os.Stdin)
-	}
-	start := time.Now()
-	outcome, err := runTests(flags.TestOptions)
-	if len(outcome.Results) == 0 {
-		return err
-	}
-	// A run that was cut short still reports the results that it has.
-	project, _ := config.Resolve(dir)
-	run := report.Run{
-		Project:  filepath.Base(project),
-		Started:  start,
-		Elapsed:  time.Since(start),
-		SetUp:    a.report.Steps(),
-		Results:  outcome.Results,
-		Warnings: a.report.Warnings(),
-		Findings: outcome.Findings,
-	}
-	a.report.Findings(run.Findings)
-	if reaction := report.ReactionTime(run.Results); reaction != "" {
-		a.report.Emit(event.Note{Text: reaction})
-	}
-	failed := event.AnyFailed(run.Results)
-	err = errors.Join(err, writeReports(flags.artifacts, outcome, run))
-	if flags.artifacts != "" || failed || run.Coverage != nil || run.Permissions != nil {
-		err = errors.Join(err, a.writeFindings(outputDir, run))
-	}
-	a.report.Summary(run.Results, run.Elapsed)
-	if err != nil {
-		return err
-	}
-	if failed {
-		return exitStatus(exitFailed)
-	}
-	return nil
+	dir, flags.Pick.Paths, err = locateTests(manager, args)
+	return manager, dir, err
 }
 
 // enterKey returns a function that waits for a line, the end of input, or an interrupt.

@@ -41,7 +41,7 @@ func (f *testFlags) checkWatch(varFiles []string) error {
 func (a *app) watch(ctx context.Context, manager environment.Manager, dir string, flags testFlags) error {
 	err := testrun.Watch(ctx, manager, dir, flags.scope(a.project.varFiles), func(session *testrun.Session) {
 		err := a.testOnce(ctx, session, manager, dir, flags)
-		if _, printed := errors.AsType[exitStatus](err); err != nil && !printed && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil {
 			a.report.Error(err)
 		}
 	})
@@ -58,9 +58,10 @@ func (a *app) testOnce(ctx context.Context, session *testrun.Session, manager en
 	if err := flags.complete(); err != nil {
 		return err
 	}
-	return a.test(manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
+	run := a.test(ctx, manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
 		return session.Test(ctx, manager, options)
 	})
+	return run.Err()
 }
 
 // scope returns the files that the flags add to the watch, and excludes those that they make a run write.

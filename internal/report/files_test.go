@@ -43,7 +43,7 @@ func written(t *testing.T, write func(string, Run) error) string {
 
 func TestTheJSONReportKeepsItsFormat(t *testing.T) {
 	const wantText = `{
-		"format": 1, "summary": {"failed": 1, "passed": 0, "skipped": 0}, "stubs": ["redis"],
+		"format": 1, "status": "failed", "summary": {"failed": 1, "passed": 0, "skipped": 0}, "stubs": ["redis"],
 		"warnings": [{"file": "t.yaml", "line": 9, "message": "odd"}],
 		"tests": [{
 			"suite": "e2e", "name": "scales", "file": "t.yaml", "line": 3, "status": "failed",

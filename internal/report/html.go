@@ -16,23 +16,6 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-// Run is all that the reports show.
-type Run struct {
-	Project  string
-	Started  time.Time
-	Elapsed  time.Duration
-	SetUp    []Span
-	Results  []event.Result
-	Warnings []event.Warning
-	event.Findings
-}
-
-// Span is a step of setting up or tearing down.
-type Span struct {
-	event.StepFinished
-	Started time.Time
-}
-
 // WriteHTML writes a page that needs no other file. Its script builds it from
 // JSON and only ever sets text, and its policy allows no other script.
 func WriteHTML(path string, run Run) error {
@@ -63,6 +46,7 @@ func pageData(run Run) fields {
 	at := func(t time.Time) float64 { return milliseconds(t.Sub(run.Started)) }
 	return fields{
 		"project":  run.Project,
+		"status":   run.Status(),
 		"started":  run.Started,
 		"ms":       milliseconds(run.Elapsed),
 		"reaction": ReactionTime(run.Results),

@@ -14,6 +14,7 @@ const jsonFormat = 1
 
 type jsonReport struct {
 	Format   int                   `json:"format"`
+	Status   Status                `json:"status"`
 	Summary  map[event.Verdict]int `json:"summary"`
 	Tests    []jsonTest            `json:"tests"`
 	Warnings []jsonWarning         `json:"warnings"`
@@ -61,12 +62,14 @@ type jsonOperation struct {
 type jsonWarning struct {
 	jsonPlace
 	Message string `json:"message"`
+	Detail  string `json:"detail,omitempty"`
 }
 
 // WriteJSON writes all that is known of a run's results.
 func WriteJSON(path string, run Run) error {
 	file := jsonReport{
 		Format:   jsonFormat,
+		Status:   run.Status(),
 		Summary:  map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
 		Tests:    []jsonTest{},
 		Warnings: []jsonWarning{},
@@ -77,7 +80,7 @@ func WriteJSON(path string, run Run) error {
 		file.Summary[result.Verdict]++
 	}
 	for _, warning := range run.Warnings {
-		file.Warnings = append(file.Warnings, jsonWarning{jsonPlace{warning.File, warning.Line}, warning.Text})
+		file.Warnings = append(file.Warnings, jsonWarning{jsonPlace{warning.File, warning.Line}, warning.Text, warning.Detail})
 	}
 	encoded, err := json.MarshalIndent(file, "", "  ")
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/input"
@@ -44,10 +43,14 @@ func pauseLines(paused event.Paused) string {
 }
 
 func describeWarning(warning event.Warning) string {
-	if warning.File == "" {
-		return warning.Text
+	text := warning.Text
+	if warning.File != "" {
+		text = input.Position{File: warning.File, Line: warning.Line}.String() + ": " + text
 	}
-	return input.Position{File: warning.File, Line: warning.Line}.String() + ": " + warning.Text
+	if warning.Detail != "" {
+		text += "\n" + indent(strings.TrimRight(warning.Detail, "\n"), "    ")
+	}
+	return text
 }
 
 // shownIn reports whether a failure's message already ends with the output.
@@ -77,20 +80,23 @@ func explanation(failure event.Failure) string {
 
 func indent(text, by string) string { return by + strings.ReplaceAll(text, "\n", "\n"+by) }
 
-// Summary prints the last line of a run.
-func (t *Terminal) Summary(results []event.Result, elapsed time.Duration) {
+// Summary prints the counts of a run's results.
+func (t *Terminal) Summary(run Run) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	count := map[event.Verdict]int{}
 	var failed []string
-	for _, result := range results {
+	for _, result := range run.Results {
 		count[result.Verdict]++
 		if result.Verdict == event.Failed {
 			failed = append(failed, result.Name)
 		}
 	}
 	line, style := fmt.Sprintf("%d passed", count[event.Passed]), green
-	if len(failed) > 0 {
+	if count[event.Passed] == 0 {
+		style = yellow
+	}
+	if run.Status() != StatusPassed {
 		t.revealUnchanged()
 		line += fmt.Sprintf(", %d failed (%s)", len(failed), shorten(strings.Join(failed, ", "), 200))
 		style = red
@@ -98,7 +104,7 @@ func (t *Terminal) Summary(results []event.Result, elapsed time.Duration) {
 	if skipped := count[event.Skipped]; skipped > 0 {
 		line += fmt.Sprintf(", %d skipped", skipped)
 	}
-	t.print(t.out, t.out.paint(style, line+" in "+duration(elapsed)))
+	t.print(t.out, t.out.paint(style, line+" in "+duration(run.Elapsed)))
 }
 
 // Table prints a result in columns, one line for each row.

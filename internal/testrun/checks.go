@@ -103,10 +103,10 @@ func (checks checkSet) beforeSuite(ctx context.Context, next check.Suite) (suite
 }
 
 // finish lets every check report, even after one has failed to.
-func (checks checkSet) finish(ctx context.Context, run *check.Run) (check.Report, error) {
+func (checks checkSet) finish(ctx context.Context, run *check.Run, incomplete bool) (check.Report, error) {
 	// If this fails, the checks still get the writes so far.
 	_ = run.Recorder.Sync(ctx)
-	report := check.Report{Findings: event.Findings{Timeline: func() []event.TimelineEntry { return nil }}}
+	report := check.Report{Incomplete: incomplete, Findings: event.Findings{Timeline: func() []event.TimelineEntry { return nil }}}
 	var errs []error
 	for _, c := range checks {
 		announced := len(report.Failed)
@@ -114,6 +114,10 @@ func (checks checkSet) finish(ctx context.Context, run *check.Run) (check.Report
 		for _, result := range report.Failed[announced:] {
 			run.Emit(event.TestFinished{Result: result})
 		}
+		for _, warning := range report.Warnings {
+			run.Emit(warning)
+		}
+		report.Warnings = nil
 	}
 	if ctx.Err() != nil {
 		return report, ctx.Err()

@@ -110,6 +110,8 @@ func (e *fakeEnvironment) Emit(happened event.Event) {
 		e.called("finished %s", happened.Result.Name)
 	case event.Paused:
 		e.called("paused at %s", happened.Result.Name)
+	case event.Warning:
+		e.called("warning: %s", happened.Text)
 	}
 }
 
@@ -139,6 +141,8 @@ type fakeCheck struct {
 	// stepErr fails its hook, and failure the run.
 	stepErr error
 	failure []string
+	// idle is why it judged nothing.
+	idle string
 }
 
 func (c *fakeCheck) Requirements() check.Requirements  { return c.needs }
@@ -175,10 +179,13 @@ func (c *fakeCheck) AfterTest(_ context.Context, verify bool) error {
 func (c *fakeCheck) Finish(_ context.Context, report *check.Report) error {
 	c.called("check: finish")
 	report.Fail("checks", "fake check", c.failure...)
+	if c.idle != "" {
+		report.NothingJudged("--fake", c.idle)
+	}
 	return nil
 }
 
-// fakeFormat takes the entries whose command is "fake" and one of pass, fail, interrupt or invalid.
+// fakeFormat takes the entries whose command is "fake" and one of pass, fail, skip, interrupt or invalid.
 type fakeFormat struct{ *fixture }
 
 func (fakeFormat) Handles(entry config.Suite) bool { return strings.HasPrefix(entry.Run, "fake ") }
@@ -216,7 +223,7 @@ func (s *fakeSuite) Narrow(keep func(index int) bool) {
 
 func (s *fakeSuite) Run(ctx context.Context, target suite.Target, options suite.Options, _ event.Sink) []event.Result {
 	result := s.tests[0].Result(s.Name(), 0)
-	if options.SkipRemaining {
+	if options.SkipRemaining || s.entry.Run == "fake skip" {
 		s.called("skip %s", s.Name())
 		return []event.Result{result}
 	}

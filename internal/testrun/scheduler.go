@@ -48,11 +48,12 @@ func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
 	suitesErr := s.runSuites(ctx, runs)
 
 	secretwatch.Sync(ctx, s.env.Client(), s.env.Secrets())
-	report, checksErr := s.checks.finish(ctx, checkRun)
-	if suitesErr != nil {
-		return s.outcome(report), suitesErr
+	report, checksErr := s.checks.finish(ctx, checkRun, suitesErr != nil)
+	err = suitesErr
+	if err == nil {
+		err = checksErr
 	}
-	return s.outcome(report), checksErr
+	return s.outcome(report), s.env.Secrets().MaskError(err)
 }
 
 func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
@@ -78,14 +79,15 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 // runSuites stops at an interrupt, or at the first suite that cannot be set up.
 func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
 	options := s.suiteOptions()
-	for _, run := range runs {
+	for i, run := range runs {
 		if ctx.Err() != nil {
+			s.skipAll(runs[i:])
 			return ctx.Err()
 		}
 		target, hooks, err := s.setUp(ctx, run, options.SkipRemaining)
 		if err != nil {
-			s.recordSetUpFailure(ctx, run, err)
-			return err
+			s.skipAll(runs[i:])
+			return &event.SetUpError{Suite: run.Name(), Err: err}
 		}
 		options.Hooks = hooks
 		results := run.Run(ctx, target, options, s.env.Emit)
@@ -95,6 +97,10 @@ func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
 			options.SkipRemaining = true
 		}
 	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s.warnIfAllSkipped()
 	return nil
 }
 
@@ -148,15 +154,27 @@ func (s *scheduler) runSetupCommands(ctx context.Context, run suiteRun, target s
 	return nil
 }
 
-// recordSetUpFailure adds a failed test, without which the reports would look green. An interrupt is no failure.
-func (s *scheduler) recordSetUpFailure(ctx context.Context, run suiteRun, err error) {
-	if ctx.Err() != nil {
-		return
+// skipAll records the tests of suites that will not run, so that the reports show what is missing.
+func (s *scheduler) skipAll(runs plan) {
+	for _, run := range runs {
+		var results []event.Result
+		for _, test := range run.Tests() {
+			result := test.Result(run.Name(), 0)
+			result.SkipReason = "the run ended before this test"
+			results = append(results, result)
+		}
+		s.record(run, results)
 	}
-	s.record(run, []event.Result{{
-		Suite: run.Name(), Name: "set-up of " + run.Name(), Verdict: event.Failed, Started: time.Now(),
-		Failures: []event.Failure{{Message: err.Error()}},
-	}})
+}
+
+// warnIfAllSkipped is for a run that would pass without having tested anything.
+func (s *scheduler) warnIfAllSkipped() {
+	for _, finished := range s.finished {
+		if slices.ContainsFunc(finished.results, func(r event.Result) bool { return r.Verdict != event.Skipped }) {
+			return
+		}
+	}
+	s.env.Emit(event.Warning{Text: "every test was skipped, so this run tested nothing"})
 }
 
 func (s *scheduler) record(run suiteRun, results []event.Result) {

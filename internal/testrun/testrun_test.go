@@ -87,14 +87,15 @@ func TestFailFastSkipsTheProfileAndSetupOfLaterSuites(t *testing.T) {
 	wantResults(t, outcome.Results, "a failed", "b skipped")
 }
 
-func TestAFailedSetupEndsTheRunWithAFailedTest(t *testing.T) {
+func TestAFailedSetupEndsTheRun(t *testing.T) {
 	f := newFixture(t)
 	outcome, err := f.run("fake", `{name: a, run: fake pass}, {name: b, run: fake pass, setup: ["false"]}, {name: c, run: fake pass}`)
-	if err == nil || !strings.Contains(err.Error(), "the setup command failed") {
+	setUp, isSetUp := errors.AsType[*event.SetUpError](err)
+	if !isSetUp || setUp.Suite != "b" || !strings.Contains(err.Error(), "the setup command failed") {
 		t.Errorf("got %v", err)
 	}
 	f.wantCalls([]string{"check: finish", "close"}, "check: finish", "close")
-	wantResults(t, outcome.Results, "a passed", "set-up of b failed")
+	wantResults(t, outcome.Results, "a passed", "b skipped", "c skipped")
 }
 
 func TestASuiteKeepsItsSettingsBesideATestDir(t *testing.T) {
@@ -105,8 +106,11 @@ func TestASuiteKeepsItsSettingsBesideATestDir(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.options.TestDirs, f.options.Suites = []string{dir}, []string{"a"}
-	outcome, _ := f.run("fake", `{name: a, run: fake pass, setup: ["false"]}`)
-	wantResults(t, outcome.Results, "t skipped", "set-up of a failed")
+	outcome, err := f.run("fake", `{name: a, run: fake pass, setup: ["false"]}`)
+	if !strings.Contains(fmt.Sprint(err), "the setup command failed") {
+		t.Errorf("got %v", err)
+	}
+	wantResults(t, outcome.Results, "t skipped", "a skipped")
 }
 
 func TestAnInterruptKeepsTheResultsSoFar(t *testing.T) {
@@ -116,7 +120,23 @@ func TestAnInterruptKeepsTheResultsSoFar(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	f.wantCalls([]string{"check: finish", "close"}, "check: finish", "close")
-	wantResults(t, outcome.Results, "a passed")
+	wantResults(t, outcome.Results, "a passed", "b skipped")
+}
+
+func TestARunThatJudgesNothingWarns(t *testing.T) {
+	f := newFixture(t)
+	f.check.idle = "there is nobody"
+	if _, err := f.run("fake", `{name: a, run: fake skip}, {name: b, run: fake skip}`); err != nil {
+		t.Fatal(err)
+	}
+	f.wantCalls([]string{"warning: every", "warning: --"},
+		"warning: every test was skipped, so this run tested nothing", "warning: --fake judged nothing: there is nobody")
+
+	f = newFixture(t)
+	if _, err := f.run("fake", `{name: a, run: fake skip}, {name: b, run: fake pass}`); err != nil {
+		t.Fatal(err)
+	}
+	f.wantCalls([]string{"warning: every", "warning: --"})
 }
 
 func TestTestsRunOneAtATime(t *testing.T) {

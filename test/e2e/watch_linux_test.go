@@ -182,8 +182,8 @@ func TestWatchRerunsOnSave(t *testing.T) {
 
 	p.greet("undefined")
 	p.expect("words/words.go", "undefined: undefined", idle)
-	if _, err := os.Stat(filepath.Join(p.root, "project/out/junit.xml")); err == nil {
-		t.Error("the report of the run before stands in for one that failed")
+	if report, _ := os.ReadFile(filepath.Join(p.root, "project/out/junit.xml")); !strings.Contains(string(report), "undefined: undefined") {
+		t.Errorf("the report is not of the build that failed:\n%s", report)
 	}
 
 	gate := filepath.Join(p.root, "gate")

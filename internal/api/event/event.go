@@ -45,6 +45,8 @@ type Warning struct {
 	Text string
 	File string
 	Line int
+	// Detail is what belongs beneath the text, such as a stack trace.
+	Detail string
 }
 
 // Output is one line that a user's command wrote.

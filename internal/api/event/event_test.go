@@ -31,7 +31,7 @@ func TestMaskingHidesTextAndLeavesTheOriginal(t *testing.T) {
 		return []Event{
 			Output{Source: "a", Line: text},
 			LogLine{Source: "a", Line: text},
-			Warning{Text: text, File: "a", Line: 1},
+			Warning{Text: text, File: "a", Line: 1, Detail: text},
 			Note{Text: text, Step: "a"},
 			StepWaiting{Name: "a", For: text},
 			TestFinished{Result: Result{

@@ -14,7 +14,7 @@ func (emit Sink) Masking(mask func(string) string) Sink {
 			typed.Line = mask(typed.Line)
 			e = typed
 		case Warning:
-			typed.Text = mask(typed.Text)
+			typed.Text, typed.Detail = mask(typed.Text), mask(typed.Detail)
 			e = typed
 		case Note:
 			typed.Text = mask(typed.Text)

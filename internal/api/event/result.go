@@ -53,6 +53,15 @@ type Failure struct {
 	Causes  []string
 }
 
+// SetUpError is why a suite could not be set up. It ends the run.
+type SetUpError struct {
+	Suite string
+	Err   error
+}
+
+func (e *SetUpError) Error() string { return e.Err.Error() }
+func (e *SetUpError) Unwrap() error { return e.Err }
+
 // AnyFailed reports whether a test failed.
 func AnyFailed(results []Result) bool {
 	return slices.ContainsFunc(results, func(r Result) bool { return r.Verdict == Failed })

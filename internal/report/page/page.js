@@ -59,7 +59,7 @@ function showPermissions({ subject, denied, unused, minimal }) {
 function showPage() {
   const failed = ofVerdict("failed");
   const counts = ["failed", "passed", "skipped"].map((verdict) => ofVerdict(verdict).length > 0 && el(`span.verdict.${verdict}`, `${ofVerdict(verdict).length} ${verdict}  `));
-  document.title = `${failed.length > 0 ? "Failed" : "Passed"}: ${run.project}`;
+  document.title = `${{ passed: "Passed", failed: "Failed", error: "Error", interrupted: "Interrupted" }[run.status]}: ${run.project}`;
   return el("main",
     el("h1", run.project),
     el("p", counts, el("span.faint", `in ${duration(run.ms)} · ${new Date(run.started).toLocaleString()}`)),

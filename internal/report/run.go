@@ -1,0 +1,99 @@
+package report
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// Run is the outcome of one test run. The exit status, the terminal's summary and
+// every report derive from it, so that they cannot disagree.
+type Run struct {
+	Project  string
+	Started  time.Time
+	Elapsed  time.Duration
+	SetUp    []Span
+	Results  []event.Result
+	Warnings []event.Warning
+	event.Findings
+
+	// err is why the run was cut short. Only EndedBy sets it, together with a failed result.
+	err error
+}
+
+// Span is a step of setting up or tearing down.
+type Span struct {
+	event.StepFinished
+	Started time.Time
+}
+
+// Status is how a run ended.
+type Status string
+
+// The statuses. A run with any but the first has at least one failed result.
+const (
+	StatusPassed      Status = "passed"
+	StatusFailed      Status = "failed"
+	StatusError       Status = "error"
+	StatusInterrupted Status = "interrupted"
+)
+
+// ErrInterrupted ends a run that the user stopped.
+var ErrInterrupted = errors.New("interrupted")
+
+// runSuite is the suite of the result that stands for the run itself.
+const runSuite = "seatrial"
+
+// Status is the run's verdict.
+func (r Run) Status() Status {
+	switch {
+	case errors.Is(r.err, ErrInterrupted):
+		return StatusInterrupted
+	case r.err != nil:
+		return StatusError
+	case event.AnyFailed(r.Results):
+		return StatusFailed
+	}
+	return StatusPassed
+}
+
+// Err returns why the run was cut short, or nil if it was not.
+func (r Run) Err() error { return r.err }
+
+// EndedBy returns the run as cut short by err, which may be nil. It adds a failed result
+// that says why, since CI systems judge a report by its failed tests alone.
+func (r Run) EndedBy(err error) Run {
+	if err == nil {
+		return r
+	}
+	r.err = errors.Join(r.err, err)
+	result := event.Result{
+		Suite: runSuite, Name: "the run could not finish", Verdict: event.Failed, Started: r.Started.Add(r.Elapsed),
+		Failures: []event.Failure{{Message: err.Error()}},
+	}
+	if errors.Is(err, ErrInterrupted) {
+		result.Name = "the run was interrupted"
+	}
+	if setUp, isSetUp := errors.AsType[*event.SetUpError](err); isSetUp {
+		result.Suite, result.Name = setUp.Suite, "set-up of "+setUp.Suite
+	}
+	if mistake, isInput := errors.AsType[*input.Error](err); isInput {
+		result.File, result.Line = mistake.Position.File, mistake.Position.Line
+	}
+	r.Results = append(slices.Clip(r.Results), result)
+	// A run that ended during its set-up has recorded nothing.
+	if r.Timeline == nil {
+		r.Timeline = func() []event.TimelineEntry { return nil }
+	}
+	return r
+}
+
+// Of returns the run with only some of its results, as for one suite's own report.
+func (r Run) Of(results []event.Result) Run {
+	err := r.err
+	r.Results, r.err = results, nil
+	return r.EndedBy(err)
+}
