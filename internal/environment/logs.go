@@ -66,7 +66,7 @@ func (m Manager) Logs(ctx context.Context, dir, name string, options logs.Option
 }
 
 func (e *Environment) logs(ctx context.Context, name string, options logs.Options) error {
-	secretwatch.Start(ctx, e.client, e.secrets)
+	secretwatch.Start(ctx, e.client, e.secrets, e.Emit)
 	e.maskCredentials()
 	pods := &logs.Pods{Client: e.client, Options: options, Emit: e.Emit}
 	pods.BeforeReading = func(ctx context.Context) { secretwatch.Sync(ctx, e.client, e.secrets) }

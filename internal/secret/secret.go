@@ -2,11 +2,10 @@
 package secret
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -15,10 +14,8 @@ import (
 const Masked = "(secret)"
 
 const (
-	// Shorter values, such as "true" or "5432", would mask ordinary words.
-	shortestValue = 6
-	// A line of a longer value, such as a key, may be printed alone.
-	shortestLine = 20
+	// prefixLength is that of the index's keys. A shorter form is never masked.
+	prefixLength = 4
 
 	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 )
@@ -27,8 +24,10 @@ const (
 // and a nil Set masks nothing.
 type Set struct {
 	mu sync.RWMutex
-	// forms holds every encoding of every value, indexed by its first bytes.
-	forms map[[shortestValue]byte][]string
+	// forms holds every form of every value without its white space, indexed by its first bytes.
+	forms map[[prefixLength]byte][]form
+	// added has a hash of each key and value, since the same Secrets are learnt again and again.
+	added map[[sha256.Size]byte]bool
 }
 
 // Is reports whether a value is a Secret.
@@ -52,47 +51,40 @@ func (s *Set) Learn(object map[string]any) {
 			if key == "namespace" && object["type"] == "kubernetes.io/service-account-token" {
 				continue // Masking it would hide the namespace's name everywhere.
 			}
-			s.Add(text)
+			s.add(key, text)
 		}
 	}
 }
 
-// Add adds one value.
+// Add adds a password, a token or the like.
 func (s *Set) Add(value string) {
-	forms := encodings(value)
+	if switchValue.MatchString(value) && len(value) < shortestValue {
+		return // A variable such as USE_TOKEN=true holds none.
+	}
+	s.add("password", value)
+}
+
+func (s *Set) add(key, value string) {
+	id := sha256.Sum256([]byte(key + "\x00" + value))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.forms == nil {
-		s.forms = map[[shortestValue]byte][]string{}
+	if s.added[id] {
+		return
 	}
-	for _, form := range forms {
-		key := prefix(form)
-		if len(form) >= shortestValue && !slices.Contains(s.forms[key], form) {
-			s.forms[key] = append(s.forms[key], form)
+	if s.added == nil {
+		s.added, s.forms = map[[sha256.Size]byte]bool{}, map[[prefixLength]byte][]form{}
+	}
+	s.added[id] = true
+	for _, f := range formsOf(key, value) {
+		f.text = squeeze(f.text)
+		if first := prefix(f.text); len(f.text) >= prefixLength && !slices.Contains(s.forms[first], f) {
+			s.forms[first] = append(s.forms[first], f)
 		}
 	}
 }
 
-// encodings returns the forms in which a value may turn up in output.
-func encodings(value string) []string {
-	forms := []string{base64.StdEncoding.EncodeToString([]byte(value))}
-	if trimmed := strings.TrimSpace(value); len(trimmed) >= shortestValue {
-		inJSON, _ := json.Marshal(trimmed)
-		inGo := strconv.Quote(trimmed)
-		forms = append(forms, trimmed, string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1], url.QueryEscape(trimmed))
-	}
-	for line := range strings.Lines(value) {
-		line = strings.TrimSpace(line)
-		isPEMBoundary := strings.HasPrefix(line, "-----")
-		if len(line) >= shortestLine && !isPEMBoundary {
-			forms = append(forms, line)
-		}
-	}
-	return forms
-}
-
-func prefix(text string) [shortestValue]byte {
-	var first [shortestValue]byte
+func prefix(text string) [prefixLength]byte {
+	var first [prefixLength]byte
 	copy(first[:], text)
 	return first
 }
@@ -104,18 +96,21 @@ func (s *Set) Mask(text string) string {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	if len(s.forms) == 0 {
+		return text
+	}
+	var spans []span
+	for _, v := range viewsOf(text) {
+		spans = append(spans, s.search(v)...)
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	var masked strings.Builder
 	done := 0
-	for i := 0; i+shortestValue <= len(text); i++ {
-		for _, form := range s.forms[prefix(text[i:])] {
-			if !strings.HasPrefix(text[i:], form) || insideMask(text, i, len(form)) {
-				continue
-			}
-			if i >= done {
-				masked.WriteString(text[done:i] + Masked)
-			}
-			done = max(done, i+len(form))
+	for _, found := range spans {
+		if found.from >= done {
+			masked.WriteString(text[done:found.from] + Masked)
 		}
+		done = max(done, found.to)
 	}
 	return masked.String() + text[done:]
 }
@@ -139,11 +134,6 @@ type maskedError struct {
 
 func (m maskedError) Error() string { return m.message }
 func (m maskedError) Unwrap() error { return m.cause }
-
-// insideMask reports whether a match is part of Masked itself, as the value "secret" would be.
-func insideMask(text string, at, length int) bool {
-	return at > 0 && length < len(Masked) && strings.HasPrefix(text[at-1:], Masked)
-}
 
 // MaskValue returns a copy of a JSON value with its texts masked, and with all
 // the data of any Secret in it, however short.

@@ -24,14 +24,14 @@ func secretOf(values ...string) map[string]any {
 func TestEachSpellingIsMasked(t *testing.T) {
 	var set Set
 	const pem = "-----BEGIN KEY-----\nAAAABBBBCCCCDDDDEEEEFFFF\n-----END KEY-----"
-	set.Learn(secretOf("p@ss \"word\"\n", "true", "secret", "abcdefgh", "efghijkl", pem))
+	set.Learn(secretOf("p@ss \"word\"\n", "true", "secret", "abcd3fgh", "3fghijkl", pem))
 	for text, want := range map[string]string{
 		`is p@ss "word".`:                   "is (secret).",
 		`{"k":"p@ss \"word\""}`:             `{"k":"(secret)"}`,
 		"db://me:p%40ss+%22word%22@host":    "db://me:(secret)@host",
 		"k: cEBzcyAid29yZCIK":               "k: (secret)",
 		"true, dHJ1ZQ==":                    "true, (secret)",
-		"abcdefghijkl!":                     "(secret)!",
+		"abcd3fghijkl!":                     "(secret)!",
 		"a secret, a (secret)":              "a (secret), a (secret)",
 		"log | AAAABBBBCCCCDDDDEEEEFFFF\nx": "log | (secret)\nx",
 	} {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/secret"
 )
@@ -22,15 +23,14 @@ const syncTimeout = 20 * time.Second
 var allSecrets = kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("secrets")}
 
 // Start returns when set knows the Secrets that exist. It goes on adding new
-// values until ctx ends.
-func Start(ctx context.Context, client *kube.Client, set *secret.Set) {
+// values until ctx ends, and warns if Secrets may not be listed.
+func Start(ctx context.Context, client *kube.Client, set *secret.Set, emit event.Sink) {
 	listed := make(chan struct{})
 	markListed := sync.OnceFunc(func() { close(listed) })
 	go func() {
 		defer markListed()
 		versions := map[types.UID]string{}
-		// The watch ends only with ctx, or if Secrets may not be read.
-		_ = client.Until(ctx, allSecrets, func(found []*unstructured.Unstructured) (bool, error) {
+		err := client.Until(ctx, allSecrets, func(found []*unstructured.Unstructured) (bool, error) {
 			for _, object := range found {
 				if versions[object.GetUID()] != object.GetResourceVersion() {
 					versions[object.GetUID()] = object.GetResourceVersion()
@@ -40,12 +40,15 @@ func Start(ctx context.Context, client *kube.Client, set *secret.Set) {
 			markListed()
 			return false, nil
 		})
+		if ctx.Err() == nil {
+			emit(event.Warning{Text: "the values of the cluster's Secrets will not be masked in output and reports: " + err.Error()})
+		}
 	}()
 	<-listed
 }
 
 // Sync adds the Secrets that the watch may not have delivered yet. If they
-// cannot be listed, set stays as it is.
+// cannot be listed, set stays as it is, and Start has warned of that.
 func Sync(ctx context.Context, client *kube.Client, set *secret.Set) {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()

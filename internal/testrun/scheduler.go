@@ -39,7 +39,7 @@ func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
 	ctx, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	s.installed = runs[0].project
-	secretwatch.Start(ctx, s.env.Client(), s.env.Secrets())
+	secretwatch.Start(ctx, s.env.Client(), s.env.Secrets(), s.env.Emit)
 	checkRun, err := s.startChecks(ctx)
 	if err != nil {
 		return Outcome{}, err
