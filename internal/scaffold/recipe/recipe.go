@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 // unknown stands for the output of a command that was not run.
@@ -35,8 +36,8 @@ func NewReader(root string) *Reader {
 // isKnown reports whether a text is free of the output of commands that were not run.
 func isKnown(text string) bool { return !strings.Contains(text, unknown) }
 
-// shown prepares a text for a message.
-func shown(text string) string { return strings.ReplaceAll(text, unknown, "…") }
+// shown prepares a text for a message. A recipe may have a password in it.
+func shown(text string) string { return secret.MaskCommand(strings.ReplaceAll(text, unknown, "…")) }
 
 func (r *Reader) abs(name string) string {
 	if filepath.IsAbs(name) {

@@ -237,3 +237,25 @@ func TestDeployments(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsQuotedFromARecipeHasNoCredentials(t *testing.T) {
+	r := repositoryOf(t, `-- tests/chainsaw-test.yaml --
+-- Makefile --
+PASSWORD = sesame
+deploy:
+	kubectl apply -f 'https://me:$(PASSWORD)@example.com/all.yaml?token=$(PASSWORD)'
+e2e:
+	kubectl create secret generic db --from-literal=db=$(PASSWORD) -n shop
+	chainsaw test tests --set db=$(PASSWORD) --kube-token=$(PASSWORD) --parallel 1
+`)
+	run := r.ChainsawRuns(t.Context())[0]
+	got := append([]string{r.Deployments(t.Context())[0].Sources[0].Remote, run.Setup}, run.Flags...)
+	want := []string{
+		"https://(secret)@example.com/all.yaml?token=(secret)",
+		"`kubectl create secret generic db --from-literal=db=(secret) -n shop`",
+		"--set db=(secret)", "--kube-token (secret)", "--parallel 1",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -142,7 +142,7 @@ func (r *Reader) chainsawSettings(c Command, parsed arguments) ChainsawRun {
 		case f.name == "values" && r.has(file):
 			run.Values = append(run.Values, file)
 		default:
-			run.Flags = append(run.Flags, strings.TrimSpace("--"+f.name+" "+shown(f.value)))
+			run.Flags = append(run.Flags, shown(strings.TrimSpace("--"+f.name+" "+f.value)))
 		}
 	}
 	return run
