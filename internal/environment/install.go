@@ -61,7 +61,7 @@ func (e *Environment) installComponentsAndUsers(ctx context.Context, p *project.
 		}
 		return err
 	}
-	if err := e.usersStep(ctx, p, "rights of ", maker.Complete); err != nil {
+	if err := e.usersStep(ctx, p, "permissions of ", maker.Complete); err != nil {
 		return err
 	}
 	e.state.Users = maker.Credentials

@@ -183,7 +183,7 @@ func (w *Waiter) isFinal(object manifest.Object, v verdict) bool {
 	return v.ready || v.failed
 }
 
-// ignoreForbidden is for checks that a user with limited rights has to do without.
+// ignoreForbidden is for checks that a user with limited permissions has to do without.
 func ignoreForbidden(err error) error {
 	if apierrors.IsForbidden(err) {
 		return nil
