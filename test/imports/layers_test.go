@@ -10,7 +10,7 @@ import (
 // layers has the folders of internal, from the bottom up. A package belongs to the longest
 // entry that contains it. It may import packages of its own entry, and those of lower layers.
 var layers = [][]string{
-	{"api", "project/input", "secret", "version"},
+	{"api", "project/input", "secret", "stacktrace", "version"},
 	{"project/config", "sys", "kube"},
 	{"api/control", "project/fetch", "secretwatch", "journal", "ingress", "clustertest", "fakeapi"},
 	{"portforward", "image", "operator", "watch", "report"},

@@ -21,13 +21,19 @@ const (
 	WriteEntry = "write"
 	EventEntry = "event"
 	LogEntry   = "log"
+	GapEntry   = "gap"
 )
 
-// TimelineEntry is a write to the API server, a Kubernetes Event or a line of a pod's log.
+// TimelineEntry is a write to the API server, a Kubernetes Event, an entry of a pod's log, or a gap in the record of those.
 type TimelineEntry struct {
-	Time      time.Time
+	Time time.Time
+	// Until is the end of a gap.
+	Until     time.Time
 	Kind      string
 	Namespace string
+	// Object is what a write or an Event is about. Its Owners are known only for a write.
+	Object ObjectRef
+	Owners []ObjectRef
 	// Source is the client that wrote, the component that reported or the pod that logged.
 	Source  string
 	Message string
@@ -36,6 +42,13 @@ type TimelineEntry struct {
 	Warning bool
 	// System marks a write by one of Kubernetes' own components.
 	System bool
+}
+
+// ObjectRef names an object. An owner's has no namespace, as in Kubernetes.
+type ObjectRef struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
 }
 
 // Change is a field that a write changed. The values are JSON; an absent one is empty.

@@ -34,6 +34,8 @@ type Write struct {
 	Name         string         `json:"name"`
 	GenerateName string         `json:"generateName,omitempty"`
 	Changes      []event.Change `json:"changes,omitempty"`
+	// Owners are those after the write, or before a deletion.
+	Owners []event.ObjectRef `json:"owners,omitempty"`
 }
 
 // Account returns the NAMESPACE/NAME of a user that is a service account, and whether it is one.

@@ -22,7 +22,7 @@ import (
 )
 
 // A line over maxLineLength is replaced with its size, since a secret that was cut in two could not be masked.
-const maxLineLength = 4 << 10
+const maxLineLength = 32 << 10
 
 func (c *checker) followEvents(ctx context.Context) {
 	events := c.run.Client.Typed.CoreV1().Events("")
@@ -37,7 +37,7 @@ func (c *checker) followEvents(ctx context.Context) {
 	}
 	for change := range changes.ResultChan() {
 		if e, isEvent := change.Object.(*corev1.Event); isEvent && change.Type != watch.Deleted {
-			c.add(eventEntry(e, time.Now()))
+			c.add(&c.entries, eventEntry(e, time.Now()))
 		}
 	}
 }
@@ -47,6 +47,7 @@ func eventEntry(e *corev1.Event, arrived time.Time) event.TimelineEntry {
 	object := e.InvolvedObject
 	return event.TimelineEntry{
 		Time: arrived, Kind: event.EventEntry, Namespace: object.Namespace,
+		Object:  event.ObjectRef{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name},
 		Source:  cmp.Or(e.Source.Component, e.ReportingController),
 		Message: fmt.Sprintf("%s %s: %s: %s", object.Kind, path.Join(object.Namespace, object.Name), e.Reason, e.Message),
 		Warning: e.Type == corev1.EventTypeWarning,
@@ -81,13 +82,13 @@ func (c *checker) followLog(ctx context.Context, pod *corev1.Pod, container stri
 
 // readLog adds each complete line that starts with a timestamp.
 func (c *checker) readLog(log io.Reader, pod string) {
-	lines := bufio.NewReader(log)
+	lines, kept := bufio.NewReader(log), c.newLog()
 	for {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return
 		}
-		stamp, text, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		stamp, text, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
 		written, err := time.Parse(time.RFC3339Nano, stamp)
 		if err != nil {
 			continue
@@ -95,6 +96,6 @@ func (c *checker) readLog(log io.Reader, pod string) {
 		if len(text) > maxLineLength {
 			text = fmt.Sprintf("(a line of %d bytes)", len(text))
 		}
-		c.add(event.TimelineEntry{Time: written, Kind: event.LogEntry, Source: pod, Message: text})
+		c.add(kept, event.TimelineEntry{Time: written, Kind: event.LogEntry, Source: pod, Message: text})
 	}
 }

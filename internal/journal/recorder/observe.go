@@ -106,7 +106,7 @@ func (h *watchHandler) record(verb string, before map[string]any, after any) {
 	}
 	write := journal.Write{
 		Time: time.Now(), Verb: verb, Resource: h.resource,
-		Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(),
+		Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Owners: diff.Owners(nil, object.Object),
 	}
 	if verb != journal.Delete {
 		write.Agent = lastManager(object)

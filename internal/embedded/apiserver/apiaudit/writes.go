@@ -33,7 +33,8 @@ func (p pendingWrite) versioned(object runtime.Object) (runtime.Object, error) {
 }
 
 func (p pendingWrite) withChanges() journal.Write {
-	p.Changes = diff.Objects(p.fieldsOf(p.before), p.fieldsOf(p.after), p.Resource == "secrets")
+	before, after := p.fieldsOf(p.before), p.fieldsOf(p.after)
+	p.Changes, p.Owners = diff.Objects(before, after, p.Resource == "secrets"), diff.Owners(before, after)
 	return p.Write
 }
 
