@@ -48,8 +48,12 @@ func openBrowser(t testing.TB) *browser {
 	tab := b.call("Target.createTarget", map[string]any{"url": "about:blank"})
 	b.session = b.call("Target.attachToTarget", map[string]any{"targetId": tab["targetId"], "flatten": true})["sessionId"].(string)
 	b.call("Page.enable", map[string]any{})
-	b.call("Emulation.setDeviceMetricsOverride", map[string]any{"width": 1180, "height": 900, "deviceScaleFactor": 1, "mobile": false})
+	b.resize(1180, 900)
 	return b
+}
+
+func (b *browser) resize(width, height int) {
+	b.call("Emulation.setDeviceMetricsOverride", map[string]any{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
 type devToolsMessage struct {
@@ -97,6 +101,34 @@ func (b *browser) load(file string) {
 func (b *browser) evaluate(script string) string {
 	result := b.call("Runtime.evaluate", map[string]any{"expression": script, "returnByValue": true, "awaitPromise": true})
 	return fmt.Sprint(result["result"].(map[string]any)["value"])
+}
+
+// expect evaluates a script, and compares its value as text.
+func (b *browser) expect(script, want string) {
+	b.t.Helper()
+	if got := b.evaluate(script); got != want {
+		b.t.Errorf("%s\ngot  %s\nwant %s", script, got, want)
+	}
+}
+
+// unfold opens each details element that matches the selector, and waits for its content.
+func (b *browser) unfold(selector string) {
+	b.evaluate(fmt.Sprintf(`Promise.all([...document.querySelectorAll(%q)].filter((d) => !d.open)`+
+		`.map((d) => new Promise((done) => { d.addEventListener("toggle", () => done()); d.open = true })))`, selector))
+}
+
+// The keys that tests press.
+var (
+	tabKey   = map[string]any{"type": "keyDown", "key": "Tab", "windowsVirtualKeyCode": 9}
+	enterKey = map[string]any{"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"}
+)
+
+// press lets the page draw after each key.
+func (b *browser) press(keys ...map[string]any) {
+	for _, key := range keys {
+		b.call("Input.dispatchKeyEvent", key)
+		b.evaluate(`new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))`)
+	}
 }
 
 // look shows the page in a colour scheme, and saves a picture in $SEATRIAL_TEST_SCREENSHOTS if that is set.

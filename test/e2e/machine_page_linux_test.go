@@ -5,9 +5,11 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -39,6 +41,17 @@ spec:
               metadata: {name: one, labels: {counted: ""}}
               data: {note: "</script><script>document.title='run'</script>{{script}}", copy: open-sesame}
         - assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: tally, namespace: default}, data: {count: "1"}}}
+        - script:
+            content: |
+              kubectl create -n default -f - <<END
+              apiVersion: v1
+              kind: ConfigMap
+              metadata:
+                name: dependent
+                ownerReferences:
+                  - {apiVersion: v1, kind: ConfigMap, name: tally, uid: $(kubectl get -n default cm/tally -o jsonpath={.metadata.uid})}
+              END
+            timeout: 1m
         - script:
             content: kubectl rollout restart deployment/tally -n default && kubectl rollout status deployment/tally -n default && false
             timeout: 1m
@@ -78,25 +91,100 @@ func TestMachinePageShowsARun(t *testing.T) {
 	if got := b.evaluate(sections); got != "Failures,Set-up,Coverage,Permissions,Tests" {
 		t.Errorf("the sections are %s", got)
 	}
-	b.evaluate(`Promise.all([...document.querySelectorAll(".moment details")]` +
-		`.map((d) => new Promise((done) => { d.addEventListener("toggle", () => done()); d.open = true })))`)
-	text := b.evaluate(`document.querySelector("details.test").innerText`)
+	checkTimeline(t, b)
+	const counts = `[document.title.split(":")[0], document.querySelectorAll("img, main script, .moment b").length, ` +
+		`performance.getEntriesByType("resource").length].join()`
+	if got := b.evaluate(counts); got != "Failed,0,0" {
+		t.Errorf("title, foreign elements and requests: %s", got)
+	}
+}
+
+func checkTimeline(t *testing.T, b *browser) {
+	const failedTest = `document.querySelector("details.test").innerText`
+	b.unfold("#failure-1 .timeline")
+	b.unfold(".moment details")
+	text := b.evaluate(failedTest)
 	for _, want := range []string{
-		`<img src=x onerror=`, `</script><script>document.title='run'</script>{{script}}`,
-		`data.copy: "(secret)"`, "<b>counted</b> 1 (secret)",
-		"default/tally\nupdate ConfigMap default/tally\ndata.count: \"0\" → \"1\"", "ScalingReplicaSet", "after the write",
+		`<img src=x onerror=`, `</script><script>document.title='run'</script>{{script}}`, `data.copy: "(secret)"`,
+		"default/tally\nupdate ConfigMap default/tally\ndata.count: \"0\" → \"1\"", "after the write",
+		// The test named only the ConfigMap that owns this one.
+		"create ConfigMap default/dependent",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the failed test lacks %q:\n%s", want, text)
 		}
 	}
+	b.evaluate(`document.querySelector("#failure-1 label:last-child input").click()`)
+	everything := b.evaluate(failedTest)
+	for _, foreign := range []string{"<b>counted</b> 1 (secret)", "ScalingReplicaSet"} {
+		if strings.Contains(text, foreign) || !strings.Contains(everything, foreign) {
+			t.Errorf("%q must be shown only on request:\n%s\n\nand then:\n%s", foreign, text, everything)
+		}
+	}
 	if strings.Contains(text, "of-the-other-test") {
 		t.Errorf("the failed test has another's write:\n%s", text)
 	}
-	const counts = `[document.title.split(":")[0], document.querySelectorAll("img, main script, .moment b").length, ` +
-		`performance.getEntriesByType("resource").length].join()`
-	if got := b.evaluate(counts); got != "Failed,0,0" {
-		t.Errorf("title, foreign elements and requests: %s", got)
+}
+
+func writePage(t testing.TB, run report.Run) string {
+	file := filepath.Join(t.TempDir(), "report.html")
+	if err := report.WriteHTML(file, run); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// fourFailures ran side by side. Each has a long message, and a stack trace in all the places that can hold one.
+func fourFailures() report.Run {
+	run := report.Run{Project: "</title><img src=x>", Started: time.Now(), Elapsed: 9 * time.Second}
+	trace := "\n" + string(debug.Stack())
+	entries := []event.TimelineEntry{{Time: run.Started.Add(-time.Second), Until: run.Started.Add(time.Second), Kind: event.GapEntry}}
+	for _, name := range []string{"first", "second", "third", "fourth"} {
+		failure := event.Failure{
+			Step: "grow", Message: "<b>no</b>" + trace + strings.Repeat("a line\n", 200), Causes: []string{"cause of " + name + trace},
+		}
+		run.Results = append(run.Results, event.Result{
+			Name: name, Namespace: name, Verdict: event.Failed, Started: run.Started, Elapsed: run.Elapsed,
+			Failures: []event.Failure{failure}, Output: trace,
+		})
+		entries = append(entries, event.TimelineEntry{Time: run.Started, Kind: event.LogEntry, Message: "error in " + name + trace})
+	}
+	run.Warnings = []event.Warning{{Text: strings.Repeat("long ", 99), Detail: trace}}
+	run.Timeline = func() []event.TimelineEntry { return entries }
+	return run
+}
+
+func TestMachinePageShowsFourFailuresAtAGlance(t *testing.T) {
+	b := openBrowser(t)
+	b.load(writePage(t, fourFailures()))
+	const inSight = `[...document.querySelectorAll("nav a")].filter((a) => a.getBoundingClientRect().bottom < innerHeight)` +
+		`.map((a) => a.innerText.match(/cause of \w+|warning/)).join()`
+	for _, width := range []int{380, 1180} {
+		b.resize(width, 800)
+		b.expect(inSight, "cause of first,cause of second,cause of third,cause of fourth,warning")
+		b.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
+		b.expect(`document.querySelector("#failure-1").offsetHeight < innerHeight`, "true")
+	}
+	b.look("light")
+	b.expect(`document.title`, "Failed: </title><img src=x>")
+
+	// The keys follow the second link, unfold its first trace, and open its timeline.
+	b.press(tabKey, tabKey, enterKey)
+	b.expect(`document.activeElement.parentElement.id`, "failure-2")
+	const showsFrames = `document.body.innerText.includes("debug.Stack")`
+	b.expect(showsFrames, "false")
+	b.press(tabKey, enterKey)
+	b.expect(showsFrames, "true")
+	b.press(enterKey, tabKey, tabKey, tabKey, enterKey)
+	b.expect(`[...document.querySelectorAll(".moment")].map((row) => row.innerText.match(/gap|error in \w+/)).join()`, "gap,error in second")
+	b.unfold("#failure-2 details:not(.trace)")
+	b.expect(showsFrames, "false")
+	b.expect(`document.querySelectorAll("img, .mono b, .what b").length`, "0")
+
+	for heading, err := range map[string]error{"Error": errors.New("no image"), "Interrupted": report.ErrInterrupted} {
+		b.load(writePage(t, report.Run{Project: "empty"}.EndedBy(err)))
+		b.expect(`document.title + ", " + document.querySelector("h1").innerText`, heading+": empty, "+heading+": empty")
+		b.expect(`document.querySelector("nav .what").innerText`, err.Error())
 	}
 }
 
@@ -117,11 +205,7 @@ func longPage(t testing.TB) string {
 		}
 	}
 	run.Results[998].Verdict, run.Timeline = event.Failed, func() []event.TimelineEntry { return happenings }
-	file := filepath.Join(t.TempDir(), "report.html")
-	if err := report.WriteHTML(file, run); err != nil {
-		t.Fatal(err)
-	}
-	return file
+	return writePage(t, run)
 }
 
 func TestMachineLongPageBuildsOnlyWhatIsOpen(t *testing.T) {
@@ -129,13 +213,13 @@ func TestMachineLongPageBuildsOnlyWhatIsOpen(t *testing.T) {
 	b.load(longPage(t))
 	const state = `[document.querySelector("details.test summary").textContent.match(/test-\d+?(?=1.0 s)/), ` +
 		`...["details.test", ".moment"].map((s) => document.querySelectorAll(s).length)].join()`
-	if got := b.evaluate(state); got != "test-998,301,50" {
+	if got := b.evaluate(state); got != "test-998,301,0" {
 		t.Errorf("first test, tests and moments: %s", got)
 	}
 	b.evaluate(`const search = document.querySelector("[type=search]"); search.value = "TEST-777"; search.oninput();
 		const found = document.querySelector("section:last-child details"); ` +
 		`new Promise((done) => { found.addEventListener("toggle", () => done()); found.open = true })`)
-	if got := b.evaluate(state); got != "test-998,2,100" {
+	if got := b.evaluate(state); got != "test-998,2,50" {
 		t.Errorf("after a search: %s", got)
 	}
 }

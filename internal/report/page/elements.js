@@ -11,6 +11,8 @@ function el(kind, ...children) {
   return element;
 }
 
+const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
 function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   const seconds = Math.round(ms / 1000);
@@ -35,15 +37,23 @@ function lazy(kind, summary, content, open = false) {
   return details;
 }
 
-// paged shows the items a few hundred at a time.
-function paged(items, show) {
-  const size = 300, list = el("div"), more = el("button");
+// paged shows the items some at a time.
+function paged(items, show, size = 300) {
+  const list = el("div"), more = el("button");
   let shown = 0;
-  more.onclick = () => {
-    list.append(...items.slice(shown, (shown += size)).map(show));
+  const extend = () => {
+    const added = items.slice(shown, (shown += size)).map(show);
+    list.append(...added);
     more.textContent = `Show more (${items.length - shown} left)`;
     more.hidden = shown >= items.length;
+    return added[0];
   };
-  more.onclick();
+  // The keyboard goes on from the first new item.
+  more.onclick = () => {
+    const first = extend(), target = first.querySelector(":scope > summary") ?? first;
+    if (target.tabIndex < 0) target.tabIndex = -1;
+    target.focus({ preventScroll: true });
+  };
+  extend();
   return el("div", list, more);
 }
