@@ -19,7 +19,10 @@ func (t *Terminal) Findings(findings event.Findings) {
 		}
 	}
 	for _, permissions := range findings.Permissions {
-		counts := fmt.Sprintf("%d denied, %d unused", len(permissions.Denied), len(permissions.Unused))
+		counts := fmt.Sprintf("%d denied", len(permissions.Denied))
+		if !permissions.OnlyDenials {
+			counts += fmt.Sprintf(", %d unused", len(permissions.Unused))
+		}
 		lines = append(lines, permissions.Subject()+": "+counts)
 		list("denied:", permissions.Denied)
 		list("granted and never used:", permissions.Unused)

@@ -74,6 +74,9 @@ func (s Statements) Percent() float64 {
 }
 
 func (s Statements) String() string {
+	if s.All == 0 {
+		return "no statements"
+	}
 	return fmt.Sprintf("%.1f%% (%d of %d statements)", s.Percent(), s.Covered, s.All)
 }
 
@@ -98,6 +101,8 @@ type Permissions struct {
 	Denied, Unused []string
 	// Minimal is the YAML of roles that grant only what was used.
 	Minimal string
+	// OnlyDenials says that the run was cut short, so that it is not known what is unused.
+	OnlyDenials bool
 }
 
 // Subject names the account or user in a sentence.

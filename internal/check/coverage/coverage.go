@@ -68,15 +68,32 @@ func (c *checker) Start(_ context.Context, run *check.Run) { c.run = run }
 
 func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 	if ctx.Err() != nil {
+		report.NothingJudged("--cover", "the run was cut short")
 		return ctx.Err()
 	}
 	coverage, err := c.measure(ctx)
 	if err != nil {
+		report.NothingJudged("--cover", "the coverage could not be measured")
 		return err
 	}
-	report.Coverage = coverage
-	report.Fail("checks", "coverage", shortfall(coverage, c.options.Min)...)
+	judge(coverage, c.options.Min, report)
 	return nil
+}
+
+// judge lets a change with no statements pass, since there is nothing in it to cover.
+func judge(coverage *event.Coverage, minimum float64, report *check.Report) {
+	if coverage.Total.All == 0 {
+		report.NothingJudged("--cover", "the programs that ran have no statements in the project's own module")
+		if minimum > 0 {
+			report.Fail("checks", "coverage", fmt.Sprintf("no statement was measured, so the --cover-min of %g%% is not met", minimum))
+		}
+		return
+	}
+	if coverage.Since != "" && coverage.Patch.All == 0 {
+		report.NothingJudged("--cover-diff", "none of the measured statements has changed since "+coverage.Since)
+	}
+	report.Coverage = coverage
+	report.Fail("checks", "coverage", shortfall(coverage, minimum)...)
 }
 
 func (c *checker) measure(ctx context.Context) (*event.Coverage, error) {
@@ -144,7 +161,7 @@ func shortfall(coverage *event.Coverage, minimum float64) []string {
 	if coverage.Since != "" {
 		what, statements = "coverage of the changes since "+coverage.Since, coverage.Patch
 	}
-	if statements.Percent() >= minimum {
+	if statements.All == 0 || statements.Percent() >= minimum {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s is %s, below the --cover-min of %g%%", what, statements, minimum)}

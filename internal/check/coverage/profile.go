@@ -79,6 +79,9 @@ func summarize(profiles []*cover.Profile) *event.Coverage {
 	for _, profile := range profiles {
 		importPath := path.Dir(profile.FileName)
 		for _, block := range profile.Blocks {
+			if block.NumStmt == 0 {
+				continue // A package with only such blocks would count as wholly covered.
+			}
 			coverage.Total = addBlock(coverage.Total, block)
 			coverage.Packages[importPath] = addBlock(coverage.Packages[importPath], block)
 		}

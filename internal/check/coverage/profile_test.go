@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/check"
 )
 
 func writeProfiles(t *testing.T, texts ...string) []string {
@@ -63,5 +64,28 @@ func TestTheMinimumAppliesToThePatchIfThereIsOne(t *testing.T) {
 		if got := strings.Join(shortfall(&coverage, 50), "\n"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestNoStatementsAreNotFullCoverage(t *testing.T) {
+	unchanged := event.Coverage{Total: event.Statements{Covered: 1, All: 4}, Since: "main"}
+	for _, c := range []struct {
+		coverage event.Coverage
+		minimum  float64
+		warning  string
+		failed   int
+	}{
+		{event.Coverage{}, 0, "--cover judged nothing: ", 0},
+		{event.Coverage{}, 50, "--cover judged nothing: ", 1},
+		{unchanged, 50, "--cover-diff judged nothing: ", 0},
+	} {
+		var report check.Report
+		judge(&c.coverage, c.minimum, &report)
+		if len(report.Warnings) != 1 || !strings.HasPrefix(report.Warnings[0].Text, c.warning) || len(report.Failed) != c.failed {
+			t.Errorf("%+v: got %+v", c, report)
+		}
+	}
+	if got := unchanged.Patch.String(); got != "no statements" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -48,7 +48,7 @@ func describeScope(namespaces sets.Set[string]) string {
 func Remedy(permission journal.Permission) string {
 	remedy := "its role needs " + formatRule(asRule(permission))
 	if permission.Verb == "escalate" || permission.Verb == "bind" {
-		remedy += ", or all the rights that it tried to grant"
+		remedy += ", or all the permissions that it tried to grant"
 	}
 	return remedy
 }

@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/api/journal"
@@ -85,10 +86,11 @@ func readPolicy(ctx context.Context, client kubernetes.Interface) (policy, error
 	return p, nil
 }
 
-func isBuiltIn(role metav1.ObjectMeta) bool { return role.Labels["kubernetes.io/bootstrapping"] != "" }
+func isBuiltIn(object metav1.ObjectMeta) bool {
+	return object.Labels["kubernetes.io/bootstrapping"] != ""
+}
 
 // grantsTo returns the roles that are bound to the subject or its groups, sorted by name.
-// The groups that everyone is in, such as system:authenticated, are not among those.
 func (p policy) grantsTo(s subject) []grant {
 	roles := maps.Clone(p.roles)
 	for _, binding := range p.bindings {
@@ -99,7 +101,7 @@ func (p policy) grantsTo(s subject) []grant {
 		}
 		for _, bound := range binding.Subjects {
 			isSubject := usernameOf(bound, binding) == s.username
-			if isSubject || bound.Kind == rbacv1.GroupKind && slices.Contains(s.groups, bound.Name) {
+			if isSubject || bound.Kind == rbacv1.GroupKind && s.isIn(bound.Name, binding) {
 				role.boundIn = append(role.boundIn, binding.Namespace)
 			}
 			role.shared = role.shared || !isSubject
@@ -108,6 +110,16 @@ func (p policy) grantsTo(s subject) []grant {
 	}
 	grants := slices.SortedFunc(maps.Values(roles), func(a, b grant) int { return cmp.Compare(a.String(), b.String()) })
 	return slices.DeleteFunc(grants, func(g grant) bool { return len(g.boundIn) == 0 })
+}
+
+// isIn reports whether a binding to a group counts as the subject's. What Kubernetes itself
+// grants to everyone, such as discovery, does not.
+func (s subject) isIn(group string, binding rbacv1.RoleBinding) bool {
+	_, isAccount := journal.Account(s.username)
+	if group == user.AllAuthenticated || group == serviceaccount.AllServiceAccountsGroup && isAccount {
+		return !isBuiltIn(binding.ObjectMeta)
+	}
+	return slices.Contains(s.groups, group)
 }
 
 func roleOf(binding rbacv1.RoleBinding) roleID {

@@ -22,7 +22,7 @@ func minimize(subjectName string, grants []grant, used []journal.Permission) (un
 	var documents []string
 	for _, g := range grants {
 		needed, notNeeded := g.split(used)
-		unused = append(unused, g.describeUnused(notNeeded)...)
+		unused = slices.Concat(unused, g.describeWildcards(needed), g.describeUnused(notNeeded))
 		document, err := g.minimalRole(subjectName, needed)
 		if err != nil {
 			return nil, "", err
@@ -103,13 +103,35 @@ func (g grant) distinctRequests(granted, used []journal.Permission) sets.Set[jou
 func (g grant) describeUnused(unused []journal.Permission) []string {
 	rules := asRules(unused)
 	if g.shared && len(rules) > maxUnusedRules {
-		return []string{fmt.Sprintf("%s: %d of its %d rights", g, len(unused), len(journal.PermissionsIn(g.rules, "")))}
+		return []string{fmt.Sprintf("%s: %d of its %d permissions", g, len(unused), len(journal.PermissionsIn(g.rules, "")))}
 	}
 	var lines []string
 	for _, rule := range rules {
 		lines = append(lines, fmt.Sprintf("%s: %s", g, formatRule(rule)))
 	}
 	return lines
+}
+
+// describeWildcards has an entry for each rule with a wildcard of which only a part is needed. It lists that part.
+func (g grant) describeWildcards(needed []journal.Permission) []string {
+	var partlyUsed []journal.Permission
+	for _, granted := range journal.PermissionsIn(g.rules, "") {
+		// Without a wildcard, a permission is needed whole or not at all. With one, it is needed whole to grant it to others.
+		isUsed := slices.ContainsFunc(needed, func(one journal.Permission) bool { return covers(granted, one) })
+		if isUsed && hasWildcard(granted) && !slices.Contains(needed, granted) {
+			partlyUsed = append(partlyUsed, granted)
+		}
+	}
+	var entries []string
+	for _, rule := range asRules(partlyUsed) {
+		entry := fmt.Sprintf("%s: all of %s, except what it used:", g, formatRule(rule))
+		within := slices.DeleteFunc(slices.Clone(needed), func(one journal.Permission) bool { return !ruleCovers(rule, one) })
+		for _, used := range asRules(within) {
+			entry += "\n  " + formatRule(used)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
 }
 
 // minimalRole gives a shared role a new name, so that applying it takes nothing from anyone else.

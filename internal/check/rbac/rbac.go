@@ -20,6 +20,8 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 )
 
+const flag = "--check-rbac"
+
 type checker struct {
 	check.Base
 	run *check.Run
@@ -34,22 +36,54 @@ func New(options check.Options) check.Check {
 }
 
 func (*checker) Requirements() check.Requirements {
-	return check.Requirements{Flag: "--check-rbac", Journal: true}
+	return check.Requirements{Flag: flag, Journal: true}
 }
 
 func (c *checker) Start(_ context.Context, run *check.Run) { c.run = run }
 
 func (c *checker) Finish(ctx context.Context, report *check.Report) error {
+	if ctx.Err() != nil {
+		report.NothingJudged(flag, "the run was cut short")
+		return ctx.Err()
+	}
 	usages, err := c.run.Recorder.Permissions(ctx)
 	if err != nil {
 		return err
 	}
-	report.Permissions, err = analyze(ctx, c.run.Client.Typed, usages, c.run.Users(), c.run.Began)
+	all, err := analyze(ctx, c.run.Client.Typed, usages, c.run.Users(), c.run.Began)
 	if err != nil {
 		return err
 	}
-	report.Fail("checks", "no service account is denied", accountDenials(report.Permissions)...)
+	judge(all, report)
 	return nil
+}
+
+func judge(all []event.Permissions, report *check.Report) {
+	switch {
+	case report.Incomplete:
+		all = onlyDenials(all)
+		const reason = "the run was cut short, so it cannot tell which permissions are unused, and writes no minimal roles"
+		if len(all) == 0 {
+			report.NothingJudged(flag, reason)
+		} else {
+			report.Warnings = append(report.Warnings, event.Warning{Text: flag + " judged only denials: " + reason})
+		}
+	case len(all) == 0:
+		report.NothingJudged(flag, "no user or active service account has a role or was denied a request")
+	}
+	report.Permissions = all
+	report.Fail("checks", "no service account is denied", accountDenials(all)...)
+}
+
+// onlyDenials keeps what holds although some tests did not run.
+func onlyDenials(all []event.Permissions) []event.Permissions {
+	var denials []event.Permissions
+	for _, p := range all {
+		if len(p.Denied) > 0 {
+			denials = append(denials, event.Permissions{Name: p.Name, IsUser: p.IsUser, Denied: p.Denied, OnlyDenials: true})
+		}
+	}
+	return denials
 }
 
 // accountDenials leaves out the denials of users, which tests bring about on purpose.

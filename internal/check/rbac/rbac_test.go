@@ -3,6 +3,7 @@ package rbac
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,6 +66,8 @@ func TestAnalyze(t *testing.T) {
 			"rules:\n- apiGroups:\n  - \"\"\n  resources:\n  - pods\n  verbs:\n  - list\n  - watch\n",
 	}, {
 		Name: "alice", IsUser: true, Denied: []string{denial},
+		Unused: []string{`ClusterRole viewer: all of {apiGroups: [""], resources: ["*"], verbs: [get]}, except what it used:` +
+			"\n" + `  {apiGroups: [""], resources: [services], verbs: [get]}`},
 		Minimal: "# Bind this in place of \"ClusterRole viewer\", which is not this account's alone.\n" +
 			"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: viewer:alice\n" +
 			"rules:\n- apiGroups:\n  - \"\"\n  resources:\n  - services\n  verbs:\n  - get\n",
@@ -93,5 +96,29 @@ func TestDenialsThatOneRuleAllowsShareALine(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestItSaysWhatItCouldNotJudge(t *testing.T) {
+	idle := event.Permissions{Name: "ops/idle", Unused: []string{"a rule"}, Minimal: "a role"}
+	denied := event.Permissions{Name: "ops/denied", Denied: []string{"get pods"}, Unused: []string{"a rule"}, Minimal: "a role"}
+	for want, c := range map[string]struct {
+		incomplete  bool
+		found, kept []event.Permissions
+		failed      int
+	}{
+		"--check-rbac judged nothing: no user or active service account": {},
+		"--check-rbac judged nothing: the run was cut short":             {incomplete: true, found: []event.Permissions{idle}},
+		"--check-rbac judged only denials: the run was cut short": {
+			incomplete: true, found: []event.Permissions{idle, denied}, failed: 1,
+			kept: []event.Permissions{{Name: denied.Name, Denied: denied.Denied, OnlyDenials: true}},
+		},
+	} {
+		report := check.Report{Incomplete: c.incomplete}
+		judge(c.found, &report)
+		said := len(report.Warnings) == 1 && strings.HasPrefix(report.Warnings[0].Text, want)
+		if !said || !reflect.DeepEqual(report.Permissions, c.kept) || len(report.Failed) != c.failed {
+			t.Errorf("got %+v, want %q", report, want)
+		}
 	}
 }

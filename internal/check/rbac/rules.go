@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -14,9 +15,17 @@ import (
 )
 
 // covers reports whether granted, which may have wildcards, allows used. It ignores namespaces.
-func covers(granted, used journal.Permission) bool {
-	covered, _ := rbacvalidation.Covers([]rbacv1.PolicyRule{asRule(granted)}, []rbacv1.PolicyRule{asRule(used)})
+func covers(granted, used journal.Permission) bool { return ruleCovers(asRule(granted), used) }
+
+func ruleCovers(rule rbacv1.PolicyRule, used journal.Permission) bool {
+	covered, _ := rbacvalidation.Covers([]rbacv1.PolicyRule{rule}, []rbacv1.PolicyRule{asRule(used)})
 	return covered
+}
+
+// hasWildcard knows the forms that RBAC does. To RBAC, "pods/*" and a resourceName of "*" are only names.
+func hasWildcard(p journal.Permission) bool {
+	return p.Verb == rbacv1.VerbAll || p.Group == rbacv1.APIGroupAll || p.Resource == rbacv1.ResourceAll ||
+		strings.HasPrefix(p.Resource, "*/") || strings.HasSuffix(p.URL, "*")
 }
 
 func asRule(permission journal.Permission) rbacv1.PolicyRule {
@@ -61,14 +70,25 @@ func differOnlyInResources(a, b rbacv1.PolicyRule) bool {
 
 // formatRule writes a rule with one group or URL as a line of YAML.
 func formatRule(rule rbacv1.PolicyRule) string {
-	verbs := strings.Join(rule.Verbs, ", ")
+	verbs := formatList(rule.Verbs)
 	if len(rule.NonResourceURLs) > 0 {
 		return fmt.Sprintf("{nonResourceURLs: [%q], verbs: [%s]}", rule.NonResourceURLs[0], verbs)
 	}
 	names := ""
 	if len(rule.ResourceNames) > 0 {
-		names = fmt.Sprintf("resourceNames: [%s], ", strings.Join(rule.ResourceNames, ", "))
+		names = fmt.Sprintf("resourceNames: [%s], ", formatList(rule.ResourceNames))
 	}
-	resources := strings.Join(rule.Resources, ", ")
+	resources := formatList(rule.Resources)
 	return fmt.Sprintf("{apiGroups: [%q], resources: [%s], %sverbs: [%s]}", rule.APIGroups[0], resources, names, verbs)
+}
+
+// formatList quotes a wildcard, which YAML would take for an alias.
+func formatList(items []string) string {
+	items = slices.Clone(items)
+	for i, item := range items {
+		if strings.HasPrefix(item, "*") {
+			items[i] = strconv.Quote(item)
+		}
+	}
+	return strings.Join(items, ", ")
 }
