@@ -6,7 +6,7 @@ type Options struct {
 	RBAC, Resync bool
 	// NoRecord turns off the timeline and the search for hot loops.
 	NoRecord bool
-	// FailOnRestart makes a component's restart a failure in place of a warning.
+	// FailOnRestart makes a component's restart or panic a failure in place of a warning.
 	FailOnRestart bool
 	// EvidenceDir gets a folder for each failed test.
 	EvidenceDir string

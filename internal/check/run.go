@@ -49,7 +49,12 @@ type Report struct {
 	Warnings []event.Warning
 	// Incomplete says that the run was cut short, so that some tests have not run.
 	Incomplete bool
+	// Restarted has the containers whose restarts have been reported, so that no later check repeats why they ended.
+	Restarted []Container
 }
+
+// Container names one of a pod's containers.
+type Container struct{ Namespace, Pod, Name string }
 
 // NothingJudged warns that a check which was asked for, by the flag, had nothing to
 // judge. Without that, its silence would be taken for a pass.

@@ -72,7 +72,7 @@ func (f *testFlags) registerChecks(flags *pflag.FlagSet) {
 	})
 	flags.BoolVar(&f.Checks.RBAC, "check-rbac", false, "report denied and unused permissions, and write minimal-roles.yaml")
 	flags.BoolVar(&f.Checks.Resync, "check-resync", false, "restart the operator after each step, to find events that it missed")
-	flags.BoolVar(&f.Checks.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts during the run")
+	flags.BoolVar(&f.Checks.FailOnRestart, "fail-on-restart", false, "fail if a component's container restarts or panics during the run")
 	flags.BoolVar(&f.Checks.NoRecord, "no-record", false, "record no writes, events or logs for the report, and look for no hot loop")
 }
 

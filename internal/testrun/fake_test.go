@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,7 +86,8 @@ func (f *fixture) run(provider, tests string) (Outcome, error) {
 }
 
 func (f *fixture) open(ctx context.Context, _ environment.Manager, p *project.Project) (testEnvironment, func(), error) {
-	e := &fakeEnvironment{fixture: f, client: fakeapi.Serve(f.t, http.NotFound)}
+	empty := fakeapi.Static(map[string]any{"/api/v1/pods": fakeapi.List[any]("Pod"), "/api/v1/secrets": fakeapi.List[any]("Secret")})
+	e := &fakeEnvironment{fixture: f, client: fakeapi.Serve(f.t, empty)}
 	return e, func() { f.called("close") }, e.Converge(ctx, p)
 }
 

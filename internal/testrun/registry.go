@@ -5,6 +5,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/coverage"
 	"github.com/seatrial/seatrial/internal/check/evidence"
 	"github.com/seatrial/seatrial/internal/check/hotloops"
+	"github.com/seatrial/seatrial/internal/check/panics"
 	"github.com/seatrial/seatrial/internal/check/rbac"
 	"github.com/seatrial/seatrial/internal/check/restarts"
 	"github.com/seatrial/seatrial/internal/check/resync"
@@ -33,6 +34,7 @@ func builtins() registry {
 			timeline.New,
 			hotloops.New,
 			restarts.New,
+			panics.New,
 			resync.New,
 			rbac.New,
 			coverage.New,

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
@@ -26,10 +27,10 @@ type detector struct {
 
 // restart counts those of one container in a pod, and has the details of the first.
 type restart struct {
-	pod, container string
-	count          int
-	exit           string
-	log            []string
+	container check.Container
+	count     int
+	exit      string
+	log       []string
 }
 
 // termination is the end of one run of a container.
@@ -111,15 +112,15 @@ func (t termination) causesRestart() bool {
 
 // record reads the log at once, since the kubelet keeps few dead containers.
 func (d *detector) record(ctx context.Context, t termination) {
-	pod := t.pod.Namespace + "/" + t.pod.Name
+	container := check.Container{Namespace: t.pod.Namespace, Pod: t.pod.Name, Name: t.container.Name}
 	for _, r := range d.restarts {
-		if r.pod == pod && r.container == t.container.Name {
+		if r.container == container {
 			r.count++
 			return
 		}
 	}
 	d.restarts = append(d.restarts, &restart{
-		pod: pod, container: t.container.Name, count: 1,
+		container: container, count: 1,
 		exit: diagnose.DescribeExit(t.ContainerStateTerminated), log: d.logOf(ctx, t),
 	})
 }
@@ -145,8 +146,8 @@ func (d *detector) describe() []string {
 		if r.count > 1 {
 			times = fmt.Sprintf("%d times", r.count)
 		}
-		headline := fmt.Sprintf("the container %s of the component's Pod %s restarted %s during the run; it %s",
-			r.container, r.pod, times, r.exit)
+		headline := fmt.Sprintf("the container %s of the component's Pod %s/%s restarted %s during the run; it %s",
+			r.container.Name, r.container.Namespace, r.container.Pod, times, r.exit)
 		descriptions = append(descriptions, strings.Join(append([]string{headline}, r.log...), "\n  "))
 	}
 	return descriptions

@@ -8,13 +8,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
@@ -22,8 +18,6 @@ const (
 	shownLogLines  = 10
 	requestTimeout = 10 * time.Second
 )
-
-var allPods = kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("pods")}
 
 type checker struct {
 	check.Base
@@ -48,15 +42,15 @@ func (c *checker) Start(ctx context.Context, run *check.Run) {
 		defer markListed()
 		first := true
 		// The watch ends only with ctx, or if pods may not be read.
-		_ = run.Client.Until(ctx, allPods, func(found []*unstructured.Unstructured) (bool, error) {
+		_ = run.WatchComponentPods(ctx, func(pods []*corev1.Pod) bool {
 			if first {
-				c.detector.ignorePast(componentPods(found))
+				c.detector.ignorePast(pods)
 			} else {
-				c.detector.observe(ctx, componentPods(found))
+				c.detector.observe(ctx, pods)
 			}
 			first = false
 			markListed()
-			return false, nil
+			return false
 		})
 	})
 	<-listed
@@ -69,10 +63,13 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// If this fails, what the watch saw is still worth reporting.
-	_ = c.run.Client.Until(ctx, allPods, func(found []*unstructured.Unstructured) (bool, error) {
-		c.detector.observe(ctx, componentPods(found))
-		return true, nil
+	_ = c.run.WatchComponentPods(ctx, func(pods []*corev1.Pod) bool {
+		c.detector.observe(ctx, pods)
+		return true
 	})
+	for _, r := range c.detector.restarts {
+		report.Restarted = append(report.Restarted, r.container)
+	}
 	descriptions := c.detector.describe()
 	if c.fail {
 		report.Fail("components", "no component restarts", descriptions...)
@@ -82,21 +79,6 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 		c.run.Emit(event.Warning{Text: description})
 	}
 	return nil
-}
-
-func componentPods(objects []*unstructured.Unstructured) []*corev1.Pod {
-	var pods []*corev1.Pod
-	for _, object := range objects {
-		if object.GetAnnotations()[annotation.Revision] == "" {
-			continue
-		}
-		var pod corev1.Pod
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
-			continue
-		}
-		pods = append(pods, &pod)
-	}
-	return pods
 }
 
 // readLog outlasts ctx, so that the end of the watch does not cut it short.

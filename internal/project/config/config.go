@@ -43,7 +43,7 @@ type Config struct {
 	Forwards []Forward
 	Tests    []Suite
 	Resync   Resync
-	// FailOnRestart fails a run in which a component's container restarts.
+	// FailOnRestart fails a run in which a component's container restarts or panics.
 	FailOnRestart bool
 }
 

@@ -87,7 +87,7 @@ type fileEntry struct {
 	// The test suites, which run in order. Each entry has `chainsaw` or `run`. By default, seatrial runs all Chainsaw tests
 	// under the project's folder.
 	Tests []input.Node `json:"tests" form:"suite"`
-	// Whether the run fails when a component's container restarts. By default, a restart is only a warning.
+	// Whether the run fails when a component's container restarts or panics. By default, these are only warnings.
 	FailOnRestart bool `json:"failOnRestart"`
 	// Settings for `--check-resync`.
 	Resync input.Node `json:"resync" form:"resync"`

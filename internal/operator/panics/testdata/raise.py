@@ -1,5 +1,5 @@
 # Raises an exception in the way that the argument names.
-# ruff: noqa: ANN, F821, RUF006
+# ruff: noqa: ANN001, ANN201, F821, RUF006
 import asyncio
 import json
 import logging

@@ -17,6 +17,8 @@ func operate() {
 	http.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) {
 		go panic("out of luck")
 	})
+	// The server recovers from this one.
+	http.HandleFunc("/panic/{words}", func(_ http.ResponseWriter, r *http.Request) { panic(r.PathValue("words")) })
 	go func() { log.Fatal(http.ListenAndServe(":8080", nil)) }()
 	log.Fatal(http.ListenAndServeTLS(":9443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(refuse)))
 }
