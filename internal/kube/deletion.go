@@ -22,12 +22,13 @@ func (c *Client) Delete(ctx context.Context, object Stored, policy metav1.Deleti
 
 // AwaitDeletion returns once an object is gone, or once stopEarly, which may be
 // nil, returns true for it. A new object with the same name but another UID counts
-// as gone. When ctx ends first, the error is a *NotDeletedError.
+// as gone, unless it is being deleted: Delete goes by name, so it may have hit that
+// one. When ctx ends first, the error is a *NotDeletedError.
 func (c *Client) AwaitDeletion(ctx context.Context, object Stored, stopEarly func(*unstructured.Unstructured) bool) error {
 	last := object.Unstructured
 	query := Query{Resource: object.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
 	err := c.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
-		if len(found) == 0 || found[0].GetUID() != object.GetUID() {
+		if len(found) == 0 || found[0].GetUID() != object.GetUID() && found[0].GetDeletionTimestamp() == nil {
 			return true, nil
 		}
 		last = found[0]

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // mappingCache holds the kinds of each group version that was asked for.
@@ -44,6 +46,18 @@ func (c *Client) Mapping(ctx context.Context, gvk schema.GroupVersionKind) (*met
 		return mapping, nil
 	}
 	return c.FreshMapping(ctx, gvk)
+}
+
+// CurrentMapping is like Mapping, but notices a custom kind that has been redefined
+// with another plural or scope. A kind that has been removed keeps its cached mapping.
+func (c *Client) CurrentMapping(ctx context.Context, gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	cached := c.mappings.get(gvk)
+	if cached == nil || scheme.Scheme.Recognizes(gvk) {
+		return c.Mapping(ctx, gvk)
+	}
+	// After an error, the request for the object fails or is retried in its own way.
+	kinds, _ := c.discover(ctx, gvk.GroupVersion())
+	return cmp.Or(kinds[gvk.Kind], cached), nil
 }
 
 // FreshMapping is like Mapping, for a kind that may have been removed or redefined:

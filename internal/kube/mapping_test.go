@@ -90,3 +90,15 @@ func TestContentsLeavesOutEventsAndWhatCannotBeListed(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestCurrentMappingFollowsARedefinedKind(t *testing.T) {
+	const request = "GET /apis/example.com/v1"
+	redefined := response{body: `{"resources": [{"name": "programs", "kind": "App"}]}`}
+	client, _ := newFakeClient(t, script{request: {discovery()[request][0], redefined, {code: http.StatusNotFound}}})
+	for _, want := range []string{"apps", "programs", "apps"} {
+		got, err := client.CurrentMapping(t.Context(), example.WithKind("App"))
+		if err != nil || got.Resource.Resource != want {
+			t.Fatalf("got %+v and %v, want %s", got, err, want)
+		}
+	}
+}

@@ -103,6 +103,12 @@ func (f *follower) listAndWatch(ctx context.Context) (bool, error) {
 	if f.query.Name != "" && (notAllowed(err) || apierrors.IsBadRequest(err)) {
 		return f.get(ctx)
 	}
+	if f.query.Name != "" && apierrors.IsNotFound(err) {
+		// An aggregated API may serve a resource by name only, and then has no path for a list.
+		if _, getErr := f.client.Get(ctx, f.query.Name, metav1.GetOptions{}); !apierrors.IsNotFound(getErr) {
+			return f.get(ctx)
+		}
+	}
 	if err != nil {
 		return false, f.unlessTransient(ctx, "list", err)
 	}
@@ -167,7 +173,10 @@ func (f *follower) follow(changes watch.Interface) (bool, error) {
 func (f *follower) evaluate() (bool, error) {
 	sorted := make([]*unstructured.Unstructured, 0, len(f.objects))
 	for _, key := range slices.Sorted(maps.Keys(f.objects)) {
-		sorted = append(sorted, f.objects[key])
+		// An aggregated API may ignore the field selector.
+		if object := f.objects[key]; f.query.Name == "" || object.GetName() == f.query.Name {
+			sorted = append(sorted, object)
+		}
 	}
 	return f.done(sorted)
 }

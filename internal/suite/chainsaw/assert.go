@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,22 +16,40 @@ import (
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
-// recheckInterval is for assertions that can become true without a watch event.
-const recheckInterval = 250 * time.Millisecond
+const (
+	// recheckInterval is for assertions that can become true without a watch event.
+	recheckInterval = 250 * time.Millisecond
+	// lastReadTimeout bounds the read that follows a time-out.
+	lastReadTimeout = 5 * time.Second
+)
+
+// errRecheck ends a watch when it is time to evaluate a volatile assertion again.
+var errRecheck = errors.New("time to evaluate again")
 
 // predicate is called with the objects that an assertion selects, or with none
 // if the assertion has only expressions. It reports whether to stop waiting.
 type predicate func(found []*unstructured.Unstructured) (bool, error)
 
-// check waits until an assert or an error passes.
+// check waits until an assert or an error passes. It judges only states that the
+// cluster has had since the call, and never the answer to an earlier request.
 func (a *action) check(ctx context.Context) error {
-	seen, err := a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
-		return a.passes(ctx, found, true)
-	})
-	if errors.Is(err, errTimedOut) || match.IsTerminal(err) {
-		return a.explain(context.WithoutCancel(ctx), seen)
+	judge := a.newJudge(true)
+	seen, err := a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) { return judge.passes(ctx, found) })
+	if !errors.Is(err, errTimedOut) && !match.IsTerminal(err) {
+		return err
 	}
-	return err
+	ctx = context.WithoutCancel(ctx)
+	if errors.Is(err, errTimedOut) && !a.namesNoObject() {
+		// A watch can lag or stall, as behind a proxy that buffers, so a failure rests on a read.
+		last, passed, readErr := a.observe(ctx, lastReadTimeout, true)
+		if readErr == nil && passed {
+			return nil
+		}
+		if readErr == nil {
+			seen = last
+		}
+	}
+	return a.explain(ctx, seen)
 }
 
 // hold implements seatrial/hold-for: it fails as soon as an assertion that has passed no longer does.
@@ -41,8 +60,10 @@ func (a *action) hold(ctx context.Context) error {
 	}
 	start := time.Now()
 	// The first observation lasts the whole duration, so it ends in a time-out if all is well.
-	seen, passes, _ := a.observe(ctx, duration, false)
-	var err error
+	seen, passes, err := a.observe(ctx, duration, false)
+	if passes && err != nil && !errors.Is(err, errTimedOut) && time.Since(start) < duration {
+		return err // It was refused partway, so nobody saw the rest of the duration.
+	}
 	if passes {
 		// One more read must succeed, because a cluster that stopped answering has proved nothing.
 		seen, passes, err = a.observe(ctx, a.timeout(a.op), true)
@@ -59,10 +80,11 @@ func (a *action) hold(ctx context.Context) error {
 func (a *action) observe(ctx context.Context, limit time.Duration, once bool) (seen []*unstructured.Unstructured, passes bool, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 	defer cancel()
+	judge := a.newJudge(false)
 	passes = true
 	seen, err = a.follow(ctx, func(found []*unstructured.Unstructured) (bool, error) {
 		var err error
-		passes, err = a.passes(ctx, found, false)
+		passes, err = judge.passes(ctx, found)
 		return once || !passes, err
 	})
 	return seen, passes, err
@@ -97,8 +119,8 @@ func (a *action) follow(ctx context.Context, done predicate) ([]*unstructured.Un
 			readErr = unread.Last
 		}
 		switch {
-		case errors.Is(err, context.DeadlineExceeded):
-			return false, nil // It is time to evaluate a volatile assertion again.
+		case errors.Is(err, errRecheck):
+			return false, nil
 		case apierrors.IsNotFound(err):
 			return record(nil) // The kind has been removed.
 		case meta.IsNoMatchError(err) && a.op.Verb == spec.Assert:
@@ -135,45 +157,15 @@ func (a *action) watch(ctx context.Context, done predicate) error {
 	if err != nil {
 		return err
 	}
-	if a.tree().Volatile() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, recheckInterval)
-		defer cancel()
+	if !a.tree().Volatile() {
+		return a.cluster.Until(ctx, query, done)
 	}
-	return a.cluster.Until(ctx, query, done)
-}
-
-// passes gives the operation's verdict on what was found. A value that cannot
-// be evaluated, as when an expression reads a field that is not there yet, passes
-// neither an assert nor an error.
-func (a *action) passes(ctx context.Context, found []*unstructured.Unstructured, warn bool) (bool, error) {
-	noneMatches := true
-	for _, value := range a.subjects(found) {
-		matched, err := a.Matches(ctx, a.tree(), value)
-		if match.IsTerminal(err) {
-			return false, err
-		}
-		evaluated := err == nil && a.staleStatus(value) == ""
-		if matched && evaluated && a.op.Verb == spec.Assert {
-			if warn {
-				a.warnOfEmptyLoops(a.scope, a.tree(), value)
-			}
-			return true, nil
-		}
-		noneMatches = noneMatches && !matched && evaluated
-	}
-	return noneMatches && a.op.Verb == spec.Error, nil
-}
-
-// subjects returns the values that the tree is matched against.
-func (a *action) subjects(found []*unstructured.Unstructured) []any {
-	if a.namesNoObject() {
-		return []any{nil}
-	}
-	values := make([]any, len(found))
-	for i, object := range found {
-		a.Secrets.Learn(object.Object)
-		values[i] = object.Object
-	}
-	return values
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// The interval starts with the first answer, or else a slow cluster could never give one.
+	startInterval := sync.OnceFunc(func() { time.AfterFunc(recheckInterval, func() { cancel(errRecheck) }) })
+	return a.cluster.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
+		defer startInterval()
+		return done(found)
+	})
 }

@@ -59,8 +59,8 @@ func (a *action) selectedObjects(ctx context.Context) ([]kube.Stored, error) {
 
 func (r *testRun) awaitDeletion(ctx context.Context, client *kube.Client, object kube.Stored) error {
 	err := client.AwaitDeletion(ctx, object, nil)
-	if _, notDeleted := errors.AsType[*kube.NotDeletedError](err); notDeleted {
-		r.undeleted = append(r.undeleted, object.GetUID())
+	if remaining, notDeleted := errors.AsType[*kube.NotDeletedError](err); notDeleted {
+		r.undeleted = append(r.undeleted, remaining.GetUID())
 	}
 	return err
 }

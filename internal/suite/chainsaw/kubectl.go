@@ -34,7 +34,7 @@ func (a *action) runKubectl(ctx context.Context) (map[string]any, error) {
 		return nil, err
 	}
 	a.object = &unstructured.Unstructured{Object: map[string]any{"apiVersion": q.APIVersion, "kind": q.Kind}}
-	mapping, err := a.cluster.Mapping(ctx, a.object.GroupVersionKind())
+	mapping, err := a.cluster.CurrentMapping(ctx, a.object.GroupVersionKind())
 	switch {
 	case err != nil:
 		return nil, errors.New(a.describeError(err))

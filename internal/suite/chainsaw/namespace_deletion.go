@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -33,8 +34,7 @@ func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, n
 		if r.target.FastNamespaceDeletion && isDeletedQuickly(ctx, client, namespace) {
 			return nil
 		}
-		finalizers, _, _ := unstructured.NestedStringSlice(namespace.Object, "spec", "finalizers")
-		mustBeGone := reusable || len(namespace.GetFinalizers()) > 0 || len(finalizers) > 1
+		mustBeGone := reusable || hasOwnFinalizers(ctx, client, namespace.GetName())
 		emptied, err := r.emptyNamespace(ctx, client, namespace.GetName(), mustBeGone)
 		if err != nil {
 			return err
@@ -48,6 +48,17 @@ func (r *testRun) awaitNamespaceGone(ctx context.Context, client *kube.Client, n
 		return errors.Join(err, heldByFinalizers(ctx, client, namespace.GetName()))
 	}
 	return nil
+}
+
+// hasOwnFinalizers reports whether a namespace has a finalizer beside Kubernetes' own, or may
+// have one. It reads the namespace afresh, because the test or an operator may have added one.
+func hasOwnFinalizers(ctx context.Context, client *kube.Client, name string) bool {
+	live, err := client.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return !apierrors.IsNotFound(err)
+	}
+	isOwn := func(finalizer corev1.FinalizerName) bool { return finalizer != corev1.FinalizerKubernetes }
+	return len(live.Finalizers) > 0 || slices.ContainsFunc(live.Spec.Finalizers, isOwn)
 }
 
 // heldByFinalizers returns an error for each object in the namespace that has a finalizer.

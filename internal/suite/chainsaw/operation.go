@@ -131,7 +131,7 @@ func (a *action) expand(ctx context.Context) error {
 // locate finds the object's resource, and puts it in the test's namespace
 // unless it names one.
 func (a *action) locate(ctx context.Context) (kube.Query, error) {
-	mapping, err := a.cluster.Mapping(ctx, a.object.GroupVersionKind())
+	mapping, err := a.cluster.CurrentMapping(ctx, a.object.GroupVersionKind())
 	if err != nil {
 		return kube.Query{}, err
 	}

@@ -135,6 +135,8 @@ func (a *action) send(ctx context.Context, query kube.Query) (*unstructured.Unst
 		options := metav1.UpdateOptions{DryRun: a.dryRun(), FieldValidation: metav1.FieldValidationStrict}
 		return client.Update(ctx, a.object, options, subresources...)
 	}
+	// As in Chainsaw, a version in the document is no precondition. It may be from an earlier answer.
+	unstructured.RemoveNestedField(a.object.Object, "metadata", "resourceVersion")
 	patch, err := a.object.MarshalJSON()
 	if err != nil {
 		return nil, err
