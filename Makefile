@@ -23,13 +23,14 @@ CHAINSAW_VERSION := $(shell awk '$$1 == "github.com/kyverno/chainsaw" {print $$2
 CHAINSAW_DIR := $(CURDIR)/bin/peers
 export SEATRIAL_SHARED ?= $(CURDIR)/../shared
 FUZZTIME ?= 30s
+RACING_TESTS ?= 1000
 
 # What `make dist` builds, and where. Each further platform compiles Kubernetes once more.
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz clean conformance
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz racing clean conformance
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -100,6 +101,12 @@ lint:
 bench: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	test/bench/run.sh $(BENCH)
+
+# Generated tests whose writes race their assertions, through seatrial and Chainsaw. CI runs the first few dozen.
+racing: build
+	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
+	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' RACING_TESTS='$(RACING_TESTS)' \
+		$(TEST) -timeout=0 -tags=machine -v -run '^TestManyRacingTests$$' ./test/e2e
 
 # `make test` runs only the seeds.
 fuzz:

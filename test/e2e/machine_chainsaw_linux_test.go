@@ -17,12 +17,17 @@ import (
 // chainsawVerdict is a line of the `go test` output that Chainsaw ends with.
 var chainsawVerdict = regexp.MustCompile(`(?m)^\s*--- (PASS|FAIL|SKIP): chainsaw/(?:\S*\[)?([a-z0-9-]+)`)
 
-// TestMachineAgreesWithChainsaw runs testdata/verdicts through both tools, on one cluster.
-func TestMachineAgreesWithChainsaw(t *testing.T) {
+func chainsawProgram(t *testing.T) string {
 	program := os.Getenv("SEATRIAL_TEST_CHAINSAW")
 	if program == "" {
 		t.Fatal("SEATRIAL_TEST_CHAINSAW must name Chainsaw v0.2.15; `make test-all` installs it")
 	}
+	return program
+}
+
+// TestMachineAgreesWithChainsaw runs testdata/verdicts and the generated tests through both tools, on one cluster.
+func TestMachineAgreesWithChainsaw(t *testing.T) {
+	program := chainsawProgram(t)
 	project := startProject(t)
 	count := map[string]int{}
 	for _, archive := range must(filepath.Glob("testdata/verdicts/*.txtar")) {
@@ -52,6 +57,11 @@ func TestMachineAgreesWithChainsaw(t *testing.T) {
 		})
 	}
 	t.Log("cases:", count)
+	t.Run("racing", func(t *testing.T) {
+		suite := project.newRacingSuite(t, racingTestsInCI)
+		suite.checkSeatrial(t)
+		suite.checkChainsaw(t, program)
+	})
 }
 
 // TestMachineRunsChainsawsExamples finds them under SEATRIAL_SHARED, or else in Chainsaw's module.

@@ -60,6 +60,7 @@ func TestVerdicts(t *testing.T) {
 	for _, archive := range must(filepath.Glob("testdata/verdicts/*.txtar")) {
 		t.Run(filepath.Base(archive), func(t *testing.T) { project.checkOurVerdicts(t, project.unpack(t, archive)) })
 	}
+	t.Run("racing", func(t *testing.T) { project.newRacingSuite(t, racingTestsInCI).checkSeatrial(t) })
 }
 
 func startProject(t *testing.T) sharedProject {
