@@ -51,6 +51,9 @@ func (c *Client) Until(ctx context.Context, q Query, done func([]*unstructured.U
 	if problems := rest.IsValidPathSegmentName(q.Namespace); len(problems) > 0 {
 		return fmt.Errorf("invalid namespace %q: %s", q.Namespace, strings.Join(problems, "; "))
 	}
+	if problems := rest.IsValidPathSegmentName(q.Name); len(problems) > 0 {
+		return fmt.Errorf("invalid name %q: %s", q.Name, strings.Join(problems, "; "))
+	}
 	f := follower{client: c.watcher.Resource(q.Resource).Namespace(q.Namespace), query: q, done: done}
 	err := Poll(ctx, func() (bool, error) { return f.listAndWatch(ctx) })
 	if f.lastFailure != nil && ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {

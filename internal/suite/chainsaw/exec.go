@@ -167,6 +167,11 @@ func (a *action) command(ctx context.Context, program spec.Exec) (*exec.Cmd, err
 		return nil, fmt.Errorf(`cannot run in "workDir": %w`, err)
 	}
 	cmd := process.Command(env, program.Program, args...)
+	if cmd.Err != nil {
+		// Chainsaw finds the program on its own PATH, whatever PATH the operation gives to it.
+		cmd = process.Command(a.target.Env, program.Program, args...)
+		cmd.Env = env
+	}
 	cmd.Dir = dir
 	return cmd, nil
 }

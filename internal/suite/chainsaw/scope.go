@@ -1,7 +1,6 @@
 package chainsaw
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -173,18 +172,7 @@ func (s scope) outputs(ctx context.Context, outputs []spec.Output, result any) (
 	return values, nil
 }
 
+// timeout returns the limit of the operation whose scope s is.
 func (s scope) timeout(op spec.Operation) time.Duration {
-	limits := s.settings.Timeouts
-	limit := limits.Exec
-	switch op.Verb {
-	case spec.Apply, spec.Create, spec.Patch, spec.Update:
-		limit = limits.Apply
-	case spec.Assert:
-		limit = limits.Assert
-	case spec.Error:
-		limit = limits.Error
-	case spec.Delete:
-		limit = limits.Delete
-	}
-	return cmp.Or(op.Timeout, limit).Duration
+	return (*op.Verb.TimeoutIn(&s.settings.Timeouts)).Duration
 }

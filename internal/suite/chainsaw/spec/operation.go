@@ -71,6 +71,7 @@ func (l *loader) operation(item, key input.Node, outer Settings) Operation {
 		Subresource:     field[string](l, body, "subresource"),
 		Expect:          l.expectations(child(body, "expect"), inside),
 	}
+	*op.Verb.TimeoutIn(&op.Timeouts) = op.Timeout
 	switch op.Verb {
 	case Script, Command:
 		op.Exec = l.exec(op.Verb, body, inside)

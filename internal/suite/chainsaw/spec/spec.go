@@ -101,6 +101,21 @@ const (
 // Checks reports whether the verb's documents are assertions.
 func (v Verb) Checks() bool { return v == Assert || v == Error }
 
+// TimeoutIn returns the field of timeouts that limits the verb.
+func (v Verb) TimeoutIn(timeouts *v1alpha1.Timeouts) **metav1.Duration {
+	switch v {
+	case Apply, Create, Patch, Update:
+		return &timeouts.Apply
+	case Assert:
+		return &timeouts.Assert
+	case Error:
+		return &timeouts.Error
+	case Delete:
+		return &timeouts.Delete
+	}
+	return &timeouts.Exec
+}
+
 // Operation is an item of try, catch, finally or cleanup. Fields that its verb
 // does not have are zero.
 type Operation struct {
@@ -110,7 +125,7 @@ type Operation struct {
 	ContinueOnError bool
 	// Invalid, if set, fails the operation in place of running it.
 	Invalid error
-	// Timeout overrides the one of Timeouts that applies to the verb.
+	// Timeout is the operation's own. It is in Timeouts too, where $timeouts finds it.
 	Timeout *metav1.Duration
 	Outputs []Output
 
