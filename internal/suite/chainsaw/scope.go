@@ -24,8 +24,6 @@ type scope struct {
 	match.Matcher
 	settings spec.Settings
 	cluster  *cluster
-	// clusterName is the value of the nearest "cluster" key.
-	clusterName string
 }
 
 // These are the built-in bindings $test, $step, $operation and $timeouts.
@@ -87,11 +85,7 @@ func (r *testRun) configured(ctx context.Context, s scope, settings spec.Setting
 		if err != nil {
 			return s, err
 		}
-		s.clusterName = name
-	}
-	// As in Chainsaw, an inner "clusters" may give the name that is in force another meaning.
-	if _, redefined := settings.Clusters[s.clusterName]; redefined || settings.Cluster != nil {
-		chosen, err := r.clusters.open(s.clusterName, s.settings.Clusters, r.target)
+		chosen, err := r.clusters.open(name, s.settings.Clusters, r.target)
 		if err != nil {
 			return s, err
 		}
