@@ -45,7 +45,8 @@ func TestATimelineKeepsToItsTest(t *testing.T) {
 			tests: []event.Result{testIn("team"), testIn("team-a")},
 			own:   []event.TimelineEntry{writeOf("Pod team/web"), logOf(`{"namespace":"team"}`), logOf("dial db.team.svc")},
 			foreign: []event.TimelineEntry{
-				writeOf("Pod team-a/web"), writeOf("Lease ops/leader"), writeOf("Fleet team"), logOf("team-a/web"), logOf("steam"), logOf("idle"),
+				writeOf("Pod team-a/web"), writeOf("Lease ops/leader"), writeOf("Fleet team"),
+				logOf("team-a/web"), logOf("steam"), logOf("idle"),
 			},
 		},
 		"what is named after a generated namespace": {
@@ -56,7 +57,8 @@ func TestATimelineKeepsToItsTest(t *testing.T) {
 		"what it named, and what that owns": {
 			tests: []event.Result{testIn("ours", "Fleet blue", "ConfigMap ops/settings", "Pod"), testIn("theirs", "Fleet red")},
 			own: []event.TimelineEntry{
-				writeOf("Pod ops/blue-1", "Deployment blue"), writeOf("Deployment ops/blue", "Fleet blue"), writeOf("Fleet blue", "Fleet blue"),
+				writeOf("Pod ops/blue-1", "Deployment blue"), writeOf("Deployment ops/blue", "Fleet blue"),
+				writeOf("Fleet blue", "Fleet blue"),
 				writeOf("Namespace zone", "Fleet blue"), writeOf("Secret zone/key"), writeOf("ConfigMap ops/settings"),
 				logOf("reconciling blue"), logOf("read ops/settings"), logOf("pod=blue-1 namespace=ops"),
 			},
@@ -96,6 +98,18 @@ func TestAGistIsOneLine(t *testing.T) {
 		strings.Repeat("é", 999): strings.Repeat("é", maxGistLength-1) + "…",
 	} {
 		if got := gist(message, "ns"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestALoggedErrorComesFirstInACausesGist(t *testing.T) {
+	for line, want := range map[string]string{
+		`12:00 ERROR Reconciler error {"name": "web", "error": "no \"db\""}`: `no "db" · Pod op logged`,
+		`E0102 main.go:3] "Reconciler error" err="refused" name="web"`:       "refused · Pod op logged",
+		`the disk is full`: "Pod op logged · the disk is full",
+	} {
+		if got := causeGist("Pod op logged\n  "+line, ""); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

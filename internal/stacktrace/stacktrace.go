@@ -17,7 +17,7 @@ var (
 	// javaHeading is the exception that a logger prints beneath its message, or the cause of another.
 	javaHeading = regexp.MustCompile(`^\s*((Caused by|Suppressed): .*|(\w+\.)+[A-Z][\w$]*(: .*)?)$`)
 	// filler is what runtimes print between a message and its trace, or between two traces.
-	filler = regexp.MustCompile(`^\s*$|^\s*(\[signal |During handling of the above|The above exception was|\.\.\..*frames elided)|^\s+panic: `)
+	filler = regexp.MustCompile(`^\s*($|\[signal |During handling of the|The above exception|\.\.\..*frames elided)|^\s+panic: `)
 	// quoted is a string as JSON and logfmt write it.
 	quoted = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
 )

@@ -22,23 +22,28 @@ var entries = [][2]string{
 		"panic: nil map\n[signal SIGSEGV: segmentation violation]\n\n§",
 	},
 	{
-		"12:00\tERROR\tReconciler error\t{}\nexample.com/op.(*C[...]).handle\n\t/mod/op@v1.0.0/c.go:316\nmain.main.func2.2\n\t/src/main.go:2",
+		"12:00\tERROR\tReconciler error\t{}\nexample.com/op.(*C[...]).handle\n\t/mod/op@v1.0.0/c.go:316\n" +
+			"main.main.func2.2\n\t/src/main.go:2",
 		"12:00\tERROR\tReconciler error\t{}\n§",
 	},
 	{
-		"E0102 panic.go:115] \"Observed a panic\" stacktrace=<\n\tgoroutine 5 [running]:\n\tpanic({0x1?, 0x2?})\n\t\t/go/panic.go:7 +0x1\n >",
+		"E0102 panic.go:115] \"Observed a panic\" stacktrace=<\n\tgoroutine 5 [running]:\n\tpanic({0x1?, 0x2?})\n" +
+			"\t\t/go/panic.go:7 +0x1\n >",
 		"E0102 panic.go:115] \"Observed a panic\" stacktrace=<\n§ >",
 	},
 	{`{"msg":"no","stacktrace":"main.a\n\t/a.go:1\nmain.b\n\t/b.go:2","n":1}`, `{"msg":"no","stacktrace":"§","n":1}`},
 	{
-		"ERROR handler failed\nTraceback (most recent call last):\n  File \"/app/a.py\", line 3, in f\n    d[\"k\"]\n    ~^^^^^\nKeyError: 'k'\n\n" +
+		"ERROR handler failed\nTraceback (most recent call last):\n  File \"/app/a.py\", line 3, in f\n" +
+			"    d[\"k\"]\n    ~^^^^^\nKeyError: 'k'\n\n" +
 			"During handling of the above exception, another exception occurred:\n\n" +
-			"Traceback (most recent call last):\n  File \"/app/a.py\", line 5, in f\n  [Previous line repeated 9 more times]\nValueError: no",
+			"Traceback (most recent call last):\n  File \"/app/a.py\", line 5, in f\n" +
+			"  [Previous line repeated 9 more times]\nValueError: no",
 		"ERROR handler failed\n§KeyError: 'k'\n\nDuring handling of the above exception, another exception occurred:\n\n§ValueError: no",
 	},
 	{
 		"ERROR Error during event processing\njava.lang.IllegalStateException: no\n\tat a.B.c(B.java:1) ~[app.jar:1.0]\n" +
-			"\tat java.base/java.lang.Thread.run(Unknown Source)\nCaused by: java.io.IOException: closed\n\tat a.B.<init>(B.java:2)\n\t... 2 more",
+			"\tat java.base/java.lang.Thread.run(Unknown Source)\n" +
+			"Caused by: java.io.IOException: closed\n\tat a.B.<init>(B.java:2)\n\t... 2 more",
 		"ERROR Error during event processing\njava.lang.IllegalStateException: no\n§Caused by: java.io.IOException: closed\n§",
 	},
 }

@@ -176,7 +176,8 @@ func TestMachinePageShowsFourFailuresAtAGlance(t *testing.T) {
 	b.press(tabKey, enterKey)
 	b.expect(showsFrames, "true")
 	b.press(enterKey, tabKey, tabKey, tabKey, enterKey)
-	b.expect(`[...document.querySelectorAll(".moment")].map((row) => row.innerText.match(/gap|error in \w+/)).join()`, "gap,error in second")
+	b.expect(`[...document.querySelectorAll(".moment")].map((row) => row.innerText.match(/gap|error in \w+/)).join()`,
+		"gap,error in second")
 	b.unfold("#failure-2 details:not(.trace)")
 	b.expect(showsFrames, "false")
 	b.expect(`document.querySelectorAll("img, .mono b, .what b").length`, "0")

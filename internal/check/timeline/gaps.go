@@ -32,7 +32,8 @@ func (c *checker) reportGaps(gaps []recorder.Gap, report *check.Report) {
 		c.entries = append(c.entries, event.TimelineEntry{
 			Time: c.fullSince, Until: time.Now(), Kind: event.GapEntry, Message: "Events and log lines are missing here, " + reason + ".",
 		})
-		spans = slices.Insert(spans, 0, fmt.Sprintf("events and log lines from %s on are missing, %s", c.fullSince.Format(time.TimeOnly), reason))
+		span := fmt.Sprintf("events and log lines from %s on are missing, %s", c.fullSince.Format(time.TimeOnly), reason)
+		spans = slices.Insert(spans, 0, span)
 		missed = append(missed, "events and log lines")
 	}
 	if len(spans) == 0 {

@@ -93,9 +93,9 @@ func TestEachGapIsShownAndAllGetOneWarning(t *testing.T) {
 		warning        string
 	}{
 		"none":           {},
-		"two":            {gaps: []recorder.Gap{behind, lost}, shown: 2, warning: "some writes were not recorded"},
-		"too many lines": {full: true, shown: 1, warning: "some events and log lines were not recorded"},
-		"both":           {gaps: []recorder.Gap{behind}, full: true, shown: 2, warning: "some writes, events and log lines were not recorded"},
+		"two":            {gaps: []recorder.Gap{behind, lost}, shown: 2, warning: "some writes"},
+		"too many lines": {full: true, shown: 1, warning: "some events and log lines"},
+		"both":           {gaps: []recorder.Gap{behind}, full: true, shown: 2, warning: "some writes, events and log lines"},
 		"a dead cluster": {gaps: []recorder.Gap{lost}, cutShort: true, shown: 1},
 	} {
 		var c checker
@@ -106,7 +106,7 @@ func TestEachGapIsShownAndAllGetOneWarning(t *testing.T) {
 		report, warned := check.Report{Incomplete: want.cutShort}, ""
 		c.reportGaps(want.gaps, &report)
 		for _, warning := range report.Warnings {
-			start, _, _ := strings.Cut(warning.Text, ", so ")
+			start, _, _ := strings.Cut(warning.Text, " were not recorded")
 			warned += start
 		}
 		if len(c.entries) != want.shown || warned != want.warning {

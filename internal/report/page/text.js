@@ -1,7 +1,8 @@
 
-function showTrace(position) {
-  const trace = run.traces[position].trimEnd();
-  return lazy("details.trace", el("summary", `stack trace, ${count(trace.split("\n").length, "line")}`), () => el("div", trace));
+// showTrace keeps a trace that was a field of a log line within that line.
+function showTrace(position, before) {
+  const trace = run.traces[position].trimEnd(), isInline = typeof before === "string" && !before.endsWith("\n");
+  return lazy(isInline ? "details.trace.inline" : "details.trace", el("summary", `stack trace, ${count(trace.split("\n").length, "line")}`), () => el("div", trace));
 }
 
 // clip returns as much of the parts as fills about so many rows. A folded trace takes one.
@@ -22,7 +23,7 @@ function showText(kind, text, rows = 12) {
   const size = (some) => some.reduce((sum, part) => sum + (typeof part === "string" ? part.length : 1), 0);
   const draw = (some) => {
     body.replaceChildren();
-    for (const part of some) body.append(typeof part === "string" ? part : showTrace(part));
+    some.forEach((part, i) => body.append(typeof part === "string" ? part : showTrace(part, some[i - 1])));
   };
   // A button is not worth a row or two.
   const isLong = rows < Infinity && size(clip(parts, rows + 2)) < size(parts);
