@@ -103,7 +103,8 @@ func (t *goTests) summary() string {
 }
 
 func (t *goTests) command() string {
-	words := []string{"go", "test"}
+	// Go would reuse an earlier result, since it cannot know that the operator has changed.
+	words := []string{"go", "test", "-count=1"}
 	if len(t.tags) > 0 {
 		words = append(words, "-tags", strings.Join(t.tags, ","))
 	}
