@@ -35,9 +35,8 @@ func (p *Project) RunCommand(ctx context.Context, key string, command config.Com
 	err := emit.Step(key+" "+command.Script, func() (string, error) {
 		output := emit.Lines(key)
 		defer func() { _ = output.Close() }()
-		cmd := process.Shell(command.Script)
+		cmd := process.Script(environ, command.Shell, command.Script)
 		cmd.Dir = p.Dir
-		cmd.Env = environ
 		cmd.Stdout, cmd.Stderr = output, output
 		return "", process.Run(ctx, cmd)
 	})

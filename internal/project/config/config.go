@@ -50,7 +50,9 @@ type Config struct {
 // Command is a shell command.
 type Command struct {
 	Script string
-	At     input.Position
+	// Shell is the program and options that take Script as their last argument. Empty means sh -c.
+	Shell []string
+	At    input.Position
 }
 
 // Image is an image to build. At most one of Go, Dir, Archive and Dockerfile is set;
@@ -137,6 +139,9 @@ type Suite struct {
 	// ComponentPaths are the components' files and folders. The search for tests skips
 	// them, since a manifest such as 01-crds.yaml is named like a step of a test.
 	ComponentPaths []string
+	// Shell runs Run, as in Command. ShellAt is where it is named.
+	Shell   []string
+	ShellAt input.Position
 	// JUnit holds patterns for the reports that a Run command writes.
 	JUnit []Path
 	// Timeout limits a Run command; zero means no limit.

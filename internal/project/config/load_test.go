@@ -91,6 +91,13 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		header + "images: [{name: a, dir: ., ldflags: -s}]":  `"ldflags" goes only with "go"`,
 		header + "images: [{name: a, go: ., path: manager}]": `absolute path`,
 
+		header + "tests: [{run: a, shell: bash -eo pipefail}]": `:2:25: "shell" lacks -c, so bash would take the command for a file's name`,
+		header + "tests: [{run: a, shell: 'bash -e {0}'}]":     `"shell" lacks -c`,
+		header + "tests: [{run: a, shell: ''}]":                `"shell" is empty`,
+		header + "tests: [{run: a, shell: a | sh -c}]":         `"shell" must be a program and its options`,
+		header + "tests: [{run: a, shell: $SHELL -c}]":         `"shell" must be a program and its options`,
+		header + "tests: [{chainsaw: ., shell: bash -c}]":      `"shell" goes only with "run"`,
+
 		header + "images: [{name: a, go: .}, {name: docker.io/library/a, go: .}]": `image "a" is already defined on line 2`,
 		header + "components: [{name: a, builtin: certmanager}]":                  `did you mean "cert-manager"?`,
 		header + "components: [{name: a, manifests: []}]":                         `"manifests" is empty`,

@@ -332,6 +332,9 @@ type suiteEntry struct {
 	Values input.Node `json:"values" form:"texts"`
 	// For `chainsaw`: a label selector for the tests to run, such as `tier=fast`.
 	Selector string `json:"selector"`
+	// For `run`: the program and options that run the command and the `setup` commands, such as `bash -eo pipefail -c`; by default
+	// `sh -c`.
+	Shell string `json:"shell"`
 	// For `run`: how long the command may take; by default there is no limit.
 	Timeout time.Duration `json:"timeout"`
 	// For `run`: paths or globs of the JUnit files that the command writes.

@@ -1,24 +1,16 @@
 // Package command runs a `run:` suite: a shell command, with the cases that it
-// reports as JUnit or as the output of `go test -json`.
+// reports as JUnit, prints as `go test` does, or tells an agent in its test processes.
 package command
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"slices"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
-	"github.com/seatrial/seatrial/internal/sys/process"
 )
-
-var errTimedOut = errors.New("timed out")
 
 // Suite is a shell command. It fails if the command or any of its cases does.
 type Suite struct {
@@ -65,8 +57,7 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 			finished[0].SkipReason = suite.FailedFast
 		default:
 			emit(event.TestStarted{Suite: whole.Suite, Name: whole.Name})
-			finished = s.runOnce(ctx, target, whole, repeat, emit)
-			finished = append(finished, afterTest(ctx, options.Hooks, whole, finished)...)
+			finished = s.runOnce(ctx, target, options.Hooks.Step, whole, repeat, emit)
 			investigate(ctx, target, options, whole, finished)
 			emit(event.TestReplaced{Suite: whole.Suite, Name: whole.Name})
 		}
@@ -76,120 +67,6 @@ func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Opti
 		results = append(results, finished...)
 	}
 	return results
-}
-
-// runOnce returns the cases that the command reported. It adds whole, the result of
-// the command itself, if there are no cases or they do not explain its outcome.
-func (s *Suite) runOnce(ctx context.Context, target suite.Target, whole event.Result, repeat int, emit event.Sink) []event.Result {
-	var output suite.Tail
-	goTest := goTestReader{dir: s.dir}
-	lines := event.Sink(func(e event.Event) {
-		if line, shown := goTest.read(e.(event.Output).Line); shown {
-			_, _ = io.WriteString(&output, line+"\n")
-			emit(event.Output{Source: s.Name(), Line: line})
-		}
-	}).Lines(s.Name())
-	reports := s.expectReports(target.Scratch)
-	variables := reports.variables(target.EnvWith(s.spec.Env), s.spec.Env)
-	exit := s.execute(ctx, target.EnvWith(variables), lines)
-	_ = lines.Close() // only emits the last line
-
-	fromJUnit, reportErr := reports.read()
-	cases := mergeCases(goTest.results(ctx.Err() != nil), fromJUnit)
-	for i := range cases {
-		completeCase(&cases[i], whole, repeat)
-	}
-	whole.Elapsed = time.Since(whole.Started)
-	whole.Output = output.String()
-	whole.Streamed = true
-	problem := errors.Join(s.unexplainedExit(exit, cases), reportErr)
-	switch {
-	case exit != nil && ctx.Err() != nil:
-		whole.Verdict = event.Skipped
-		whole.SkipReason = suite.Interrupted
-	case problem != nil:
-		whole.Verdict = event.Failed
-		whole.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: whole.Elapsed, Message: problem.Error()}}
-	case len(cases) > 0:
-		return cases
-	default:
-		whole.Verdict = event.Passed
-	}
-	return append(cases, whole)
-}
-
-// unexplainedExit returns how the command failed, unless a failed case already accounts for that.
-func (s *Suite) unexplainedExit(exit error, cases []event.Result) error {
-	switch {
-	case errors.Is(exit, errTimedOut):
-		return fmt.Errorf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", s.spec.Timeout)
-	case exit != nil && !event.AnyFailed(cases):
-		return fmt.Errorf("the command failed: %w", exit)
-	}
-	return nil
-}
-
-func (s *Suite) execute(ctx context.Context, variables []string, output io.Writer) error {
-	if s.spec.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, s.spec.Timeout, errTimedOut)
-		defer cancel()
-	}
-	cmd := process.Shell(s.spec.Run)
-	cmd.Dir, cmd.Env = s.dir, variables
-	cmd.Stdout, cmd.Stderr = output, output
-	return process.Run(ctx, cmd)
-}
-
-// mergeCases joins the cases from the output and from reports, which may overlap.
-func mergeCases(streamed, reported []event.Result) []event.Result {
-	known := map[caseKey]bool{}
-	for _, result := range streamed {
-		known[caseKey{class: result.Class, name: result.Name}] = true
-	}
-	cases := streamed
-	for _, result := range reported {
-		if !known[caseKey{class: result.Class, name: result.Name}] {
-			cases = append(cases, result)
-		}
-	}
-	return cases
-}
-
-// completeCase fills in what another tool's report does not say of a case.
-func completeCase(result *event.Result, whole event.Result, repeat int) {
-	result.Suite = whole.Suite
-	result.Name = suite.Repeated(result.Name, repeat)
-	result.Streamed = true
-	result.Class = cmp.Or(result.Class, whole.Suite)
-	if result.Started.IsZero() {
-		result.Started = whole.Started
-	}
-	for i := range result.Failures {
-		failure := &result.Failures[i]
-		failure.Elapsed = result.Elapsed
-		if failure.File == "" {
-			failure.File, failure.Line = whole.File, whole.Line
-		}
-	}
-}
-
-// afterTest treats the whole command as one test. It returns a failed case for each step hook that fails.
-func afterTest(ctx context.Context, hooks suite.Hooks, whole event.Result, cases []event.Result) []event.Result {
-	var failed []event.Result
-	for _, hook := range hooks.Step {
-		result := whole
-		result.Name = hook.Expectation() + " in " + whole.Name
-		result.Verdict = event.Failed
-		result.Started = time.Now()
-		err := hook.AfterTest(ctx, !event.AnyFailed(cases))
-		if err == nil || ctx.Err() != nil {
-			continue
-		}
-		result.Failures = []event.Failure{{File: whole.File, Line: whole.Line, Elapsed: time.Since(result.Started), Message: err.Error()}}
-		failed = append(failed, result)
-	}
-	return failed
 }
 
 // investigate examines the cluster once, after the command has ended, and attaches the

@@ -4,25 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
 )
 
 const shownFailureLines = 30
 
-var (
-	goFraming  = regexp.MustCompile(`^\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP): )`)
-	goLocation = regexp.MustCompile(`(?m)^\s*([\w.-]+\.go):(\d+): `)
-)
+var goFraming = regexp.MustCompile(`^\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP): ).*\n?$`)
 
 // goTestEvent is a line of `go test -json`.
 type goTestEvent struct {
@@ -34,42 +27,27 @@ type goTestEvent struct {
 	Elapsed                 float64
 }
 
-// goTestReader gathers the cases among a command's lines.
+// goTestReader gathers the cases in the events of `go test -json`.
 type goTestReader struct {
-	dir   string
-	cases []*goCase
+	places places
+	cases  []*goCase
 	// running has the unfinished cases. A package is a case with no name.
 	running map[caseKey]*goCase
 	// builds has the compiler's output, by import path.
 	builds map[string]string
 }
 
-// caseKey identifies a case by its package or class, and its name.
-type caseKey struct{ class, name string }
-
 var goVerdicts = map[string]event.Verdict{"pass": event.Passed, "bench": event.Passed, "fail": event.Failed, "skip": event.Skipped}
 
 type goCase struct {
 	event.Result
 	output suite.Tail
+	// printed is the output before the test's result, if there are no frames to say whose it is.
+	printed string
 }
 
-// read returns the line as `go test -v` would have written it, if at all.
-func (r *goTestReader) read(line string) (text string, shown bool) {
-	e, isEvent := parseGoTestEvent(line)
-	if !isEvent {
-		return line, true
-	}
-	if r.running == nil {
-		r.running = map[caseKey]*goCase{}
-		r.builds = map[string]string{}
-	}
-	if e.ImportPath != "" {
-		r.builds[e.ImportPath] += e.Output
-	} else {
-		r.record(e)
-	}
-	return strings.TrimSuffix(e.Output, "\n"), e.Output != ""
+func newGoTestReader(places places) *goTestReader {
+	return &goTestReader{places: places, running: map[caseKey]*goCase{}, builds: map[string]string{}}
 }
 
 func parseGoTestEvent(line string) (goTestEvent, bool) {
@@ -85,6 +63,10 @@ func parseGoTestEvent(line string) (goTestEvent, bool) {
 }
 
 func (r *goTestReader) record(e goTestEvent) {
+	if e.ImportPath != "" {
+		r.builds[e.ImportPath] += e.Output
+		return
+	}
 	key := caseKey{class: e.Package, name: e.Test}
 	verdict := goVerdicts[e.Action]
 	c := r.running[key]
@@ -97,13 +79,18 @@ func (r *goTestReader) record(e goTestEvent) {
 		r.running[key] = c
 	}
 	if !goFraming.MatchString(e.Output) {
-		_, _ = io.WriteString(&c.output, r.builds[e.FailedBuild]+e.Output)
+		_, _ = io.WriteString(&c.output, e.Output)
+	}
+	if e.FailedBuild != "" {
+		rest := c.output.String()
+		c.output = suite.Tail{}
+		_, _ = io.WriteString(&c.output, r.builds[e.FailedBuild]+rest)
 	}
 	if verdict == "" {
 		return
 	}
 	c.Verdict = verdict
-	c.Elapsed = time.Duration(e.Elapsed * float64(time.Second))
+	c.Elapsed = duration(e.Elapsed)
 	delete(r.running, key)
 	if e.Test != "" || verdict != event.Passed {
 		return
@@ -141,22 +128,29 @@ func (r *goTestReader) results(interrupted bool) []event.Result {
 func (r *goTestReader) result(c *goCase, interrupted bool) event.Result {
 	result := c.Result
 	result.Name = cmp.Or(c.Name, c.Class)
-	result.Output = c.output.String()
-	message := lastLines(result.Output)
+	own := c.output.String()
+	result.Output = c.printed + own
+	if strings.TrimSpace(own) == "" {
+		own = c.printed
+	}
+	message := failureText(own)
 	switch {
 	case c.Verdict == event.Skipped:
 		result.SkipReason = goLocation.ReplaceAllString(message, "")
 	case c.Verdict == "" && interrupted:
 		result.Verdict = event.Skipped
 		result.SkipReason = suite.Interrupted
-	case c.Verdict == "":
-		result.Verdict = event.Failed
-		result.Failures = []event.Failure{{Message: strings.TrimSpace("the test did not finish\n" + message)}}
-	case c.Verdict == event.Failed:
+	case c.Verdict != event.Passed:
+		if c.Verdict == "" {
+			message = joinLines("the test did not finish", message)
+		}
 		failure := event.Failure{Message: cmp.Or(message, "the test failed, and did not say why")}
-		failure.File, failure.Line = r.location(c.Class, message)
-		result.File = failure.File
-		result.Failures = []event.Failure{failure}
+		importPath := c.Class
+		if importPath == "" {
+			importPath = r.places.packageOf(c.Name)
+		}
+		failure.File, failure.Line = r.places.ofFailure(importPath, own)
+		result.Verdict, result.File, result.Failures = event.Failed, failure.File, []event.Failure{failure}
 	}
 	return result
 }
@@ -167,23 +161,18 @@ func (r *goTestReader) subtestFailed(parent *goCase) bool {
 	})
 }
 
-// location finds the file of a test's last message. `go test` prints the file's name
-// without its folder, so each suffix of the import path is tried.
-func (r *goTestReader) location(importPath, output string) (file string, line int) {
-	locations := goLocation.FindAllStringSubmatch(output, -1)
-	if len(locations) == 0 {
-		return "", 0
+func duration(seconds float64) time.Duration {
+	return max(0, time.Duration(seconds*float64(time.Second)))
+}
+
+// failureText returns the start of a panic, whose end is only the stacks of other goroutines, or else the end of the output.
+func failureText(output string) string {
+	start := goPanic.FindStringIndex(output)
+	if start == nil || goLocation.MatchString(output[start[0]:]) {
+		return lastLines(output)
 	}
-	last := locations[len(locations)-1]
-	line, _ = strconv.Atoi(last[2])
-	folders := strings.Split(importPath, "/")
-	for i := range len(folders) + 1 {
-		candidate := filepath.Join(r.dir, filepath.Join(folders[i:]...), last[1])
-		if _, err := os.Stat(candidate); err == nil {
-			return input.Display(candidate), line
-		}
-	}
-	return "", 0
+	lines := strings.SplitAfter(output[start[0]:], "\n")
+	return joinLines(lastLines(output[:start[0]]), strings.Join(lines[:min(len(lines), shownFailureLines/2)], ""))
 }
 
 // lastLines returns the end of a case's output, without `go test`'s indentation.

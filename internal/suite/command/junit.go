@@ -6,31 +6,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"golang.org/x/text/encoding/charmap"
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/project/input"
 )
 
-// pythonLocation ends each frame of a traceback from pytest.
-var pythonLocation = regexp.MustCompile(`(?m)^([^\s:]+\.py):(\d+): `)
+var (
+	// pythonLocation ends each frame of a traceback from pytest.
+	pythonLocation = regexp.MustCompile(`(?m)^([^\s:]+\.py):(\d+): `)
+	// ginkgoLocation follows the message of a spec's failure.
+	ginkgoLocation = regexp.MustCompile(`(?m)^In \[[^\]]+\] at: (.+\.go):(\d+) `)
+	junitStart     = regexp.MustCompile(`^(\s|<[!?][^>]*>)*<testsuites?\b`)
+)
 
-// junitGroup is a testsuites or a testsuite, which may nest.
+// errNotJUnit is the error for a file that does not even start as a report.
+var errNotJUnit = errors.New("it does not start with <testsuites> or <testsuite>")
+
+// junitGroup is a testsuites or a testsuite. Either may hold both.
 type junitGroup struct {
-	XMLName xml.Name
-	Name    string       `xml:"name,attr"`
-	Groups  []junitGroup `xml:"testsuite"`
-	Cases   []junitCase  `xml:"testcase"`
+	XMLName      xml.Name
+	Name         string `xml:"name,attr"`
+	FailureCount string `xml:"failures,attr"`
+	ErrorCount   string `xml:"errors,attr"`
+	// Children are all elements that no other field takes.
+	Children []junitGroup  `xml:",any"`
+	Cases    []junitCase   `xml:"testcase"`
+	Failures []junitDetail `xml:"failure"`
+	Errors   []junitDetail `xml:"error"`
 }
 
 type junitCase struct {
@@ -42,8 +47,11 @@ type junitCase struct {
 	Skipped  *junitDetail  `xml:"skipped"`
 	Failures []junitDetail `xml:"failure"`
 	Errors   []junitDetail `xml:"error"`
-	Stdout   string        `xml:"system-out"`
-	Stderr   string        `xml:"system-err"`
+	// Surefire lists the failed attempts of a test that passed in the end.
+	FlakyFailures []junitDetail `xml:"flakyFailure"`
+	FlakyErrors   []junitDetail `xml:"flakyError"`
+	Stdout        string        `xml:"system-out"`
+	Stderr        string        `xml:"system-err"`
 }
 
 // junitDetail is a failure, error or skipped element.
@@ -53,39 +61,73 @@ type junitDetail struct {
 	Text    string `xml:",chardata"`
 }
 
-// parseJUnit returns a report's cases. Their paths are relative to dir.
-func parseJUnit(report io.Reader, dir string) ([]event.Result, error) {
-	// A byte order mark overrides the encoding that the file declares.
-	decoder := xml.NewDecoder(transform.NewReader(report, xunicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf") {
-			return text, nil
+// parseJUnit returns the cases of one report, or of several in a row. Their paths are
+// relative to dir. With an error, it still returns the cases of the reports that are whole.
+func parseJUnit(data []byte, dir string) ([]event.Result, error) {
+	text := repairXML(data)
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	var results []event.Result
+	for count := 0; ; count++ {
+		var root junitGroup
+		err := decoder.Decode(&root)
+		switch {
+		case count == 0 && !root.isGroup() && !junitStart.MatchString(text):
+			return nil, errNotJUnit
+		case errors.Is(err, io.EOF):
+			return results, nil
+		case err != nil:
+			return results, err
+		case !root.isGroup():
+			return results, fmt.Errorf("<%s> follows the report", root.XMLName.Local)
 		}
-		return charmap.Windows1252.NewDecoder().Reader(text), nil
+		found, _ := root.results(nil, dir)
+		results = append(results, found...)
 	}
-	var root junitGroup
-	err := decoder.Decode(&root)
-	if errors.Is(err, io.EOF) {
-		return nil, errors.New("it holds no XML")
-	}
-	if err != nil {
-		return nil, err
-	}
-	if name := root.XMLName.Local; name != "testsuites" && name != "testsuite" {
-		return nil, fmt.Errorf("it starts with <%s>, not <testsuites> or <testsuite>", name)
-	}
-	return root.results(dir), nil
 }
 
-func (g junitGroup) results(dir string) []event.Result {
-	var results []event.Result
+func (g junitGroup) isGroup() bool {
+	return g.XMLName.Local == "testsuites" || g.XMLName.Local == "testsuite"
+}
+
+// results takes the names of the testsuites around g. explained says that something accounts for a count of failures.
+func (g junitGroup) results(outer []string, dir string) (results []event.Result, explained bool) {
+	if g.XMLName.Local == "testsuite" {
+		outer = append(slices.Clip(outer), g.Name)
+	}
+	// In KUTTL's report, an inner testsuite is a test, and the cases are only its steps.
+	var prefix string
+	for _, name := range outer[min(1, len(outer)):] {
+		if name != "" {
+			prefix += name + "/"
+		}
+	}
 	for _, c := range g.Cases {
-		results = append(results, c.result(g.Name, dir))
+		result := c.result(g.Name, dir)
+		if !strings.HasPrefix(result.Name+"/", prefix) {
+			result.Name = prefix + result.Name
+		}
+		results = append(results, result)
+		explained = explained || result.Verdict == event.Failed || len(c.FlakyFailures)+len(c.FlakyErrors) > 0
 	}
-	for _, inner := range g.Groups {
-		results = append(results, inner.results(dir)...)
+	for _, inner := range g.Children {
+		if inner.isGroup() {
+			found, innerExplained := inner.results(outer, dir)
+			results, explained = append(results, found...), explained || innerExplained
+		}
 	}
-	return results
+	own := junitCase{Name: cmp.Or(strings.TrimSuffix(prefix, "/"), g.Name, "the report"), Failures: g.Failures, Errors: g.Errors}
+	if count := countOf(g.FailureCount) + countOf(g.ErrorCount); count > 0 && !explained && len(own.Failures)+len(own.Errors) == 0 {
+		own.Errors = []junitDetail{{Message: fmt.Sprintf("the report counts failures and errors (%d) that none of its cases has", count)}}
+	}
+	if result := own.result(g.Name, dir); result.Verdict == event.Failed {
+		return append(results, result), true
+	}
+	return results, explained
+}
+
+func countOf(attribute string) int {
+	count, _ := strconv.Atoi(strings.TrimSpace(attribute))
+	return max(count, 0)
 }
 
 func (c junitCase) result(groupName, dir string) event.Result {
@@ -94,7 +136,7 @@ func (c junitCase) result(groupName, dir string) event.Result {
 		Class:   cmp.Or(c.Class, groupName),
 		Name:    cmp.Or(c.Name, groupName),
 		Verdict: event.Passed,
-		Elapsed: max(0, time.Duration(seconds*float64(time.Second))),
+		Elapsed: duration(seconds),
 		Output:  c.Stdout + c.Stderr,
 	}
 	result.File, result.Line = existingLocation(dir, c.File, c.Line)
@@ -116,22 +158,14 @@ func (n junitDetail) failure(of event.Result, dir string) event.Failure {
 	}
 	failure := event.Failure{File: of.File, Line: of.Line, Message: cmp.Or(details, "the report gives no reason")}
 	// The first frame is the test's own.
-	if frame := pythonLocation.FindStringSubmatch(n.Text); frame != nil {
+	for _, pattern := range []*regexp.Regexp{pythonLocation, ginkgoLocation} {
+		frame := pattern.FindStringSubmatch(n.Text)
+		if frame == nil {
+			continue
+		}
 		if file, line := existingLocation(dir, frame[1], frame[2]); file != "" {
 			failure.File, failure.Line = file, line
 		}
 	}
 	return failure
-}
-
-// existingLocation returns a file and line as shown to the user, or zeros if there is no such file.
-func existingLocation(dir, file, line string) (string, int) {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(dir, file)
-	}
-	if info, err := os.Stat(file); err != nil || info.IsDir() {
-		return "", 0
-	}
-	number, _ := strconv.Atoi(line)
-	return input.Display(file), max(number, 0)
 }

@@ -53,7 +53,7 @@ func (p *pytestPipe) cases(dir string) []event.Result {
 	_ = p.file.Close()
 	var cases []event.Result
 	for report := range bytes.SplitAfterSeq(text, []byte("</testsuites>")) {
-		found, _ := parseJUnit(bytes.NewReader(report), dir)
+		found, _ := parseJUnit(report, dir)
 		cases = append(cases, found...)
 	}
 	return cases

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/rand"
-
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
@@ -39,15 +37,14 @@ type reports struct {
 }
 
 func (s *Suite) expectReports(scratch string) *reports {
-	unique := rand.String(8)
 	r := &reports{
 		dir:      s.dir,
 		declared: s.spec.JUnit,
 		modTimes: map[string]time.Time{},
-		ownPath:  filepath.Join(scratch, unique+"-junit.xml"),
+		ownPath:  filepath.Join(scratch, "junit.xml"),
 	}
 	if len(r.declared) == 0 {
-		r.pytest = openPytestPipe(filepath.Join(scratch, unique+"-pytest.xml"))
+		r.pytest = openPytestPipe(filepath.Join(scratch, "pytest.xml"))
 	}
 	for _, parts := range namedXML.FindAllStringSubmatch(s.spec.Run, -1) {
 		name := cmp.Or(parts[1:]...)
@@ -97,40 +94,76 @@ func (r *reports) stale(file string) bool {
 	return err != nil || info.ModTime().Equal(r.modTimes[file])
 }
 
+// read returns the cases of all reports. A report that the user asked for must have one.
 func (r *reports) read() ([]event.Result, error) {
-	var errs []error
-	required := map[string]bool{r.ownPath: true}
-	for _, pattern := range r.declared {
-		written := slices.DeleteFunc(r.matches(pattern.Name), r.stale)
-		if len(written) == 0 {
-			path := input.Display(pattern.Name)
-			errs = append(errs, fmt.Errorf(`the command wrote no report at %s; correct "junit" at %s`, path, pattern.At))
-		}
-		for _, file := range written {
-			required[file] = true
-		}
-	}
-	files := append(slices.Collect(maps.Keys(required)), r.guessed...)
-	slices.Sort(files)
 	var cases []event.Result
 	if r.pytest != nil {
 		cases = r.pytest.cases(r.dir)
 	}
-	for _, file := range slices.DeleteFunc(slices.Compact(files), r.stale) {
-		found, err := r.readFile(file)
-		cases = append(cases, found...)
-		if err != nil && required[file] {
-			errs = append(errs, fmt.Errorf("%s is not a JUnit report: %w", input.Display(file), err))
+	var errs []error
+	files := map[string]*reportFile{}
+	readAll := func(paths ...string) (written []*reportFile) {
+		for _, path := range slices.DeleteFunc(paths, r.stale) {
+			if files[path] == nil {
+				files[path] = r.readFile(path)
+			}
+			written = append(written, files[path])
 		}
+		return written
+	}
+	errs = append(errs, require(readAll(r.ownPath)))
+	for _, pattern := range r.declared {
+		written := readAll(r.matches(pattern.Name)...)
+		if len(written) == 0 {
+			path := input.Display(pattern.Name)
+			errs = append(errs, fmt.Errorf(`the command wrote no report at %s; correct "junit" at %s`, path, pattern.At))
+		}
+		errs = append(errs, require(written))
+	}
+	guessed := slices.DeleteFunc(readAll(slices.Compact(slices.Sorted(slices.Values(r.guessed)))...), func(file *reportFile) bool {
+		return file.required || errors.Is(file.err, errNotJUnit)
+	})
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		cases = append(cases, files[path].cases...)
+	}
+	if len(cases) == 0 || slices.ContainsFunc(guessed, func(file *reportFile) bool { return file.err != nil }) {
+		errs = append(errs, require(guessed))
 	}
 	return cases, errors.Join(errs...)
 }
 
-func (r *reports) readFile(path string) ([]event.Result, error) {
-	file, err := os.Open(path)
+// reportFile is a file that the command wrote.
+type reportFile struct {
+	path     string
+	cases    []event.Result
+	err      error
+	required bool
+}
+
+func (r *reports) readFile(path string) *reportFile {
+	file := &reportFile{path: input.Display(path)}
+	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, input.Cause(err)
+		file.err = input.Cause(err)
+		return file
 	}
-	defer func() { _ = file.Close() }()
-	return parseJUnit(file, r.dir)
+	file.cases, file.err = parseJUnit(data, r.dir)
+	return file
+}
+
+// require fails unless all files are reports, and one has a case. Some tools write a file for every class, even one without tests.
+func require(files []*reportFile) error {
+	var errs []error
+	cases := 0
+	for _, file := range files {
+		file.required = true
+		cases += len(file.cases)
+		if file.err != nil {
+			errs = append(errs, fmt.Errorf("%s is not a JUnit report: %w", file.path, file.err))
+		}
+	}
+	if len(files) > 0 && len(errs) == 0 && cases == 0 {
+		return fmt.Errorf("the report %s has no test case; check what the command selects", files[0].path)
+	}
+	return errors.Join(errs...)
 }

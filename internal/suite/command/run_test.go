@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -101,4 +103,36 @@ func TestAFailurePointsAtItsFile(t *testing.T) {
 			t.Errorf("got %+v, want %s:7", failures, wantFile)
 		}
 	}
+}
+
+func TestASuitesOwnShell(t *testing.T) {
+	spec := config.Suite{Name: "s", Run: "false | true", Shell: []string{"bash", "-eo", "pipefail", "-c"}}
+	target := suite.Target{Env: os.Environ(), Scratch: t.TempDir()}
+	got := describe(New(spec, t.TempDir()).Run(t.Context(), target, suite.Options{}, event.Discard))
+	if got != "s failed: the command failed: exit status 1" {
+		t.Errorf("got %s", got)
+	}
+	for program, found := range map[string]bool{"sh": true, "/bin/sh": true, "no-such-shell": false, "./sh": false} {
+		spec.Shell = []string{program, "-c"}
+		if _, err := (Format{}).Load(&config.Config{Dir: t.TempDir()}, spec); (err == nil) != found {
+			t.Errorf("%s gives %v", program, err)
+		}
+	}
+}
+
+func TestTheTimeoutStandsStillWhileACheckHoldsTheCommand(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var limit timeout
+		began := time.Now()
+		ctx, cancel := limit.start(t.Context(), time.Minute)
+		defer cancel()
+		<-time.After(time.Second)
+		resume := limit.pause()
+		<-time.After(time.Hour)
+		resume()
+		<-ctx.Done()
+		if took := time.Since(began); took != time.Hour+time.Minute || !errors.Is(context.Cause(ctx), errTimedOut) {
+			t.Errorf("got %v after %s", context.Cause(ctx), took)
+		}
+	})
 }

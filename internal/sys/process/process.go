@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -20,6 +21,14 @@ const outputGrace = 200 * time.Millisecond
 // Shell returns the command that runs script with sh.
 func Shell(script string) *exec.Cmd {
 	return exec.Command("/bin/sh", "-c", script)
+}
+
+// Script returns the command that runs script with env. shell is a program and its options, and empty for sh -c.
+func Script(env, shell []string, script string) *exec.Cmd {
+	if len(shell) == 0 {
+		shell = []string{"/bin/sh", "-c"}
+	}
+	return Command(env, shell[0], slices.Concat(shell[1:], []string{script})...)
 }
 
 // Run runs cmd to its end and then kills whatever it left running.

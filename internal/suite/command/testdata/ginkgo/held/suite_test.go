@@ -1,0 +1,9 @@
+package held
+
+import (
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+)
+
+func TestSuite(t *testing.T) { ginkgo.RunSpecs(t, "held") }

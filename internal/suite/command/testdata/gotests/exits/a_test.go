@@ -1,0 +1,8 @@
+package exits
+
+import (
+	"log"
+	"testing"
+)
+
+func TestMain(*testing.M) { log.Fatal("no cluster") }

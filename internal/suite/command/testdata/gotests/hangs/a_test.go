@@ -1,0 +1,7 @@
+package hangs
+
+import "testing"
+
+func TestHangs(t *testing.T) {
+	select {}
+}

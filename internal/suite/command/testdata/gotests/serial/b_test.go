@@ -1,0 +1,5 @@
+package serial_test
+
+import "testing"
+
+func TestD(t *testing.T) { t.Skip("not today") }
