@@ -62,8 +62,8 @@ function showSetUp() {
 
 function showCoverage(coverage) {
   const row = (name, { Covered, All }) => {
-    const share = All ? Covered / All : 1;
-    return el("div.row", el("span", name, el("span.faint", ` ${Covered} of ${All}`)), bar(0, share, "passed"), el("span.number", `${(100 * share).toFixed(1)}%`));
+    const share = All ? Covered / All : 0;
+    return el("div.row", el("span", name, el("span.faint", ` ${Covered} of ${All}`)), bar(0, share, "passed"), el("span.number", All ? `${(100 * share).toFixed(1)}%` : "none"));
   };
   return section("Coverage",
     row(el("b", "All statements"), coverage.Total),
@@ -75,7 +75,7 @@ function showCoverage(coverage) {
 function showPermissions({ subject, denied, unused, minimal }) {
   return el("div", el("h3", subject),
     denied && el("pre.failure", `Denied:\n${denied.join("\n")}`),
-    unused ? el("pre", `Granted and never used:\n${unused.join("\n")}`) : el("p.faint", "It used all that it was granted."),
+    unused ? el("pre", `Granted and never used:\n${unused.join("\n")}`) : minimal && el("p.faint", "It used all that it was granted."),
     minimal && lazy("details", el("summary", "Minimal roles"), () => el("pre", minimal)));
 }
 
