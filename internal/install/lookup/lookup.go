@@ -125,6 +125,7 @@ func (s Scope) CurrentPods(ctx context.Context, owner manifest.Object) ([]corev1
 		return nil, err
 	}
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return pod.Annotations[annotation.Revision] != owner.Revision() || pod.DeletionTimestamp != nil || kube.HasStopped(&pod)
+		isAnothers := hasPods && !diagnose.Controls(owner, &pod)
+		return isAnothers || pod.Annotations[annotation.Revision] != owner.Revision() || pod.DeletionTimestamp != nil || kube.HasStopped(&pod)
 	}), nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,18 +36,11 @@ func outdated(owner manifest.Object, pods []corev1.Pod) []corev1.Pod {
 	var old []corev1.Pod
 	for _, pod := range pods {
 		revision := pod.Annotations[annotation.Revision]
-		if isControlledBy(&pod, owner) && revision != "" && revision != owner.Revision() {
+		if diagnose.Controls(owner, &pod) && revision != "" && revision != owner.Revision() {
 			old = append(old, pod)
 		}
 	}
 	return old
-}
-
-// isControlledBy tells a workload's pods from another's that have the same labels.
-func isControlledBy(pod *corev1.Pod, owner manifest.Object) bool {
-	controller := metav1.GetControllerOf(pod)
-	replicaSet := owner.GetName() + "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-	return controller != nil && (controller.Name == owner.GetName() || controller.Name == replicaSet)
 }
 
 func (w *Waiter) listOutdated(ctx context.Context, owner manifest.Object, query kube.Query) ([]corev1.Pod, error) {
@@ -127,7 +119,7 @@ func (w *Waiter) awaitPodFailure(ctx context.Context, owner manifest.Object) str
 	_ = w.Scope.Client.Until(ctx, query, func(pods []*unstructured.Unstructured) (bool, error) {
 		for _, pod := range pods {
 			revision, isOurs := pod.GetAnnotations()[annotation.Revision]
-			if !isOurs || pod.GetDeletionTimestamp() != nil || !diagnose.Stuck(pod) {
+			if !isOurs || !diagnose.Controls(owner, pod) || pod.GetDeletionTimestamp() != nil || !diagnose.Stuck(pod) {
 				continue
 			}
 			if revision == owner.Revision() {

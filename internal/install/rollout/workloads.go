@@ -111,7 +111,7 @@ func (r *rollout) deleteStuckPods(ctx context.Context, owner *unstructured.Unstr
 		return err
 	}
 	for _, pod := range list.Items {
-		if _, isOurs := pod.GetAnnotations()[annotation.Revision]; !isOurs || !diagnose.Stuck(&pod) {
+		if _, isOurs := pod.GetAnnotations()[annotation.Revision]; !isOurs || !diagnose.Controls(owner, &pod) || !diagnose.Stuck(&pod) {
 			continue
 		}
 		if err := pods.Delete(ctx, pod.GetName(), metav1.DeleteOptions{}); lookup.IgnoreNotFound(err) != nil {

@@ -34,7 +34,8 @@ func Object(ctx context.Context, client *kube.Client, object *unstructured.Unstr
 		}
 	}
 	if query, hasPods := PodsOf(object); hasPods {
-		if pod := worstPod(ctx, client, query, keep); pod != nil {
+		isWanted := func(pod *corev1.Pod) bool { return Controls(object, pod) && keep(pod.Annotations) }
+		if pod := worstPod(ctx, client, query, isWanted); pod != nil {
 			return describePod(ctx, client, pod)
 		}
 	}
@@ -51,7 +52,7 @@ func Service(ctx context.Context, client *kube.Client, namespace, name string) [
 		return nil
 	}
 	query := kube.Query{Namespace: namespace, Labels: labels.Set(service.Spec.Selector).String()}
-	if pod := worstPod(ctx, client, query, func(map[string]string) bool { return true }); pod != nil {
+	if pod := worstPod(ctx, client, query, func(*corev1.Pod) bool { return true }); pod != nil {
 		return describePod(ctx, client, pod)
 	}
 	return []string{fmt.Sprintf("Service %s/%s selects %s, and no pod has those labels", namespace, name, query.Labels)}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +37,9 @@ func warning(uid types.UID, reason, message string) corev1.Event {
 func TestPodProblem(t *testing.T) {
 	events := []corev1.Event{
 		warning("pod", "Failed", "Failed to pull: not found"),
-		warning("pod", "Unhealthy", "the latest warning"),
+		warning("pod", "Unhealthy", "Readiness probe failed"),
+		warning("pod", "FailedMount", "the latest warning"),
+		warning("pod", NotEnforced, "an ignored setting"),
 		warning("pod", "FailedScheduling", "an earlier lack of nodes"),
 		warning("other", "Failed", "about another pod"),
 	}
@@ -46,7 +49,7 @@ func TestPodProblem(t *testing.T) {
 		{status: "{conditions: [{type: PodScheduled, status: 'False', message: no nodes}]}", want: "cannot be scheduled: no nodes"},
 		{status: "{phase: Failed, reason: Evicted}", want: "has failed: Evicted"},
 		{status: "{phase: Pending}", want: "cannot start: the latest warning"},
-		{status: container("state: {running: {}}"), want: "is not ready: the latest warning"},
+		{status: container("state: {running: {}}"), want: "is not ready: Readiness probe failed"},
 		{status: container("state: {waiting: {reason: ImagePullBackOff}}"), want: "cannot pull the image web: Failed to pull: not found"},
 		{status: container("state: {waiting: {reason: RunContainerError, message: why}}"), want: "cannot start the container app: why"},
 		{
@@ -58,6 +61,25 @@ func TestPodProblem(t *testing.T) {
 		pod := decode[corev1.Pod](t, "{metadata: {uid: pod}, status: "+c.status+"}")
 		if got, gotContainer := PodProblem(pod, events); got != c.want || gotContainer != c.wantContainer {
 			t.Errorf("%s\ngives %q, %q\nwant  %q, %q", c.status, got, gotContainer, c.want, c.wantContainer)
+		}
+	}
+}
+
+func TestAPodsWarningClearsWhenThePodGetsFurther(t *testing.T) {
+	pulling := warning("pod", "Pulling", "")
+	pulling.Type = corev1.EventTypeNormal
+	pod := decode[corev1.Pod](t, "{metadata: {uid: pod}, status: {phase: Pending}}")
+	if got, _ := PodProblem(pod, []corev1.Event{warning("pod", "FailedMount", "not found"), pulling}); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestACrashLoopHoldsUntilTheContainerStaysUp(t *testing.T) {
+	const fields = "ready: true, restartCount: 2, state: {running: {startedAt: '2030-01-01T00:00:00Z'}}, lastState: {terminated: {exitCode: 1}}"
+	pod := decode[corev1.Pod](t, "{status: "+container(fields)+"}")
+	for second, want := range map[int]string{1: "app", 30: ""} {
+		if _, got := PassingProblem(pod, time.Date(2030, 1, 1, 0, 0, second, 0, time.UTC)); got != want {
+			t.Errorf("after %d s: got %q, want %q", second, got, want)
 		}
 	}
 }
@@ -82,7 +104,7 @@ func TestTerminalReason(t *testing.T) {
 }
 
 const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: ns, name: web},
-  spec: {template: {metadata: {labels: {app: web}}}}}`
+  spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web, version: two}}}}}`
 
 func TestPodsOf(t *testing.T) {
 	for workload, want := range map[string]string{
@@ -99,9 +121,13 @@ func TestPodsOf(t *testing.T) {
 
 func TestObjectDescribesAWorkloadsLeastHealthyPod(t *testing.T) {
 	pod := func(metadata, status string) *corev1.Pod {
-		return decode[corev1.Pod](t, "{metadata: {namespace: ns, labels: {app: web}, "+metadata+"}, status: "+container(status)+"}")
+		const ours = "namespace: ns, labels: {app: web, pod-template-hash: abc}, ownerReferences: [{name: web-abc, controller: true}], "
+		return decode[corev1.Pod](t, "{metadata: {"+ours+metadata+"}, status: "+container(status)+"}")
 	}
+	neighbour := pod("name: e-neighbour", "restartCount: 9")
+	neighbour.OwnerReferences[0].Name = "web-two-abc"
 	client := &kube.Client{Typed: fake.NewSimpleClientset(
+		neighbour,
 		pod("name: a-healthy", "ready: true"),
 		pod("name: b-crashing", "restartCount: 2, state: {waiting: {reason: CrashLoopBackOff}}, "+
 			"lastState: {terminated: {exitCode: 1, reason: Error}}"),

@@ -36,6 +36,9 @@ func LastLines(log string, count int) []string {
 	return lines[max(0, len(lines)-count):]
 }
 
+// HasCrashReport reports whether a log tells of a Go program's crash.
+func HasCrashReport(log string) bool { return goCrash.MatchString(log) }
+
 // Excerpt returns up to count lines from the end of a log. If a Go program crashed,
 // it returns the start of the last crash report, because the end is only stack traces.
 func Excerpt(log string, count int) []string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,17 +25,40 @@ const (
 
 var podResource = corev1.SchemeGroupVersion.WithResource("pods")
 
-// PodsOf returns the query for a workload's pods, or false for another kind.
+// PodsOf returns a query for a workload's pods of every revision, or false for another kind.
+// Other pods may have the same labels, so check each with Controls.
 func PodsOf(workload *unstructured.Unstructured) (kube.Query, bool) {
 	query := kube.Query{Resource: podResource, Namespace: workload.GetNamespace()}
 	switch workload.GroupVersionKind().GroupKind().String() {
 	case "Job.batch":
 		query.Labels = labels.Set{"batch.kubernetes.io/job-name": workload.GetName()}.String()
-	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController":
-		set, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps":
+		fields, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
+		var selector metav1.LabelSelector
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector); err != nil {
+			return query, false
+		}
+		if parsed, err := metav1.LabelSelectorAsSelector(&selector); err == nil {
+			query.Labels = parsed.String()
+		}
+	case "ReplicationController":
+		set, hasSelector, _ := unstructured.NestedStringMap(workload.Object, "spec", "selector")
+		if !hasSelector {
+			set, _, _ = unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
+		}
 		query.Labels = labels.Set(set).String()
 	}
 	return query, query.Labels != ""
+}
+
+// Controls reports whether a pod in a workload's namespace is the workload's. It goes by names, since a manifest has no UID.
+func Controls(workload, pod metav1.Object) bool {
+	controller := metav1.GetControllerOf(pod)
+	if controller == nil {
+		return false
+	}
+	hash, isDeployments := pod.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]
+	return controller.Name == workload.GetName() || isDeployments && controller.Name == workload.GetName()+"-"+hash
 }
 
 // TerminalReason returns why a pod will never become ready by itself, or "" if it still may.
@@ -118,12 +142,12 @@ func lastLogLines(ctx context.Context, client *kube.Client, pod *corev1.Pod, con
 }
 
 // worstPod returns the least healthy pod. One is enough, since replicas mostly fail in the same way.
-func worstPod(ctx context.Context, client *kube.Client, query kube.Query, keep PodFilter) *corev1.Pod {
+func worstPod(ctx context.Context, client *kube.Client, query kube.Query, keep func(*corev1.Pod) bool) *corev1.Pod {
 	list, err := client.Typed.CoreV1().Pods(query.Namespace).List(ctx, metav1.ListOptions{LabelSelector: query.Labels})
 	if err != nil {
 		return nil
 	}
-	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || !keep(pod.Annotations) })
+	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || !keep(&pod) })
 	if len(pods) == 0 {
 		return nil
 	}
