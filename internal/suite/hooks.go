@@ -49,6 +49,12 @@ type FailureContext struct {
 	Namespace string
 	// Touched selects the objects that the test wrote or looked at.
 	Touched []kube.Query
+	// Subject selects the objects that the failed operation was about. It is zero if there are none.
+	Subject kube.Query
+	// Refused says that the operation was to write the Subject, so that Message has the cluster's own reason.
+	Refused bool
+	// Command is the script or the arguments of the program that failed, if one did.
+	Command string
 	// Message is the failure's.
 	Message string
 }

@@ -97,6 +97,7 @@ func (r *testRun) deleteNow(ctx context.Context, s scope, step string, at input.
 	}
 	r.noteCluster(s.cluster.admin)
 	r.attempt(ctx, step+" (clean-up)", at, func() error {
+		r.failureContext.Subject = kube.Query{Resource: object.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimedOut)
 		defer cancel()
 		if err := s.cluster.admin.Delete(ctx, object, s.settings.Propagation); err != nil {

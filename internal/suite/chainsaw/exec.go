@@ -26,6 +26,7 @@ const (
 
 // execute runs a program, checks its outcome and returns the operation's outputs.
 func (a *action) execute(ctx context.Context, program spec.Exec) (map[string]any, error) {
+	a.failureContext.Command = strings.Join(program.Args, " ")
 	cmd, err := a.command(ctx, program)
 	if err != nil {
 		return nil, err

@@ -17,12 +17,14 @@ import (
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
 // attempt runs work, records its failure and reports whether it succeeded. The first
 // failure is investigated at once, before a catch can change anything.
 func (r *testRun) attempt(ctx context.Context, step string, at input.Position, work func() error) bool {
 	start := time.Now()
+	r.failureContext = &suite.FailureContext{Client: r.failureContext.Client, Touched: r.failureContext.Touched}
 	err := work()
 	if err == nil {
 		return true
@@ -56,10 +58,12 @@ func (r *testRun) noteCluster(client *kube.Client) {
 	}
 }
 
-// noteQuery records objects that the test has used, for the investigation of a failure.
-func (r *testRun) noteQuery(query kube.Query) {
-	if !slices.Contains(r.failureContext.Touched, query) {
-		r.failureContext.Touched = append(r.failureContext.Touched, query)
+// noteQuery records the objects that the action is about, for the investigation of a failure.
+func (a *action) noteQuery(query kube.Query) {
+	a.failureContext.Subject = query
+	a.failureContext.Refused = slices.Contains([]spec.Verb{spec.Apply, spec.Create, spec.Patch, spec.Update}, a.op.Verb)
+	if !slices.Contains(a.failureContext.Touched, query) {
+		a.failureContext.Touched = append(a.failureContext.Touched, query)
 	}
 }
 
