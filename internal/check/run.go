@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
@@ -24,6 +25,8 @@ type Run struct {
 	Secrets *secret.Set
 	// RefusalLog is the path of an audit log of refused requests. It is empty if the cluster keeps none.
 	RefusalLog string
+	// CertManagerExited reports whether the built-in cert-manager's process has ended by itself.
+	CertManagerExited func(context.Context) bool
 	// Users returns the project's users, which a profile may change during the run.
 	Users func() []User
 	// Scratch is a private folder that is removed when the run ends.

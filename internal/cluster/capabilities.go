@@ -37,6 +37,8 @@ type CertManager interface {
 	// StartCertManager does nothing if they are running. It does not return before their CRDs are established.
 	StartCertManager(ctx context.Context) error
 	StopCertManager(ctx context.Context) error
+	// CertManagerExited reports whether they are known to have ended without being stopped.
+	CertManagerExited(ctx context.Context) bool
 }
 
 // Stubs is a cluster that can run pods without their images.

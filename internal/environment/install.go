@@ -83,14 +83,10 @@ func (e *Environment) installer(settings *config.Config) (*install.Installer, er
 	if err != nil {
 		return nil, err
 	}
-	certManager, ok := e.cluster.(cluster.CertManager)
-	if !ok {
-		certManager = e.certManager
-	}
 	return &install.Installer{
 		Client:         e.client,
 		Owner:          e.InstallOwner(),
-		CertManager:    certManager,
+		CertManager:    e.builtInCertManager(),
 		FastPath:       e.FastPaths(),
 		Dir:            e.state.Project,
 		Env:            environ,
@@ -99,6 +95,18 @@ func (e *Environment) installer(settings *config.Config) (*install.Installer, er
 		Secrets:        e.secrets,
 		Emit:           e.Emit,
 	}, nil
+}
+
+func (e *Environment) builtInCertManager() cluster.CertManager {
+	if certManager, ok := e.cluster.(cluster.CertManager); ok {
+		return certManager
+	}
+	return e.certManager
+}
+
+// CertManagerExited reports whether the built-in cert-manager's process has ended by itself.
+func (e *Environment) CertManagerExited(ctx context.Context) bool {
+	return e.builtInCertManager().CertManagerExited(ctx)
 }
 
 // rememberUndoCommands keeps each command for the time when its component has left seatrial.yaml.

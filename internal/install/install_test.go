@@ -25,6 +25,7 @@ import (
 type fakeCertManager struct{}
 
 func (fakeCertManager) StartCertManager(context.Context) error { return nil }
+func (fakeCertManager) CertManagerExited(context.Context) bool { return false }
 func (fakeCertManager) StopCertManager(context.Context) error  { return nil }
 
 // fixture installs on a fake cluster.

@@ -30,6 +30,7 @@ type testEnvironment interface {
 	InstallOwner() string
 	UsedStubs(ctx context.Context) []string
 	KnownStubs() []string
+	CertManagerExited(ctx context.Context) bool
 
 	MakeScratch() (string, error)
 	Kubectl() string

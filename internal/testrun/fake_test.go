@@ -122,6 +122,7 @@ func (*fakeEnvironment) WhileUp(ctx context.Context, work func(context.Context) 
 func (e *fakeEnvironment) Client() *kube.Client                            { return e.client }
 func (e *fakeEnvironment) Secrets() *secret.Set                            { return &e.secrets }
 func (e *fakeEnvironment) MakeScratch() (string, error)                    { return e.t.TempDir(), nil }
+func (*fakeEnvironment) CertManagerExited(context.Context) bool            { return false }
 func (*fakeEnvironment) Cluster() cluster.Cluster                          { return nil }
 func (*fakeEnvironment) Traits() cluster.Traits                            { return cluster.Traits{} }
 func (*fakeEnvironment) FastPaths() bool                                   { return false }

@@ -71,6 +71,8 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 		Users:      func() []check.User { return checkUsers(s.env) },
 		Scratch:    s.scratch,
 		Emit:       s.env.Emit,
+
+		CertManagerExited: s.env.CertManagerExited,
 	}
 	s.checks.start(ctx, run)
 	return run, nil

@@ -61,6 +61,8 @@ const (
 	// StartCertManager is answered once its caches are synced.
 	StartCertManager = "PUT /cert-manager"
 	StopCertManager  = "DELETE /cert-manager"
+	// CertManagerExited is answered with true if it was started, and has ended without being stopped.
+	CertManagerExited = "GET /cert-manager/exited"
 	// Stop is answered at once, and the answer ends when the supervisor has exited.
 	Stop = "POST /stop"
 )

@@ -138,5 +138,14 @@ func (p *Process) StartCertManager(ctx context.Context) error {
 	return p.Start(ctx, nil)
 }
 
-// StopCertManager is Stop.
-func (p *Process) StopCertManager(ctx context.Context) error { return p.Stop(ctx) }
+// StopCertManager is Stop, and also removes the log, which marks a process that should be running.
+func (p *Process) StopCertManager(ctx context.Context) error {
+	_ = os.Remove(filepath.Join(p.Dir, p.Kind.Log())) // There is none if it never ran.
+	return p.Stop(ctx)
+}
+
+// CertManagerExited reports whether only the process's log is left.
+func (p *Process) CertManagerExited(ctx context.Context) bool {
+	_, err := os.Stat(filepath.Join(p.Dir, p.Kind.Log()))
+	return err == nil && !p.Running(ctx) && ctx.Err() == nil
+}

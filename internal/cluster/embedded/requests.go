@@ -66,6 +66,12 @@ func (c *Cluster) StopCertManager(ctx context.Context) error {
 	return c.ask(ctx, control.StopCertManager, nil)
 }
 
+// CertManagerExited is false if the supervisor does not say.
+func (c *Cluster) CertManagerExited(ctx context.Context) bool {
+	answer, err := c.request(ctx, control.CertManagerExited, nil)
+	return err == nil && string(bytes.TrimSpace(answer)) == "true"
+}
+
 func (c *Cluster) ask(ctx context.Context, route string, argument any) error {
 	_, err := c.request(ctx, route, argument)
 	return err

@@ -97,5 +97,12 @@ func (m *certManager) stop() {
 	defer m.mu.Unlock()
 	if m.child != nil {
 		m.child.kill()
+		m.child = nil
 	}
+}
+
+func (m *certManager) exited() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.child != nil && !m.child.running()
 }

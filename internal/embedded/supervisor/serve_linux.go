@@ -51,6 +51,9 @@ func (s *supervisor) controlHandler() http.Handler {
 	mux.HandleFunc(control.StopCertManager, func(http.ResponseWriter, *http.Request) {
 		s.certManager.stop()
 	})
+	mux.HandleFunc(control.CertManagerExited, func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(s.certManager.exited())
+	})
 	mux.HandleFunc(control.Stop, func(w http.ResponseWriter, _ *http.Request) {
 		_ = http.NewResponseController(w).Flush()
 		s.end(errStopped)
