@@ -23,14 +23,16 @@ components:
   - {name: cert-manager, builtin: cert-manager}
   - {name: operators, manifests: [TESTDATA/causes/operators.yaml], namespace: ops}
   - {name: bystanders, manifests: [TESTDATA/causes/bystanders.yaml], namespace: ops, needs: [operators], ready: false}
-tests: [{chainsaw: together}, {chainsaw: last}]
+tests:
+  - chainsaw: together
+  - chainsaw: last
 `
 
 // knownFailure is a case of testdata/causes/cases.yaml, which describes the fields.
 type knownFailure struct {
-	Name, Namespace, Cause, Also string
-	Given                        []any
-	Fails                        map[string]map[string]any
+	Name, Namespace, Cause, Also, Run string
+	Given                             []any
+	Fails                             map[string]map[string]any
 	// Last is for a case that would break the others.
 	Last                         bool
 	Missed, PassesWithoutCgroups bool
@@ -58,7 +60,7 @@ func TestLikelyCauses(t *testing.T) {
 		if len(failures) == 0 && c.PassesWithoutCgroups {
 			continue
 		}
-		if len(failures) == 0 || failures[0].Step != "fails" {
+		if len(failures) == 0 || c.Run == "" && failures[0].Step != "fails" {
 			t.Errorf("%s did not fail as it is meant to: %+v", c.Name, failures)
 			continue
 		}
@@ -72,7 +74,9 @@ func TestLikelyCauses(t *testing.T) {
 }
 
 func (c knownFailure) score(causes []string) string {
-	matches := func(pattern, cause string) bool { return pattern != "" && regexp.MustCompile(pattern).MatchString(cause) }
+	matches := func(pattern, cause string) bool {
+		return pattern != "" && regexp.MustCompile(pattern).MatchString(cause)
+	}
 	switch {
 	case slices.ContainsFunc(causes, func(cause string) bool { return !matches(c.Cause, cause) && !matches(c.Also, cause) }):
 		return "wrong"
@@ -103,7 +107,12 @@ func (c knownFailure) asChainsawTest() []byte {
 // runKnownFailures deletes nothing, so each case has the trouble of all earlier ones beside it.
 func runKnownFailures(s *site, cases []knownFailure) map[string]reportedTest {
 	suites := map[string]string{}
+	settings := strings.ReplaceAll(causesProject, "TESTDATA", must(filepath.Abs("testdata")))
 	for _, c := range cases {
+		if c.Run != "" {
+			settings += fmt.Sprintf("  - {name: %s, run: %q}\n", c.Name, c.Run)
+			continue
+		}
 		suite := "together"
 		if c.Last {
 			suite = "last"
@@ -114,7 +123,7 @@ func runKnownFailures(s *site, cases []knownFailure) map[string]reportedTest {
 		s.write(suite+"/chainsaw-test.yaml", tests)
 	}
 	s.write("together/logged", string(must(os.ReadFile("testdata/causes/logged"))))
-	s.write("seatrial.yaml", strings.ReplaceAll(causesProject, "TESTDATA", must(filepath.Abs("testdata"))))
+	s.write("seatrial.yaml", settings)
 	pipe := filepath.Join(s.dir, "last/kill-cert-manager")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		s.Fatal(err)

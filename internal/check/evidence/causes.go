@@ -1,155 +1,168 @@
 package evidence
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"iter"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/api/imageset"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
 )
 
 const (
-	maxCausesOfAKind = 3
-	shownLogLines    = 5
-	maxLineLength    = 400
+	maxCauses     = 4
+	shownLogLines = 5
+	maxLineLength = 400
 )
 
-var (
-	webhookFailure = regexp.MustCompile(`failed calling webhook "([^"]+)".*?https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc`)
-	errorLine      = regexp.MustCompile(`(?i:\berror\b|\bpanic\b)|^E\d{4} `)
-)
+var webhookFailure = regexp.MustCompile(`failed calling webhook \\*"([^"\\]+).*?https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc`)
+
+// inquiry searches for the causes of one failure. It starts at the failing objects, and follows only
+// ownership, references and the operators that reconcile them, so it never meets unrelated trouble.
+type inquiry struct {
+	*snapshot
+	run *check.Run
+	// troubles has the answer for each object that has been examined, which also ends cycles.
+	troubles map[types.UID][]string
+	// The rest is read when it is first needed.
+	requests  *requests
+	workloads []*workload
+}
 
 // causes returns the likely causes of the failure, with the most likely first.
 func (c *collector) causes(ctx context.Context, s *snapshot) []string {
+	q := &inquiry{snapshot: s, run: c.run, troubles: map[types.UID][]string{}}
+	found := explainForbidden(s.Message)
+	if !s.Refused {
+		found = append(found, q.search(ctx)...)
+	}
+	found = append(found, q.unreachableWebhook(ctx, found)...)
 	var causes []string
-	add := func(found []string) {
-		causes = append(causes, found[:min(len(found), maxCausesOfAKind)]...)
+	for _, cause := range found {
+		cause = shortenLines(c.run.Secrets.Mask(cause))
+		if !slices.Contains(causes, cause) && len(causes) < maxCauses {
+			causes = append(causes, cause)
+		}
 	}
-	add(s.podProblems(s.components, "the component's "))
-	add(c.refusals(ctx, s))
-	add(s.podProblems(s.pods, ""))
-	add(s.warnings())
-	add(s.heldByFinalizers())
-	add(s.unreachableWebhook(ctx, causes))
-	if len(causes) == 0 {
-		add(s.loggedErrors())
+	return causes
+}
+
+func (q *inquiry) search(ctx context.Context) []string {
+	if q.Subject.Resource.Empty() {
+		if named := q.namedObjects(); len(named) > 0 {
+			return q.explainPresent(ctx, named)
+		}
+		return q.explainWithoutObject(ctx)
 	}
-	add(s.stubs())
-	for i, cause := range causes {
-		causes[i] = shortenLines(c.run.Secrets.Mask(cause))
+	failing, err := q.failingObjects(ctx)
+	switch {
+	case err != nil:
+		return nil
+	case len(failing) > 0:
+		return q.explainPresent(ctx, failing)
+	}
+	return q.explainAbsent(ctx)
+}
+
+// explainPresent looks at the objects and beneath them, and failing that, at whoever writes them.
+func (q *inquiry) explainPresent(ctx context.Context, objects []kube.Stored) []string {
+	var causes []string
+	if q.concernsStatus() {
+		causes = q.troubleOfAll(ctx, objects)
+	}
+	if len(causes) > 0 {
+		return causes
+	}
+	for _, object := range objects {
+		causes = append(causes, q.troubleOfWriters(ctx, object)...)
+	}
+	if len(causes) > 0 {
+		return causes
+	}
+	return q.stubs(ctx, objects)
+}
+
+func (q *inquiry) troubleOfWriters(ctx context.Context, object kube.Stored) []string {
+	if refused := q.refusalsOf(ctx, queryFor(object), true); len(refused) > 0 {
+		return refused
+	}
+	if isCustom(object) && !q.concernsStatus() {
+		// Operators set defaults, labels and finalizers.
+		if causes := q.reconciliation(ctx, object, nil); len(causes) > 0 {
+			return causes
+		}
+	}
+	owners := q.ownersOf(ctx, object)
+	for _, owner := range owners {
+		if !isCustom(owner) {
+			continue
+		}
+		if causes := q.reconciliation(ctx, owner, nil); len(causes) > 0 {
+			return causes
+		}
+	}
+	if len(owners) > 0 || isCustom(object) {
+		return nil
+	}
+	return q.troubleOfBuiltInsOperators(ctx, queryFor(object))
+}
+
+// explainAbsent has no owner reference to follow, so it asks what was to make the object.
+func (q *inquiry) explainAbsent(ctx context.Context) []string {
+	causes := q.refusalsOf(ctx, q.Subject, false)
+	if makers := q.makersOf(ctx, q.Subject); len(makers) > 0 {
+		return append(causes, q.explainPresent(ctx, makers)...)
+	}
+	inputs := q.inputs(ctx)
+	owners := likelyOwners(q.Subject, inputs)
+	switch {
+	case len(inputs) == 0:
+		return append(causes, q.troubleOfBuiltInsOperators(ctx, q.Subject)...)
+	case len(causes) > 0:
+		return causes
+	case len(owners) == 0:
+		return q.explainWithoutObject(ctx)
+	}
+	for _, owner := range owners {
+		if isReady(owner) {
+			causes = append(causes, q.reconciliation(ctx, owner, nil)...)
+		} else {
+			causes = append(causes, q.trouble(ctx, owner)...)
+		}
+	}
+	return causes
+}
+
+// explainWithoutObject gives only the causes that would fail any test of the custom resources that this one used.
+func (q *inquiry) explainWithoutObject(ctx context.Context) []string {
+	var causes []string
+	for _, used := range q.usedCustomResources(ctx) {
+		causes = append(causes, q.outages(ctx, used)...)
+		if q.Namespace != "" {
+			continue
+		}
+		// A command has the cluster to itself, so all that its operators asked was for it.
+		for _, operator := range q.operatorsOf(ctx, used) {
+			causes = append(causes, q.describeRefusals(ctx, func(r refusal) bool { return r.user == operator.user })...)
+		}
 	}
 	return causes
 }
 
 // unreachableWebhook looks into the Service of a webhook that the failure, or another cause, could not call.
-func (s *snapshot) unreachableWebhook(ctx context.Context, otherCauses []string) []string {
-	parts := webhookFailure.FindStringSubmatch(s.Message + "\n" + strings.Join(otherCauses, "\n"))
+func (q *inquiry) unreachableWebhook(ctx context.Context, otherCauses []string) []string {
+	parts := webhookFailure.FindStringSubmatch(q.Message + "\n" + strings.Join(otherCauses, "\n"))
 	if parts == nil {
 		return nil
 	}
 	webhook, service, namespace := parts[1], parts[2], parts[3]
 	headline := fmt.Sprintf("the webhook %s does not answer", webhook)
-	return []string{withDetails(headline, diagnose.Service(ctx, s.Client, namespace, service)...)}
-}
-
-// podProblems names one pod of each owner, since replicas mostly fail alike.
-func (s *snapshot) podProblems(pods []loggedPod, whose string) []string {
-	var causes []string
-	reported := map[types.UID]bool{}
-	for _, pod := range pods {
-		owner := pod.UID
-		if controller := metav1.GetControllerOf(pod); controller != nil {
-			owner = controller.UID
-		}
-		if problem, container := diagnose.PodProblem(pod.Pod, s.events); problem != "" && !reported[owner] {
-			reported[owner] = true
-			lines := diagnose.Excerpt(cmp.Or(pod.logs[container], pod.previousLogs[container]), shownLogLines)
-			causes = append(causes, withDetails(fmt.Sprintf("%sPod %s/%s %s", whose, pod.Namespace, pod.Name, problem), lines...))
-		}
-	}
-	return causes
-}
-
-// stubs names the stub images that run in the test's pods, since the test may need the real program.
-func (s *snapshot) stubs() []string {
-	var causes []string
-	reported := map[string]bool{}
-	for _, pod := range s.pods {
-		for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
-			if status.ImageID == imageset.StubID && !reported[status.Image] {
-				reported[status.Image] = true
-				cause := fmt.Sprintf("the image %s of Pod %s/%s is a stub, which runs nothing", status.Image, pod.Namespace, pod.Name)
-				causes = append(causes, cause)
-			}
-		}
-	}
-	return causes
-}
-
-// warnings returns the latest Warning event of each object other than a pod. That is where
-// a controller reports that a webhook or a quota refuses what it creates.
-func (s *snapshot) warnings() []string {
-	var causes []string
-	reported := map[string]bool{}
-	for _, event := range slices.Backward(s.events) {
-		subject := subjectOf(event)
-		isRelevant := event.InvolvedObject.Kind != "Pod" && s.has(event.InvolvedObject.UID)
-		if event.Type == corev1.EventTypeWarning && isRelevant && !reported[subject] {
-			reported[subject] = true
-			causes = append(causes, fmt.Sprintf("%s has the warning %s: %s", subject, event.Reason, event.Message))
-		}
-	}
-	return causes
-}
-
-func (s *snapshot) heldByFinalizers() []string {
-	var causes []string
-	for _, object := range s.objects {
-		finalizers := strings.Join(object.GetFinalizers(), ", ")
-		name := kube.Describe(object)
-		inMessage := strings.Contains(s.Message, name) && strings.Contains(s.Message, "finalizers: "+finalizers)
-		if object.GetDeletionTimestamp() != nil && finalizers != "" && !inMessage {
-			causes = append(causes, fmt.Sprintf("%s is being deleted, but is held by its finalizers: %s", name, finalizers))
-		}
-	}
-	return causes
-}
-
-// loggedErrors returns each component's last error that names the test's namespace.
-func (s *snapshot) loggedErrors() []string {
-	var causes []string
-	for _, pod := range s.components {
-		last := ""
-		for line := range pod.lines() {
-			if s.Namespace != "" && strings.Contains(line, s.Namespace) && errorLine.MatchString(line) {
-				last = strings.TrimSpace(line)
-			}
-		}
-		if last != "" {
-			headline := fmt.Sprintf("the component's Pod %s/%s logged an error", pod.Namespace, pod.Name)
-			causes = append(causes, withDetails(headline, last))
-		}
-	}
-	return causes
-}
-
-func (p loggedPod) lines() iter.Seq[string] {
-	var all strings.Builder
-	for _, container := range slices.Sorted(maps.Keys(p.logs)) {
-		all.WriteString(p.previousLogs[container] + p.logs[container])
-	}
-	return strings.Lines(all.String())
+	return []string{withDetails(headline, diagnose.Service(ctx, q.Client, namespace, service)...)}
 }
 
 func withDetails(headline string, details ...string) string {

@@ -35,15 +35,20 @@ func (c *collector) BeforeSuite(_ context.Context, _ check.Suite, hooks *suite.H
 }
 
 func (c *collector) Investigate(ctx context.Context, test event.Result, failure suite.FailureContext) suite.Diagnosis {
-	ctx, cancel := context.WithTimeout(ctx, collectTimeout)
+	saving, cancel := context.WithTimeout(ctx, collectTimeout)
 	defer cancel()
-	s := takeSnapshot(ctx, c.run.Client, failure, test.Started)
-	secretwatch.Sync(ctx, c.run.Client, c.run.Secrets)
+	s := takeSnapshot(saving, c.run.Client, failure, test.Started)
+	secretwatch.Sync(saving, c.run.Client, c.run.Secrets)
 	folder, err := c.saveSnapshot(test.Name, s)
 	if err != nil {
 		c.run.Emit(event.Warning{Text: fmt.Sprintf("cannot save the state in which %s failed: %v", test.Name, err)})
 	}
-	return suite.Diagnosis{Causes: c.causes(ctx, s), EvidenceDir: folder}
+	if saving.Err() != nil {
+		return suite.Diagnosis{Causes: explainForbidden(failure.Message), EvidenceDir: folder} // Half a snapshot would mislead.
+	}
+	searching, cancel := context.WithTimeout(ctx, collectTimeout)
+	defer cancel()
+	return suite.Diagnosis{Causes: c.causes(searching, s), EvidenceDir: folder}
 }
 
 func (*collector) Explain(text string) []string { return explainForbidden(text) }

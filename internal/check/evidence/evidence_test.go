@@ -16,12 +16,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/fakeapi"
+	"github.com/seatrial/seatrial/internal/journal/recorder"
+	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/secret"
-	"github.com/seatrial/seatrial/internal/suite"
 )
 
 const operatorAccount = "system:serviceaccount:ops:operator"
@@ -30,6 +33,7 @@ func newCollector(t *testing.T, responses map[string]any) *collector {
 	secrets := &secret.Set{}
 	secrets.Add("hunter22")
 	run := &check.Run{Client: fakeapi.Serve(t, fakeapi.Static(responses)), Secrets: secrets, Emit: func(e event.Event) { t.Error(e) }}
+	run.Recorder = &recorder.Recorder{}
 	return &collector{dir: filepath.Join(t.TempDir(), "failures"), run: run}
 }
 
@@ -42,59 +46,14 @@ func forbidden(user, resource, namespace string) string {
 	return fmt.Sprintf(`User %q cannot get resource %q in API group "" in the namespace %q`, user, resource, namespace) + "\n"
 }
 
-func TestCauses(t *testing.T) {
-	held := &unstructured.Unstructured{Object: map[string]any{"kind": "Widget"}}
-	held.SetName("w")
-	held.SetUID("1")
-	held.SetFinalizers([]string{"example.com/keep"})
-	held.SetDeletionTimestamp(new(metav1.Now()))
-	warning := func(message string) corev1.Event {
-		about := corev1.ObjectReference{Kind: "Widget", Name: "w", UID: "1"}
-		return corev1.Event{Type: corev1.EventTypeWarning, Reason: "Bad", Message: message, InvolvedObject: about}
-	}
-	const errorLine = "ERROR in shop: hunter22\n"
-	const remedy = `get pods in shop` + "\n  " + `its role needs {apiGroups: [""], resources: [pods], verbs: [get]}`
-	for name, c := range map[string]struct {
-		snapshot
-		log  string
-		want []string
-	}{
-		"a logged error": {
-			log:  errorLine + "ERROR elsewhere\n",
-			want: []string{"the component's Pod ops/operator logged an error\n  ERROR in shop: (secret)"},
-		},
-		"a refusal, which hides logged errors": {
-			log:  errorLine + forbidden(operatorAccount, "pods", "shop"),
-			want: []string{"the service account ops/operator was forbidden to " + remedy},
-		},
-		"another test's refusal": {log: forbidden(operatorAccount, "pods", "chainsaw-other")},
-		"a user's quoted refusal, which hides other users'": {
-			snapshot: snapshot{FailureContext: suite.FailureContext{Message: forbidden("alice", "pods", "shop")}},
-			log:      forbidden("bob", "pods", "shop"), want: []string{"the user alice was forbidden to " + remedy},
-		},
-		"the last warning, and finalizers": {
-			snapshot: snapshot{objects: []*unstructured.Unstructured{held}, events: []corev1.Event{warning("old"), warning("new")}},
-			want: []string{
-				"Widget w has the warning Bad: new",
-				"Widget w is being deleted, but is held by its finalizers: example.com/keep",
-			},
-		},
-	} {
-		c.Namespace, c.components = "shop", []loggedPod{operatorPod(c.log)}
-		if got := newCollector(t, nil).causes(t.Context(), &c.snapshot); !slices.Equal(got, c.want) {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
-		}
-	}
-}
-
-func TestTheAuditLogIsSplitAtTheTestsStart(t *testing.T) {
+func TestTheAuditLogGivesTheLastOfEachRefusal(t *testing.T) {
 	var log []byte
-	for second, message := range map[int64]string{
-		99: forbidden("alice", "pods", "shop"), 100: "exceeded quota", 101: "forbidden because it is being terminated",
+	for second, message := range []string{
+		"exceeded quota", forbidden("alice", "pods", "shop"), "exceeded quota", "forbidden because it is being terminated",
 	} {
 		record := auditv1.Event{
 			Verb: "create", ObjectRef: &auditv1.ObjectReference{Resource: "jobs"}, ResponseStatus: &metav1.Status{Message: message},
-			StageTimestamp: metav1.NewMicroTime(time.Unix(second, 0)),
+			StageTimestamp: metav1.NewMicroTime(time.Unix(int64(second), 0)),
 		}
 		line, err := json.Marshal(record)
 		if err != nil {
@@ -102,13 +61,27 @@ func TestTheAuditLogIsSplitAtTheTestsStart(t *testing.T) {
 		}
 		log = fmt.Appendf(log, "%s\nnot JSON\n", line)
 	}
-	during, before := parseAuditLog(log, time.Unix(100, 0))
-	if during.Len() != 1 || !during.Has(refusal{verb: "create", resource: "jobs", reason: "exceeded quota"}) {
-		t.Errorf("during the test: %v", during)
+	want := []refusal{
+		{verb: "create", resource: "jobs", reason: "exceeded quota", time: time.Unix(2, 0)},
+		{user: "alice", verb: "get", resource: "pods", namespace: "shop", time: time.Unix(1, 0)},
 	}
-	if before.Len() != 1 || !before.Has(refusal{user: "alice", verb: "get", resource: "pods", namespace: "shop"}) {
-		t.Errorf("before the test: %v", before)
+	if got := parseAuditLog(log); !slices.Equal(got, want) {
+		t.Errorf("got %#v", got)
 	}
+}
+
+func TestAnyTextSurvivesInTheSavedObjects(t *testing.T) {
+	c := newCollector(t, nil)
+	awkward := rapid.StringOf(rapid.RuneFrom([]rune("\x00\x1b\x7f\u0080\u0085\u009f\u2028\ufeff\uffff\t\r\n :#-a")))
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.OneOf(awkward, rapid.String()).Draw(t, "text")
+		object := &unstructured.Unstructured{Object: map[string]any{"kind": "ConfigMap", "data": map[string]any{"text": want}}}
+		saved, err := c.objectsAsYAML([]kube.Stored{{Unstructured: object}})
+		var got struct{ Data struct{ Text string } }
+		if err := errors.Join(err, yaml.Unmarshal([]byte(saved), &got)); err != nil || got.Data.Text != want {
+			t.Fatalf("got %q and %v from\n%s", got.Data.Text, err, saved)
+		}
+	})
 }
 
 func TestSavedFilesAreMaskedAndNamesakesKeptApart(t *testing.T) {

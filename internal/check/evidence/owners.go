@@ -2,17 +2,13 @@ package evidence
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/check/rbac"
-	"github.com/seatrial/seatrial/internal/journal/recorder"
 )
 
 // The API server's refusals of an owner reference, which do not say which permission was missing.
@@ -21,23 +17,35 @@ const (
 	changedOwner = "cannot set an ownerRef on a resource you can't delete"
 )
 
-// explainOwnerRefusals gives each refusal of an owner reference a remedy, from the
-// permissions that the journal saw denied since the test began. It keeps the others as they are.
-func (c *collector) explainOwnerRefusals(ctx context.Context, refusals sets.Set[refusal], since time.Time) sets.Set[refusal] {
-	usages := sync.OnceValue(func() []journal.Usage { return c.usages(ctx) })
-	explained := sets.New[refusal]()
-	for r := range refusals {
-		for _, reason := range []string{changedOwner, blockedOwner} {
-			if strings.Contains(r.reason, reason) {
-				r.reason = reason
-				r.remedy = r.ownerRemedy(usages(), since)
-			}
+// ownerRefusalIn returns the one of those that text has, or "".
+func ownerRefusalIn(text string) string {
+	for _, reason := range []string{changedOwner, blockedOwner} {
+		if strings.Contains(text, reason) {
+			return reason
 		}
-		explained.Insert(r)
 	}
-	return explained
+	return ""
 }
 
+// ownerRemedy is for a refusal that text quotes. Only the audit log and the journal together name the resource.
+func (q *inquiry) ownerRemedy(ctx context.Context, text, reason string) string {
+	requests := q.readRequests(ctx)
+	for _, r := range requests.refusals {
+		if r.reason == "" || !strings.Contains(text, r.reason) || q.ofAnotherTest(r.namespace) {
+			continue
+		}
+		r.reason = reason
+		if remedy := r.ownerRemedy(requests.usages, q.since); remedy != "" {
+			return remedy
+		}
+	}
+	if reason == changedOwner {
+		return "its role needs the verb delete on the resource that is to be owned"
+	}
+	return "its role needs the verb update on RESOURCE/finalizers, for the resource of the owner"
+}
+
+// ownerRemedy names the permissions that the journal saw denied since the test began.
 func (r refusal) ownerRemedy(usages []journal.Usage, since time.Time) string {
 	remedies := sets.New[string]()
 	for _, usage := range usages {
@@ -57,35 +65,4 @@ func (r refusal) needs(permission journal.Permission) bool {
 		return permission.Verb == "delete" && permission.Resource == r.resource
 	}
 	return strings.HasSuffix(permission.Resource, "/finalizers")
-}
-
-// usages asks the journal itself, since the run may not be recording. It returns none if the cluster has no journal.
-func (c *collector) usages(ctx context.Context) []journal.Usage {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	records, err := recorder.Record(ctx, c.run.Client)
-	if err != nil {
-		return nil
-	}
-	usages, err := records.Permissions(ctx)
-	if err != nil {
-		return nil
-	}
-	return usages
-}
-
-// loggedBlockedOwners finds that refusal in the pods' logs, for a cluster whose audit log seatrial cannot read.
-func (s *snapshot) loggedBlockedOwners() []string {
-	var causes []string
-	for _, pod := range slices.Concat(s.components, s.pods) {
-		for line := range pod.lines() {
-			if strings.Contains(line, blockedOwner) && strings.Contains(line, s.Namespace) {
-				headline := fmt.Sprintf("Pod %s/%s was refused: %s", pod.Namespace, pod.Name, blockedOwner)
-				const remedy = "its role needs the verb update on RESOURCE/finalizers, for the resource of the owner"
-				causes = append(causes, withDetails(headline, remedy))
-				break
-			}
-		}
-	}
-	return causes
 }

@@ -5,20 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/check/rbac"
+	"github.com/seatrial/seatrial/internal/kube"
 )
 
 // forbiddenMessage is the API server's wording, in which a log may have escaped the quotes.
@@ -28,6 +27,9 @@ var forbiddenMessage = regexp.MustCompile(
 // refusal is a request that the API server turned down.
 type refusal struct {
 	user, verb, resource, group, namespace string
+	// name is empty if the request had none, or if only a log line tells of it.
+	name string
+	time time.Time
 	// reason is the API server's message. It is empty if RBAC denied the request.
 	reason string
 	// remedy is set for a reason that comes down to a missing permission.
@@ -47,59 +49,114 @@ func explainForbidden(text string) []string {
 	var causes []string
 	for _, quoted := range forbiddenMessage.FindAllString(text, -1) {
 		r, _ := parseRefusal(quoted)
-		if !slices.Contains(causes, r.String()) && len(causes) < maxCausesOfAKind {
+		if !slices.Contains(causes, r.String()) && len(causes) < maxCauses {
 			causes = append(causes, r.String())
 		}
 	}
 	return causes
 }
 
-// refusals explains those that the failure quotes, and then the others that may bear on it.
-func (c *collector) refusals(ctx context.Context, s *snapshot) []string {
-	quoted := explainForbidden(s.Message)
-	// Tests have their users refused on purpose. So a user's refusal counts only if the failure
-	// quotes none, and the test has a namespace by which to tell it from those of other tests.
-	includeUsers := len(quoted) == 0 && s.Namespace != ""
+// withRemedy replaces a cause that quotes a forbidden request by the rule that would allow it, or by nothing if it is allowed by now.
+func (q *inquiry) withRemedy(ctx context.Context, cause string) []string {
+	if forbiddenMessage.MatchString(cause) {
+		return q.quotedRefusals(ctx, cause)
+	}
+	if reason := ownerRefusalIn(cause); reason != "" {
+		return []string{withDetails(cause, q.ownerRemedy(ctx, cause, reason))}
+	}
+	return []string{cause}
+}
+
+// quotedRefusals explains the requests that text quotes as forbidden, if they still are.
+func (q *inquiry) quotedRefusals(ctx context.Context, text string) []string {
 	var causes []string
-	for r := range c.explainOwnerRefusals(ctx, c.findRefusals(ctx, s), s.since) {
-		accountNamespace, _, isAccount := r.account()
-		if !isAccount && !includeUsers || slices.Contains(quoted, r.String()) {
-			continue
-		}
-		if !s.ofAnotherTest(r.namespace) && !s.ofAnotherTest(accountNamespace) {
+	for _, quoted := range forbiddenMessage.FindAllString(text, -1) {
+		if r, _ := parseRefusal(quoted); !q.isAllowed(ctx, r.user, r.permission()) {
 			causes = append(causes, r.String())
 		}
 	}
-	slices.Sort(causes)
-	if !slices.ContainsFunc(causes, func(cause string) bool { return strings.Contains(cause, blockedOwner) }) {
-		causes = append(causes, s.loggedBlockedOwners()...)
-	}
-	return append(quoted, causes...)
+	return causes
 }
 
-// findRefusals reads the audit log if the cluster keeps one, and also the pods' logs.
-func (c *collector) findRefusals(ctx context.Context, s *snapshot) sets.Set[refusal] {
-	auditLog, _ := os.ReadFile(c.run.RefusalLog) // Without it, the pods' logs still tell of most.
-	during, before := parseAuditLog(auditLog, s.since)
-	for _, pod := range slices.Concat(s.components, s.pods) {
-		for line := range pod.lines() {
-			if r, found := parseRefusal(line); found {
-				during.Insert(r)
+// refusalsOf explains the refused writes of the object that a query selects. For one that does not exist, any verb counts.
+func (q *inquiry) refusalsOf(ctx context.Context, query kube.Query, exists bool) []string {
+	return q.describeRefusals(ctx, func(r refusal) bool {
+		resource, _, _ := strings.Cut(r.resource, "/")
+		if r.group != query.Resource.Group || resource != query.Resource.Resource || r.namespace != query.Namespace {
+			return false
+		}
+		if exists {
+			return r.name == query.Name && r.verb != "create" && slices.Contains(writeVerbs, r.verb)
+		}
+		return r.name == "" || query.Name == "" || r.name == query.Name
+	})
+}
+
+// unloggedRefusals explains the operators' refusals that no log line ties to an object. They count if they
+// keep an operator from starting, or were made in the object's namespace and not logged about another object.
+func (q *inquiry) unloggedRefusals(ctx context.Context, operators []*workload, object kube.Query) []string {
+	var causes []string
+	for _, operator := range operators {
+		requests, log := q.readRequests(ctx), q.logOf(ctx, operator)
+		for _, line := range log {
+			if r, found := parseRefusal(line.text); found && r.blocksStart() {
+				r.time = line.time
+				requests.refusals = append(requests.refusals, r) // The cluster may keep no audit log.
 			}
 		}
-	}
-	// An informer that is refused waits up to half a minute before it asks again, which may be longer than the test.
-	for r := range before.Difference(during) {
-		if r.reason == "" && (r.verb == "list" || r.verb == "watch") && c.isStillRefused(ctx, r) {
-			during.Insert(r)
+		isAboutAnother := func(r refusal) bool {
+			return slices.ContainsFunc(log, func(line logLine) bool { return r.isQuotedIn(line.text) && !mentions(line.text, object) })
 		}
+		causes = append(causes, q.describeRefusals(ctx, func(r refusal) bool {
+			if r.user != operator.user || r.resource == "events" {
+				return false
+			}
+			if r.blocksStart() && (r.namespace == "" || r.namespace == object.Namespace || r.namespace == operator.GetNamespace()) {
+				return true
+			}
+			return r.namespace == object.Namespace && r.namespace != "" && !isAboutAnother(r)
+		})...)
 	}
-	return during
+	return causes
 }
 
-// parseAuditLog returns the refusals from since on, and those before it.
-func parseAuditLog(log []byte, since time.Time) (during, before sets.Set[refusal]) {
-	during, before = sets.New[refusal](), sets.New[refusal]()
+// describeRefusals explains the service accounts' refusals that keep accepts, and that still hold. Users are
+// left out, since tests have them refused on purpose.
+func (q *inquiry) describeRefusals(ctx context.Context, keep func(refusal) bool) []string {
+	var causes []string
+	for _, r := range q.readRequests(ctx).refusals {
+		accountNamespace, _, isAccount := r.account()
+		// An informer that is refused waits up to half a minute before it asks again, which may be longer than the test.
+		isRecent := !r.time.Before(q.started) || r.blocksStart()
+		if !isAccount || !isRecent || q.ofAnotherTest(accountNamespace) || !keep(r) || !q.isStillRefused(ctx, r) {
+			continue
+		}
+		if reason := ownerRefusalIn(r.reason); reason != "" {
+			r.reason = reason
+			r.remedy = r.ownerRemedy(q.requests.usages, q.since)
+		}
+		causes = append(causes, r.String())
+	}
+	slices.Sort(causes)
+	return slices.Compact(causes)
+}
+
+// isStillRefused asks RBAC again. Admission cannot be asked, so its refusal holds until such a write has succeeded.
+func (q *inquiry) isStillRefused(ctx context.Context, r refusal) bool {
+	if r.reason == "" {
+		return !q.isAllowed(ctx, r.user, r.permission())
+	}
+	name, _, _ := strings.Cut(r.resource, "/")
+	resource := schema.GroupResource{Group: r.group, Resource: name}.String()
+	return !slices.ContainsFunc(q.requests.writes, func(w journal.Write) bool {
+		return w.Time.After(r.time) && w.Resource == resource && w.Namespace == r.namespace && (r.name == "" || w.Name == r.name)
+	})
+}
+
+// parseAuditLog returns the last of each refusal.
+func parseAuditLog(log []byte) []refusal {
+	var refusals []refusal
+	index := map[refusal]int{}
 	for line := range bytes.Lines(log) {
 		var record auditv1.Event
 		if err := json.Unmarshal(line, &record); err != nil || record.ResponseStatus == nil || record.ObjectRef == nil {
@@ -116,34 +173,31 @@ func parseAuditLog(log []byte, since time.Time) (during, before sets.Set[refusal
 				resource: object.Resource, group: object.APIGroup, namespace: object.Namespace, reason: message,
 			}
 		}
-		if record.StageTimestamp.Time.Before(since) {
-			before.Insert(r)
-		} else {
-			during.Insert(r)
+		r.name = object.Name
+		if _, known := index[r]; !known {
+			index[r] = len(refusals)
+			refusals = append(refusals, r)
 		}
+		refusals[index[r]].time = record.StageTimestamp.Time
 	}
-	return during, before
+	return refusals
 }
 
-// isStillRefused reports whether the request was a service account's that still exists and lacks the permission.
-func (c *collector) isStillRefused(ctx context.Context, r refusal) bool {
-	namespace, name, isAccount := r.account()
-	if !isAccount {
-		return false
+// blocksStart is true of an informer's request and of a leader election's, without which an operator reconciles nothing.
+func (r refusal) blocksStart() bool {
+	return r.reason == "" && (slices.Contains(readVerbs, r.verb) || r.group == coordinationv1.GroupName)
+}
+
+func (r refusal) isQuotedIn(line string) bool {
+	if r.reason != "" {
+		return strings.Contains(errorIn(line), r.reason)
 	}
-	question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               r.user,
-		Groups:             append(serviceaccount.MakeGroupNames(namespace), "system:authenticated"),
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: r.verb, Group: r.group, Resource: r.resource, Namespace: r.namespace},
-	}}
-	client := c.run.Client.Typed
-	review, err := client.AuthorizationV1().SubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
-	if err != nil || review.Status.Allowed {
-		return false
-	}
-	// The account may have gone with the test that made it.
-	_, err = client.CoreV1().ServiceAccounts(namespace).Get(ctx, name, metav1.GetOptions{})
-	return err == nil
+	quoted, found := parseRefusal(line)
+	return found && quoted.String() == r.String()
+}
+
+func (r refusal) permission() journal.Permission {
+	return journal.Permission{Verb: r.verb, Group: r.group, Resource: r.resource, Namespace: r.namespace, Name: r.name}
 }
 
 // account returns the service account that made the request, if one did.

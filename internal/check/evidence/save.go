@@ -13,11 +13,12 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"go.yaml.in/yaml/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
@@ -120,21 +121,21 @@ func writeFile(file, text string) error {
 	return os.WriteFile(file, []byte(text), 0o666)
 }
 
-func (c *collector) objectsAsYAML(objects []*unstructured.Unstructured) (string, error) {
+// objectsAsYAML does not go by way of JSON, as sigs.k8s.io/yaml does, which then rejects the control characters that JSON allows.
+func (c *collector) objectsAsYAML(objects []kube.Stored) (string, error) {
 	for _, object := range objects {
 		c.run.Secrets.Learn(object.Object) // It may come from another cluster, whose Secrets are not watched.
 	}
 	var text strings.Builder
+	var errs []error
 	for _, object := range objects {
 		masked := c.run.Secrets.MaskValue(object.Object).(map[string]any)
 		unstructured.RemoveNestedField(masked, "metadata", "managedFields")
 		encoded, err := yaml.Marshal(masked)
-		if err != nil {
-			return "", err
-		}
+		errs = append(errs, err)
 		fmt.Fprintf(&text, "---\n%s", encoded)
 	}
-	return text.String(), nil
+	return text.String(), errors.Join(errs...)
 }
 
 func eventTable(events []corev1.Event) string {

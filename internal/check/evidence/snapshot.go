@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
@@ -28,10 +29,16 @@ const (
 // snapshot is what the cluster held when a test failed.
 type snapshot struct {
 	suite.FailureContext
-	since   time.Time
-	objects []*unstructured.Unstructured
-	// events are in the order of time.
-	events []corev1.Event
+	// started is when the test began. since is that in whole seconds, as Kubernetes' timestamps count.
+	started, since time.Time
+	// namespaces are those that the test used.
+	namespaces []string
+	// objects and events are those to save. The events are in the order of time.
+	objects []kube.Stored
+	events  []corev1.Event
+	// contents and allEvents have all that has been read, by namespace.
+	contents  map[string][]kube.Stored
+	allEvents map[string][]corev1.Event
 	// pods are the test's, and components the project's.
 	pods, components []loggedPod
 }
@@ -43,15 +50,15 @@ type loggedPod struct {
 }
 
 // takeSnapshot reads the components with admin, since the test may have moved on to another cluster.
-func takeSnapshot(ctx context.Context, admin *kube.Client, failure suite.FailureContext, since time.Time) *snapshot {
-	// Kubernetes' timestamps count whole seconds.
-	s := &snapshot{FailureContext: failure, since: since.Truncate(time.Second)}
+func takeSnapshot(ctx context.Context, admin *kube.Client, failure suite.FailureContext, started time.Time) *snapshot {
+	s := newSnapshot(failure, started)
 	for _, query := range failure.Touched {
 		if query.Name != "" || query.Labels != "" {
 			s.addSelected(ctx, query)
 		}
 	}
-	for _, namespace := range s.namespaces(ctx) {
+	s.namespaces = s.usedNamespaces(ctx)
+	for _, namespace := range s.namespaces {
 		s.addObjects(ctx, namespace)
 		s.addEvents(ctx, namespace)
 	}
@@ -59,21 +66,26 @@ func takeSnapshot(ctx context.Context, admin *kube.Client, failure suite.Failure
 	s.components = componentPods(ctx, admin)
 	s.readLogs(ctx, failure.Client, s.pods)
 	s.readLogs(ctx, admin, s.components)
-	slices.SortStableFunc(s.events, func(a, b corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
+	sortEvents(s.events)
 	return s
 }
 
-func testPods(objects []*unstructured.Unstructured) []loggedPod {
+func newSnapshot(failure suite.FailureContext, started time.Time) *snapshot {
+	return &snapshot{
+		FailureContext: failure, started: started, since: started.Truncate(time.Second),
+		contents: map[string][]kube.Stored{}, allEvents: map[string][]corev1.Event{},
+	}
+}
+
+func testPods(objects []kube.Stored) []loggedPod {
 	var pods []loggedPod
 	for _, object := range objects {
-		if object.GetAPIVersion() != "v1" || object.GetKind() != "Pod" {
+		if builtInKind(object) != "Pod" {
 			continue
 		}
-		var pod corev1.Pod
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil || isComponent(&pod) {
-			continue
+		if pod := typed[corev1.Pod](object); !isComponent(pod) {
+			pods = append(pods, loggedPod{Pod: pod})
 		}
-		pods = append(pods, loggedPod{Pod: &pod})
 	}
 	return pods
 }
@@ -94,8 +106,8 @@ func componentPods(ctx context.Context, client *kube.Client) []loggedPod {
 
 func isComponent(pod *corev1.Pod) bool { return pod.Annotations[annotation.Revision] != "" }
 
-// namespaces returns those that the test used. For a test with none of its own, that may be any.
-func (s *snapshot) namespaces(ctx context.Context) []string {
+// usedNamespaces may return any for a test that has none of its own.
+func (s *snapshot) usedNamespaces(ctx context.Context) []string {
 	names := sets.New(s.Namespace)
 	for _, query := range s.Touched {
 		names.Insert(query.Namespace)
@@ -130,47 +142,81 @@ func (s *snapshot) ofAnotherTest(namespace string) bool {
 		!slices.ContainsFunc(s.Touched, func(query kube.Query) bool { return query.Namespace == namespace })
 }
 
-func (s *snapshot) add(object *unstructured.Unstructured) {
+func (s *snapshot) add(object kube.Stored) {
 	if !s.has(object.GetUID()) {
 		s.objects = append(s.objects, object)
 	}
 }
 
 func (s *snapshot) has(uid types.UID) bool {
-	return slices.ContainsFunc(s.objects, func(object *unstructured.Unstructured) bool { return object.GetUID() == uid })
+	return slices.ContainsFunc(s.objects, func(object kube.Stored) bool { return object.GetUID() == uid })
 }
 
-func (s *snapshot) addSelected(ctx context.Context, query kube.Query) {
-	_ = s.Client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
+func (s *snapshot) selected(ctx context.Context, query kube.Query) ([]kube.Stored, error) {
+	var objects []kube.Stored
+	err := s.Client.Until(ctx, query, func(found []*unstructured.Unstructured) (bool, error) {
 		for _, object := range found {
-			s.add(object)
+			objects = append(objects, kube.Stored{Unstructured: object, Resource: query.Resource})
 		}
 		return true, nil
 	})
+	return objects, err
+}
+
+func (s *snapshot) addSelected(ctx context.Context, query kube.Query) {
+	objects, _ := s.selected(ctx, query)
+	for _, object := range objects {
+		s.add(object)
+	}
+}
+
+// contentsOf reads a namespace once. An empty name stands for all namespaces.
+func (s *snapshot) contentsOf(ctx context.Context, namespace string) []kube.Stored {
+	if _, read := s.contents[namespace]; !read {
+		s.contents[namespace], _ = s.Client.Contents(ctx, namespace)
+	}
+	return s.contents[namespace]
+}
+
+// eventsIn is contentsOf for events, which it sorts by time.
+func (s *snapshot) eventsIn(ctx context.Context, namespace string) []corev1.Event {
+	if events, read := s.allEvents[namespace]; read {
+		return events
+	}
+	list, err := s.Client.Typed.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	sortEvents(list.Items)
+	s.allEvents[namespace] = list.Items
+	return list.Items
 }
 
 // addObjects takes all that is in the test's own namespace, and from another only what is new.
 func (s *snapshot) addObjects(ctx context.Context, namespace string) {
-	contents, _ := s.Client.Contents(ctx, namespace)
-	for _, object := range contents {
+	for _, object := range s.contentsOf(ctx, namespace) {
 		inEveryNamespace := object.GetName() == "kube-root-ca.crt" || object.GetKind() == "ServiceAccount" && object.GetName() == "default"
 		if !inEveryNamespace && (namespace == s.Namespace || !object.GetCreationTimestamp().Time.Before(s.since)) {
-			s.add(object.Unstructured)
+			s.add(object)
 		}
 	}
 }
 
 // addEvents takes those that are new, or about an object in the snapshot.
 func (s *snapshot) addEvents(ctx context.Context, namespace string) {
-	events, err := s.Client.Typed.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return
-	}
-	for _, event := range events.Items {
+	for _, event := range s.eventsIn(ctx, namespace) {
 		if !lastSeen(event).Before(s.since) || s.has(event.InvolvedObject.UID) {
 			s.events = append(s.events, event)
 		}
 	}
+}
+
+// sortEvents orders those of one second as they were stored, since most have no finer time.
+func sortEvents(events []corev1.Event) {
+	slices.SortStableFunc(events, func(a, b corev1.Event) int {
+		stored, _ := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+		return cmp.Or(cmp.Compare(lastSeen(a).Unix(), lastSeen(b).Unix()), stored)
+	})
 }
 
 func lastSeen(event corev1.Event) time.Time {

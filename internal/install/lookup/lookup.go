@@ -126,6 +126,7 @@ func (s Scope) CurrentPods(ctx context.Context, owner manifest.Object) ([]corev1
 	}
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		isAnothers := hasPods && !diagnose.Controls(owner, &pod)
-		return isAnothers || pod.Annotations[annotation.Revision] != owner.Revision() || pod.DeletionTimestamp != nil || kube.HasStopped(&pod)
+		isOutdated := pod.Annotations[annotation.Revision] != owner.Revision()
+		return isAnothers || isOutdated || pod.DeletionTimestamp != nil || kube.HasStopped(&pod)
 	}), nil
 }

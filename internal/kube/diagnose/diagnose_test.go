@@ -75,7 +75,8 @@ func TestAPodsWarningClearsWhenThePodGetsFurther(t *testing.T) {
 }
 
 func TestACrashLoopHoldsUntilTheContainerStaysUp(t *testing.T) {
-	const fields = "ready: true, restartCount: 2, state: {running: {startedAt: '2030-01-01T00:00:00Z'}}, lastState: {terminated: {exitCode: 1}}"
+	const fields = "ready: true, restartCount: 2, state: {running: {startedAt: '2030-01-01T00:00:00Z'}}, " +
+		"lastState: {terminated: {exitCode: 1}}"
 	pod := decode[corev1.Pod](t, "{status: "+container(fields)+"}")
 	for second, want := range map[int]string{1: "app", 30: ""} {
 		if _, got := PassingProblem(pod, time.Date(2030, 1, 1, 0, 0, second, 0, time.UTC)); got != want {

@@ -17,7 +17,6 @@ import (
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
-	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 )
 
 // attempt runs work, records its failure and reports whether it succeeded. The first

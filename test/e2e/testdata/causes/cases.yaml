@@ -1,6 +1,7 @@
 # Failures with known causes, for TestLikelyCauses. The labels are model-labelled.
 #
 # "given" sets the trouble up and waits until it is there, and "fails" is the operation that then fails.
+# "run" is a command suite in their place.
 # "cause" matches the right cause; without it, the right answer is to show none. "also" matches true
 # symptoms of that cause, which may be shown beside it. Anything else that is shown is wrong.
 # "missed: true" marks a cause that seatrial is known not to find.
@@ -263,6 +264,7 @@ cases:
     fails: *ready
   - name: forbidden-to-watch
     cause: ops/sprockets was forbidden to (list|watch) deployments
+    also: ops/sprockets-\S+ has a container main that exited
     given:
       - create: {resource: &sprocket {<<: *widget, kind: Sprocket}}
       - script: {content: bash logged sprockets forbidden}
@@ -386,6 +388,26 @@ cases:
   - name: script-has-a-typo-beside-a-broken-pod
     given: [*stray, *not-pulled]
     fails: {script: {content: kubctl version}}
+
+  # Command suites, which run after the Chainsaw tests.
+  - name: command-waits-for-a-broken-pod
+    cause: Pod build/main-\S+ cannot be scheduled
+    run: |
+      kubectl create namespace build
+      kubectl -n build run stray --image=example.com/lost --image-pull-policy=Never
+      echo '{apiVersion: example.com/v1, kind: Widget, metadata: {name: main}, spec: {pod: {nodeSelector: {disk: ssd},
+        containers: [{name: main, image: example.com/app}]}}}' | sed '1i ---' | kubectl -n build create -f -
+      kubectl -n build wait --timeout=5m --for=create pod -l app=main
+      kubectl -n build wait --timeout=5m --for=condition=PodScheduled=false pod -l app=main
+      kubectl -n build wait --timeout=1s --for=condition=Ready widget/main
+  - name: command-cleans-up-and-its-operator-is-down
+    cause: ops/gadgets.* (0|zero)
+    run: |
+      echo '{"apiVersion": "example.com/v1", "kind": "Gadget", "metadata": {"name": "brief"}}' | kubectl create -f -
+      kubectl delete gadget brief
+      echo "Expected false to be true" && false
+  - name: command-has-a-typo
+    run: kubctl version
 
   # Wrong expectations.
   - name: wrong-value
