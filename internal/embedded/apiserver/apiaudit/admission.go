@@ -41,21 +41,23 @@ func (a recordingAdmission) Validate(ctx context.Context, request admission.Attr
 	if err := a.validation.Validate(ctx, request, converters); err != nil {
 		return err
 	}
-	if a.recorder.wantsWrite(request) {
+	if !belongsInJournal(request) {
+		return nil
+	}
+	// Roles and bindings are always needed, for the permissions that writing them uses.
+	if a.recorder.writes.wanted() || request.GetResource().Group == rbacv1.GroupName {
 		stateOf(ctx).addWrite(request, converters)
+	} else if !request.IsDryRun() {
+		stateOf(ctx).skippedWrite.Store(true)
 	}
 	return nil
 }
 
-func (r *Recorder) wantsWrite(request admission.Attributes) bool {
-	resource := request.GetResource().GroupResource()
-	switch {
-	case !r.writes.wanted() && resource.Group != rbacv1.GroupName:
-		// Roles and bindings are always needed, for the permissions that writing them uses.
-		return false
-	case request.GetUserInfo() == nil, request.GetOperation() == admission.Connect, request.GetSubresource() == "token":
+func belongsInJournal(request admission.Attributes) bool {
+	if request.GetUserInfo() == nil || request.GetOperation() == admission.Connect || request.GetSubresource() == "token" {
 		return false
 	}
+	resource := request.GetResource().GroupResource()
 	return !slices.Contains(noisyResources, resource.String()) && !slices.Contains(reviewGroups, resource.Group)
 }
 

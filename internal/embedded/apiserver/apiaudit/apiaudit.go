@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apiserver/pkg/endpoints/responsewriter"
@@ -42,6 +43,8 @@ type requestState struct {
 	// mayEscalate says that the user was allowed to escalate or bind.
 	mayEscalate bool
 	writes      []pendingWrite
+	// skippedWrite says that a write was not kept, because nobody was reading the journal.
+	skippedWrite atomic.Bool
 }
 
 type requestStateKey struct{}
@@ -72,6 +75,9 @@ func (r *Recorder) finish(in *http.Request, state *requestState, status int) {
 	}
 	if status >= http.StatusMultipleChoices {
 		return
+	}
+	if state.skippedWrite.Load() {
+		r.writes.skipUnlessWanted()
 	}
 	for _, write := range state.writes {
 		if !state.mayEscalate && !r.isSystemUser(write.User) {

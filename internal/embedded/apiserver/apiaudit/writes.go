@@ -75,15 +75,24 @@ type keptWrite struct {
 
 func (l *writeLog) wanted() bool { return time.Now().UnixNano() < l.wantedUntil.Load() }
 
-func (l *writeLog) add(write pendingWrite) {
+// skipUnlessWanted reports whether nobody is reading. A write then still takes a number, so that a later reader learns of the gap.
+func (l *writeLog) skipUnlessWanted() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.wanted() {
-		// The write still takes a number, so that a later reader learns of the gap.
-		l.first += len(l.kept) + 1
-		l.kept = nil
+	if l.wanted() {
+		return false
+	}
+	l.first += len(l.kept) + 1
+	l.kept = nil
+	return true
+}
+
+func (l *writeLog) add(write pendingWrite) {
+	if l.skipUnlessWanted() {
 		return
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for len(l.kept) > 0 && (len(l.kept) >= maxWrites || time.Since(l.kept[0].time) > journal.Retention) {
 		l.kept[0] = nil
 		l.kept = l.kept[1:]

@@ -13,7 +13,6 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/api/event"
@@ -108,7 +107,7 @@ func TestASecretsDataNeverLeaves(t *testing.T) {
 func TestWritesAreKeptOnlyForAReader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newFakeServer(t)
-		create := write{who: operator, after: &rbacv1.Role{ObjectMeta: named("one")}}.step
+		create := write{who: operator, after: &corev1.ConfigMap{ObjectMeta: named("one")}}.step
 		expect := func(query string, writes, next int, gap bool) {
 			t.Helper()
 			if page := s.read(query); len(page.Writes) != writes || page.Next != next || page.Gap != gap {
