@@ -141,7 +141,7 @@ func (p *pageEncoder) failure(f event.Failure, namespace string) any {
 		"causes":  each(f.Causes, p.fold),
 	}
 	if len(f.Causes) > 0 {
-		failure["causeGist"] = causeGist(f.Causes[0], namespace)
+		failure["causeGist"] = gist(f.Causes[0], namespace)
 	}
 	return failure
 }

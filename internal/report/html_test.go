@@ -103,18 +103,6 @@ func TestAGistIsOneLine(t *testing.T) {
 	}
 }
 
-func TestALoggedErrorComesFirstInACausesGist(t *testing.T) {
-	for line, want := range map[string]string{
-		`12:00 ERROR Reconciler error {"name": "web", "error": "no \"db\""}`: `no "db" · Pod op logged`,
-		`E0102 main.go:3] "Reconciler error" err="refused" name="web"`:       "refused · Pod op logged",
-		`the disk is full`: "Pod op logged · the disk is full",
-	} {
-		if got := causeGist("Pod op logged\n  "+line, ""); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func TestThePageHoldsATraceOnce(t *testing.T) {
 	text := "panic: no\n" + goTrace
 	run := Run{

@@ -2,7 +2,6 @@ package report
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/stacktrace"
@@ -71,18 +70,4 @@ func gist(message, namespace string) string {
 		line.WriteString(piece)
 	}
 	return shorten(line.String(), maxGistLength)
-}
-
-// errorField is the error in a structured log line, as zap, klog and slog write it.
-var errorField = regexp.MustCompile(`(?:"(?:error|err|panic)": ?|\b(?:error|err|panic)=)("(?:[^"\\\n]|\\.)+")`)
-
-// causeGist is like gist. For a cause that quotes a log line, it starts with that line's error, which would otherwise be cut off.
-func causeGist(cause, namespace string) string {
-	heading, quoted, _ := strings.Cut(cause, "\n")
-	if field := errorField.FindStringSubmatch(quoted); field != nil {
-		if logged, err := strconv.Unquote(field[1]); err == nil {
-			return gist(logged+"\n"+heading, namespace)
-		}
-	}
-	return gist(cause, namespace)
 }
