@@ -179,6 +179,9 @@ func (c *fakeCheck) AfterTest(_ context.Context, verify bool) error {
 
 func (c *fakeCheck) Finish(_ context.Context, report *check.Report) error {
 	c.called("check: finish")
+	if report.Incomplete {
+		c.called("check: incomplete")
+	}
 	report.Fail("checks", "fake check", c.failure...)
 	if c.idle != "" {
 		report.NothingJudged("--fake", c.idle)
@@ -224,6 +227,9 @@ func (s *fakeSuite) Narrow(keep func(index int) bool) {
 
 func (s *fakeSuite) Run(ctx context.Context, target suite.Target, options suite.Options, _ event.Sink) []event.Result {
 	result := s.tests[0].Result(s.Name(), 0)
+	if options.SkipRemaining {
+		result.SkipReason = suite.FailedFast
+	}
 	if options.SkipRemaining || s.entry.Run == "fake skip" {
 		s.called("skip %s", s.Name())
 		return []event.Result{result}

@@ -48,7 +48,7 @@ func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
 	suitesErr := s.runSuites(ctx, runs)
 
 	secretwatch.Sync(ctx, s.env.Client(), s.env.Secrets())
-	report, checksErr := s.checks.finish(ctx, checkRun, suitesErr != nil)
+	report, checksErr := s.checks.finish(ctx, checkRun, suitesErr != nil || s.anyResult(skippedAfterFailure))
 	err = suitesErr
 	if err == nil {
 		err = checksErr
@@ -102,7 +102,9 @@ func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	s.warnIfAllSkipped()
+	if !s.anyResult(ran) {
+		s.env.Emit(event.Warning{Text: "every test was skipped, so this run tested nothing"})
+	}
 	return nil
 }
 
@@ -169,15 +171,13 @@ func (s *scheduler) skipAll(runs plan) {
 	}
 }
 
-// warnIfAllSkipped is for a run that would pass without having tested anything.
-func (s *scheduler) warnIfAllSkipped() {
-	for _, finished := range s.finished {
-		if slices.ContainsFunc(finished.results, func(r event.Result) bool { return r.Verdict != event.Skipped }) {
-			return
-		}
-	}
-	s.env.Emit(event.Warning{Text: "every test was skipped, so this run tested nothing"})
+func (s *scheduler) anyResult(matches func(event.Result) bool) bool {
+	return slices.ContainsFunc(s.finished, func(finished suiteResults) bool { return slices.ContainsFunc(finished.results, matches) })
 }
+
+func ran(result event.Result) bool { return result.Verdict != event.Skipped }
+
+func skippedAfterFailure(result event.Result) bool { return result.SkipReason == suite.FailedFast }
 
 func (s *scheduler) record(run suiteRun, results []event.Result) {
 	finished := suiteResults{results: results}

@@ -83,7 +83,7 @@ func TestFailFastSkipsTheProfileAndSetupOfLaterSuites(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.wantCalls([]string{"converge", "skip"}, "converge", "skip b")
+	f.wantCalls([]string{"converge", "skip", "check: incomplete"}, "converge", "skip b", "check: incomplete")
 	wantResults(t, outcome.Results, "a failed", "b skipped")
 }
 
@@ -94,7 +94,7 @@ func TestAFailedSetupEndsTheRun(t *testing.T) {
 	if !isSetUp || setUp.Suite != "b" || !strings.Contains(err.Error(), "the setup command failed") {
 		t.Errorf("got %v", err)
 	}
-	f.wantCalls([]string{"check: finish", "close"}, "check: finish", "close")
+	f.wantCalls([]string{"check: finish", "check: incomplete", "close"}, "check: finish", "check: incomplete", "close")
 	wantResults(t, outcome.Results, "a passed", "b skipped", "c skipped")
 }
 
@@ -119,7 +119,7 @@ func TestAnInterruptKeepsTheResultsSoFar(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	f.wantCalls([]string{"check: finish", "close"}, "check: finish", "close")
+	f.wantCalls([]string{"check: finish", "check: incomplete", "close"}, "check: finish", "check: incomplete", "close")
 	wantResults(t, outcome.Results, "a passed", "b skipped")
 }
 
