@@ -84,10 +84,17 @@ type history struct {
 	recentEffects []string
 	// redundant has the latest writes in a row that brought nothing new.
 	redundant []journal.Write
-	reported  bool
+	// pods are all that have written the object.
+	pods     []string
+	reported bool
 }
 
 func (h *history) add(write journal.Write) {
+	// A pod that has just started may well repeat what the one before it wrote.
+	if !slices.Contains(h.pods, write.Pod) {
+		h.pods = append(h.pods, write.Pod)
+		h.recentEffects, h.redundant = nil, nil
+	}
 	if !write.IsMeaningful() {
 		h.redundant = appendBounded(h.redundant, write, loopLength)
 		return

@@ -1,6 +1,7 @@
 package hotloops
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +39,27 @@ func TestFind(t *testing.T) {
 		}
 		if got := strings.Join(find(writes), "\n"); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestRestartsMakeNoHotLoop(t *testing.T) {
+	for name, c := range map[string]struct {
+		pod   func(i int) int
+		loops int
+	}{
+		"each new pod flips a field and flips it back": {func(i int) int { return i / 10 }, 0},
+		"two pods fight": {func(i int) int { return i % 2 }, 1},
+	} {
+		var writes []journal.Write
+		for i := range 100 {
+			writes = append(writes, journal.Write{
+				User: "system:serviceaccount:a:b", Pod: fmt.Sprint("a/pod-", c.pod(i)), Verb: journal.Update, Kind: "Widget", Name: "one",
+				Changes: diff.Objects(map[string]any{"size": i % 2}, map[string]any{"size": (i + 1) % 2}, false),
+			})
+		}
+		if got := find(writes); len(got) != c.loops {
+			t.Errorf("%s: got %q", name, got)
 		}
 	}
 }
