@@ -43,8 +43,6 @@ type Requirements struct {
 	Writes bool
 	// Journal asks that Run.Recorder read the API server's journal, which not every cluster has.
 	Journal bool
-	// Serial runs one test at a time.
-	Serial bool
 }
 
 // Suite describes the suite that is about to run.

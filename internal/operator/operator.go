@@ -1,6 +1,6 @@
 // Package operator knows the program under test: which pods it runs in, what it reads,
 // which writes are its own, how to restart it, and when it has settled. It learns this
-// from the API server's journal. Package logs, beneath it, reads the pods' logs.
+// from the API server's journal and the pods' metrics. Package logs, beneath it, reads their logs.
 package operator
 
 import (
@@ -22,13 +22,17 @@ type Operator struct {
 	Pods []corev1.Pod
 	// Reads are the resources that it has got, listed or watched.
 	Reads []string
+	// CurrentReads are those of Reads that its present pods have made.
+	CurrentReads []string
 	// Leases are the NAMESPACE/NAME of those that it has renewed.
 	Leases []string
+	// Leaders are those of Pods that have renewed a lease.
+	Leaders []corev1.Pod
 	// Ready says that all replicas are ready, and that one of them has begun to read.
 	Ready bool
 	// LastNewRead is when one of its pods last read a resource for the first time.
 	LastNewRead time.Time
-	// LastRequest is when one of its pods last made a request, other than for a lease.
+	// LastRequest is when one of its pods last made a request, other than for a lease or a review.
 	LastRequest time.Time
 }
 

@@ -32,6 +32,7 @@ func (t *Tracker) Restart(ctx context.Context) error {
 	var oldPods []corev1.Pod
 	for _, o := range operators {
 		oldPods = append(oldPods, o.Pods...)
+		t.historyOf(o).rememberReads(o)
 	}
 	for _, pod := range oldPods {
 		err := t.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))})

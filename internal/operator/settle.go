@@ -20,37 +20,81 @@ const (
 	// busyFactor times the quiet time is how long requests that change nothing, and
 	// starting pods, can delay settling. An operator may poll, and a pod never get ready.
 	busyFactor = 6
+	// latencyFactor times the API server's response time is the quiet time on a machine that is overloaded.
+	latencyFactor = 4
+	// SettleUntil waits for minPatience, or for patienceFactor times the quiet time if that is longer.
+	minPatience    = 10 * time.Second
+	patienceFactor = 5
 )
 
-// Settle waits until the operators are ready and nothing that concerns them has happened
-// for the quiet time. It returns them, and the writes since the previous call returned.
+// Settle waits until the operators have done all that they are going to do for now. They must be
+// ready and leading, have started to read what their earlier pods read, and have empty work queues,
+// and nothing that concerns them may have happened for the quiet time. Settle returns the
+// operators, and the writes since the previous call returned.
 func (t *Tracker) Settle(ctx context.Context) (Set, []journal.Write, error) {
-	timedOut := fmt.Errorf("the operator was not ready and leading within %s", restartTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, restartTimeout, timedOut)
+	limit := restartTimeout + busyFactor*t.settings.Quiet
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the operator was not ready within %s", limit))
 	defer cancel()
 	var operators Set
 	var writes []journal.Write
 	timer := quietTimer{quiet: t.settings.Quiet}
+	wasQuiet := false
 	err := kube.PollEvery(ctx, pollInterval, func() (bool, error) {
+		// This is asked before the journal, which then has the writes of whatever work has just ended.
+		finished := wasQuiet && t.haveFinished(ctx, operators, timer.readySince)
 		// The time is taken first, so that the requests below cover everything up to it.
 		now := time.Now()
 		if t.podsAreStarting(ctx) {
 			timer.lastBusy = now
 		}
+		timer.quiet = max(t.settings.Quiet, min(latencyFactor*time.Since(now), churnLimit))
 		var err error
 		if operators, err = t.find(ctx); err != nil {
 			return false, err
 		}
-		unseen := t.journal.Writes()[t.seen:]
-		t.seen += len(unseen)
+		unseen := t.unseenWrites()
 		writes = append(writes, unseen...)
 		timer.observe(now, operators, unseen)
-		return timer.hasSettled(now), nil
+		wasQuiet = timer.hasSettled(now)
+		return finished && wasQuiet, nil
 	})
 	return operators, writes, err
 }
 
-// quietTimer decides when operators have settled.
+// SettleUntil is like Settle, but goes on waiting, up to a generous bound, until the writes are enough.
+// It is for work that an operator has put off with a timer, of which there is no sign until it is done.
+func (t *Tracker) SettleUntil(ctx context.Context, enough func([]journal.Write) bool) (Set, []journal.Write, error) {
+	operators, writes, err := t.Settle(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	deadline := time.Now().Add(max(minPatience, patienceFactor*t.settings.Quiet))
+	isOver := func() bool { return enough(writes) || time.Now().After(deadline) }
+	for !isOver() {
+		err := kube.PollEvery(ctx, pollInterval, func() (bool, error) {
+			_, err := t.journal.PodActivity(ctx)
+			writes = append(writes, t.unseenWrites()...)
+			return isOver(), err
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		var more []journal.Write
+		if operators, more, err = t.Settle(ctx); err != nil {
+			return nil, nil, err
+		}
+		writes = append(writes, more...)
+	}
+	return operators, writes, nil
+}
+
+func (t *Tracker) unseenWrites() []journal.Write {
+	unseen := t.journal.Writes()[t.seen:]
+	t.seen += len(unseen)
+	return unseen
+}
+
+// quietTimer decides when operators have been quiet for long enough.
 type quietTimer struct {
 	quiet time.Duration
 	// readySince is zero while an operator is not ready.

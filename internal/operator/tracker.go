@@ -13,12 +13,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/kubectl/pkg/util/podutils"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
 const (
-	pollInterval = 50 * time.Millisecond
+	pollInterval = 100 * time.Millisecond
 	// restartTimeout bounds both the stopping of old pods and the wait for new ones.
 	restartTimeout = 2 * time.Minute
 	// firstRequestTimeout is how long a ready pod gets to make its first request.
@@ -34,10 +35,11 @@ type Journal interface {
 
 // Settings say which Deployments are operators, and when they count as settled.
 type Settings struct {
-	// Deployments are NAMESPACE/NAME. If there are none, those that run a built image are chosen.
+	// Deployments are NAMESPACE/NAME. If there are none, those that run a built image are chosen,
+	// and if none of those reads from the API server, the components' other Deployments.
 	Deployments []string
 	IsBuilt     func(image string) bool
-	// Quiet is how long nothing must happen.
+	// Quiet is the least time for which nothing must happen.
 	Quiet time.Duration
 }
 
@@ -45,33 +47,51 @@ type Settings struct {
 type Tracker struct {
 	client   kubernetes.Interface
 	journal  Journal
+	queues   Queues
 	settings Settings
+	// anyComponent says that no operator runs a built image.
+	anyComponent bool
+	histories    map[types.NamespacedName]*history
 	// seen is how many of the journal's writes Settle has returned.
 	seen int
 }
 
 // NewTracker takes the administrator's client. Call Discover before any other method.
-func NewTracker(client kubernetes.Interface, journal Journal) *Tracker {
-	return &Tracker{client: client, journal: journal}
+func NewTracker(client kubernetes.Interface, journal Journal, queues Queues) *Tracker {
+	return &Tracker{client: client, journal: journal, queues: queues, histories: map[types.NamespacedName]*history{}}
 }
 
-// Discover adopts the settings and returns the operators that they select. An operator is
-// known only by its requests, so it waits a while for those that have not made one yet.
+// Discover adopts the settings and returns the operators that they select.
 func (t *Tracker) Discover(ctx context.Context, settings Settings) (Set, error) {
-	t.settings = settings
+	t.settings, t.anyComponent = settings, false
+	found, err := t.awaitFirstRequests(ctx)
+	if err != nil || len(found) > 0 || len(settings.Deployments) > 0 {
+		return found, err
+	}
+	t.anyComponent = true
+	return t.awaitFirstRequests(ctx)
+}
+
+// awaitFirstRequests waits a while for selected Deployments that have made no request yet,
+// since an operator is known only by its requests.
+func (t *Tracker) awaitFirstRequests(ctx context.Context) (Set, error) {
+	selected, err := t.deployments(ctx)
+	if err != nil || len(selected) == 0 {
+		return nil, err
+	}
 	waiting, cancel := context.WithTimeout(ctx, firstRequestTimeout)
 	defer cancel()
 	// A time-out is no error: the caller says which operators are missing.
 	_ = kube.Poll(waiting, func() (bool, error) {
 		found, err := t.find(waiting)
-		return len(found) >= max(1, len(settings.Deployments)), err
+		return len(found) >= max(1, len(t.settings.Deployments)), err
 	})
 	return t.find(ctx)
 }
 
 // find also brings the journal's writes up to date.
 func (t *Tracker) find(ctx context.Context) (Set, error) {
-	deployments, err := t.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
+	deployments, err := t.deployments(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -80,10 +100,7 @@ func (t *Tracker) find(ctx context.Context) (Set, error) {
 		return nil, err
 	}
 	var found Set
-	for _, deployment := range deployments.Items {
-		if !t.settings.selects(deployment) || deployment.DeletionTimestamp != nil || *deployment.Spec.Replicas == 0 {
-			continue
-		}
+	for _, deployment := range deployments {
 		selector := metav1.FormatLabelSelector(deployment.Spec.Selector)
 		pods, err := t.client.CoreV1().Pods(deployment.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 		if err != nil {
@@ -96,17 +113,41 @@ func (t *Tracker) find(ctx context.Context) (Set, error) {
 	return found, nil
 }
 
-func (s Settings) selects(deployment appsv1.Deployment) bool {
-	if len(s.Deployments) > 0 {
-		return slices.Contains(s.Deployments, deployment.Namespace+"/"+deployment.Name)
+// deployments returns those that are selected and are meant to have pods.
+func (t *Tracker) deployments(ctx context.Context) ([]appsv1.Deployment, error) {
+	all, err := t.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
 	}
-	return slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return s.IsBuilt(c.Image) })
+	return slices.DeleteFunc(all.Items, func(deployment appsv1.Deployment) bool {
+		return !t.selects(deployment) || deployment.DeletionTimestamp != nil || *deployment.Spec.Replicas == 0
+	}), nil
+}
+
+func (t *Tracker) selects(deployment appsv1.Deployment) bool {
+	template := deployment.Spec.Template
+	switch {
+	case len(t.settings.Deployments) > 0:
+		return slices.Contains(t.settings.Deployments, deployment.Namespace+"/"+deployment.Name)
+	case t.anyComponent:
+		return template.Annotations[annotation.Revision] != ""
+	default:
+		return slices.ContainsFunc(template.Spec.Containers, func(c corev1.Container) bool { return t.settings.IsBuilt(c.Image) })
+	}
+}
+
+// belongsTo goes by the pod's owner, since other pods may have the Deployment's labels.
+func belongsTo(pod corev1.Pod, deployment appsv1.Deployment) bool {
+	owner := metav1.GetControllerOf(&pod)
+	return owner != nil && owner.Name == deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 }
 
 func newOperator(deployment appsv1.Deployment, pods []corev1.Pod, activities map[string]journal.Activity) Operator {
 	o := Operator{
 		NamespacedName: types.NamespacedName{Namespace: deployment.Namespace, Name: deployment.Name},
-		Pods:           slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil }),
+		Pods: slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+			return pod.DeletionTimestamp != nil || !belongsTo(pod, deployment)
+		}),
 	}
 	// Earlier pods count too, since a new one may not have started all of its watches yet.
 	reads, leases := sets.New[string](), sets.New[string]()
@@ -118,17 +159,21 @@ func newOperator(deployment appsv1.Deployment, pods []corev1.Pod, activities map
 	}
 	o.Reads, o.Leases = sets.List(reads), sets.List(leases)
 
-	readyPods, reading := 0, false
+	readyPods, currentReads := 0, sets.New[string]()
 	for _, pod := range o.Pods {
 		if podutils.IsPodReady(&pod) {
 			readyPods++
 		}
 		activity := activities[podKey(pod)]
-		reading = reading || len(activity.Reads) > 0
+		currentReads.Insert(activity.Reads...)
+		if len(activity.Leases) > 0 {
+			o.Leaders = append(o.Leaders, pod)
+		}
 		o.LastNewRead = later(o.LastNewRead, activity.Grew)
 		o.LastRequest = later(o.LastRequest, activity.Last)
 	}
-	o.Ready = readyPods >= int(*deployment.Spec.Replicas) && reading
+	o.CurrentReads = sets.List(currentReads)
+	o.Ready = readyPods >= int(*deployment.Spec.Replicas) && len(o.CurrentReads) > 0
 	return o
 }
 

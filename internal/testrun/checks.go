@@ -36,7 +36,6 @@ func (checks checkSet) requirements() check.Requirements {
 		needs := c.Requirements()
 		all.Writes = all.Writes || needs.Writes
 		all.Journal = all.Journal || needs.Journal
-		all.Serial = all.Serial || needs.Serial
 	}
 	return all
 }

@@ -110,9 +110,6 @@ func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
 
 func (s *scheduler) suiteOptions() suite.Options {
 	options := s.options.Options
-	if s.checks.requirements().Serial {
-		options.Parallel = 1
-	}
 	if s.options.Resume != nil {
 		options.Parallel = 1
 		options.Pause = s.pause

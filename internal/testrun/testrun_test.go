@@ -139,18 +139,14 @@ func TestARunThatJudgesNothingWarns(t *testing.T) {
 	f.wantCalls([]string{"warning: every", "warning: --"})
 }
 
-func TestTestsRunOneAtATime(t *testing.T) {
-	serial := newFixture(t)
-	serial.check.needs.Serial = true
-	pausing := newFixture(t)
-	pausing.options.Resume = func(context.Context) { pausing.called("resumed") }
-	for f, want := range map[*fixture][]string{serial: {"run a, 1 at once"}, pausing: {"run a, 1 at once", "paused at a", "resumed"}} {
-		f.options.Parallel = 4
-		if _, err := f.run("fake", `{name: a, run: fake fail}`); err != nil {
-			t.Fatal(err)
-		}
-		f.wantCalls([]string{"run", "paused", "resumed"}, want...)
+func TestARunThatPausesRunsOneTestAtATime(t *testing.T) {
+	f := newFixture(t)
+	f.options.Resume = func(context.Context) { f.called("resumed") }
+	f.options.Parallel = 4
+	if _, err := f.run("fake", `{name: a, run: fake fail}`); err != nil {
+		t.Fatal(err)
 	}
+	f.wantCalls([]string{"run", "paused", "resumed"}, "run a, 1 at once", "paused at a", "resumed")
 }
 
 func TestChecksThatNeedTheJournal(t *testing.T) {

@@ -38,6 +38,6 @@ type Activity struct {
 	Leases []string `json:"leases,omitempty"`
 	// Grew is when a resource was last added to Reads.
 	Grew time.Time `json:"grew"`
-	// Last is the time of its last request, other than for a lease.
+	// Last is the time of its last request, other than for a lease or a review.
 	Last time.Time `json:"last"`
 }

@@ -28,6 +28,25 @@ func (d difference) field() field {
 	return field{d.write.Resource, d.Path}
 }
 
+// repeats reports whether another restart changed the same thing. A whole object may have a new name each time.
+func (d difference) repeats(earlier []difference) bool {
+	return slices.ContainsFunc(earlier, func(e difference) bool {
+		return e.field() == d.field() && (d.isWholeObject() || e.write.Object() == d.write.Object())
+	})
+}
+
+func allRepeat(differences, earlier []difference) bool {
+	return !slices.ContainsFunc(differences, func(d difference) bool { return !d.repeats(earlier) })
+}
+
+// isMadeBy reports whether a write makes a change of the same kind, to any object of the resource.
+func (d difference) isMadeBy(write journal.Write) bool {
+	if write.Resource != d.write.Resource || write.Verb != d.write.Verb {
+		return false
+	}
+	return d.isWholeObject() || slices.ContainsFunc(write.Changes, func(change event.Change) bool { return change.Path == d.Path })
+}
+
 // netChanges returns what the pods that replaced the operators' have changed, in order.
 // It leaves out what they changed back, and fields in which only a timestamp changed.
 func netChanges(writes []journal.Write, operators operator.Set) []difference {
@@ -37,7 +56,7 @@ func netChanges(writes []journal.Write, operators operator.Set) []difference {
 			found = applyWrite(found, write)
 		}
 	}
-	return slices.DeleteFunc(found, func(d difference) bool { return !d.isWholeObject() && !journal.IsMeaningful(d.Change) })
+	return found
 }
 
 func applyWrite(found []difference, write journal.Write) []difference {
@@ -63,7 +82,7 @@ func applyWrite(found []difference, write journal.Write) []difference {
 			found = append(found, difference{write, change})
 		}
 	}
-	return found
+	return slices.DeleteFunc(found, func(d difference) bool { return !d.isWholeObject() && !journal.IsMeaningful(d.Change) })
 }
 
 // interference returns a write during the restart that may have caused the late one:

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/check"
@@ -21,12 +23,15 @@ type tracker interface {
 	Discover(ctx context.Context, settings operator.Settings) (operator.Set, error)
 	Restart(ctx context.Context) error
 	Settle(ctx context.Context) (operator.Set, []journal.Write, error)
+	SettleUntil(ctx context.Context, enough func([]journal.Write) bool) (operator.Set, []journal.Write, error)
 }
 
 // checker is both the check and its step hook.
 type checker struct {
 	check.Base
 	tracker tracker
+	metrics *operator.Metrics
+	barrier barrier
 	// countGaps returns how often the journal has lost writes, and knownGaps is its last answer.
 	countGaps func() int
 	knownGaps int
@@ -34,11 +39,13 @@ type checker struct {
 
 	// noise has the fields that change with every restart.
 	noise map[field]bool
-	// suiteBegan is false if the run ended before it got to a suite.
-	suiteBegan bool
+	// sinceRestart has the writes since the operators last settled after a restart.
+	sinceRestart []journal.Write
 	// verified counts the restarts whose outcome could fail a test.
 	verified int
 }
+
+var _ suite.ParallelHook = (*checker)(nil)
 
 // New returns the check of --check-resync.
 func New(options check.Options) check.Check {
@@ -49,29 +56,32 @@ func New(options check.Options) check.Check {
 }
 
 func (*checker) Requirements() check.Requirements {
-	return check.Requirements{Flag: "--check-resync", Journal: true, Serial: true}
+	return check.Requirements{Flag: "--check-resync", Journal: true}
 }
 
 func (c *checker) Start(_ context.Context, run *check.Run) {
-	c.tracker = operator.NewTracker(run.Client.Typed, run.Recorder)
+	c.metrics = operator.NewMetrics(run.Client)
+	c.tracker = operator.NewTracker(run.Client.Typed, run.Recorder, c.metrics)
 	c.countGaps = run.Recorder.Gaps
 	c.emit = run.Emit
 }
 
 // BeforeSuite finds the operators, and restarts them once so that no test is blamed for what came before.
 func (c *checker) BeforeSuite(ctx context.Context, next check.Suite, hooks *suite.Hooks) error {
-	c.suiteBegan = true
 	found, err := c.discover(ctx, next)
 	if err != nil {
 		return err
 	}
-	c.emit(event.Note{Text: fmt.Sprintf("restarting %v after each step, with one test at a time", found)})
+	c.emit(event.Note{Text: fmt.Sprintf("restarting %v after each step", found)})
 	hooks.Step = append(hooks.Step, c)
 	operators, _, err := c.tracker.Settle(ctx)
 	if err != nil {
 		return err
 	}
-	return c.reset(ctx, operators)
+	// Whatever changes now is likely to change with every restart, so that is tried before any waiting.
+	_, _, err = c.restartTwice(ctx, operators, false)
+	c.knownGaps = c.countGaps()
+	return err
 }
 
 func (c *checker) discover(ctx context.Context, next check.Suite) (operator.Set, error) {
@@ -89,116 +99,69 @@ func (c *checker) discover(ctx context.Context, next check.Suite) (operator.Set,
 			return nil, input.Errorf(settings.At, "--check-resync: there is no Deployment %s whose pods read from the API server", name)
 		}
 	}
+	const advice = `name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`
 	if len(found) == 0 {
 		return nil, input.Errorf(settings.At,
-			`--check-resync found no operator: no Deployment with a "go" image reads from the API server; `+
-				`name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`)
+			"--check-resync found no operator: no component's Deployment reads from the API server; %s", advice)
+	}
+	runsBuiltImage := func(pod corev1.Pod) bool {
+		return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return isBuilt(c.Image) })
+	}
+	isBuiltOperator := func(o operator.Operator) bool { return slices.ContainsFunc(o.Pods, runsBuiltImage) }
+	if len(settings.Deployments) == 0 && len(found) > 1 && !slices.ContainsFunc(found, isBuiltOperator) {
+		return nil, input.Errorf(settings.At, "--check-resync cannot tell which of %v is the operator under test; %s", found, advice)
 	}
 	return found, nil
 }
 
-func (c *checker) Finish(ctx context.Context, _ *check.Report) error {
-	if ctx.Err() != nil || !c.suiteBegan {
-		return ctx.Err()
+func (c *checker) Finish(ctx context.Context, report *check.Report) error {
+	if c.metrics != nil {
+		c.metrics.Close(ctx)
 	}
-	if c.verified == 0 {
-		c.emit(event.Warning{Text: "--check-resync judged nothing: no step wrote what the operator reads"})
-		return nil
+	switch {
+	case c.verified > 0:
+		c.emit(event.Note{Text: fmt.Sprintf("restarts that --check-resync judged: %d", c.verified)})
+	case report.Incomplete:
+		report.NothingJudged("--check-resync", "the run ended before it had judged a restart")
+	default:
+		report.NothingJudged("--check-resync", "no step of a passing test that it may check wrote what the operator reads")
 	}
-	c.emit(event.Note{Text: fmt.Sprintf("restarts that --check-resync judged: %d", c.verified)})
-	return nil
+	return ctx.Err()
 }
 
 func (*checker) Name() string { return "resync" }
 
 func (*checker) Expectation() string { return "no missed event" }
 
-func (c *checker) AfterStep(ctx context.Context) error { return c.restartIfTriggered(ctx, true) }
+// AfterStep and AfterTest serve a format that runs one test at a time, and cannot run it again.
+func (c *checker) AfterStep(ctx context.Context) error { return c.AfterTest(ctx, true) }
 
 func (c *checker) AfterTest(ctx context.Context, verify bool) error {
-	return c.restartIfTriggered(ctx, verify)
-}
-
-// restartIfTriggered restarts the operators if anything that they read has changed.
-// With verify, it fails if they then change something.
-func (c *checker) restartIfTriggered(ctx context.Context, verify bool) error {
-	operators, stepWrites, err := c.tracker.Settle(ctx)
-	if err != nil {
+	found, err := c.stopAlone(ctx, &stop{verify: verify})
+	if found == nil {
 		return err
 	}
-	switch {
-	case !slices.ContainsFunc(stepWrites, operators.IsTrigger):
-		return nil
-	case verify:
-		return c.verify(ctx, operators, stepWrites)
-	default:
-		return c.reset(ctx, operators)
-	}
+	return c.report(found)
 }
 
-// reset lets the operators catch up on whatever they have missed.
-func (c *checker) reset(ctx context.Context, operators operator.Set) error {
-	if _, err := c.restart(ctx, operators); err != nil {
-		return err
-	}
-	c.knownGaps = c.countGaps()
-	return nil
+// Join makes the restarts wait for one more test.
+func (c *checker) Join(owns func(journal.Write) bool) suite.StepHook {
+	c.barrier.join()
+	return &firstTry{checker: c, owns: owns, suspected: map[int]*finding{}}
 }
 
-func (c *checker) verify(ctx context.Context, operators operator.Set, stepWrites []journal.Write) error {
-	restartWrites, err := c.restart(ctx, operators)
-	if err != nil {
-		return err
-	}
-	if len(c.differences(restartWrites, operators)) > 0 {
-		if err := c.learnNoise(ctx, operators); err != nil {
-			return err
-		}
-	}
-	c.verified++
-	if gaps := c.countGaps(); gaps != c.knownGaps {
-		c.knownGaps = gaps
-		return errors.New("--check-resync cannot judge this step: the journal lost some of its writes")
-	}
-	changed := c.differences(restartWrites, operators)
-	if len(changed) == 0 {
+// stopAlone is for a test that has not joined, and so must be the only one that runs.
+func (c *checker) stopAlone(ctx context.Context, s *stop) (*finding, error) {
+	s.owns = func(journal.Write) bool { return true }
+	c.judge(ctx, []*stop{s})
+	return s.finding, s.err
+}
+
+// report returns a finding as the test's failure, or warns if something else may have caused it.
+func (c *checker) report(found *finding) error {
+	if found.doubt != "" {
+		c.emit(event.Warning{Text: found.doubt})
 		return nil
 	}
-	late := changed[0].write
-	if other, found := interference(restartWrites, late, operators); found {
-		c.emit(event.Warning{Text: fmt.Sprintf("--check-resync cannot judge a change to %s, since %s wrote %s meanwhile",
-			late.Object(), other.Writer(), other.Object())})
-		return nil
-	}
-	return errors.New(describe(changed, missedTriggers(stepWrites, late, operators)))
-}
-
-// learnNoise restarts the operators again. Nothing has happened since the last restart,
-// so whatever they change now is not a reaction to an event.
-func (c *checker) learnNoise(ctx context.Context, operators operator.Set) error {
-	writes, err := c.restart(ctx, operators)
-	if err != nil {
-		return err
-	}
-	for _, d := range netChanges(writes, operators) {
-		c.noise[d.field()] = true
-	}
-	return nil
-}
-
-// differences returns what the operators' new pods changed, without known noise.
-func (c *checker) differences(writes []journal.Write, operators operator.Set) []difference {
-	return slices.DeleteFunc(netChanges(writes, operators), func(d difference) bool { return c.noise[d.field()] })
-}
-
-// restart returns the writes until the new pods have settled.
-func (c *checker) restart(ctx context.Context, old operator.Set) ([]journal.Write, error) {
-	if err := c.tracker.Restart(ctx); err != nil {
-		return nil, fmt.Errorf("--check-resync cannot restart %v: %w", old, err)
-	}
-	_, writes, err := c.tracker.Settle(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("--check-resync restarted %v: %w", old, err)
-	}
-	return writes, nil
+	return errors.New(found.message)
 }

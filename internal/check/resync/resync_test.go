@@ -32,6 +32,8 @@ type fakeTracker struct {
 	operators operator.Set
 	batches   [][]journal.Write
 	restarts  int
+	// waitedOut counts the waits that lasted to their bound.
+	waitedOut int
 	clock     int64
 }
 
@@ -56,6 +58,28 @@ func (f *fakeTracker) Settle(context.Context) (operator.Set, []journal.Write, er
 	}
 	f.batches = f.batches[1:]
 	return f.operators, writes, nil
+}
+
+// SettleUntil adds the batches that begin with a late write, for as long as the writes are not enough.
+func (f *fakeTracker) SettleUntil(ctx context.Context, enough func([]journal.Write) bool) (operator.Set, []journal.Write, error) {
+	_, writes, _ := f.Settle(ctx)
+	for !enough(writes) {
+		if len(f.batches) == 0 || len(f.batches[0]) == 0 || f.batches[0][0].Agent != afterTimer {
+			f.waitedOut++
+			break
+		}
+		_, more, _ := f.Settle(ctx)
+		writes = append(writes, more...)
+	}
+	return f.operators, writes, nil
+}
+
+const afterTimer = "after a timer"
+
+// delayed marks a write that the operator makes only some time after it has settled.
+func delayed(write journal.Write) journal.Write {
+	write.Agent = afterTimer
+	return write
 }
 
 func newChecker(tracker *fakeTracker, gaps int, emit event.Sink) *checker {
@@ -100,6 +124,8 @@ func TestAfterStep(t *testing.T) {
 		"a missed update":  {batches: []writes{step, {late, update("ready", "2", "3")}}, restarts: 2, failure: missed("ready: 1 → 3")},
 		"a missed create":  {batches: []writes{step, {created, late}}, restarts: 2, failure: missed("created it")},
 		"changed back":     {batches: []writes{step, {late, update("ready", "2", "1")}}, restarts: 1},
+		"back by a timer":  {batches: []writes{step, {late}, {delayed(update("ready", "2", "1"))}}, restarts: 1},
+		"back very late":   {batches: []writes{step, {late}, {update("ready", "2", "1")}}, restarts: 2},
 		"created, deleted": {batches: []writes{step, {created, deleted}}, restarts: 1},
 		"a timestamp":      {batches: []writes{step, {update("at", "1900000000", "1900000001")}}, restarts: 1},
 		"noise":            {batches: []writes{step, {late}, {update("ready", "2", "3")}}, restarts: 2},
@@ -132,7 +158,7 @@ func TestAnUnverifiedTestOnlyLetsTheOperatorCatchUp(t *testing.T) {
 	trigger, late := byUser("alice", "2"), byPod(newPod, journal.Create, "", "", "")
 	tracker := &fakeTracker{operators: manager, batches: [][]journal.Write{{trigger}, {late}}}
 	c := newChecker(tracker, 1, event.Discard)
-	if err := c.AfterTest(t.Context(), false); err != nil || tracker.restarts != 1 || c.verified != 0 || c.knownGaps != 1 {
+	if err := c.AfterTest(t.Context(), false); err != nil || tracker.restarts != 2 || c.verified != 0 || c.knownGaps != 1 {
 		t.Errorf("got %v after %d restarts, with %d verified and %d gaps known", err, tracker.restarts, c.verified, c.knownGaps)
 	}
 }
@@ -145,6 +171,7 @@ func TestBeforeSuite(t *testing.T) {
 	}{
 		"found":       {manager, nil, ""},
 		"none":        {nil, nil, "--check-resync found no operator"},
+		"several":     {append(operator.Set{{}}, manager...), nil, "cannot tell which of [/ ops/manager]"},
 		"one missing": {manager, []string{"ops/manager", "ops/other"}, "there is no Deployment ops/other"},
 	} {
 		tracker := &fakeTracker{operators: c.operators}

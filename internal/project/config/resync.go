@@ -11,7 +11,7 @@ import (
 type Resync struct {
 	// Deployments are the operators, as NAMESPACE/NAME. With none, they are found.
 	Deployments []string
-	// Quiet is how long nothing must happen for an operator to count as done.
+	// Quiet is the least time for which nothing must happen for an operator to count as settled.
 	Quiet time.Duration
 	At    input.Position
 }

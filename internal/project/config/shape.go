@@ -343,8 +343,8 @@ type suiteEntry struct {
 
 type resyncEntry struct {
 	// The Deployments to restart, as `NAMESPACE/NAME`; by default every Deployment that runs a `go` image and reads from the API
-	// server.
+	// server, or if there is none, the one Deployment of the components that reads from it.
 	Deployments input.Node `json:"deployments" form:"texts"`
-	// How long an operator must go without a request to count as idle, up to one minute.
+	// The least time that an operator must go without a request to count as settled, up to one minute.
 	Quiet time.Duration `json:"quiet"`
 }

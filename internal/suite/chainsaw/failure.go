@@ -31,6 +31,10 @@ func (r *testRun) attempt(ctx context.Context, step string, at input.Position, w
 	if ctx.Err() != nil {
 		return false // An interrupt is not the test's failure.
 	}
+	if r.provisional {
+		r.result.Failures = append(r.result.Failures, event.Failure{Message: err.Error()})
+		return false
+	}
 	r.failed.Store(true)
 	failure := event.Failure{Step: step, File: input.Display(at.File), Line: at.Line, Elapsed: time.Since(start), Message: err.Error()}
 	if len(r.result.Failures) == 0 {

@@ -68,9 +68,17 @@ func (run *suiteRun) inSharedNamespace(ctx context.Context, repeat int) []event.
 
 func (run *suiteRun) runCases(ctx context.Context, repeat int, namespace string) []event.Result {
 	results := make([]event.Result, len(run.cases))
+	suspects := make([]*testRun, len(run.cases))
+	confirm := func(i int) {
+		if suspects[i] != nil {
+			results[i] = suspects[i].tryAgain(ctx, repeat, namespace)
+			suspects[i] = nil
+		}
+	}
 	for i, c := range run.cases {
 		if !c.Concurrent {
-			results[i] = run.runCase(ctx, c, repeat, namespace)
+			results[i], suspects[i] = run.runCase(ctx, c, repeat, namespace)
+			confirm(i)
 		}
 	}
 	var group errgroup.Group
@@ -78,12 +86,15 @@ func (run *suiteRun) runCases(ctx context.Context, repeat int, namespace string)
 	for i, c := range run.cases {
 		if c.Concurrent {
 			group.Go(func() error {
-				results[i] = run.runCase(ctx, c, repeat, namespace)
+				results[i], suspects[i] = run.runCase(ctx, c, repeat, namespace)
 				return nil
 			})
 		}
 	}
 	_ = group.Wait()
+	for i := range suspects {
+		confirm(i)
+	}
 	return results
 }
 
@@ -91,7 +102,8 @@ func (run *suiteRun) skipsRemaining() bool {
 	return run.options.SkipRemaining || *run.options.FailFast && run.failed.Load()
 }
 
-func (run *suiteRun) runCase(ctx context.Context, c testCase, repeat int, namespace string) event.Result {
+// runCase returns the test's result or, if it needs a second try before it has one, its first run.
+func (run *suiteRun) runCase(ctx context.Context, c testCase, repeat int, namespace string) (event.Result, *testRun) {
 	r := run.newTestRun(c, repeat)
 	switch {
 	case c.Skip:
@@ -104,8 +116,11 @@ func (run *suiteRun) runCase(ctx context.Context, c testCase, repeat int, namesp
 		run.emit(event.TestStarted{Suite: r.result.Suite, Name: r.result.Name})
 		r.result.Namespace = namespace
 		r.run(ctx)
-		return r.finish(ctx)
+		if len(r.suspicions) > 0 && len(r.result.Failures) == 0 {
+			return event.Result{}, r
+		}
+		return r.finish(ctx), nil
 	}
 	run.emit(event.TestFinished{Result: r.result})
-	return r.result
+	return r.result, nil
 }

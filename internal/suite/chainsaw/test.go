@@ -27,6 +27,11 @@ type testRun struct {
 	lastChange time.Time
 	// pendingStep is the first step that has ended since the step hooks last ran.
 	pendingStep *spec.Step
+	stepHooks   []suite.StepHook
+	// suspicions are the step hooks' reasons for a second try.
+	suspicions []suspectedStep
+	// provisional marks a second try that no hook has failed. Its other failures are not reported.
+	provisional bool
 	// cleanUps run in reverse order when the test is over.
 	cleanUps []func(context.Context)
 	// undeleted lists the objects whose deletion timed out.
@@ -42,6 +47,7 @@ func (run *suiteRun) newTestRun(c testCase, repeat int) *testRun {
 }
 
 func (r *testRun) run(ctx context.Context) {
+	r.joinHooks()
 	defer r.afterTest(ctx)
 	defer r.cleanUp(ctx)
 	var s scope

@@ -38,7 +38,8 @@ func podOf(who user.Info) string {
 // add takes a request that was allowed.
 func (l *podLog) add(request authorizer.Attributes) {
 	pod := podOf(request.GetUser())
-	if pod == "" || !request.IsResourceRequest() {
+	// A pod asks for reviews when its metrics are read, which is no sign that it is at work.
+	if pod == "" || !request.IsResourceRequest() || slices.Contains(reviewGroups, request.GetAPIGroup()) {
 		return
 	}
 	resource := schema.GroupResource{Group: request.GetAPIGroup(), Resource: request.GetResource()}.String()

@@ -80,6 +80,8 @@ func main() {
 		control()
 	case "tally":
 		tally(args[0])
+	case "wobble":
+		wobble()
 	case "spin":
 		spin()
 	case "call":
