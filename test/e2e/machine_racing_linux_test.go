@@ -27,7 +27,7 @@ func (s racingSuite) checkChainsaw(t *testing.T, program string) {
 	reports, start := t.TempDir(), time.Now()
 	args := []string{"run", s.project.dir, "--", program, "test"}
 	args = append(args, "--report-format=JSON", "--report-name=report", "--report-path="+reports)
-	output, _ := s.project.run(s.dir, append(args, racingFlags...)...)
+	output, _ := s.project.run(s.write(t, "Chainsaw"), append(args, racingFlags...)...)
 	var report struct {
 		Tests []struct {
 			Name, Status string

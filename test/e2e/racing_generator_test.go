@@ -49,7 +49,7 @@ type generator struct {
 }
 
 // generateRacingTest depends only on its arguments, so a longer run starts with the tests of a shorter one.
-func generateRacingTest(seed uint64, index int) racingTest {
+func generateRacingTest(seed uint64, index int, tool string) racingTest {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(index))), history: history{states: []modelState{{}}}}
 	g.name, g.fails = fmt.Sprintf("racing-%04d", index), g.oneIn(2)
 	g.writeByOperation(nil)
@@ -75,7 +75,8 @@ func generateRacingTest(seed uint64, index int) racingTest {
 	}
 	steps = slices.Insert(steps, 0, any(map[string]any{"name": "race", "try": g.operations}))
 	// Nothing is cleaned up, because some finalizers are never removed.
-	spec := map[string]any{"skipDelete": true, "steps": steps}
+	// The namespace is named, because Chainsaw draws its own from so few names that two tests may share one.
+	spec := map[string]any{"skipDelete": true, "namespace": strings.ToLower(tool) + "-" + g.name, "steps": steps}
 	test := map[string]any{
 		"apiVersion": "chainsaw.kyverno.io/v1alpha1", "kind": "Test", "metadata": map[string]any{"name": g.name}, "spec": spec,
 	}

@@ -19,12 +19,11 @@ const racingTestsInCI = 48
 // racingFlags suit both tools. Most of the time goes to waiting for a doomed operation's timeout.
 var racingFlags = append([]string{"--parallel=16"}, patience...)
 
-// racingSuite is a folder of generated tests, in which writes race the assertions.
+// racingSuite is a number of generated tests, in which writes race the assertions.
 type racingSuite struct {
 	project sharedProject
-	dir     string
 	seed    uint64
-	tests   []racingTest
+	count   int
 }
 
 // racingOutcome is a tool's verdict on a test, as "passed" or "failed in STEP", and its reason.
@@ -32,15 +31,8 @@ type racingOutcome struct{ verdict, message string }
 
 // newRacingSuite draws the tests from RAPID_SEED, and starts the controller that they need.
 func (p sharedProject) newRacingSuite(t *testing.T, count int) racingSuite {
-	s := racingSuite{project: p, dir: t.TempDir()}
+	s := racingSuite{project: p, count: count}
 	s.seed, _ = strconv.ParseUint(os.Getenv("RAPID_SEED"), 10, 64)
-	for i := range count {
-		test := generateRacingTest(s.seed, i)
-		if err := txtar.Write(&test.files, filepath.Join(s.dir, test.name)); err != nil {
-			t.Fatal(err)
-		}
-		s.tests = append(s.tests, test)
-	}
 	kubeconfig, status := p.run(p.dir, "kubeconfig")
 	if status != 0 {
 		t.Fatal(kubeconfig)
@@ -49,10 +41,22 @@ func (p sharedProject) newRacingSuite(t *testing.T, count int) racingSuite {
 	return s
 }
 
+// write returns a folder of the tests. Those of two tools differ only in their namespaces.
+func (s racingSuite) write(t *testing.T, tool string) string {
+	dir := t.TempDir()
+	for i := range s.count {
+		test := generateRacingTest(s.seed, i, tool)
+		if err := txtar.Write(&test.files, filepath.Join(dir, test.name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
 func (s racingSuite) checkSeatrial(t *testing.T) {
 	artifacts, start := t.TempDir(), time.Now()
 	args := []string{"test", s.project.dir, "--test-dir=.", "--artifacts=" + artifacts}
-	output, _ := s.project.run(s.dir, append(args, racingFlags...)...)
+	output, _ := s.project.run(s.write(t, "seatrial"), append(args, racingFlags...)...)
 	var report struct {
 		Tests []struct {
 			Name, Status string
@@ -75,7 +79,8 @@ func (s racingSuite) checkSeatrial(t *testing.T) {
 // compare prints each test on which a tool and the model differ, as an archive that can be unpacked and run.
 func (s racingSuite) compare(t *testing.T, tool string, got map[string]racingOutcome, elapsed time.Duration) {
 	agreed, failing := 0, 0
-	for _, test := range s.tests {
+	for i := range s.count {
+		test := generateRacingTest(s.seed, i, tool)
 		want := "passed"
 		if test.fails {
 			want = "failed in " + doomedStep
@@ -88,5 +93,5 @@ func (s racingSuite) compare(t *testing.T, tool string, got map[string]racingOut
 		agreed++
 	}
 	t.Logf("seed %d: %s agrees with the model on %d of %d tests, of which %d must fail (%s)",
-		s.seed, tool, agreed, len(s.tests), failing, elapsed.Round(time.Second))
+		s.seed, tool, agreed, s.count, failing, elapsed.Round(time.Second))
 }
