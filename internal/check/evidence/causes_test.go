@@ -170,3 +170,16 @@ func TestWithoutAJournalTheOperatorIsKnownByItsRoleAndItsLeaseByItsLog(t *testin
 		}
 	}
 }
+
+func TestARefusalFromBeforeTheTestCountsOnlyWhileAnInformerRetries(t *testing.T) {
+	q := newInquiry(t, nil)
+	q.started = time.Now()
+	refused := func(verb, resource string, age time.Duration) refusal {
+		return refusal{user: operatorAccount, verb: verb, resource: resource, time: q.started.Add(-age)}
+	}
+	retried := refused("list", "pods", time.Second)
+	q.readRequests(t.Context()).refusals = []refusal{retried, refused("list", "routes", time.Hour), refused("create", "jobs", time.Second)}
+	if got := q.describeRefusals(t.Context(), func(refusal) bool { return true }); !slices.Equal(got, []string{retried.String()}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -20,6 +20,10 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
+// informerRetry bounds how long a refused informer waits before it asks again, which may be longer than the test.
+// An older refusal is of a request that its sender did without.
+const informerRetry = 90 * time.Second
+
 // forbiddenMessage is the API server's wording, in which a log may have escaped the quotes.
 var forbiddenMessage = regexp.MustCompile(
 	`User \\*"([^"\\]+)\\*" cannot (\w+) resource \\*"([^"\\]+)\\*" in API group \\*"([^"\\]*)\\*"(?: in the namespace \\*"([^"\\]+))?`)
@@ -126,8 +130,7 @@ func (q *inquiry) describeRefusals(ctx context.Context, keep func(refusal) bool)
 	var causes []string
 	for _, r := range q.readRequests(ctx).refusals {
 		accountNamespace, _, isAccount := r.account()
-		// An informer that is refused waits up to half a minute before it asks again, which may be longer than the test.
-		isRecent := !r.time.Before(q.started) || r.blocksStart()
+		isRecent := !r.time.Before(q.started) || r.blocksStart() && time.Since(r.time) < informerRetry
 		if !isAccount || !isRecent || q.ofAnotherTest(accountNamespace) || !keep(r) || !q.isStillRefused(ctx, r) {
 			continue
 		}
