@@ -173,7 +173,7 @@ func (b *boundaries) afterCommand(ctx context.Context, failed bool) {
 }
 
 // blame fails the cases that findings belong to. It adds those that the command's output did not name.
-func (b *boundaries) blame(cases []event.Result) []event.Result {
+func (b *boundaries) blame(cases []event.Result, places places) []event.Result {
 	for _, f := range b.findings {
 		failure := event.Failure{Message: f.message}
 		if f.test == (caseKey{}) {
@@ -186,6 +186,9 @@ func (b *boundaries) blame(cases []event.Result) []event.Result {
 		})
 		if i < 0 {
 			i, cases = len(cases), append(cases, event.Result{Class: f.test.class, Name: f.test.name})
+		}
+		if cases[i].File == "" {
+			cases[i].File, cases[i].Line = places.ofTest(f.test)
 		}
 		failure.File, failure.Line = cases[i].File, cases[i].Line
 		cases[i].Verdict, cases[i].SkipReason, cases[i].Failures = event.Failed, "", []event.Failure{failure}

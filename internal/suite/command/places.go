@@ -79,6 +79,13 @@ func (p places) inPackage(importPath, name, line string) (string, int) {
 	return "", 0
 }
 
+// ofTest returns the place of a Go test's function.
+func (p places) ofTest(test caseKey) (string, int) {
+	found, _ := p.packages.Lookup(test.class)
+	file, line := found.Locate(test.name)
+	return input.Display(file), line
+}
+
 // packageOf returns the import path of the first package that has a test, if any does. A test binary does not print it.
 func (p places) packageOf(test string) string {
 	parent, _, _ := strings.Cut(test, "/")

@@ -23,6 +23,7 @@ type commandRun struct {
 	*Suite
 	target suite.Target
 	emit   event.Sink
+	places places
 	// whole is the result of the command itself.
 	whole   event.Result
 	between *boundaries
@@ -44,6 +45,7 @@ func (s *Suite) runOnce(
 ) []event.Result {
 	between := &boundaries{hooks: hooks, emit: emit, whole: whole, processes: map[int]*testProcess{}}
 	run := &commandRun{Suite: s, target: target, emit: emit, whole: whole, between: between}
+	run.places = places{dir: s.dir, packages: gosource.Find(s.dir)}
 	ended, err := run.execute(ctx)
 	whole = run.whole
 	whole.Elapsed = time.Since(whole.Started)
@@ -67,7 +69,7 @@ func (s *Suite) runOnce(
 	}
 	reported := len(cases)
 	between.afterCommand(ctx, problem != nil || event.AnyFailed(cases))
-	cases = between.blame(cases)
+	cases = between.blame(cases, run.places)
 	for i := range cases {
 		completeCase(&cases[i], whole, repeat)
 	}
@@ -90,9 +92,8 @@ func (r *commandRun) execute(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	places := places{dir: r.dir, packages: gosource.Find(r.dir)}
 	env := r.target.EnvWith(r.spec.Env)
-	agents, err := startAgents(ctx, agent.GoOptions{Dir: r.dir, Scratch: scratch, Env: env, Packages: places.packages}, r.between)
+	agents, err := startAgents(ctx, agent.GoOptions{Dir: r.dir, Scratch: scratch, Env: env, Packages: r.places.packages}, r.between)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -100,13 +101,13 @@ func (r *commandRun) execute(ctx context.Context) (outcome, error) {
 	variables := reports.variables(env, r.spec.Env)
 	maps.Copy(variables, agents.variables)
 
-	reader := newOutputReader(places)
+	reader := newOutputReader(r.places)
 	ended := outcome{exit: r.runShell(ctx, r.target.EnvWith(variables), reader)}
 	outdated := agents.stop()
 	r.whole.Output = reader.shown.String()
 	ended.output = reader.finish(ctx.Err() != nil)
 	reported, reportErr := reports.read()
-	ended.cases = mergeCases(ended.output, &agents.specs, reported, places, ctx.Err() != nil)
+	ended.cases = mergeCases(ended.output, &agents.specs, reported, r.places, ctx.Err() != nil)
 	if ended.exit == nil && (ended.output.reran || retries(r.spec.Run)) {
 		var flaky []string
 		if ended.cases, flaky = withoutRetried(ended.cases); len(flaky) > 0 {

@@ -159,13 +159,15 @@ func TestRealGoTests(t *testing.T) {
 			want: []string{"TestFlaky failed: .*", "TestFlaky passed"},
 		},
 		{
-			run:   goTest + "-json ./serial",
-			want:  []string{"TestA passed", "TestA/sub passed", "TestB failed: missed", "TestC passed", "TestD skipped not today"},
+			run: goTest + "-json ./serial",
+			want: []string{
+				"TestA passed", "TestA/sub passed", "TestB failed: missed @serial/a_test.go:20", "TestC passed", "TestD skipped not today",
+			},
 			notes: "| a cleanup | bug | c | | |",
 		},
 		{
 			run:   "go fmt ./serial && " + goTest + "./serial",
-			want:  []string{"s passed", "TestB failed: missed"},
+			want:  []string{"s passed", "TestB failed: missed @serial/a_test.go:20"},
 			notes: "| a cleanup | bug | c | | |",
 		},
 		{run: goTest + "./parallel", want: []string{"s passed", "no missed event in s failed: missed"}, notes: "| bug |"},

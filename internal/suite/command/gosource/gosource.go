@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -91,11 +90,17 @@ func (all Packages) Lookup(importPath string) (Package, bool) {
 
 // Declares reports whether the package has a test function with this name.
 func (p Package) Declares(test string) bool {
-	declaration := regexp.MustCompile(`(?m)^func ` + regexp.QuoteMeta(strings.ToValidUTF8(test, "")) + `\(`)
+	file, _ := p.Locate(test)
+	return file != ""
+}
+
+// Locate returns where a test function is declared, or zeros.
+func (p Package) Locate(test string) (file string, line int) {
 	for _, file := range p.Files {
-		if text, err := os.ReadFile(file); err == nil && declaration.Match(text) {
-			return true
+		text, _ := os.ReadFile(file) // An unreadable file declares nothing.
+		if before, _, found := strings.Cut(string(text), "\nfunc "+test+"("); found {
+			return file, strings.Count(before, "\n") + 2
 		}
 	}
-	return false
+	return "", 0
 }
