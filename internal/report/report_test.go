@@ -1,7 +1,10 @@
 package report
 
 import (
+	"context"
 	"encoding/xml"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -98,5 +101,21 @@ func TestOnGitHubFailuresAreAnnotatedAndTextStaysText(t *testing.T) {
 	want := "::error file=tests/t.yaml,line=7,title=a%2Cb › c%3Ad::100%25%0A  ::stop-commands::x%0A## [error]y%0Alikely cause: z"
 	if len(commands) != 1 || commands[0] != want {
 		t.Errorf("got %q", commands)
+	}
+}
+
+func TestASetUpErrorHasTheOutputOfItsStep(t *testing.T) {
+	terminal := NewTerminal(io.Discard, io.Discard)
+	emit := event.Sink(terminal.Emit)
+	var err error
+	for _, outcome := range []error{nil, context.Canceled, errors.New("exit status 1")} {
+		err = emit.Step("install", func() (string, error) {
+			emit(event.Output{Source: "db", Line: fmt.Sprint("ends with ", outcome)})
+			return "", outcome
+		})
+	}
+	run := Run{SetUp: terminal.Steps()}.EndedBy(err)
+	if got, want := run.Results[0].Output, "db | ends with exit status 1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

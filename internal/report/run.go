@@ -28,6 +28,8 @@ type Run struct {
 type Span struct {
 	event.StepFinished
 	Started time.Time
+	// Output has the last lines that users' commands wrote during the step, if it failed.
+	Output string
 }
 
 // Status is how a run ended.
@@ -73,6 +75,9 @@ func (r Run) EndedBy(err error) Run {
 	result := event.Result{
 		Suite: runSuite, Name: "the run could not finish", Verdict: event.Failed, Started: r.Started.Add(r.Elapsed),
 		Failures: []event.Failure{{Message: err.Error()}},
+	}
+	for _, step := range r.SetUp {
+		result.Output += step.Output
 	}
 	if errors.Is(err, ErrInterrupted) {
 		result.Name = "the run was interrupted"

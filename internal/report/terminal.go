@@ -30,6 +30,7 @@ type Terminal struct {
 	warnings      []event.Warning
 	steps         []Span
 	unchanged     unchangedLines
+	recent        recentOutput
 }
 
 // NewTerminal returns a report on two streams.
@@ -91,6 +92,7 @@ func (t *Terminal) Emit(e event.Event) {
 		t.print(t.err, t.err.paint(yellow, "warning: ")+plain(describeWarning(e)))
 		t.annotate("warning", e.File, e.Line, "", e.Text)
 	case event.Output:
+		t.recent.add(e)
 		t.print(t.err, t.err.paint(faint, "     "+shorten(e.Source, 24)+" | ")+plain(e.Line))
 	case event.LogLine:
 		t.print(t.out, logLine(t.out, e))
@@ -107,10 +109,14 @@ func (t *Terminal) Emit(e event.Event) {
 func testKey(suite, name string) string { return suite + "\x00" + name }
 
 func (t *Terminal) finishStep(step event.StepFinished) {
+	span := Span{StepFinished: step, Started: time.Now().Add(-step.Elapsed)}
 	i := t.find(step.Name)
 	unchanged := i >= 0 && t.open[i].unchanged
+	if i >= 0 && step.Failed && !step.Cancelled {
+		span.Output = t.recent.since(t.open[i].started)
+	}
 	t.end(step.Name)
-	t.steps = append(t.steps, Span{step, time.Now().Add(-step.Elapsed)})
+	t.steps = append(t.steps, span)
 	if step.Failed {
 		t.revealUnchanged()
 	}

@@ -39,7 +39,7 @@ func sendSignal(signal syscall.Signal) func(*endingRun) {
 
 var endings = []ending{
 	{name: "nothing"},
-	{name: "a set-up error", gateFails: true, exit: 3, says: "exit status 7"},
+	{name: "a set-up error", gateFails: true, exit: 3, says: "out of luck"},
 	{name: "the supervisor dies", happen: killProcess("supervisor"), exit: 3, says: "the cluster has died"},
 	{name: "the control plane dies", happen: killProcess("controlplane"), exit: 3, says: "the cluster has died"},
 	{name: "the node dies", happen: killProcess("node"), exit: 3, says: "the cluster has died"},
@@ -92,7 +92,7 @@ func TestEveryEndingHasOneOutcome(t *testing.T) {
 func (r *endingRun) settings() string {
 	gate := "read word <gate"
 	if r.gateFails {
-		gate += "; exit 7"
+		gate += "; echo out of $word; exit 7"
 	}
 	at := func(place, suite int) string {
 		if place == r.place && (place == inInstall || suite == r.gate) {
@@ -150,7 +150,7 @@ func (r *endingRun) runToTheEnd() (exit int, output string) {
 			r.happen(r)
 		}
 		if r.exit == 0 || r.gateFails {
-			_, _ = held.WriteString("go\n")
+			_, _ = held.WriteString("luck\n")
 		}
 	}
 	_ = r.command.Wait()
