@@ -117,7 +117,8 @@ func TestTheAPIServerStandsAlone(t *testing.T) {
 // Chainsaw's runner is built on testing.MainStart, and its loaders bring two cloud SDKs.
 func TestOnlyChainsawsMatcherIsImported(t *testing.T) {
 	const chainsaw = "github.com/kyverno/chainsaw/pkg"
-	allowed := []string{chainsaw + "/apis", chainsaw + "/engine/checks", chainsaw + "/engine/bindings", chainsaw + "/engine/templating"}
+	const engine = chainsaw + "/engine"
+	allowed := []string{chainsaw + "/apis", engine + "/checks", engine + "/bindings", engine + "/templating", engine + "/functions"}
 	for _, p := range packages(t) {
 		for _, path := range p.Imports {
 			if within(path, chainsaw) && !within(path, allowed...) {

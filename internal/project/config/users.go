@@ -90,7 +90,8 @@ func (l *loader) users(nodes []input.Node) []User {
 		for _, group := range l.texts(entry.Groups, `"groups"`) {
 			user.Groups = append(user.Groups, group.value)
 			if group.value == "system:masters" {
-				l.failf(group.at, `clusters do not sign for "system:masters"; for full permissions, give the user "clusterRole: cluster-admin"`)
+				l.failf(group.at,
+					`clusters do not sign for "system:masters"; for full permissions, give the user "clusterRole: cluster-admin"`)
 			}
 		}
 		for _, role := range entry.Roles {
