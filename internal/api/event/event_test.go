@@ -57,11 +57,11 @@ func TestMaskingHidesTextAndLeavesTheOriginal(t *testing.T) {
 
 func TestFindingsAsText(t *testing.T) {
 	for want, got := range map[string]string{
-		"33.3% (1 of 3 statements)":  Statements{Covered: 1, All: 3}.String(),
-		"100.0% (0 of 0 statements)": Statements{}.String(),
-		"spec.size: none → 3":        Change{Path: "spec.size", After: "3"}.String(),
-		"the user ann":               Permissions{Name: "ann", IsUser: true}.Subject(),
-		"the service account a/b":    Permissions{Name: "a/b"}.Subject(),
+		"33.3% (1 of 3 statements)": Statements{Covered: 1, All: 3}.String(),
+		"no statements":             Statements{}.String(),
+		"spec.size: none → 3":       Change{Path: "spec.size", After: "3"}.String(),
+		"the user ann":              Permissions{Name: "ann", IsUser: true}.Subject(),
+		"the service account a/b":   Permissions{Name: "a/b"}.Subject(),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
