@@ -19,8 +19,8 @@ func wobble() {
 	var workers atomic.Int32
 	callAPI(http.MethodGet, configMaps, "")
 	time.Sleep(time.Second)
-	serveMetrics(&workers)
 	changes := json.NewDecoder(callAPI(http.MethodGet, wobbly+"&watch=1", "").Body)
+	serveMetrics(&workers)
 	for {
 		var change struct {
 			Type   string
