@@ -22,9 +22,6 @@ const (
 	busyFactor = 6
 	// latencyFactor times the API server's response time is the quiet time on a machine that is overloaded.
 	latencyFactor = 4
-	// SettleUntil waits for minPatience, or for patienceFactor times the quiet time if that is longer.
-	minPatience    = 10 * time.Second
-	patienceFactor = 5
 )
 
 // Settle waits until the operators have done all that they are going to do for now. They must be
@@ -61,14 +58,14 @@ func (t *Tracker) Settle(ctx context.Context) (Set, []journal.Write, error) {
 	return operators, writes, err
 }
 
-// SettleUntil is like Settle, but goes on waiting, up to a generous bound, until the writes are enough.
+// SettleUntil is like Settle, but goes on waiting, up to the settings' Patience, until the writes are enough.
 // It is for work that an operator has put off with a timer, of which there is no sign until it is done.
 func (t *Tracker) SettleUntil(ctx context.Context, enough func([]journal.Write) bool) (Set, []journal.Write, error) {
 	operators, writes, err := t.Settle(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	deadline := time.Now().Add(max(minPatience, patienceFactor*t.settings.Quiet))
+	deadline := time.Now().Add(t.settings.Patience)
 	isOver := func() bool { return enough(writes) || time.Now().After(deadline) }
 	for !isOver() {
 		err := kube.PollEvery(ctx, pollInterval, func() (bool, error) {

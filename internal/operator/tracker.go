@@ -41,6 +41,8 @@ type Settings struct {
 	IsBuilt     func(image string) bool
 	// Quiet is the least time for which nothing must happen.
 	Quiet time.Duration
+	// Patience bounds the further wait of SettleUntil.
+	Patience time.Duration
 }
 
 // Tracker finds, restarts and waits for the operators on one cluster. It is not safe for concurrent use.

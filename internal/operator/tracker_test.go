@@ -21,7 +21,8 @@ import (
 // These tests run in a synctest bubble, whose clock is fake.
 
 const (
-	quiet = time.Second
+	quiet    = time.Second
+	patience = 10 * time.Second
 	// slack allows for the polls that notice and confirm a state.
 	slack = 4 * pollInterval
 )
@@ -86,7 +87,7 @@ func workload(name, image string, ready corev1.ConditionStatus) []runtime.Object
 func discover(t *testing.T, tracker *Tracker, deployments ...string) Set {
 	t.Helper()
 	isBuilt := func(image string) bool { return image == "built" }
-	found, err := tracker.Discover(t.Context(), Settings{Deployments: deployments, IsBuilt: isBuilt, Quiet: quiet})
+	found, err := tracker.Discover(t.Context(), Settings{Deployments: deployments, IsBuilt: isBuilt, Quiet: quiet, Patience: patience})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -183,7 +184,7 @@ func TestSettleUntil(t *testing.T) {
 	for _, c := range []struct{ enoughAfter, want time.Duration }{
 		{0, quiet},
 		{4 * time.Second, 4*time.Second + quiet},
-		{time.Hour, quiet + minPatience + quiet},
+		{time.Hour, quiet + patience + quiet},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client := fake.NewSimpleClientset(workload("manager", "built", corev1.ConditionTrue)...)

@@ -90,7 +90,9 @@ func (c *checker) discover(ctx context.Context, next check.Suite) (operator.Set,
 		_, built := next.GoImages.Running(image)
 		return built
 	}
-	found, err := c.tracker.Discover(ctx, operator.Settings{Deployments: settings.Deployments, IsBuilt: isBuilt, Quiet: settings.Quiet})
+	found, err := c.tracker.Discover(ctx, operator.Settings{
+		Deployments: settings.Deployments, IsBuilt: isBuilt, Quiet: settings.Quiet, Patience: settings.Patience,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func Load(dir string, options Options) (*Config, error) {
 	config := &Config{
 		Dir:     dir,
 		Cluster: Cluster{Provider: defaultProvider(), Nodes: 1},
-		Resync:  Resync{Quiet: defaultResync.Quiet},
+		Resync:  Resync{Quiet: defaultResync.Quiet, Patience: defaultResync.Patience},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
 	config.File, err = findFile(dir)

@@ -13,7 +13,9 @@ type Resync struct {
 	Deployments []string
 	// Quiet is the least time for which nothing must happen for an operator to count as settled.
 	Quiet time.Duration
-	At    input.Position
+	// Patience is how long a suspected finding is waited for.
+	Patience time.Duration
+	At       input.Position
 }
 
 func (l *loader) resync(document input.Node) Resync {
@@ -26,6 +28,10 @@ func (l *loader) resync(document input.Node) Resync {
 	resync.Quiet = entry.Quiet
 	if resync.Quiet <= 0 || resync.Quiet > time.Minute {
 		l.failf(valueAt(node, "quiet"), `"quiet" must be longer than 0s, and a minute at most`)
+	}
+	resync.Patience = entry.Patience
+	if resync.Patience <= 0 || resync.Patience > 10*time.Minute {
+		l.failf(valueAt(node, "patience"), `"patience" must be longer than 0s, and ten minutes at most`)
 	}
 	for _, name := range l.texts(entry.Deployments, `"deployments"`) {
 		resync.Deployments = append(resync.Deployments, name.value)

@@ -61,7 +61,7 @@ var forms = map[string][]any{
 var (
 	defaultCluster   = clusterEntry{Egress: true, ShortenWaits: true}
 	defaultComponent = componentEntry{Ready: true, Timeout: 2 * time.Minute}
-	defaultResync    = resyncEntry{Quiet: 500 * time.Millisecond}
+	defaultResync    = resyncEntry{Quiet: 500 * time.Millisecond, Patience: 10 * time.Second}
 )
 
 type fileEntry struct {
@@ -347,4 +347,7 @@ type resyncEntry struct {
 	Deployments input.Node `json:"deployments" form:"texts"`
 	// The least time that an operator must go without a request to count as settled, up to one minute.
 	Quiet time.Duration `json:"quiet"`
+	// How long to wait, when an event seems to have been missed, for the operator to act by itself or to undo its change; up to
+	// ten minutes.
+	Patience time.Duration `json:"patience"`
 }

@@ -15,7 +15,7 @@ cluster:
   mirrors: {a.example: b.example, c.example: [d.example]}
 prepare: [make]
 failOnRestart: true
-resync: {deployments: a/b, quiet: 1.5s}
+resync: {deployments: a/b, quiet: 1.5s, patience: 30s}
 varFiles: []
 ---
 apiVersion: seatrial/v1
