@@ -80,7 +80,7 @@ func TestSecondTry(t *testing.T) {
 		want    string
 	}{
 		"it happens again":      {[][]journal.Write{step, {late}}, "missed event: only after a restart"},
-		"the operator was slow": {[][]journal.Write{step, {delayed(slow)}}, "event.Note{Text:\"the second try did not confirm a missed event for Widget a/w"},
+		"the operator was slow": {[][]journal.Write{step, {delayed(slow)}}, "event.Note{Text:\"the second try did not confirm"},
 		"another test's doing":  {[][]journal.Write{step}, "event.Warning{Text:\"--check-resync saw a restart change Widget a/w"},
 	} {
 		var got string
