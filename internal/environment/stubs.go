@@ -63,7 +63,10 @@ func (e *Environment) collectStubs(ctx context.Context) []string {
 	used, err := e.cluster.(cluster.Stubs).UsedStubs(ctx)
 	if err != nil {
 		// The cluster has gone or the run was interrupted. The results must still say that stubs may have run.
-		used = e.state.Stubs.Names()
+		used = slices.Clone(e.state.Stubs.Names())
+		if i := slices.Index(used, config.AnyImage); i >= 0 {
+			used[i] = "any image that was not built"
+		}
 	}
 	used = slices.DeleteFunc(used, func(name string) bool { return slices.Contains(e.usedStubs, name) })
 	e.usedStubs = slices.Sorted(slices.Values(slices.Concat(e.usedStubs, used)))

@@ -24,7 +24,7 @@ function listFailure(test, i) {
   const [first, ...others] = test.failures;
   return linkTo(`#failure-${i + 1}`,
     el("span.verdict.failed", "fail"),
-    cell("span", el("b.name", test.name), first?.step && el("span.faint", ` › ${first.step}`)),
+    cell("span.which", el("b.name", test.name), first?.step && el("span.faint", ` › ${first.step}`)),
     cell("span.what", others.length > 0 && el("span.faint", `1 of ${test.failures.length}: `), first?.gist),
     first?.causeGist && cell("span.why", el("span.faint", "likely cause: "), first.causeGist));
 }

@@ -14,8 +14,8 @@ import (
 var (
 	retryWord = regexp.MustCompile(`\|\||\b(until|break|retry|rerun)\b`)
 	giveUp    = regexp.MustCompile(`\|\|\s*(:|(true|false|exit|echo)\b)`)
-	// pipesTests matches a command in which a pipe hides the exit status of a test tool.
-	pipesTests = regexp.MustCompile(`\b(go test|ginkgo|gotestsum|pytest)\b[^|;\n]*\|[^|]`)
+	// pipesTests matches a command in which a pipe hides the exit status of what runs the tests.
+	pipesTests = regexp.MustCompile(`\b(go test|ginkgo|gotestsum|pytest|make)\b[^|;\n]*\|[^|]|\|&? *tee\b`)
 )
 
 // caseKey identifies a case by its package or class, and its name.

@@ -165,8 +165,15 @@ func duration(seconds float64) time.Duration {
 	return max(0, time.Duration(seconds*float64(time.Second)))
 }
 
-// failureText returns the start of a panic, whose end is only the stacks of other goroutines, or else the end of the output.
+// flagError matches what a test binary says of its flags, before a long usage text.
+var flagError = regexp.MustCompile(`(?m)^(flag provided but not defined: -|flag needs an argument: -|invalid .*value .* for (flag )?-).*`)
+
+// failureText returns an error about flags, the start of a panic, whose end is only the stacks
+// of other goroutines, or else the end of the output.
 func failureText(output string) string {
+	if line := flagError.FindString(output); line != "" && strings.Contains(output, "-test.run") {
+		return line
+	}
 	start := goPanic.FindStringIndex(output)
 	if start == nil || goLocation.MatchString(output[start[0]:]) {
 		return lastLines(output)

@@ -143,6 +143,9 @@ func (r *commandRun) unexplained(ended outcome, hasReport bool) error {
 	if len(ended.cases) == 0 {
 		summary = cmp.Or(summary, output.refusal)
 	}
+	if pipesTests.MatchString(r.spec.Run) && !retries(r.spec.Run) {
+		summary = cmp.Or(summary, output.makeFailure)
+	}
 	switch {
 	case errors.Is(ended.exit, errTimedOut):
 		return fmt.Errorf("the command did not end within %s and was killed; raise the suite's timeout if it needs longer", r.spec.Timeout)

@@ -16,6 +16,7 @@ var (
 		`ImportError while loading conftest |INTERNALERROR> )`)
 	foundNoTests = regexp.MustCompile(`\[no tests to run\]$|\[no test files\]$|^testing: warning: no tests to run$|` +
 		`^go: warning: .* matched no packages$|^Ran 0 of \d+ Specs |^(=+ )?(no tests ran|\d+ deselected) in \d`)
+	makeLine      = regexp.MustCompile(`^g?make(\[\d+\])?: (\*\*\* )?`)
 	cachedPackage = regexp.MustCompile(`^ok +\t(\S+)\t\(cached\)`)
 )
 
@@ -24,6 +25,8 @@ type remarks struct {
 	foundNoTests bool
 	// refusal is pytest's first.
 	refusal string
+	// makeFailure is the error with which make gave up, if the output ends with one.
+	makeFailure string
 	// cached has the packages whose results Go took from an earlier run.
 	cached []string
 }
@@ -35,6 +38,12 @@ func (r *remarks) read(line string) {
 	}
 	if r.refusal == "" && pytestRefusal.MatchString(line) {
 		r.refusal = line
+	}
+	switch groups := makeLine.FindStringSubmatch(line); {
+	case groups == nil && strings.TrimSpace(line) != "":
+		r.makeFailure = ""
+	case groups != nil && groups[2] != "":
+		r.makeFailure = line
 	}
 	if groups := cachedPackage.FindStringSubmatch(line); groups != nil && !strings.Contains(line, "[no tests to run]") {
 		r.cached = append(r.cached, groups[1])

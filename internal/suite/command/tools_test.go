@@ -149,6 +149,13 @@ func TestRealGoTests(t *testing.T) {
 		},
 		{run: goTest + "-run None ./skips ./empty", want: []string{"s passed", "warning: .* ran no test; .*"}},
 		{run: goTest + "-json ./empty", want: []string{"s passed", "warning: .* ran no test; .*"}},
+		{run: "make absent | tee log", want: []string{`s failed: .* printed a failure: make.*: \*\*\* .*absent.*`}},
+		{run: `printf 'a:\n\tfalse' | make -f - | cat`, want: []string{`s failed: .* printed a failure: make.* Error 1.*`}},
+		{run: `printf 'a:\n\t-false' | make -f - | cat`, want: []string{"s passed", "warning: .* its pipe hides a failure; .*"}},
+		{run: "make absent || true", want: []string{"s passed"}},
+		{run: "make absent | cat; " + goTest + "./quotes", want: []string{"s passed"}},
+		{run: "false | tee log", want: []string{"s passed", "warning: .* its pipe hides a failure; .*"}},
+		{run: goTest + "./fails -args -misspelt", want: []string{`example.com/m/fails failed: flag provided but not defined: -misspelt`}},
 		{run: "go test -bad=1 -count=x | cat", want: []string{"s passed", "warning: .* its pipe hides a failure; .*"}},
 		{
 			run:  goTest + "-v ./flaky || AGAIN=1 " + goTest + "./flaky",
