@@ -29,7 +29,11 @@ func resultLines(s screen, result event.Result) string {
 		lines = append(lines, "  the test's scripts wrote:", indent(strings.Join(all[max(0, len(all)-shownOutputLines):], "\n"), "    "))
 	}
 	if result.Evidence != "" {
-		lines = append(lines, s.paint(faint, "  objects, events and logs are in "+input.Display(result.Evidence)))
+		saved := "objects, events and logs"
+		if result.Streamed {
+			saved += " from when the whole command ended" // A case's own may be gone by then.
+		}
+		lines = append(lines, s.paint(faint, "  "+saved+" are in "+input.Display(result.Evidence)))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -57,6 +58,16 @@ type FailureContext struct {
 	Command string
 	// Message is the failure's.
 	Message string
+	// Alone is when the failed case of a command ran. It is zero if that is not known, or another case ran beside it.
+	Alone Span
+}
+
+// Span is a stretch of time.
+type Span struct{ From, To time.Time }
+
+// Contains is false for the zero Span.
+func (s Span) Contains(t time.Time) bool {
+	return !s.To.IsZero() && !t.Before(s.From) && !t.After(s.To)
 }
 
 // Diagnosis is what a FailureHook found.

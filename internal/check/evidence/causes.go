@@ -39,6 +39,7 @@ func (c *collector) causes(ctx context.Context, s *snapshot) []string {
 	q := &inquiry{snapshot: s, run: c.run, troubles: map[types.UID][]string{}}
 	found := explainForbidden(s.Message)
 	if !s.Refused {
+		found = append(found, q.refusedEvents(ctx)...)
 		found = append(found, q.search(ctx)...)
 	}
 	found = append(found, q.unreachableWebhook(ctx, found)...)
@@ -69,8 +70,16 @@ func (q *inquiry) search(ctx context.Context) []string {
 	return q.explainAbsent(ctx)
 }
 
-// explainPresent looks at the objects and beneath them, and failing that, at whoever writes them.
+// explainPresent turns to stubs only if nothing else is wrong.
 func (q *inquiry) explainPresent(ctx context.Context, objects []kube.Stored) []string {
+	if causes := q.troubleAround(ctx, objects); len(causes) > 0 || !q.concernsContainers() {
+		return causes
+	}
+	return q.stubs(ctx, objects)
+}
+
+// troubleAround looks at the objects and beneath them, and failing that, at whoever writes them.
+func (q *inquiry) troubleAround(ctx context.Context, objects []kube.Stored) []string {
 	var causes []string
 	if q.concernsStatus() {
 		causes = q.troubleOfAll(ctx, objects)
@@ -81,10 +90,7 @@ func (q *inquiry) explainPresent(ctx context.Context, objects []kube.Stored) []s
 	for _, object := range objects {
 		causes = append(causes, q.troubleOfWriters(ctx, object)...)
 	}
-	if len(causes) > 0 {
-		return causes
-	}
-	return q.stubs(ctx, objects)
+	return causes
 }
 
 func (q *inquiry) troubleOfWriters(ctx context.Context, object kube.Stored) []string {
@@ -116,7 +122,7 @@ func (q *inquiry) troubleOfWriters(ctx context.Context, object kube.Stored) []st
 func (q *inquiry) explainAbsent(ctx context.Context) []string {
 	causes := q.refusalsOf(ctx, q.Subject, false)
 	if makers := q.makersOf(ctx, q.Subject); len(makers) > 0 {
-		return append(causes, q.explainPresent(ctx, makers)...)
+		return append(causes, q.troubleAround(ctx, makers)...)
 	}
 	inputs := q.inputs(ctx)
 	owners := likelyOwners(q.Subject, inputs)
@@ -129,13 +135,22 @@ func (q *inquiry) explainAbsent(ctx context.Context) []string {
 		return q.explainWithoutObject(ctx)
 	}
 	for _, owner := range owners {
-		if isReady(owner) {
-			causes = append(causes, q.reconciliation(ctx, owner, nil)...)
-		} else {
-			causes = append(causes, q.trouble(ctx, owner)...)
-		}
+		causes = append(causes, q.troubleOfMaking(ctx, owner)...)
 	}
 	return causes
+}
+
+// troubleOfMaking says why an operator may not have made an object for its owner. It may be waiting for
+// what the owner's spec names, but nothing shows that it waits for the others that it has made.
+func (q *inquiry) troubleOfMaking(ctx context.Context, owner kube.Stored) []string {
+	switch {
+	case owner.GetDeletionTimestamp() != nil:
+		return q.trouble(ctx, owner)
+	case isReady(owner):
+		return q.reconciliation(ctx, owner, nil)
+	}
+	awaited := filter(q.referencesOf(ctx, owner), func(o kube.Stored) bool { return !isOwnedBy(o, owner) })
+	return q.reconciliation(ctx, owner, q.troubleOfAll(ctx, unfinished(owner, awaited)))
 }
 
 // explainWithoutObject gives only the causes that would fail any test of the custom resources that this one used.
@@ -146,9 +161,8 @@ func (q *inquiry) explainWithoutObject(ctx context.Context) []string {
 		if q.Namespace != "" {
 			continue
 		}
-		// A command has the cluster to itself, so all that its operators asked was for it.
 		for _, operator := range q.operatorsOf(ctx, used) {
-			causes = append(causes, q.describeRefusals(ctx, func(r refusal) bool { return r.user == operator.user })...)
+			causes = append(causes, q.refusalsInCase(ctx, operator)...)
 		}
 	}
 	return causes

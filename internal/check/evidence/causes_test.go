@@ -50,6 +50,7 @@ func TestWhatAScriptIsAbout(t *testing.T) {
 	q.contents["shop"] = []kube.Stored{
 		stored(t, "pods", "kind: Pod, metadata: {namespace: shop, name: test}"),
 		stored(t, "deployments.apps", "kind: Deployment, metadata: {namespace: shop, name: web}"),
+		stored(t, "pods", "kind: Pod, metadata: {namespace: shop, name: failover}"),
 		stored(t, "services", "kind: Service, metadata: {namespace: shop, name: web}"),
 	}
 	for _, c := range []struct {
@@ -60,6 +61,13 @@ func TestWhatAScriptIsAbout(t *testing.T) {
 		{message: `deployment.apps "web" is not ready`, want: []string{"Deployment shop/web"}},
 		{message: "curl: failed to connect to web.shop.svc", want: []string{"Service shop/web"}},
 		{message: "pod/test created\nthe test failed"},
+		{message: "pod/failover created"},
+		{message: "pod/failover is not ready", want: []string{"Pod shop/failover"}},
+		{message: "deployment.apps/web", script: "kubectl get deployment/web -o name; test 1 = 2"},
+		{message: "deployment.apps/web", script: "kubectl get deployment/web -o name && test 1 = 2"},
+		{script: "true; kubectl get deployment/web |\n grep 1/1 || exit 1 # ready", want: []string{"Deployment shop/web"}},
+		{script: "kubectl exec pod/failover -- sh -c 'true; false'", want: []string{"Pod shop/failover"}},
+		{script: "sh -c if true; then kubectl get deployment/web; fi; false"},
 		{message: "pod/test-two is not ready"},
 		{message: "exit status 1", script: "kubectl run test\nfalse\n"},
 		{message: "exit status 1", script: "true\nkubectl exec test -- true\n", want: []string{"Pod shop/test"}},
@@ -100,7 +108,8 @@ func TestErrorsInTheUsualLogFormats(t *testing.T) {
 		`ERROR the web server failed {"namespace": "shop", "name": "other"}`:                "",
 		`ERROR {"namespace": "shop-two", "name": "web"}`:                                    "",
 		`ERROR shop/web-two`: "",
-		`ERROR shop/web: Operation cannot be fulfilled on widgets`: "",
+		`ERROR Server rejected event (will not retry!) Regarding:{Widget shop web}`: "",
+		`ERROR shop/web: Operation cannot be fulfilled on widgets`:                  "",
 	} {
 		got := ""
 		if isErrorAbout(line, object) {

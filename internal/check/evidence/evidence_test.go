@@ -62,8 +62,8 @@ func TestTheAuditLogGivesTheLastOfEachRefusal(t *testing.T) {
 		log = fmt.Appendf(log, "%s\nnot JSON\n", line)
 	}
 	want := []refusal{
-		{verb: "create", resource: "jobs", reason: "exceeded quota", time: time.Unix(2, 0)},
-		{user: "alice", verb: "get", resource: "pods", namespace: "shop", time: time.Unix(1, 0)},
+		{verb: "create", resource: "jobs", reason: "exceeded quota", first: time.Unix(0, 0), time: time.Unix(2, 0)},
+		{user: "alice", verb: "get", resource: "pods", namespace: "shop", first: time.Unix(1, 0), time: time.Unix(1, 0)},
 	}
 	if got := parseAuditLog(log); !slices.Equal(got, want) {
 		t.Errorf("got %#v", got)

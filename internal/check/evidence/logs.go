@@ -71,7 +71,7 @@ func (q *inquiry) loggedErrors(ctx context.Context, operators []*workload, objec
 }
 
 func isErrorAbout(line string, object kube.Query) bool {
-	return mentions(line, object) && errorLevel.MatchString(line) && !isConflict(line)
+	return mentions(line, object) && errorLevel.MatchString(line) && !isConflict(line) && !isOfLostEvent(line)
 }
 
 // mentions wants NAMESPACE/NAME, or the name as a field's value and the namespace beside it, since a name may be any word.

@@ -124,14 +124,14 @@ func (q *inquiry) portTrouble(service *corev1.Service, pod *corev1.Pod) []string
 
 // stubs names the stub images beneath objects that a script or an operator may have needed to be real.
 func (q *inquiry) stubs(ctx context.Context, objects []kube.Stored) []string {
-	pending := filter(objects, func(o kube.Stored) bool { return q.Command != "" || q.Subject.Resource.Empty() || !isReady(o) })
+	pending := filter(objects, func(o kube.Stored) bool { return q.isOfProgram() || !isReady(o) })
 	var causes []string
 	seen, reported := map[types.UID]bool{}, map[string]bool{}
-	for ; len(pending) > 0 && q.concernsStatus(); pending = pending[1:] {
+	for ; len(pending) > 0; pending = pending[1:] {
 		object := pending[0]
 		if !seen[object.GetUID()] {
 			seen[object.GetUID()] = true
-			pending = append(pending, q.dependentsOf(ctx, object)...)
+			pending = append(pending, q.concernedDependents(ctx, object)...)
 		}
 		if builtInKind(object) != "Pod" {
 			continue

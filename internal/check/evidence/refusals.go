@@ -33,7 +33,8 @@ type refusal struct {
 	user, verb, resource, group, namespace string
 	// name is empty if the request had none, or if only a log line tells of it.
 	name string
-	time time.Time
+	// first and time are when it was first and last made.
+	first, time time.Time
 	// reason is the API server's message. It is empty if RBAC denied the request.
 	reason string
 	// remedy is set for a reason that comes down to a missing permission.
@@ -53,6 +54,9 @@ func explainForbidden(text string) []string {
 	var causes []string
 	for _, quoted := range forbiddenMessage.FindAllString(text, -1) {
 		r, _ := parseRefusal(quoted)
+		if _, _, isAccount := r.account(); isAccount && r.isOfEvent() && !missesEvent(text) {
+			continue // The text has an operator's log in it.
+		}
 		if !slices.Contains(causes, r.String()) && len(causes) < maxCauses {
 			causes = append(causes, r.String())
 		}
@@ -75,7 +79,7 @@ func (q *inquiry) withRemedy(ctx context.Context, cause string) []string {
 func (q *inquiry) quotedRefusals(ctx context.Context, text string) []string {
 	var causes []string
 	for _, quoted := range forbiddenMessage.FindAllString(text, -1) {
-		if r, _ := parseRefusal(quoted); !q.isAllowed(ctx, r.user, r.permission()) {
+		if r, _ := parseRefusal(quoted); !r.isOfEvent() && !q.isAllowed(ctx, r.user, r.permission()) {
 			causes = append(causes, r.String())
 		}
 	}
@@ -104,7 +108,7 @@ func (q *inquiry) unloggedRefusals(ctx context.Context, operators []*workload, o
 		requests, log := q.readRequests(ctx), q.logOf(ctx, operator)
 		for _, line := range log {
 			if r, found := parseRefusal(line.text); found && r.blocksStart() {
-				r.time = line.time
+				r.first, r.time = line.time, line.time
 				requests.refusals = append(requests.refusals, r) // The cluster may keep no audit log.
 			}
 		}
@@ -112,7 +116,7 @@ func (q *inquiry) unloggedRefusals(ctx context.Context, operators []*workload, o
 			return slices.ContainsFunc(log, func(line logLine) bool { return r.isQuotedIn(line.text) && !mentions(line.text, object) })
 		}
 		causes = append(causes, q.describeRefusals(ctx, func(r refusal) bool {
-			if r.user != operator.user || r.resource == "events" {
+			if r.user != operator.user || r.isOfEvent() {
 				return false
 			}
 			if r.blocksStart() && (r.namespace == "" || r.namespace == object.Namespace || r.namespace == operator.GetNamespace()) {
@@ -122,6 +126,39 @@ func (q *inquiry) unloggedRefusals(ctx context.Context, operators []*workload, o
 		})...)
 	}
 	return causes
+}
+
+// refusalsInCase explains an operator's refusals that belong to the failed case of a command suite.
+func (q *inquiry) refusalsInCase(ctx context.Context, operator *workload) []string {
+	return q.describeRefusals(ctx, func(r refusal) bool {
+		if r.user != operator.user || r.isOfEvent() {
+			return false
+		}
+		if r.namespace == "" || r.namespace == operator.GetNamespace() {
+			// Unless it is new, it may be a retry for what an earlier case left behind.
+			return q.Alone.Contains(r.first) || r.blocksStart() && q.wasDuringCase(r) || q.isOfCase(ctx, r)
+		}
+		return q.isOfCase(ctx, r)
+	})
+}
+
+// isOfCase is true of a refusal in a namespace that the case wrote to while it ran alone, or that its failure names.
+func (q *inquiry) isOfCase(ctx context.Context, r refusal) bool {
+	if r.namespace == "" || !q.Alone.To.IsZero() && !q.wasDuringCase(r) {
+		return false
+	}
+	wrote := func(w journal.Write) bool {
+		return w.Pod == "" && !w.ByCluster() && w.Namespace == r.namespace && q.Alone.Contains(w.Time)
+	}
+	made := func(o kube.Stored) bool {
+		return o.GetNamespace() == r.namespace && q.Alone.Contains(o.GetCreationTimestamp().Time)
+	}
+	return slices.Contains(word.FindAllString(q.Message, -1), r.namespace) ||
+		slices.ContainsFunc(q.readRequests(ctx).writes, wrote) || slices.ContainsFunc(q.inputs(ctx), made)
+}
+
+func (q *inquiry) wasDuringCase(r refusal) bool {
+	return !q.Alone.To.IsZero() && !r.first.After(q.Alone.To) && !r.time.Before(q.Alone.From)
 }
 
 // describeRefusals explains the service accounts' refusals that keep accepts, and that still hold. Users are
@@ -180,6 +217,7 @@ func parseAuditLog(log []byte) []refusal {
 		if _, known := index[r]; !known {
 			index[r] = len(refusals)
 			refusals = append(refusals, r)
+			refusals[index[r]].first = record.StageTimestamp.Time
 		}
 		refusals[index[r]].time = record.StageTimestamp.Time
 	}

@@ -41,9 +41,35 @@ func (q *inquiry) dependentsOf(ctx context.Context, owner kube.Stored) []kube.St
 	if owner.GetNamespace() == "" && !isCustom(owner) {
 		return nil
 	}
-	return filter(q.contentsOf(ctx, owner.GetNamespace()), func(o kube.Stored) bool {
-		return slices.ContainsFunc(o.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() })
-	})
+	return filter(q.contentsOf(ctx, owner.GetNamespace()), func(o kube.Stored) bool { return isOwnedBy(o, owner) })
+}
+
+func isOwnedBy(object, owner kube.Stored) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() })
+}
+
+// concernedDependents is dependentsOf, except where the failing object differs only in list items that are
+// picked by name. If each of those names is carried by some dependent, the others are left out.
+func (q *inquiry) concernedDependents(ctx context.Context, owner kube.Stored) []kube.Stored {
+	all := q.dependentsOf(ctx, owner)
+	if owner.Resource.GroupResource() != q.Subject.Resource.GroupResource() {
+		return all
+	}
+	var concerned []kube.Stored
+	for _, name := range q.pickedNames() {
+		carriers := filter(all, func(o kube.Stored) bool {
+			suffix := strings.TrimPrefix(o.GetName(), owner.GetName()+"-")
+			return strings.Contains("-"+suffix+"-", "-"+name+"-")
+		})
+		if len(carriers) == 0 {
+			return all
+		}
+		concerned = append(concerned, carriers...)
+	}
+	if len(concerned) == 0 {
+		return all
+	}
+	return concerned
 }
 
 // ownersOf returns an object's owners and then theirs.

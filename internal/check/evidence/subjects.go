@@ -7,19 +7,27 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
 var (
-	// writtenField matches a difference in a field that the object's author sets.
-	writtenField = regexp.MustCompile(`(?m)^\s+\(?(\w+\()*(spec|data|binaryData|stringData|rules|metadata\.(labels|annotations))\b`)
+	// difference matches a line of a failure that starts with a field's path or an expression.
+	difference = regexp.MustCompile(`(?m)^ +(\(.*?\)\S*|\w\S*): `)
+	// writtenField matches a field that the object's author sets.
+	writtenField = regexp.MustCompile(`^\(?(\w+\()*(spec|data|binaryData|stringData|rules|metadata\.(labels|annotations))\b`)
+	// statusField matches one in the status.
+	statusField = regexp.MustCompile(`(^|[^\w./'"-])status\b`)
+	// pickedByName matches a JMESPath filter such as [?name == 'workers'].
+	pickedByName = regexp.MustCompile(`\[\?\s*name\s*==\s*'([^']+)'\s*\]`)
 	// observedField matches one in a field that Kubernetes or an operator sets as it makes progress.
-	observedField = regexp.MustCompile(`\bstatus\b|spec\.(nodeName|volumeName)`)
+	observedField = regexp.MustCompile(statusField.String() + `|spec\.(nodeName|volumeName)`)
 	// complaint matches a text which says that something is wrong, and not only that it is under way.
 	complaint = regexp.MustCompile(`(?i)fail|error|invalid|not ?found|does ?not ?exist|denied|forbidden|cannot|could not|unable|` +
 		`missing|unsupported|not supported|exceeded|refused|timed out`)
 	expectation = regexp.MustCompile(`(?i)\b(want|wanted|expected|never|not|no|timeout)\b`)
+	shellCall   = regexp.MustCompile(`^\S*sh( -\w+)* -\w*c `)
 	word        = regexp.MustCompile(`[\w.-]*\w`)
 )
 
@@ -38,11 +46,46 @@ func (q *inquiry) failingObjects(ctx context.Context) ([]kube.Stored, error) {
 
 // concernsStatus is false if the failure shows only fields such as the spec, which no pod's health can change.
 func (q *inquiry) concernsStatus() bool {
-	return q.Command != "" || q.Subject.Resource.Empty() || !writtenField.MatchString(q.Message) || observedField.MatchString(q.Message)
+	fields := q.differingFields()
+	return q.isOfProgram() || !slices.ContainsFunc(fields, writtenField.MatchString) ||
+		slices.ContainsFunc(fields, observedField.MatchString)
+}
+
+// concernsContainers is true if the failure may have turned on what a container does.
+func (q *inquiry) concernsContainers() bool {
+	return q.isOfProgram() || slices.ContainsFunc(q.differingFields(), func(field string) bool {
+		return statusField.MatchString(field) && !strings.HasSuffix(field, "observedGeneration")
+	})
+}
+
+// isOfProgram is true if what failed is a script, a request or a command suite, and not a comparison with an object.
+func (q *inquiry) isOfProgram() bool { return q.Command != "" || q.Subject.Resource.Empty() }
+
+func (q *inquiry) differingFields() []string {
+	var fields []string
+	for _, parts := range difference.FindAllStringSubmatch(q.Message, -1) {
+		fields = append(fields, parts[1])
+	}
+	return fields
+}
+
+// pickedNames returns the names of the list items that differ, or none if anything else differs too.
+func (q *inquiry) pickedNames() []string {
+	var names []string
+	for _, field := range q.differingFields() {
+		picks := pickedByName.FindAllStringSubmatch(field, -1)
+		if len(picks) == 0 {
+			return nil
+		}
+		for _, pick := range picks {
+			names = append(names, pick[1])
+		}
+	}
+	return names
 }
 
 // namedObjects finds what a script or a command was about: the objects in the last complaint that
-// names any, or else those in the script's last line, whose exit status is the script's.
+// names any, or else those in the script's last command, whose exit status is the script's.
 func (q *inquiry) namedObjects() []kube.Stored {
 	var candidates []kube.Stored
 	for _, namespace := range q.namespaces {
@@ -50,19 +93,48 @@ func (q *inquiry) namedObjects() []kube.Stored {
 	}
 	candidates = append(candidates, filter(q.objects, func(o kube.Stored) bool { return o.GetNamespace() == "" })...)
 	for _, line := range slices.Backward(strings.Split(q.Message, "\n")) {
-		if !complaint.MatchString(line) && !expectation.MatchString(line) {
+		if !isComplaint(line, nil) {
 			continue
 		}
-		if named := namedIn(line, candidates, false); len(named) > 0 {
+		if named := namedIn(line, candidates, false); len(named) > 0 && isComplaint(line, named) {
 			return named
 		}
 	}
-	script := strings.TrimSpace(q.Command)
-	lastLine := script[strings.LastIndex(script, "\n")+1:]
-	if named := namedIn(lastLine, candidates, false); len(named) > 0 {
+	last := lastCommand(q.Command)
+	if named := namedIn(last, candidates, false); len(named) > 0 {
 		return named
 	}
-	return namedIn(lastLine, candidates, true)
+	_, arguments, _ := strings.Cut(last, " ")
+	return namedIn(arguments, candidates, true)
+}
+
+// isComplaint does not go by the objects' names, since "pod/failover created" is none.
+func isComplaint(line string, objects []kube.Stored) bool {
+	line = word.ReplaceAllStringFunc(line, func(w string) string {
+		if slices.ContainsFunc(objects, func(o kube.Stored) bool { return w == o.GetName() || w == o.GetNamespace() }) {
+			return ""
+		}
+		return w
+	})
+	return complaint.MatchString(line) || expectation.MatchString(line)
+}
+
+// lastCommand returns the end of a script, with its pipe. Of a && b that is b, since a would have said why it failed.
+func lastCommand(script string) string {
+	script = shellCall.ReplaceAllString(script, "")
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		script = strings.TrimSpace(script) // It may be a program's arguments.
+		return script[strings.LastIndex(script, "\n")+1:]
+	}
+	if len(file.Stmts) == 0 {
+		return ""
+	}
+	last := file.Stmts[len(file.Stmts)-1]
+	if list, isList := last.Cmd.(*syntax.BinaryCmd); isList && list.Op == syntax.AndStmt {
+		last = list.Y
+	}
+	return script[last.Pos().Offset():last.End().Offset()]
 }
 
 // namedIn returns the objects whose name follows their kind, resource or namespace in text, or

@@ -58,7 +58,7 @@ func (q *inquiry) examine(ctx context.Context, object kube.Stored) []string {
 		return q.backendTrouble(ctx, object.GetNamespace(), object.GetLabels()[discoveryv1.LabelServiceName])
 	case "Service":
 		// A Service's pods matter to a request, and not to the Service's own fields.
-		if q.Command != "" || q.Subject.Resource.Empty() {
+		if q.isOfProgram() {
 			return q.backendTrouble(ctx, object.GetNamespace(), object.GetName())
 		}
 		return q.warning(ctx, object)
@@ -71,9 +71,8 @@ func (q *inquiry) examine(ctx context.Context, object kube.Stored) []string {
 
 // prerequisitesOf returns the dependents and references that an object may still be waiting for.
 func (q *inquiry) prerequisitesOf(ctx context.Context, object kube.Stored) []kube.Stored {
-	related := q.dependentsOf(ctx, object)
-	ready := isReady(object)
-	if isCustom(object) && !ready {
+	related := q.concernedDependents(ctx, object)
+	if isCustom(object) && !isReady(object) {
 		related = append(related, q.referencesOf(ctx, object)...)
 	}
 	if builtInKind(object) == "CronJob" && len(related) > 0 {
@@ -82,6 +81,12 @@ func (q *inquiry) prerequisitesOf(ctx context.Context, object kube.Stored) []kub
 		})
 		return []kube.Stored{latest}
 	}
+	return unfinished(object, related)
+}
+
+// unfinished returns those of the related objects whose trouble would hold an object up.
+func unfinished(object kube.Stored, related []kube.Stored) []kube.Stored {
+	ready := isReady(object)
 	return filter(related, func(o kube.Stored) bool {
 		switch builtInKind(o) {
 		case "Service", "Endpoints", "EndpointSlice":

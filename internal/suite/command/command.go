@@ -5,12 +5,17 @@ package command
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
 )
+
+// roundedTo is the precision of the durations that go test reports.
+const roundedTo = 10 * time.Millisecond
 
 // Suite is a shell command. It fails if the command or any of its cases does.
 type Suite struct {
@@ -83,10 +88,34 @@ func investigate(ctx context.Context, target suite.Target, options suite.Options
 	}
 	first := &results[i]
 	failure := suite.FailureContext{Client: target.Client, Message: first.Failures[0].Message + "\n" + first.Output}
+	failure.Alone = timeAlone(i, results, whole)
 	diagnosis := options.Hooks.Investigate(ctx, whole, failure)
 	first.Failures[0].Causes, first.Evidence = diagnosis.Causes, diagnosis.EvidenceDir
 	options.Hooks.AfterFailedTest(ctx, *first)
 	if options.Pause != nil {
 		options.Pause(ctx, *first)
 	}
+}
+
+// timeAlone returns when a case ran, if it has a time of its own and no other case ran beside it.
+func timeAlone(i int, results []event.Result, whole event.Result) suite.Span {
+	own := results[i]
+	span := suite.Span{From: own.Started, To: own.Started.Add(own.Elapsed)}
+	if keyOf(own) == keyOf(whole) {
+		return span
+	}
+	if own.Started.Equal(whole.Started) {
+		return suite.Span{}
+	}
+	for j, other := range results {
+		isKin := other.Class == own.Class && (strings.HasPrefix(own.Name, other.Name+"/") || strings.HasPrefix(other.Name, own.Name+"/"))
+		if j == i || isKin || isPackage(other) || other.Verdict == event.Skipped || keyOf(other) == keyOf(whole) {
+			continue
+		}
+		// Go rounds a test's duration, so neighbours may seem to overlap a little.
+		if other.Started.Add(roundedTo).Before(span.To) && other.Started.Add(other.Elapsed-roundedTo).After(span.From) {
+			return suite.Span{}
+		}
+	}
+	return span
 }

@@ -446,6 +446,12 @@ cases:
   - name: wrong-spec-of-pods-that-cannot-run
     given: [{create: {resource: {<<: *widget, spec: {pod: {nodeSelector: {disk: ssd}, containers: [*main]}}}}}, *unschedulable]
     fails: {assert: {resource: {<<: *deployment, spec: {replicas: 3}}}}
+  - name: wrong-name-beside-pods-that-cannot-run
+    given: [{create: {resource: {<<: *widget, spec: {pod: {nodeSelector: {disk: ssd}, containers: [*main]}}}}}, *unschedulable]
+    fails: {assert: {resource: {<<: *deployment, metadata: {name: shop-typo}}}}
+  - name: wrong-script-that-lists-a-broken-pod
+    given: [*stray, *not-pulled]
+    fails: {script: {content: kubectl -n $NAMESPACE get pod/stray -o name; test 1 = 2}}
   - name: wrong-value-of-a-policy-that-is-not-enforced
     given:
       - create: {resource: {<<: &policy {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed}}, spec: {podSelector: {}}}}
