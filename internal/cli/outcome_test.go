@@ -22,7 +22,8 @@ import (
 func drawResults(t *rapid.T) (results []event.Result, counts reporttest.Counts) {
 	verdicts := rapid.SampledFrom([]event.Verdict{event.Passed, event.Failed, event.Skipped})
 	for _, verdict := range rapid.SliceOfN(verdicts, 0, 5).Draw(t, "verdicts") {
-		result := event.Result{Suite: rapid.String().Draw(t, "suite"), Name: rapid.StringMatching(`[^\n]*`).Draw(t, "name"), Verdict: verdict}
+		name := rapid.StringMatching(`[^\n]*`).Draw(t, "name")
+		result := event.Result{Suite: rapid.String().Draw(t, "suite"), Name: name, Verdict: verdict}
 		switch verdict {
 		case event.Passed:
 			counts.Passed++
@@ -59,6 +60,27 @@ var endings = []ending{
 	{unwritable: true, exit: exitSetUp, says: "cannot write the report"},
 }
 
+// apply reports on a run that has the results and this ending, into the folder "out".
+func (end ending) apply(results []event.Result) (run report.Run, output string) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	var printed strings.Builder
+	a := &app{report: report.NewTerminal(&printed, &printed)}
+	run = a.test(ctx, state.Home{}, ".", testFlags{artifacts: "out"}, func(testrun.TestOptions) (testrun.Outcome, error) {
+		a.report.Emit(event.Warning{Text: "a check judged nothing"})
+		if end.interrupt {
+			cancel()
+		}
+		outcome := testrun.Outcome{Results: results}
+		outcome.Timeline = func() []event.TimelineEntry { return nil }
+		if end.unwritable {
+			outcome.Reports = map[suite.ReportFile][]event.Result{{Dir: "file", Name: "report"}: results}
+		}
+		return outcome, end.err
+	})
+	return run, printed.String()
+}
+
 func TestEveryReportAgreesWithTheExitStatus(t *testing.T) {
 	inProject(t, "-- file --\n")
 	rapid.Check(t, func(t *rapid.T) {
@@ -67,22 +89,7 @@ func TestEveryReportAgreesWithTheExitStatus(t *testing.T) {
 		if len(results) == 0 && end.err == nil {
 			t.Skip("a run without tests is refused")
 		}
-		ctx, cancel := context.WithCancel(context.Background())
-		defer cancel()
-		var output strings.Builder
-		a := &app{report: report.NewTerminal(&output, &output)}
-		run := a.test(ctx, state.Home{}, ".", testFlags{artifacts: "out"}, func(testrun.TestOptions) (testrun.Outcome, error) {
-			a.report.Emit(event.Warning{Text: "a check judged nothing"})
-			if end.interrupt {
-				cancel()
-			}
-			outcome := testrun.Outcome{Results: results}
-			outcome.Timeline = func() []event.TimelineEntry { return nil }
-			if end.unwritable {
-				outcome.Reports = map[suite.ReportFile][]event.Result{{Dir: "file", Name: "report"}: results}
-			}
-			return outcome, end.err
-		})
+		run, output := end.apply(results)
 
 		wantExit := min(want.Failed, exitFailed)
 		if end.exit != 0 {
@@ -103,8 +110,8 @@ func TestEveryReportAgreesWithTheExitStatus(t *testing.T) {
 		if err != nil || got.Counts != want || !got.Explains(wantExit) {
 			t.Fatalf("the reports say %+v (%v), want %+v and exit status %d", got, err, want, wantExit)
 		}
-		if summary, found := reporttest.Summary(output.String()); found != (len(results) > 0) || (found && summary != want) {
-			t.Fatalf("want %+v, but the terminal says\n%s", want, &output)
+		if summary, found := reporttest.Summary(output); found != (len(results) > 0) || (found && summary != want) {
+			t.Fatalf("want %+v, but the terminal says\n%s", want, output)
 		}
 	})
 }

@@ -53,18 +53,25 @@ func (a *app) runTestCommand(ctx context.Context, args []string, flags testFlags
 	if !flags.Verbose {
 		a.report.HideUnchanged()
 	}
-	manager, dir, err := a.locateProject(args, &flags)
-	if err == nil && !flags.watch {
-		err = flags.complete()
+	manager, err := a.manager()
+	if err != nil {
+		return flags.refuse(err)
 	}
-	switch {
-	case err != nil && flags.artifacts != "" && !flags.list:
-		return errors.Join(err, clearArtifacts(flags.artifacts, flags.Checks))
-	case err != nil:
-		return err
-	case flags.watch:
+	dir := folder(args)
+	// --test-dir replaces the suites, so the argument can only be the project.
+	if len(flags.TestDirs) == 0 {
+		dir, flags.Pick.Paths, err = locateTests(manager, args)
+		if err != nil {
+			return flags.refuse(err)
+		}
+	}
+	if flags.watch {
 		return a.watch(ctx, manager, dir, flags)
-	case flags.list:
+	}
+	if err := flags.complete(); err != nil {
+		return flags.refuse(err)
+	}
+	if flags.list {
 		return a.listTests(manager, dir, flags.Selection)
 	}
 	outliveClosedOutput()
@@ -77,15 +84,12 @@ func (a *app) runTestCommand(ctx context.Context, args []string, flags testFlags
 	return exitStatusOf(run)
 }
 
-// locateProject returns the project's folder, and puts the tests that the arguments name in the flags.
-func (a *app) locateProject(args []string, flags *testFlags) (manager environment.Manager, dir string, err error) {
-	manager, err = a.manager()
-	// --test-dir replaces the suites, so the argument can only be the project.
-	if err != nil || len(flags.TestDirs) > 0 {
-		return manager, folder(args), err
+// refuse returns an error that keeps a run from starting. It first removes the reports of an earlier run.
+func (f *testFlags) refuse(err error) error {
+	if f.artifacts == "" || f.list {
+		return err
 	}
-	dir, flags.Pick.Paths, err = locateTests(manager, args)
-	return manager, dir, err
+	return errors.Join(err, clearArtifacts(f.artifacts, f.Checks))
 }
 
 // enterKey returns a function that waits for a line, the end of input, or an interrupt.

@@ -52,11 +52,11 @@ func (a *app) watch(ctx context.Context, manager environment.Manager, dir string
 func (a *app) testOnce(ctx context.Context, session *testrun.Session, manager environment.Manager, dir string, flags testFlags) error {
 	options, err := a.project.options()
 	if err != nil {
-		return err
+		return flags.refuse(err)
 	}
 	manager.Options = options
 	if err := flags.complete(); err != nil {
-		return err
+		return flags.refuse(err)
 	}
 	run := a.test(ctx, manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
 		return session.Test(ctx, manager, options)

@@ -116,7 +116,7 @@ func (m *Metrics) get(ctx context.Context, pod corev1.Pod, endpoint metricsEndpo
 	if err != nil {
 		return 0, NoQueues
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	return response.StatusCode, parseQueueState(io.LimitReader(response.Body, maxMetricsSize))
 }
 

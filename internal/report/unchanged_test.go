@@ -32,9 +32,9 @@ func TestUnchangedStepsAreShownOnlyAfterAFailure(t *testing.T) {
 		then func(*Terminal)
 		want string
 	}{
-		"a green run":    {func(t *Terminal) { t.Summary(Run{Results: []event.Result{{Verdict: event.Passed}}}) }, " 1 passed in 0ms"},
-		"a failed test":  {func(t *Terminal) { t.Emit(event.TestFinished{Result: failure}) }, unchanged + " FAIL t no"},
-		"a failed step":  {func(t *Terminal) { t.Emit(event.StepFinished{Name: "s", Failed: true}) }, unchanged + " fail s 0ms"},
+		"a green run":   {func(t *Terminal) { t.Summary(Run{Results: []event.Result{{Verdict: event.Passed}}}) }, " 1 passed in 0ms"},
+		"a failed test": {func(t *Terminal) { t.Emit(event.TestFinished{Result: failure}) }, unchanged + " FAIL t no"},
+		"a failed step": {func(t *Terminal) { t.Emit(event.StepFinished{Name: "s", Failed: true}) }, unchanged + " fail s 0ms"},
 		"a failed check": {
 			func(t *Terminal) { t.Summary(Run{Results: []event.Result{failure}}) }, unchanged + " 0 passed, 1 failed (t) in 0ms",
 		},

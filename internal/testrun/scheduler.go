@@ -49,11 +49,10 @@ func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
 
 	secretwatch.Sync(ctx, s.env.Client(), s.env.Secrets())
 	report, checksErr := s.checks.finish(ctx, checkRun, suitesErr != nil || s.anyResult(skippedAfterFailure))
-	err = suitesErr
-	if err == nil {
-		err = checksErr
+	if suitesErr != nil {
+		return s.outcome(report), s.env.Secrets().MaskError(suitesErr)
 	}
-	return s.outcome(report), s.env.Secrets().MaskError(err)
+	return s.outcome(report), s.env.Secrets().MaskError(checksErr)
 }
 
 func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {

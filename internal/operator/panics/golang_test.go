@@ -211,6 +211,7 @@ func TestAFatalPanicIsFoundOnceHoweverOftenItIsLogged(t *testing.T) {
 func crashWithin(handlers int) {
 	if handlers == 0 {
 		indexNothing()
+		return
 	}
 	defer utilruntime.HandleCrash()
 	crashWithin(handlers - 1)

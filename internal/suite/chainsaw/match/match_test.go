@@ -231,7 +231,7 @@ func TestValidate(t *testing.T) {
 		{"{'(a[?length(b, c)])': []}", "test.yaml:1:2: the expression calls length() with 2 arguments, and it takes 1", ""},
 		{"{(x_k8s_list()): []}", "test.yaml:1:2: the expression calls x_k8s_list() with 0 arguments, and it takes 3 to 4", ""},
 		{"{(not_null()): 1}", "test.yaml:1:2: the expression calls not_null() with 0 arguments, and it takes 1 or more", ""},
-		{"{(lenght(a)): 1}", `test.yaml:1:2: the expression calls lenght(), and there is no such function; did you mean "length"?`, ""},
+		{"{(lengty(a)): 1}", `test.yaml:1:2: the expression calls lengty(), and there is no such function; did you mean "length"?`, ""},
 		{"{a: ~.b}", `test.yaml:1:5: only a key can start with "~."`, ""},
 	} {
 		node := parse(t, c.text).Node
