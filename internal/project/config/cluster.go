@@ -17,6 +17,9 @@ type Cluster struct {
 	// Settings is empty, or has an entry for each node.
 	Settings []Node `json:"settings,omitempty"`
 	NoEgress bool   `json:"noEgress,omitempty"`
+	// NoCPULimits and NoNetworkPolicies turn enforcement off.
+	NoCPULimits       bool `json:"noCPULimits,omitempty"`
+	NoNetworkPolicies bool `json:"noNetworkPolicies,omitempty"`
 	// StockWaits turns off every shortening of Kubernetes' waits.
 	StockWaits     bool            `json:"stockWaits,omitempty"`
 	FeatureGates   map[string]bool `json:"featureGates,omitempty"`
@@ -81,9 +84,17 @@ func (l *loader) cluster(node input.Node, config *Config) {
 			l.failf(valueAt(node, "ssh"), `"cluster" has both "registry" and "ssh"; keep one`)
 		}
 	}
+	l.enforce(entry.Enforce, &config.Cluster)
 	l.nodes(entry.Nodes, l.capacity(entry.Capacity), &config.Cluster)
 	l.apiServerFlags(entry.APIServerFlags, &config.Cluster)
 	config.Mirrors = l.mirrors(entry.Mirrors)
+}
+
+func (l *loader) enforce(node input.Node, cluster *Cluster) {
+	entry := defaultEnforce
+	if !node.IsNull() && l.decode(node, `"enforce"`, &entry) {
+		cluster.NoCPULimits, cluster.NoNetworkPolicies = !entry.CPULimits, !entry.NetworkPolicies
+	}
 }
 
 // clusterVersion returns the version with its leading v, or "" if none is set.

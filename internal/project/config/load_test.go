@@ -72,6 +72,22 @@ tests:
 	}
 }
 
+func TestEnforcementIsOnUnlessTurnedOff(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for text, want := range map[string]config.Cluster{
+		"{}":                                  {},
+		"{enforce: {}}":                       {},
+		"{enforce: {cpuLimits: false}}":       {NoCPULimits: true},
+		"{enforce: {networkPolicies: false}}": {NoNetworkPolicies: true},
+	} {
+		want.Provider, want.Nodes = config.Embedded, 1
+		got, err := load(t, header+"cluster: "+text)
+		if err != nil || !got.Cluster.Equal(want) {
+			t.Errorf("%s: got %+v, %v", text, got, err)
+		}
+	}
+}
+
 func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for text, want := range map[string]string{

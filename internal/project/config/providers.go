@@ -45,7 +45,7 @@ func defaultProvider() string {
 // others pass over them, so that one file serves all.
 var providerKeys = map[string][]string{
 	"nodes": {Embedded, Kind}, "capacity": {Embedded, Kind}, "featureGates": {Embedded, Kind},
-	"egress": {Embedded}, "shortenWaits": {Embedded}, "apiServerFlags": {Embedded},
+	"egress": {Embedded}, "shortenWaits": {Embedded}, "enforce": {Embedded}, "apiServerFlags": {Embedded},
 	"image": {Kind}, "config": {Kind},
 	"kubeconfig": {Existing}, "context": {Existing},
 	"create": {Commands}, "delete": {Commands},

@@ -36,6 +36,7 @@ var forms = map[string][]any{
 	"effect":         {choice(taintEffects)},
 
 	"cluster":   {defaultCluster},
+	"enforce":   {defaultEnforce},
 	"nodes":     {0, []nodeEntry{}},
 	"taint":     {"", Taint{}},
 	"mirrors":   {map[string]form{"": "texts"}},
@@ -60,6 +61,7 @@ var forms = map[string][]any{
 
 var (
 	defaultCluster   = clusterEntry{Egress: true, ShortenWaits: true}
+	defaultEnforce   = enforceEntry{CPULimits: true, NetworkPolicies: true}
 	defaultComponent = componentEntry{Ready: true, Timeout: 2 * time.Minute}
 	defaultResync    = resyncEntry{Quiet: 500 * time.Millisecond, Patience: 10 * time.Second}
 )
@@ -115,6 +117,8 @@ type clusterEntry struct {
 	Egress bool `json:"egress"`
 	// Whether to shorten Kubernetes' built-in waits, which `docs/reference/fidelity.md` lists.
 	ShortenWaits bool `json:"shortenWaits"`
+	// What the cluster enforces. Whatever you turn off is accepted and ignored, with a `NotEnforced` event.
+	Enforce input.Node `json:"enforce" form:"enforce"`
 	// Extra API server flags, as a list of `--name=value` or as a mapping. If a flag's name ends in `-file` or `-config` (except
 	// `--runtime-config`), its value is a file of yours, which is copied into the cluster. Flags that the cluster depends on are
 	// rejected.
@@ -140,6 +144,13 @@ type clusterEntry struct {
 	SSH *SSH `json:"ssh"`
 	// The architecture to build images for, such as `arm64`; by default that of the nodes.
 	Architecture string `json:"architecture"`
+}
+
+type enforceEntry struct {
+	// Whether a container is throttled at its CPU limit.
+	CPULimits bool `json:"cpuLimits"`
+	// Whether NetworkPolicies drop the connections that they do not allow.
+	NetworkPolicies bool `json:"networkPolicies"`
 }
 
 type nodeEntry struct {

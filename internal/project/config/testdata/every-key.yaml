@@ -11,6 +11,7 @@ cluster:
   featureGates: {A: true}
   egress: off
   shortenWaits: false
+  enforce: {cpuLimits: false, networkPolicies: false}
   apiServerFlags: {v: 2}
   mirrors: {a.example: b.example, c.example: [d.example]}
 prepare: [make]
