@@ -56,6 +56,9 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if err := useClients(dependencies, server); err != nil {
+		return err
+	}
 	var beforeVolumes func(*corev1.Pod)
 	if o.FastPaths {
 		beforeVolumes = func(pod *corev1.Pod) { podstart.AwaitVolumes(server.RootDirectory, pod) }
