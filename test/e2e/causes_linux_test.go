@@ -122,7 +122,9 @@ func runKnownFailures(s *site, cases []knownFailure) map[string]reportedTest {
 	for suite, tests := range suites {
 		s.write(suite+"/chainsaw-test.yaml", tests)
 	}
-	s.write("together/logged", string(must(os.ReadFile("testdata/causes/logged"))))
+	for _, script := range []string{"logged", "refused"} {
+		s.write("together/"+script, string(must(os.ReadFile("testdata/causes/"+script))))
+	}
 	s.write("seatrial.yaml", settings)
 	pipe := filepath.Join(s.dir, "last/kill-cert-manager")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {

@@ -89,6 +89,7 @@ cases:
     given:
       - create: {resource: {apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}}
       - assert: {resource: {apiVersion: v1, kind: ResourceQuota, status: {used: {pods: "0"}}}}
+      - script: {content: sh refused 'exceeded quota'}
       - create: {resource: {<<: *widget, spec: {pod: {containers: [*main]}}}}
       - *not-created
       - *event-of-create
@@ -97,6 +98,7 @@ cases:
     cause: maximum memory usage per Container
     given:
       - create: {resource: {apiVersion: v1, kind: LimitRange, metadata: {name: small}, spec: {limits: [{type: Container, max: {memory: 64Mi}}]}}}
+      - script: {content: sh refused 'maximum memory usage'}
       - create: {resource: {<<: *widget, spec: {pod: {containers: [{<<: *main, resources: {limits: {memory: 1Gi}}}]}}}}
       - *not-created
       - *event-of-create
@@ -105,6 +107,7 @@ cases:
     cause: violates PodSecurity
     given:
       - patch: {resource: {apiVersion: v1, kind: Namespace, metadata: {name: ($namespace), labels: {pod-security.kubernetes.io/enforce: restricted}}}}
+      - script: {content: sh refused 'violates PodSecurity'}
       - create:
           resource:
             <<: *widget
@@ -118,7 +121,11 @@ cases:
     fails: {assert: {resource: {<<: *pod, metadata: {name: db-0}}}}
   - name: admission-policy
     cause: no debug containers
-    given: [{create: {resource: {<<: *widget, spec: {pod: {containers: [{<<: *main, name: debug}]}}}}}, *not-created, *event-of-create]
+    given:
+      - script: {content: sh refused 'no debug containers'}
+      - create: {resource: {<<: *widget, spec: {pod: {containers: [{<<: *main, name: debug}]}}}}
+      - *not-created
+      - *event-of-create
     fails: *ready
   - name: node-selector-beside-a-setting-that-is-not-enforced
     cause: didn't match Pod's node affinity/selector
