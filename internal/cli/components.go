@@ -31,13 +31,17 @@ func (a *app) installCommand() *cobra.Command {
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	return a.onFolder(&cobra.Command{
+	var allMachines bool
+	command := a.onFolder(&cobra.Command{
 		Use:   "uninstall [DIR]",
 		Short: "Remove what the components created, and restore what they patched",
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
 		outliveClosedOutput()
-		return manager.Uninstall(ctx, dir)
+		return manager.Uninstall(ctx, dir, allMachines)
 	})
+	command.Flags().BoolVar(&allMachines, "all-machines", false,
+		"on an existing cluster, also remove what other machines installed from a folder of this path")
+	return command
 }
 
 func (a *app) planCommand() *cobra.Command {

@@ -59,7 +59,7 @@ func (e *Environment) closeOwned(ctx context.Context) {
 	}
 	if e.uninstallOnClose {
 		// A second interrupt ends the process, and `seatrial uninstall` can go on from there.
-		if _, err := e.uninstall(ctx, nil); err != nil {
+		if _, err := e.uninstall(ctx, nil, nil); err != nil {
 			e.Emit(event.Warning{Text: fmt.Sprintf("%v\n`seatrial uninstall` removes the rest", err)})
 		}
 	}
@@ -82,6 +82,9 @@ func (e *Environment) release() {
 	}
 	if e.releaseInUse != nil {
 		e.releaseInUse()
+	}
+	if e.releaseRunning != nil {
+		e.releaseRunning()
 	}
 }
 

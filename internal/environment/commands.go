@@ -57,8 +57,8 @@ func (m Manager) Install(ctx context.Context, dir string) error {
 }
 
 // Uninstall removes the project's components from its environment, or from the
-// existing cluster that it names.
-func (m Manager) Uninstall(ctx context.Context, dir string) error {
+// existing cluster that it names. allMachines includes what others have installed there from the same path.
+func (m Manager) Uninstall(ctx context.Context, dir string, allMachines bool) error {
 	p, err := m.LoadProject(dir)
 	if err != nil {
 		return err
@@ -67,7 +67,11 @@ func (m Manager) Uninstall(ctx context.Context, dir string) error {
 		if err := e.validateAndStart(ctx, p); err != nil {
 			return err
 		}
-		found, err := e.uninstall(ctx, p.Config)
+		render := func(ctx context.Context) (install.Plan, error) {
+			err := p.Render(ctx, m.Home.Cache, m.Emit)
+			return p.Plan, err
+		}
+		found, err := e.uninstall(ctx, p.Config, &install.Others{All: allMachines, Plan: render})
 		if err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func (e *Environment) uninstallIfReachable(ctx context.Context) error {
 	}
 	// The file may be gone or broken, and then the remembered undo commands serve.
 	settings, _ := config.Load(e.state.Project, e.state.Options)
-	if _, err := e.uninstall(ctx, settings); err != nil {
+	if _, err := e.uninstall(ctx, settings, nil); err != nil {
 		return err
 	}
 	e.Emit(event.Note{Text: "the cluster stays: " + e.describeCluster()})

@@ -96,6 +96,10 @@ func serveFakeAPI(response http.ResponseWriter, request *http.Request) {
 		_, _ = fmt.Fprint(response, `{"kind": "APIVersions", "versions": ["v1"]}`)
 	case "/apis":
 		_, _ = fmt.Fprint(response, `{"kind": "APIGroupList", "apiVersion": "v1"}`)
+	case "/api/v1/namespaces/kube-system/secrets":
+		_, _ = fmt.Fprint(response, `{"kind": "SecretList", "apiVersion": "v1"}`)
+	case "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases":
+		_, _ = fmt.Fprint(response, `{"kind": "Lease", "apiVersion": "coordination.k8s.io/v1", "metadata": {"name": "granted"}}`)
 	default:
 		http.NotFound(response, request)
 	}

@@ -18,9 +18,16 @@ import (
 
 // install brings the forwards, components and users to what the project says, and saves how far it got.
 func (e *Environment) install(ctx context.Context, p *project.Project, images func(context.Context) (imageset.Set, error)) error {
+	isFromEarlierRelease := e.traits.Preexisting && e.state.Machine == ""
+	if err := e.nameMachine(); err != nil {
+		return err
+	}
 	installer, err := e.installer(p.Config)
 	if err != nil {
 		return err
+	}
+	if isFromEarlierRelease {
+		installer.Sharing.EarlierComponents = e.state.ComponentNames()
 	}
 	installer.Images = images
 	installer.Stubs = p.Stubs
@@ -49,7 +56,7 @@ func (e *Environment) installComponentsAndUsers(ctx context.Context, p *project.
 	if err != nil {
 		return err
 	}
-	ready, err := installer.Install(ctx, p.Plan.Then("users' roles", roles))
+	ready, err := installer.Install(ctx, p.Plan.Then(install.RolesComponent, roles))
 	e.state.Components = nil
 	for _, component := range p.Plan {
 		isReady := slices.Contains(ready, component.Name)
@@ -83,9 +90,14 @@ func (e *Environment) installer(settings *config.Config) (*install.Installer, er
 	if err != nil {
 		return nil, err
 	}
+	client, err := e.client.Limited(install.MaxRequests)
+	if err != nil {
+		return nil, err
+	}
 	return &install.Installer{
-		Client:         e.client,
-		Owner:          e.InstallOwner(),
+		Client:         client,
+		ID:             e.installID(),
+		Sharing:        e.sharing(),
 		CertManager:    e.builtInCertManager(),
 		FastPath:       e.FastPaths(),
 		Dir:            e.state.Project,
@@ -125,12 +137,12 @@ func (e *Environment) rememberUndoCommands(settings *config.Config) {
 }
 
 // uninstall reports whether anything was installed. It saves nothing, so that it works on a full disk.
-func (e *Environment) uninstall(ctx context.Context, settings *config.Config) (bool, error) {
+func (e *Environment) uninstall(ctx context.Context, settings *config.Config, others *install.Others) (bool, error) {
 	installer, err := e.installer(settings)
 	if err != nil {
 		return false, err
 	}
-	found, err := installer.Uninstall(ctx)
+	found, err := installer.Uninstall(ctx, others)
 	if err != nil {
 		return found, e.secrets.MaskError(cmp.Or(ctx.Err(), err))
 	}

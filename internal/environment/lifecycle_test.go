@@ -136,7 +136,7 @@ func TestInstallCreatesNoCluster(t *testing.T) {
 
 func TestAPreexistingClusterIsNeverDeleted(t *testing.T) {
 	w := newWorld(t, fakePreexisting)
-	w.must(w.manager.Uninstall(t.Context(), w.dir))
+	w.must(w.manager.Uninstall(t.Context(), w.dir, false))
 	w.wantNothingLeft()
 	w.must(w.open(environment.Throwaway).Close(t.Context()))
 	w.wantNothingLeft()

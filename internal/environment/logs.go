@@ -92,7 +92,7 @@ func (e *Environment) logs(ctx context.Context, name string, options logs.Option
 		pods.Subject = fmt.Sprintf("the component %q", name)
 	}
 	pods.Owners = func(ctx context.Context) ([]corev1.ObjectReference, error) {
-		return install.ObjectsOf(ctx, e.client, e.InstallOwner(), name)
+		return install.ObjectsOf(ctx, e.client, e.installID(), name)
 	}
 	return pods.Read(ctx)
 }

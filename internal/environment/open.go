@@ -39,6 +39,8 @@ type handle struct {
 	owner *state.Owner
 	// releaseInUse is set while this command may have scratch folders in the folder's environment.
 	releaseInUse func()
+	// releaseRunning is set while other commands must leave this one's install on a preexisting cluster.
+	releaseRunning func()
 	// uninstallOnClose leaves a preexisting cluster as it was found.
 	uninstallOnClose bool
 }
@@ -173,7 +175,11 @@ func (e *Environment) prepareForTests(ctx context.Context, p *project.Project) e
 	if e.joined || !e.traits.Preexisting {
 		return nil
 	}
-	// What was installed on the user's cluster before this command stays after it.
+	return e.prepareToUninstall(ctx, p)
+}
+
+// prepareToUninstall sees to it that what was installed on the user's cluster before this command stays after it.
+func (e *Environment) prepareToUninstall(ctx context.Context, p *project.Project) error {
 	if err := e.start(ctx, p); err != nil {
 		return err
 	}
@@ -186,7 +192,10 @@ func (e *Environment) prepareForTests(ctx context.Context, p *project.Project) e
 		return err
 	}
 	e.uninstallOnClose = !installed
-	return nil
+	if e.isThrowaway() {
+		e.releaseRunning, err = installer.MarkRunning(ctx)
+	}
+	return err
 }
 
 // Reusable reports whether a Session can converge the environment to p once more.

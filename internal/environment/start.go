@@ -41,6 +41,9 @@ func (e *Environment) start(ctx context.Context, p *project.Project) error {
 }
 
 func (e *Environment) create(ctx context.Context) error {
+	if err := e.nameMachine(); err != nil {
+		return err
+	}
 	// Saved first, so that `down` can delete a cluster whose creation was killed.
 	if err := e.save(); err != nil {
 		return err

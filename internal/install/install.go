@@ -3,6 +3,7 @@
 //   - plan renders and orders the components without a cluster, with kustomize, helm and certmanager as sources.
 //   - rollout installs one component: apply sends its objects, and readiness waits for them.
 //   - inventory records what was installed, and prunes and removes it.
+//   - lease keeps installs on a shared cluster apart.
 //   - users gives limited users their credentials and roles.
 //
 // The parts share manifest (what an object means), lookup (finding it in a cluster), steps and progress.
@@ -10,7 +11,6 @@ package install
 
 import (
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,6 +26,13 @@ import (
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
+// MaxRequests is how many requests an Installer's client should have in flight. An install sends each stage's objects
+// at once, and thousands of requests would fill the API server's queues, which other users of the cluster need too.
+const MaxRequests = 32
+
+// ID tells one install from the others on a cluster.
+type ID = inventory.ID
+
 // Plan is a project's components, in the order in which they are installed.
 type Plan = plan.Plan
 
@@ -39,15 +46,16 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher, 
 
 // ObjectsOf returns what a component of a project has applied, released or patched or, with
 // no name, what any has. A cluster-wide object may come with a namespace.
-func ObjectsOf(ctx context.Context, client *kube.Client, owner, component string) ([]corev1.ObjectReference, error) {
-	return inventory.ObjectsOf(ctx, client, owner, component)
+func ObjectsOf(ctx context.Context, client *kube.Client, id ID, component string) ([]corev1.ObjectReference, error) {
+	return inventory.ObjectsOf(ctx, client, id, component)
 }
 
 // Installer installs a project's components on one cluster, and removes them.
 type Installer struct {
 	Client *kube.Client
-	// Owner tells the project from others on the cluster.
-	Owner string
+	ID     ID
+	// Sharing is nil for a cluster that seatrial has made.
+	Sharing *Sharing
 	// Images returns the built images, once the cluster can run them. Whatever
 	// needs no image is installed meanwhile.
 	Images      func(context.Context) (imageset.Set, error)
@@ -70,7 +78,7 @@ type Installer struct {
 
 // Installed reports whether the cluster has anything of the project's.
 func (i *Installer) Installed(ctx context.Context) (bool, error) {
-	record, err := inventory.Open(ctx, i.Client, i.Owner)
+	record, err := inventory.Open(ctx, i.Client, i.ID)
 	if err != nil {
 		return false, err
 	}
@@ -80,11 +88,23 @@ func (i *Installer) Installed(ctx context.Context) (bool, error) {
 // Install installs each component as soon as those before it are ready, and then prunes
 // what has left the plan. What is already as planned stays untouched. It returns the names
 // of the components that are ready, even if another has failed.
-func (i *Installer) Install(ctx context.Context, p Plan) ([]string, error) {
-	record, err := inventory.Open(ctx, i.Client, i.Owner)
+func (i *Installer) Install(ctx context.Context, p Plan) (ready []string, err error) {
+	err = i.withLock(ctx, func(ctx context.Context) error {
+		ready, err = i.install(ctx, p)
+		return err
+	})
+	return ready, err
+}
+
+func (i *Installer) install(ctx context.Context, p Plan) ([]string, error) {
+	record, err := i.openRecord(ctx, i.ID)
 	if err != nil {
 		return nil, err
 	}
+	if err := i.migrate(ctx, record, p); err != nil {
+		return nil, err
+	}
+	i.noteSiblings(record)
 	if !p.RunsCertManager() {
 		if err := i.CertManager.StopCertManager(ctx); err != nil {
 			return nil, err
@@ -98,7 +118,6 @@ func (i *Installer) Install(ctx context.Context, p Plan) ([]string, error) {
 		Client:           i.Client,
 		Plan:             p,
 		Record:           record,
-		Owner:            i.Owner,
 		StartCertManager: i.CertManager.StartCertManager,
 		Shell:            i.shell(),
 		ForceConflicts:   i.ForceConflicts,
@@ -127,10 +146,41 @@ func (i *Installer) installComponent(ctx context.Context, options rollout.Option
 	return rollout.Run(ctx, options, component, images)
 }
 
-// Uninstall removes all that the project created on the cluster, in reverse, and
-// undoes its changes to the rest. It reports whether there was anything.
-func (i *Installer) Uninstall(ctx context.Context) (bool, error) {
-	record, err := inventory.Open(ctx, i.Client, i.Owner)
+// Uninstall removes all that the project created on the cluster, in reverse, and undoes its changes
+// to the rest. others is nil to leave all other installs. It reports whether there was anything.
+func (i *Installer) Uninstall(ctx context.Context, others *Others) (found bool, err error) {
+	err = i.withLock(ctx, func(ctx context.Context) error {
+		found, err = i.uninstall(ctx, others)
+		return err
+	})
+	return found, err
+}
+
+func (i *Installer) uninstall(ctx context.Context, others *Others) (bool, error) {
+	found, err := i.remove(ctx, i.ID)
+	if err != nil {
+		return found, err
+	}
+	if i.Sharing != nil && others != nil {
+		record, err := i.openRecord(ctx, i.ID)
+		if err != nil {
+			return found, err
+		}
+		foundOthers, err := i.uninstallOthers(ctx, record, *others, found)
+		found = found || foundOthers
+		if err != nil {
+			return found, err
+		}
+		if err := record.ReadSiblings(ctx); err == nil {
+			i.noteSiblings(record)
+		}
+	}
+	return found, i.CertManager.StopCertManager(ctx)
+}
+
+// remove undoes one install, and reports whether it had anything.
+func (i *Installer) remove(ctx context.Context, id ID) (bool, error) {
+	record, err := i.openRecord(ctx, id)
 	if err != nil {
 		return false, err
 	}
@@ -138,8 +188,7 @@ func (i *Installer) Uninstall(ctx context.Context) (bool, error) {
 	if err := i.remover(record).RemoveAll(ctx); err != nil {
 		return found, err
 	}
-	// The objects are gone, so the record goes even if cert-manager does not stop.
-	return found, errors.Join(i.CertManager.StopCertManager(ctx), record.Clear(ctx))
+	return found, record.Clear(ctx)
 }
 
 func (i *Installer) shell() rollout.Shell { return rollout.Shell{Dir: i.Dir, Env: i.Env, Emit: i.Emit} }

@@ -2,7 +2,9 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/imageset"
@@ -38,7 +41,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	fake := installtest.NewFakeCluster(t)
 	return fixture{T: t, cluster: fake, installer: &Installer{
-		Client: fake.Client, Owner: "owner", CertManager: fakeCertManager{}, Dir: t.TempDir(), Secrets: &secret.Set{}, Emit: event.Discard,
+		Client: fake.Client, ID: ID{Project: "owner"}, CertManager: fakeCertManager{}, Dir: t.TempDir(), Secrets: &secret.Set{}, Emit: event.Discard,
 		Images: func(context.Context) (imageset.Set, error) { return nil, nil },
 	}}
 }
@@ -56,7 +59,7 @@ func (f fixture) install(components ...plan.Component) {
 
 func (f fixture) uninstall() {
 	f.Helper()
-	if found, err := f.installer.Uninstall(f.Context()); err != nil || !found {
+	if found, err := f.installer.Uninstall(f.Context(), nil); err != nil || !found {
 		f.Fatalf("found something: %t, error: %v", found, err)
 	}
 	if installed, err := f.installer.Installed(f.Context()); err != nil || installed {
@@ -108,6 +111,44 @@ func TestOtherPeoplesObjectsAreNeverDeleted(t *testing.T) {
 	f.cluster.Put(manifesttest.One(t, configMap("replaced", "")))
 	f.uninstall()
 	f.expectWrites()
+}
+
+func TestAnObjectThatCannotBeReadIsNotTakenForMissing(t *testing.T) {
+	for failing := 1; failing <= 2; failing++ {
+		f := newFixture(t)
+		f.cluster.Put(manifesttest.One(t, configMap("theirs", "a: old")))
+		reads := 0
+		f.cluster.Refuse = func(request *http.Request) *apierrors.StatusError {
+			if request.Method != http.MethodGet || !strings.HasSuffix(request.URL.Path, "/theirs") {
+				return nil
+			}
+			if reads++; reads != failing {
+				return nil
+			}
+			return apierrors.NewInternalError(errors.New("etcd is away"))
+		}
+		_, err := f.installer.Install(t.Context(), Plan{f.component("app", configMap("theirs", "a: new"))})
+		if !strings.Contains(fmt.Sprint(err), "etcd is away") {
+			t.Errorf("when read %d fails, the error is %v", failing, err)
+		}
+		if _, err := f.installer.Uninstall(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+		f.expectWrites()
+	}
+}
+
+func TestAnObjectThatWasNeverSentIsNotTheProjects(t *testing.T) {
+	f := newFixture(t)
+	const thing = "{apiVersion: example.com/v1, kind: Thing, metadata: {name: late, namespace: default}}"
+	broken := f.component("app", "{apiVersion: v1, kind: Pod, metadata: {name: pod}, status: {phase: Failed}}", thing)
+	if _, err := f.installer.Install(t.Context(), Plan{broken}); err == nil {
+		t.Fatal("the install succeeded")
+	}
+	f.expectWrites("create Pod default/pod")
+	f.cluster.Put(manifesttest.One(t, thing))
+	f.uninstall()
+	f.expectWrites("delete Pod default/pod")
 }
 
 func TestAPatchIsTakenBackWhenItChangesOrGoes(t *testing.T) {

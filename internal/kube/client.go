@@ -60,6 +60,10 @@ func connect(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return connectThrough(config, httpClient)
+}
+
+func connectThrough(config *rest.Config, httpClient *http.Client) (*Client, error) {
 	typed, err := kubernetes.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -85,6 +86,16 @@ func (c *Client) FindKind(ctx context.Context, kind schema.GroupKind, anyGroup b
 		gv, _ := schema.ParseGroupVersion(list.GroupVersion)
 		if mapping := mappingsOf(gv, list.APIResources)[kind.Kind]; mapping != nil && (anyGroup || gv.Group == kind.Group) {
 			return mapping, nil
+		}
+	}
+	// A version that did not answer may well have the kind, so it is asked directly.
+	failed, _ := discovery.GroupDiscoveryFailedErrorGroups(err)
+	for gv := range failed {
+		if anyGroup || gv.Group != kind.Group {
+			continue
+		}
+		if mapping, err := c.FreshMapping(ctx, gv.WithKind(kind.Kind)); !meta.IsNoMatchError(err) {
+			return mapping, err
 		}
 	}
 	return nil, &meta.NoKindMatchError{GroupKind: kind}

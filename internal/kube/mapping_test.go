@@ -11,8 +11,8 @@ import (
 
 var example = schema.GroupVersion{Group: "example.com", Version: "v1"}
 
-// discovery scripts a cluster that has the core group and example.com.
-func discovery() script {
+// fakeDiscovery scripts a cluster that has the core group and example.com.
+func fakeDiscovery() script {
 	return script{
 		"GET /api":  {{body: `{"versions": ["v1"]}`}},
 		"GET /apis": {{body: `{"groups": [{"name": "example.com", "versions": [{"groupVersion": "example.com/v1", "version": "v1"}]}]}`}},
@@ -28,7 +28,7 @@ func discovery() script {
 }
 
 func TestMapping(t *testing.T) {
-	client, server := newFakeClient(t, discovery())
+	client, server := newFakeClient(t, fakeDiscovery())
 	for range 2 {
 		app, err := client.Mapping(t.Context(), example.WithKind("App"))
 		if err != nil || app.Resource != example.WithResource("apps") || !Namespaced(app) {
@@ -50,7 +50,7 @@ func TestMapping(t *testing.T) {
 func TestMappingFollowsAKindThatComesAndGoes(t *testing.T) {
 	const request = "GET /apis/example.com/v1"
 	absent := response{code: http.StatusNotFound}
-	client, _ := newFakeClient(t, script{request: {absent, discovery()[request][0], absent}})
+	client, _ := newFakeClient(t, script{request: {absent, fakeDiscovery()[request][0], absent}})
 	kind := example.WithKind("App")
 	if _, err := client.Mapping(t.Context(), kind); !meta.IsNoMatchError(err) {
 		t.Errorf("before it is installed: %v", err)
@@ -63,8 +63,17 @@ func TestMappingFollowsAKindThatComesAndGoes(t *testing.T) {
 	}
 }
 
+func TestAKindIsNotMissingWhileItsGroupFails(t *testing.T) {
+	responses := fakeDiscovery()
+	responses["GET /apis/example.com/v1"] = []response{{code: http.StatusServiceUnavailable}}
+	client, _ := newFakeClient(t, responses)
+	if _, err := client.FindKind(t.Context(), example.WithKind("App").GroupKind(), false); err == nil || meta.IsNoMatchError(err) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestFindKind(t *testing.T) {
-	client, _ := newFakeClient(t, discovery())
+	client, _ := newFakeClient(t, fakeDiscovery())
 	if _, err := client.FindKind(t.Context(), schema.GroupKind{Kind: "App"}, false); !meta.IsNoMatchError(err) {
 		t.Errorf("in the core group: %v", err)
 	}
@@ -75,7 +84,7 @@ func TestFindKind(t *testing.T) {
 }
 
 func TestContentsLeavesOutEventsAndWhatCannotBeListed(t *testing.T) {
-	responses := discovery()
+	responses := fakeDiscovery()
 	responses[listRequest] = []response{{code: http.StatusTooManyRequests}, list(configMap("a"), configMap("b"))}
 	responses["GET /api/v1/namespaces/ns/secrets"] = []response{{code: http.StatusServiceUnavailable}}
 	responses["GET /api/v1/namespaces/ns/events"] = []response{list(`{"apiVersion": "v1", "kind": "Event"}`)}
@@ -94,7 +103,7 @@ func TestContentsLeavesOutEventsAndWhatCannotBeListed(t *testing.T) {
 func TestCurrentMappingFollowsARedefinedKind(t *testing.T) {
 	const request = "GET /apis/example.com/v1"
 	redefined := response{body: `{"resources": [{"name": "programs", "kind": "App"}]}`}
-	client, _ := newFakeClient(t, script{request: {discovery()[request][0], redefined, {code: http.StatusNotFound}}})
+	client, _ := newFakeClient(t, script{request: {fakeDiscovery()[request][0], redefined, {code: http.StatusNotFound}}})
 	for _, want := range []string{"apps", "programs", "apps"} {
 		got, err := client.CurrentMapping(t.Context(), example.WithKind("App"))
 		if err != nil || got.Resource.Resource != want {

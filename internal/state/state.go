@@ -40,6 +40,8 @@ type State struct {
 	NoProxy   bool               `json:"noProxy,omitempty"`
 	Forwards  []daemon.Forward   `json:"forwards,omitempty"`
 	Stubs     config.Stubs       `json:"stubs,omitempty"`
+	// Machine is part of the name of the install's record on a preexisting cluster. Earlier releases did not set it.
+	Machine string `json:"machine,omitempty"`
 	// Undo has the undo command of each component that ever ran one.
 	Undo map[string]string `json:"undo,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,9 +26,11 @@ const ConflictAdvice = "take the field out of the component, or pass --force-con
 // Applier applies the objects of one component.
 type Applier struct {
 	Scope lookup.Scope
-	// Owner is the field manager for preexisting objects. It is the project's
-	// own, so that giving its fields up leaves those of other projects.
+	// Owner is the field manager for preexisting objects. It is the install's
+	// own, so that giving its fields up leaves those of other installs.
 	Owner string
+	// Siblings are the field managers of the other installs from a folder of the same path.
+	Siblings []string
 	// ForceConflicts takes fields over from other managers.
 	ForceConflicts bool
 	// LikeHelm is for the objects of a chart. It acts as in Options, and leaves preexisting objects as they are.
@@ -49,16 +52,15 @@ func (a Applier) Apply(ctx context.Context, object manifest.Object) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	before, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
-	if err != nil {
-		before = nil // If the object is not merely missing, sending it gives the better message.
-	}
 	ctx = kube.WithWarnings(ctx, func(text string) { a.Scope.Progress.ServerWarning(object, text) })
-	var after *unstructured.Unstructured
+	var before, after *unstructured.Unstructured
 	var lastRefusal error
 	err = kube.Poll(ctx, func() (bool, error) {
 		var err error
-		after, err = a.send(ctx, client, object, before)
+		before, err = find(ctx, client, object)
+		if err == nil {
+			after, err = a.send(ctx, client, object, before)
+		}
 		if err != nil && isRetriable(err) {
 			lastRefusal = err
 			a.Scope.Progress.WaitingFor("%s: %v", object, err)
@@ -76,6 +78,15 @@ func (a Applier) Apply(ctx context.Context, object manifest.Object) (Result, err
 		return Result{}, &progress.NotReadyError{Object: object, State: lastRefusal.Error(), Cause: err}
 	}
 	return Result{}, explainRefusal(object, before != nil, err)
+}
+
+// find returns nil only if the cluster says that there is no such object.
+func find(ctx context.Context, client dynamic.ResourceInterface, object manifest.Object) (*unstructured.Unstructured, error) {
+	live, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
+	if err != nil {
+		return nil, lookup.IgnoreNotFound(err)
+	}
+	return live, nil
 }
 
 // send applies an object once. It writes to a preexisting object only if that changes something.
@@ -99,7 +110,7 @@ func (a Applier) send(
 		return before, nil // Helm leaves a CRD or namespace that is already there.
 	}
 	options.FieldManager = a.Owner
-	options.Overrule = nil
+	options.Overrule = a.Siblings
 	dryRun := options
 	dryRun.DryRun = []string{metav1.DryRunAll}
 	after, err := sendWith(dryRun)
@@ -107,6 +118,9 @@ func (a Applier) send(
 		return nil, err
 	}
 	if !Differs(before, after) {
+		if a.hasSiblingsFields(before) {
+			return sendWith(options) // They would otherwise go when the sibling does.
+		}
 		return after, nil
 	}
 	if a.ForceConflicts {
@@ -115,6 +129,12 @@ func (a Applier) send(
 		}
 	}
 	return sendWith(options)
+}
+
+func (a Applier) hasSiblingsFields(live *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(fields metav1.ManagedFieldsEntry) bool {
+		return slices.Contains(a.Siblings, fields.Manager)
+	})
 }
 
 // Differs compares two states of an object. Of the metadata only labels and annotations count.

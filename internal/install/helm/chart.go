@@ -35,6 +35,8 @@ type Chart struct {
 	archives map[reference][]byte
 	digest   []byte
 
+	// ChartName is the name in Chart.yaml.
+	ChartName string
 	// CRDs are those in the crds folders, which Helm itself would never upgrade.
 	CRDs []*unstructured.Unstructured
 	// Preview is what the chart renders with no cluster, or nil if that fails for lack of one.
@@ -52,6 +54,11 @@ func (r Release) RefTo(object *unstructured.Unstructured) manifest.Ref {
 	return manifest.Of(object).Ref(r.Namespace)
 }
 
+// Owns reports whether an object in the cluster is marked as one of the release's.
+func (r Release) Owns(live *unstructured.Unstructured) bool {
+	return ReleaseNameOf(live) == r.Name && live.GetAnnotations()["meta.helm.sh/release-namespace"] == r.Namespace
+}
+
 // Load reads a component's chart, its dependencies and its values, and renders
 // it for a version of Kubernetes.
 func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component, kubernetes string) (*Chart, error) {
@@ -63,6 +70,7 @@ func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component
 	if err != nil {
 		return nil, err
 	}
+	c.ChartName = loaded.Name()
 	// Both are taken first, since rendering removes disabled dependencies from the chart.
 	c.digest = digest(loaded, c.values)
 	mayNeedCluster := dependsOnCluster(loaded)

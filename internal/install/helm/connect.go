@@ -2,7 +2,6 @@ package helm
 
 import (
 	"log/slog"
-	"net/http"
 
 	"helm.sh/helm/v4/pkg/action"
 	helmkube "helm.sh/helm/v4/pkg/kube"
@@ -34,10 +33,18 @@ func (r Release) connectWithWarnings(client *kube.Client, warn func(error)) (*ac
 	if err != nil {
 		return nil, err
 	}
-	config := rest.CopyConfig(client.REST)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &applyTransport{next: next, client: client, warn: warn}
-	})
+	server, _, err := rest.DefaultServerUrlFor(client.REST)
+	if err != nil {
+		return nil, err
+	}
+	// Helm makes a client for each object. With a transport of its own, each would also open a connection.
+	config := &rest.Config{
+		Host:                      server.String(),
+		Transport:                 &applyTransport{next: client.Transport(), client: client, warn: warn},
+		QPS:                       client.REST.QPS,
+		UserAgent:                 client.REST.UserAgent,
+		WarningHandlerWithContext: client.REST.WarningHandlerWithContext,
+	}
 	configuration := newConfiguration()
 	return configuration, configuration.Init(connection{config, r.Namespace, memory.NewMemCacheClient(kinds)}, r.Namespace, "secret")
 }

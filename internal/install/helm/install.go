@@ -65,9 +65,13 @@ func (c *Chart) deploy(
 	if err != nil {
 		return 0, err
 	}
+	deployed, err := c.wasDeployed(configuration)
+	if err != nil {
+		return 0, err
+	}
 	run := c.runInstall
 	ordered.postEvent = release.HookPostInstall
-	if c.wasDeployed(configuration) {
+	if deployed {
 		run = c.runUpgrade
 		ordered.postEvent = release.HookPostUpgrade
 	}

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/action"
-	helmkube "helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
@@ -23,7 +21,9 @@ import (
 type Installed struct {
 	// Objects are without the hooks.
 	Objects []*unstructured.Unstructured
-	inputs  string
+	// ChartName is the name in Chart.yaml.
+	ChartName string
+	inputs    string
 }
 
 func (r Release) last(configuration *action.Configuration) (*release.Release, error) {
@@ -37,9 +37,15 @@ func (r Release) last(configuration *action.Configuration) (*release.Release, er
 	return last.(*release.Release), nil
 }
 
-func (r Release) wasDeployed(configuration *action.Configuration) bool {
+func (r Release) wasDeployed(configuration *action.Configuration) (bool, error) {
 	_, err := configuration.Releases.Deployed(r.Name)
-	return err == nil
+	if errors.Is(err, driver.ErrNoDeployedReleases) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("reading the release %s: %w", r.Name, err)
+	}
+	return true, nil
 }
 
 // Find returns the release's latest revision, or nil if the cluster has no such release.
@@ -52,7 +58,7 @@ func (r Release) Find(client *kube.Client) (*Installed, error) {
 	if err != nil || last == nil {
 		return nil, err
 	}
-	found := &Installed{}
+	found := &Installed{ChartName: last.Chart.Name()}
 	if last.Info.Status == common.StatusDeployed {
 		found.inputs = last.Labels[annotation.InputsLabel]
 	}
@@ -85,25 +91,4 @@ func timeLeft(ctx context.Context) time.Duration {
 	deadline, _ := ctx.Deadline()
 	// A little longer, so that it is ctx that ends a wait.
 	return time.Until(deadline) + time.Second
-}
-
-// Uninstall removes the release, if it is there, and runs its delete hooks.
-func (r Release) Uninstall(ctx context.Context, client *kube.Client) error {
-	configuration, err := r.connect(client)
-	if err != nil {
-		return err
-	}
-	run := action.NewUninstall(configuration)
-	run.IgnoreNotFound = true
-	run.DeletionPropagation = "foreground"
-	run.WaitStrategy = helmkube.StatusWatcherStrategy
-	run.WaitOptions = []helmkube.WaitOption{helmkube.WithWaitContext(ctx)}
-	run.Timeout = timeLeft(ctx)
-	// If it never was deployed, its hooks have nothing to undo, and they may need what is missing.
-	run.DisableHooks = !r.wasDeployed(configuration)
-	// A chart that has its own namespace takes the release's records with it.
-	if _, err := run.Run(r.Name); err != nil && !strings.Contains(err.Error(), driver.ErrReleaseNotFound.Error()) {
-		return fmt.Errorf("uninstalling the release %s: %w", r.Name, err)
-	}
-	return nil
 }

@@ -34,7 +34,11 @@ func (c *Chart) newRerenderer(
 	ctx context.Context, configuration *action.Configuration, loaded *chart.Chart, next postrenderer.PostRenderer,
 ) (postrenderer.PostRenderer, error) {
 	options := common.ReleaseOptions{Name: c.Name, Namespace: c.Namespace, Revision: 1, IsInstall: true}
-	if c.wasDeployed(configuration) {
+	deployed, err := c.wasDeployed(configuration)
+	if err != nil {
+		return nil, err
+	}
+	if deployed {
 		last, err := c.last(configuration)
 		if err != nil {
 			return nil, err

@@ -42,6 +42,8 @@ var served = map[string][]metav1.APIResource{
 // managers: an apply or a patch merges its fields into the object.
 type FakeCluster struct {
 	Client *kube.Client
+	// Refuse, if set, can answer a request with an error.
+	Refuse func(*http.Request) *apierrors.StatusError
 
 	mu sync.Mutex
 	// objects are by their path.
@@ -129,6 +131,11 @@ func (f *FakeCluster) serve(w http.ResponseWriter, request *http.Request) {
 }
 
 func (f *FakeCluster) handle(request *http.Request) (any, *apierrors.StatusError) {
+	if f.Refuse != nil {
+		if refusal := f.Refuse(request); refusal != nil {
+			return nil, refusal
+		}
+	}
 	path := request.URL.Path
 	live := f.objects[path]
 	switch {
@@ -167,15 +174,20 @@ func isCollection(path string) bool {
 	return false
 }
 
-// list selects by name alone.
+// list selects by a name or by a Secret's type.
 func (f *FakeCluster) list(collection, fieldSelector string) any {
 	items := []any{}
 	for path, object := range f.objects {
-		if path == collection+"/"+object.GetName() && (fieldSelector == "" || fieldSelector == "metadata.name="+object.GetName()) {
+		selectors := []string{"", "metadata.name=" + object.GetName(), "type=" + manifest.Of(object).Text("type")}
+		if path == collection+"/"+object.GetName() && slices.Contains(selectors, fieldSelector) {
 			items = append(items, object.Object)
 		}
 	}
-	return map[string]any{"apiVersion": "v1", "kind": "List", "items": items}
+	kind := "List"
+	if strings.HasSuffix(collection, "/secrets") {
+		kind = "SecretList" // A typed client reads these.
+	}
+	return map[string]any{"apiVersion": "v1", "kind": kind, "items": items}
 }
 
 func (f *FakeCluster) write(request *http.Request, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {

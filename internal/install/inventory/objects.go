@@ -13,8 +13,8 @@ import (
 
 // ObjectsOf returns what a component has applied, released or patched or, with
 // no name, what any has. A cluster-wide object may come with a namespace.
-func ObjectsOf(ctx context.Context, client *kube.Client, owner, component string) ([]corev1.ObjectReference, error) {
-	record, err := Open(ctx, client, owner)
+func ObjectsOf(ctx context.Context, client *kube.Client, id ID, component string) ([]corev1.ObjectReference, error) {
+	record, err := Open(ctx, client, id)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,10 @@ func (r Remover) PrepareFor(ctx context.Context, p plan.Plan) error {
 			return err
 		}
 	}
-	return r.remove(ctx, "undo", commands)
+	if err := r.remove(ctx, "undo", commands); err != nil {
+		return err
+	}
+	return r.shareWithSiblings(ctx, p)
 }
 
 func (r Remover) orphanMovedObjects(ctx context.Context, p plan.Plan, e *entry) error {

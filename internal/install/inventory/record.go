@@ -5,6 +5,7 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,7 +35,12 @@ const (
 // since it may hold the values that a patch replaced in one. It is safe for concurrent use.
 type Record struct {
 	secrets corev1client.SecretInterface
-	name    string
+	id      ID
+	// Host is the name of the machine that installed, on a cluster that several may use.
+	Host string
+	// fieldManager is set only in a record that was taken over.
+	fieldManager string
+	siblings     []*Record
 
 	mu sync.Mutex
 	// entries are in the order of installing.
@@ -45,8 +51,10 @@ type Record struct {
 
 // document is the stored form of a Record.
 type document struct {
-	Format     int      `json:"format"`
-	Components []*entry `json:"components"`
+	Format       int      `json:"format"`
+	Components   []*entry `json:"components"`
+	Host         string   `json:"host,omitempty"`
+	FieldManager string   `json:"fieldManager,omitempty"`
 }
 
 // entry is what one component has done.
@@ -79,28 +87,43 @@ func (e *entry) hasRelease(release helm.Release) bool {
 	return e.Release != nil && *e.Release == release
 }
 
-// Open reads the record of the project that owner names. It is empty if the project has installed nothing.
-func Open(ctx context.Context, client *kube.Client, owner string) (*Record, error) {
-	r := &Record{secrets: client.Typed.CoreV1().Secrets(metav1.NamespaceSystem), name: owner}
-	stored, err := r.secrets.Get(ctx, owner, metav1.GetOptions{})
+// Open reads the record of an install. It is empty if nothing has been installed.
+func Open(ctx context.Context, client *kube.Client, id ID) (*Record, error) {
+	r := &Record{secrets: client.Typed.CoreV1().Secrets(metav1.NamespaceSystem), id: id}
+	stored, err := r.secrets.Get(ctx, id.String(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return r, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read what is installed: %w", err)
 	}
+	if err := r.decode(stored); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Record) decode(stored *corev1.Secret) error {
 	var content document
 	if json.Unmarshal(stored.Data[secretKey], &content) != nil || slices.Contains(content.Components, nil) {
 		const format = "the Secret %s/%s, which lists what is installed, is damaged; delete it to start afresh"
-		return nil, fmt.Errorf(format, stored.Namespace, owner)
+		return fmt.Errorf(format, stored.Namespace, stored.Name)
 	}
 	if content.Format > recordFormat {
-		return nil, errors.New("a newer seatrial installed this project; use that one")
+		return errors.New("a newer seatrial installed this project; use that one")
 	}
 	r.entries = content.Components
+	r.Host = content.Host
+	r.fieldManager = content.FieldManager
 	r.saved = stored.Data[secretKey]
-	return r, nil
+	return nil
 }
+
+// ID returns that of the install.
+func (r *Record) ID() ID { return r.id }
+
+// FieldManager returns the manager of the fields that the install adds to preexisting objects.
+func (r *Record) FieldManager() string { return cmp.Or(r.fieldManager, r.id.String()) }
 
 // update runs edit under the lock, and saves the record if that has changed it.
 func (r *Record) update(ctx context.Context, edit func()) error {
@@ -115,7 +138,7 @@ func (r *Record) update(ctx context.Context, edit func()) error {
 
 // save deletes the Secret of an empty record.
 func (r *Record) save(ctx context.Context) error {
-	encoded, err := json.Marshal(document{Format: recordFormat, Components: r.entries})
+	encoded, err := json.Marshal(document{Format: recordFormat, Components: r.entries, Host: r.Host, FieldManager: r.fieldManager})
 	if err != nil {
 		return err
 	}
@@ -123,13 +146,14 @@ func (r *Record) save(ctx context.Context) error {
 		return nil
 	}
 	if len(r.entries) == 0 {
-		if err := r.secrets.Delete(ctx, r.name, metav1.DeleteOptions{}); lookup.IgnoreNotFound(err) != nil {
+		if err := r.secrets.Delete(ctx, r.id.String(), metav1.DeleteOptions{}); lookup.IgnoreNotFound(err) != nil {
 			return err
 		}
 		r.saved = nil
 		return nil
 	}
-	stored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: r.name}, Type: secretType, Data: map[string][]byte{secretKey: encoded}}
+	stored := &corev1.Secret{Type: secretType, Data: map[string][]byte{secretKey: encoded}}
+	stored.Name = r.id.String()
 	_, err = r.secrets.Update(ctx, stored, metav1.UpdateOptions{})
 	if apierrors.IsNotFound(err) {
 		_, err = r.secrets.Create(ctx, stored, metav1.CreateOptions{})

@@ -38,13 +38,14 @@ func check(t *testing.T, err error) {
 func clusterWithRecord(t *testing.T, content string) *installtest.FakeCluster {
 	fake := installtest.NewFakeCluster(t)
 	stored := recordRef.Object()
+	stored.Object["type"] = secretType
 	stored.Object["data"] = map[string]any{"record.json": base64.StdEncoding.EncodeToString([]byte(content))}
 	fake.Put(stored)
 	return fake
 }
 
 func TestAReleasedRecordOpens(t *testing.T) {
-	record, err := Open(t.Context(), clusterWithRecord(t, releasedRecord(t)).Client, "owner")
+	record, err := Open(t.Context(), clusterWithRecord(t, releasedRecord(t)).Client, ID{Project: "owner"})
 	check(t, err)
 	manager := manifest.NewRef("apps/v1", "Deployment", "system", "manager")
 	shared := manifest.NewRef("v1", "ConfigMap", "default", "shared").WithUID("uid-shared")
@@ -68,7 +69,7 @@ func TestAReleasedRecordOpens(t *testing.T) {
 
 func TestARecordIsWrittenInTheReleasedFormat(t *testing.T) {
 	ctx, fake := t.Context(), installtest.NewFakeCluster(t)
-	record, err := Open(ctx, fake.Client, "owner")
+	record, err := Open(ctx, fake.Client, ID{Project: "owner"})
 	check(t, err)
 	manager := manifest.NewRef("apps/v1", "Deployment", "system", "manager")
 	shared := manifest.NewRef("v1", "ConfigMap", "default", "shared").WithUID("uid-shared")
@@ -101,7 +102,7 @@ func TestAnUnreadableRecordIsRefused(t *testing.T) {
 		`{"format":1,"components":[null]}`: damaged,
 		`{"format":2}`:                     "a newer seatrial installed this project; use that one",
 	} {
-		if _, err := Open(t.Context(), clusterWithRecord(t, content).Client, "owner"); fmt.Sprint(err) != want {
+		if _, err := Open(t.Context(), clusterWithRecord(t, content).Client, ID{Project: "owner"}); fmt.Sprint(err) != want {
 			t.Errorf("%s: got %v, want %s", content, err, want)
 		}
 	}

@@ -56,6 +56,14 @@ func (r Recorder) SetUIDs(ctx context.Context, applied []manifest.Ref) error {
 	})
 }
 
+// ForgetUnsent takes objects off the list that the component was about to create, and has not.
+// Otherwise it would later delete whatever someone else gives one of their names.
+func (r Recorder) ForgetUnsent(ctx context.Context, isUnsent func(manifest.Ref) bool) error {
+	return r.update(ctx, func(e *entry) {
+		e.Created = except(e.Created, func(ref manifest.Ref) bool { return ref.UID == "" && isUnsent(ref) })
+	})
+}
+
 // SetRelease records the Helm release that the component is about to install.
 func (r Recorder) SetRelease(ctx context.Context, release helm.Release) error {
 	return r.update(ctx, func(e *entry) { e.Release = &release })

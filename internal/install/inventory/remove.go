@@ -40,11 +40,12 @@ func (r Remover) RemoveAll(ctx context.Context) error {
 }
 
 // remove lets operators finalize their resources first, whichever component
-// those are in. Namespaces go last, since several components may use one.
+// those are in. Namespaces go last, since several components may use one. What a sibling has too stays.
 func (r Remover) remove(ctx context.Context, verb string, leaving []*entry) error {
 	if len(leaving) == 0 {
 		return nil
 	}
+	leaving = r.Record.exclusive(leaving)
 	longest := slices.MaxFunc(leaving, func(a, b *entry) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout
 	err := r.step(ctx, "finalize resources", longest, func(ctx context.Context) (string, error) { return r.finalize(ctx, leaving) })
 	if err != nil {
@@ -166,8 +167,18 @@ func (r Remover) uninstallRelease(ctx context.Context, e *entry) error {
 	if err != nil || installed == nil {
 		return err
 	}
-	issued := r.issuedFor(ctx, removableRefs(*e.Release, installed.Objects))
+	refs := removableRefs(*e.Release, installed.Objects)
+	issued := r.issuedFor(ctx, refs)
 	if err := e.Release.Uninstall(ctx, r.Client); err != nil {
+		return err
+	}
+	// Helm skips, without an error, an object that it fails to read.
+	left, err := r.findAll(ctx, refs)
+	if err != nil {
+		return err
+	}
+	skipped := only(left, func(object kube.Stored) bool { return e.Release.Owns(object.Unstructured) })
+	if err := r.deleteAndWait(ctx, skipped); err != nil {
 		return err
 	}
 	return r.deleteAll(ctx, slices.Concat(e.Hooks, issued))
@@ -179,7 +190,7 @@ func (r Remover) removeOwnFields(ctx context.Context, ref manifest.Ref) error {
 	if err != nil || live == nil {
 		return err
 	}
-	manager := r.Record.name
+	manager := r.Record.FieldManager()
 	if !slices.ContainsFunc(live.GetManagedFields(), func(fields metav1.ManagedFieldsEntry) bool { return fields.Manager == manager }) {
 		return nil
 	}

@@ -63,7 +63,7 @@ func (r Ref) GroupVersionKind() schema.GroupVersionKind {
 // and the namespace if either Ref is known to be cluster-wide.
 func (r Ref) Same(other Ref) bool {
 	sameNamespace := r.Namespace == other.Namespace || r.Namespace == "" || other.Namespace == ""
-	return r.GroupVersionKind().GroupKind() == other.GroupVersionKind().GroupKind() && r.Name == other.Name && sameNamespace
+	return r.Name == other.Name && sameNamespace && r.GroupVersionKind().GroupKind() == other.GroupVersionKind().GroupKind()
 }
 
 // In reports whether one of refs is the Same.

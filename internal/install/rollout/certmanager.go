@@ -25,7 +25,7 @@ func (r *rollout) installCertManager(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if live != nil && !r.Record.Created(crd.WithUID(live.GetUID())) {
+	if live != nil && !r.Record.CreatedOrShares(crd.WithUID(live.GetUID())) {
 		return "the cluster's own is used", nil
 	}
 	if !r.component.RunsCertManager() {

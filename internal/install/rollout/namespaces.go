@@ -65,7 +65,7 @@ func (r *rollout) needsNamespace(ctx context.Context, name string, object manife
 		return true, nil
 	}
 	// Another component may have made it a moment ago, so it has to be awaited too.
-	return r.Plan.LacksNamespace(name) && r.Record.Created(ref.WithUID(live.GetUID())), nil
+	return r.Plan.LacksNamespace(name) && r.Record.CreatedOrShares(ref.WithUID(live.GetUID())), nil
 }
 
 // isNamespaced assumes that a kind is namespaced if neither the cluster nor the plan defines it.

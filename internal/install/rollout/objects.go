@@ -98,6 +98,7 @@ func mountedCertificates(stages manifest.Stages) []manifest.Object {
 }
 
 func (r *rollout) apply(ctx context.Context, object manifest.Object) error {
+	r.markSent(object)
 	result, err := r.applier.Apply(ctx, object)
 	if err != nil {
 		return err

@@ -35,6 +35,11 @@ func (r *rollout) recordOwnership(ctx context.Context, objects []manifest.Object
 	if err != nil {
 		return err
 	}
+	r.mu.Lock()
+	for _, ref := range created {
+		r.unsent[ref] = ref.UID == ""
+	}
+	r.mu.Unlock()
 	for i := range objects {
 		objects[i].Preexisting = r.component.RefTo(objects[i]).In(preexisting)
 	}
@@ -62,7 +67,18 @@ func (r *rollout) ownershipOf(ctx context.Context, object manifest.Object) (mani
 		return ref, true, nil
 	}
 	ref = ref.WithUID(live.GetUID())
-	return ref, r.Record.Created(ref), nil
+	return ref, r.Record.CreatedOrShares(ref), nil
+}
+
+// markSent is called before an object is sent, since a request that fails may still have taken effect.
+func (r *rollout) markSent(object manifest.Object) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ref := r.component.RefTo(object)
+	delete(r.unsent, ref)
+	// That is how a cluster-wide object is recorded.
+	ref.Namespace = ""
+	delete(r.unsent, ref)
 }
 
 // recordingUIDs runs work, and then records the UIDs of what that has applied, even if it failed.
@@ -74,6 +90,8 @@ func (r *rollout) recordingUIDs(ctx context.Context, work func() error) error {
 	defer r.mu.Unlock()
 	recordErr := r.recorder.SetUIDs(ctx, r.applied)
 	if workErr != nil {
+		// The failure to install is what the user has to hear of.
+		_ = r.recorder.ForgetUnsent(ctx, func(ref manifest.Ref) bool { return r.unsent[ref] })
 		return workErr
 	}
 	return recordErr

@@ -29,8 +29,6 @@ type Options struct {
 	Client *kube.Client
 	Plan   plan.Plan
 	Record *inventory.Record
-	// Owner tells the project from others on the cluster.
-	Owner string
 	// StartCertManager starts the built-in cert-manager's controllers.
 	StartCertManager func(context.Context) error
 	Shell            Shell
@@ -65,6 +63,8 @@ type rollout struct {
 	mu sync.Mutex
 	// applied has the objects that were sent, with their UIDs.
 	applied []manifest.Ref
+	// unsent has the names of the objects that were recorded as missing, until they are about to be sent.
+	unsent map[manifest.Ref]bool
 }
 
 // Run installs a component with the project's built images, within the component's timeout. It is shown as one step.
@@ -95,13 +95,15 @@ func newRollout(options Options, component plan.Component, images imageset.Set, 
 		component: component,
 		images:    images,
 		step:      step,
+		unsent:    map[manifest.Ref]bool{},
 		scope:     scope,
 		recorder:  options.Record.For(component.Name, component.Timeout),
 	}
 	r.waiter = &readiness.Waiter{Scope: scope, Plan: options.Plan, Component: component, Stubs: options.Stubs, FastPath: options.FastPath}
 	r.applier = apply.Applier{
 		Scope:           scope,
-		Owner:           options.Owner,
+		Owner:           options.Record.FieldManager(),
+		Siblings:        options.Record.SiblingFieldManagers(),
 		ForceConflicts:  options.ForceConflicts,
 		LikeHelm:        component.Chart != nil,
 		BeforeOverwrite: r.recordRestorePatch,

@@ -80,7 +80,7 @@ func TestHelmIsKeptFromOtherPeoplesObjects(t *testing.T) {
 	ref := func(name string) []manifest.Ref {
 		return []manifest.Ref{manifest.NewRef("v1", "Secret", "default", name)}
 	}
-	record, err := inventory.Open(t.Context(), installtest.NewFakeCluster(t).Client, "owner")
+	record, err := inventory.Open(t.Context(), installtest.NewFakeCluster(t).Client, inventory.ID{Project: "owner"})
 	if err != nil {
 		t.Fatal(err)
 	}

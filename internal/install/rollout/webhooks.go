@@ -27,7 +27,7 @@ func (r *rollout) removeBlockingWebhooks(ctx context.Context, objects []manifest
 		if err != nil || live == nil {
 			return err
 		}
-		if !r.Record.Created(ref.WithUID(live.GetUID())) && !ref.In(inRelease) {
+		if !r.Record.CreatedOrShares(ref.WithUID(live.GetUID())) && !ref.In(inRelease) {
 			return nil
 		}
 		hooks := slices.DeleteFunc(manifest.Of(live.Unstructured).Webhooks(), isHarmless)
