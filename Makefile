@@ -30,7 +30,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz racing clean conformance
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz racing clean conformance test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -69,6 +69,10 @@ test-race:
 test-race-e2e:
 	test/e2e/race.sh '$(RUN)'
 
+# Outside CI, since the machine is emulated. See CONTRIBUTING.md.
+test-stock: build
+	test/stock/run.sh '$(RUN)'
+
 test: build
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) ./...
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
@@ -90,7 +94,7 @@ $(RELEASE_BINARY):
 lint:
 	golangci-lint run ./...
 	for module in $(MODULES) docs/example; do (cd $$module && golangci-lint run --disable gocritic --config ../../.golangci.yml ./...) || exit; done
-	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
+	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/stock/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	actionlint examples/github-workflow.yaml
 	ruff check

@@ -101,7 +101,7 @@ func measure(node string) (u usage) {
 	u.mounts = strings.Count(string(must(os.ReadFile(node+"/mountinfo"))), "\n")
 	u.links = strings.Count(string(must(os.ReadFile(node+"/net/dev"))), ":")
 	u.descriptors = len(must(os.ReadDir(node + "/fd")))
-	groups, _ := filepath.Glob(node + "/root/run/seatrial/cgroup/*/cgroup.procs")
+	groups, _ := filepath.Glob(node + "/root/run/seatrial/cgroup/*/pods/*/cgroup.procs")
 	u.cgroups = len(groups)
 	var size int64
 	for _, dir := range []string{"/var", "/tmp", "/run/seatrial/containers", "/run/seatrial/sandboxes"} {

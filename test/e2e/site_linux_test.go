@@ -194,7 +194,7 @@ func (s *site) killAll() {
 
 // noteCgroups is for while the clusters are there, so that nothingIsLeft knows theirs.
 func (s *site) noteCgroups() {
-	for _, link := range s.glob("state/*/*/cgroup") {
+	for _, link := range s.glob("state/*/*/cgroup*") {
 		if group, err := os.Readlink(link); err == nil {
 			s.cgroups = append(s.cgroups, group)
 		}

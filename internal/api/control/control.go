@@ -19,7 +19,7 @@ const (
 	Log    = "cluster.log"
 	// Refusals has an audit.k8s.io/v1 Event on each line.
 	Refusals = "refusals.log"
-	// Cgroup is a symbolic link to the cluster's, if it has one.
+	// Cgroup is a symbolic link to the cluster's, if it has one. With v1, the links to its other folders start with this name.
 	Cgroup = "cgroup"
 )
 

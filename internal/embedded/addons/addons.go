@@ -24,8 +24,8 @@ type Options struct {
 	ListenOnNode func(port int) (net.Listener, error)
 	// SingleID says that the cluster has one user id.
 	SingleID bool
-	// LimitsMemory says that the cluster has a cgroup, and so enforces memory limits.
-	LimitsMemory bool
+	// These say which controllers the cluster's cgroup has, and so which limits it enforces.
+	LimitsMemory, LimitsCPU bool
 }
 
 type addons struct {

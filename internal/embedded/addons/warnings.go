@@ -60,7 +60,7 @@ func (o Options) ignoredIn(pod *corev1.Pod, handler string) []string {
 	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		limits := container.Resources.Limits
-		note(!limits.Cpu().IsZero(), "CPU limit")
+		note(!limits.Cpu().IsZero() && !o.LimitsCPU, "CPU limit")
 		note(!limits.Memory().IsZero() && !o.LimitsMemory, "memory limit (see `seatrial doctor`)")
 		note(!limits.StorageEphemeral().IsZero(), "ephemeral-storage limit")
 		note(container.SecurityContext != nil && container.SecurityContext.SELinuxOptions != nil, "SELinux options")

@@ -23,6 +23,7 @@ func TestIgnoredSettingsOfAPod(t *testing.T) {
 		{pod: `spec: {containers: [{resources: {requests: {cpu: 1, memory: 1Gi}}}]}`},
 		{pod: `spec: {initContainers: [` + cpu + `]}`, want: "CPU limit"},
 		{pod: `spec: {containers: [` + cpu + `, ` + cpu + `]}`, want: "CPU limit"},
+		{pod: `spec: {containers: [` + cpu + `]}`, options: Options{LimitsCPU: true}},
 		{pod: memory, want: "memory limit (see `seatrial doctor`)"},
 		{pod: memory, options: Options{LimitsMemory: true}},
 		{pod: `spec: {containers: [{resources: {limits: {ephemeral-storage: 1Gi}}}]}`, want: "ephemeral-storage limit"},

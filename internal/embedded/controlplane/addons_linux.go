@@ -17,7 +17,8 @@ func (c *cluster) startAddons(ctx context.Context, nodes []*nodeProcess) error {
 		NodeRoots:    map[string]func() (*os.Root, error){},
 		ListenOnNode: nodes[0].listen,
 		SingleID:     c.SingleID,
-		LimitsMemory: c.Shared.CgroupDir != "",
+		LimitsMemory: c.Shared.Cgroup.Memory != "",
+		LimitsCPU:    c.Shared.Cgroup.CPU != "",
 	}
 	for _, n := range nodes {
 		options.NodeRoots[n.Name] = n.openRoot

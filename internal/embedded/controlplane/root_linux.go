@@ -2,9 +2,6 @@ package controlplane
 
 import (
 	"fmt"
-	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/embedded/cri/seccomp"
 	"github.com/seatrial/seatrial/internal/embedded/network"
@@ -31,15 +28,5 @@ func (c *cluster) becomeRoot() error {
 	if c.SingleID {
 		return seccomp.IgnoreChown()
 	}
-	if err := syscall.Setgroups(nil); err != nil {
-		return err
-	}
-	if err := syscall.Setresgid(0, 0, 0); err != nil {
-		return err
-	}
-	if err := syscall.Setresuid(0, 0, 0); err != nil {
-		return err
-	}
-	// A change of user hands our entries in /proc to the machine's root.
-	return unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0)
+	return userns.BecomeRoot()
 }

@@ -34,7 +34,7 @@ type container struct {
 	image   *imagefeed.Image
 	spec    launch.Spec
 	console *console
-	cgroup  cgroup.Group // empty where there are none
+	cgroup  cgroup.Set // zero where there are none
 
 	// starting is held while the process is being started.
 	starting sync.Mutex

@@ -87,7 +87,7 @@ func (s *service) ListContainers(_ context.Context, request *cri.ListContainersR
 	return response, nil
 }
 
-// UpdateContainerResources records the new requests and limits. Only the memory limit is enforced.
+// UpdateContainerResources applies and records the new requests and limits.
 func (s *service) UpdateContainerResources(
 	_ context.Context, request *cri.UpdateContainerResourcesRequest,
 ) (*cri.UpdateContainerResourcesResponse, error) {
@@ -95,7 +95,7 @@ func (s *service) UpdateContainerResources(
 	if err != nil {
 		return nil, err
 	}
-	if err := c.limitMemory(request.GetLinux().GetMemoryLimitInBytes()); err != nil {
+	if err := c.limit(request.GetLinux()); err != nil {
 		return nil, err
 	}
 	c.update(func(state *containerState) { state.resources = request.GetLinux() })

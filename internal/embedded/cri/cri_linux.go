@@ -20,10 +20,12 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 	"k8s.io/cri-streaming/pkg/streaming"
 
+	"github.com/seatrial/seatrial/internal/embedded/cri/largeids"
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/network/proxy"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 )
 
 const (
@@ -37,12 +39,14 @@ type Options struct {
 	Pods    netip.Prefix
 	// SingleID says that the cluster has one user id.
 	SingleID bool
+	// LargeIDs has edited the pods that the kubelet sees.
+	LargeIDs *largeids.Table
 	Images   *imagefeed.Client
 	// LauncherEnv lets this binary be executed again.
 	LauncherEnv []string
-	// LimitsMemory says that noderoot.CgroupDir is there.
-	LimitsMemory bool
-	Events       record.EventRecorder
+	// Cgroup is the cluster's. It is zero if there is none.
+	Cgroup cgroup.Set
+	Events record.EventRecorder
 	// ProbedPort returns the port that a container's first probe connects to, or 0.
 	ProbedPort func(podUID, container string) int
 	// Relists has the UIDs of pods that the kubelet is to look at again.

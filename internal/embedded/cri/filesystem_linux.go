@@ -41,7 +41,7 @@ func (s *service) prepare(ctx context.Context, c *container) error {
 	if c.spec.Filesystem, err = s.filesystem(ctx, c); err != nil {
 		return err
 	}
-	c.spec.Process, err = c.processSpec(s.SingleID)
+	c.spec.Process, err = s.processOf(c)
 	return err
 }
 
@@ -75,10 +75,8 @@ func (c *container) removeFiles() error {
 			return err
 		}
 	}
-	if c.cgroup != "" {
-		if err := c.cgroup.Remove(); err != nil {
-			return err
-		}
+	if err := c.cgroup.Remove(); err != nil {
+		return err
 	}
 	return os.RemoveAll(c.path(""))
 }

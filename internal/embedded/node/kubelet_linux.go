@@ -35,7 +35,7 @@ func (n *node) runKubelet(ctx context.Context) error {
 	}
 	stubEditor := stubs.Editor{IsStub: n.images.UseStub}
 	editPods := func(pods []*corev1.Pod) []*corev1.Pod {
-		pods = stubEditor.Edit(ctx, pods)
+		pods = n.largeIDs.Edit(stubEditor.Edit(ctx, pods))
 		if n.StockWaits {
 			return pods
 		}

@@ -14,12 +14,14 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/seatrial/seatrial/internal/embedded/cri"
+	"github.com/seatrial/seatrial/internal/embedded/cri/largeids"
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath/podstart"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/host/userns"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
@@ -75,19 +77,21 @@ func run(settings Settings, launcherEnv []string) error {
 		client:   client,
 		events:   record.NewBroadcaster(),
 		images:   imagefeed.Connect(noderoot.ImageSocket),
+		largeIDs: largeids.For(userns.Own()),
 		relister: podstart.NewRelister(),
 	}
 	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
 	err = cri.Serve(runtimeSocket, cri.Options{
-		Address:      settings.Address,
-		Pods:         settings.Pods,
-		SingleID:     settings.SingleID,
-		Images:       n.images,
-		LauncherEnv:  launcherEnv,
-		LimitsMemory: settings.Shared.CgroupDir != "",
-		Events:       n.recorder("seatrial"),
-		ProbedPort:   n.probes.FirstProbedPort,
-		Relists:      n.relister.Requests(),
+		Address:     settings.Address,
+		Pods:        settings.Pods,
+		SingleID:    settings.SingleID,
+		LargeIDs:    n.largeIDs,
+		Images:      n.images,
+		LauncherEnv: launcherEnv,
+		Cgroup:      settings.Shared.Cgroup,
+		Events:      n.recorder("seatrial"),
+		ProbedPort:  n.probes.FirstProbedPort,
+		Relists:     n.relister.Requests(),
 	}, fail)
 	if err != nil {
 		return fmt.Errorf("starting the container runtime: %w", err)
@@ -100,9 +104,10 @@ func run(settings Settings, launcherEnv []string) error {
 
 type node struct {
 	Settings
-	client *kube.Client
-	events record.EventBroadcaster
-	images *imagefeed.Client
+	client   *kube.Client
+	events   record.EventBroadcaster
+	images   *imagefeed.Client
+	largeIDs *largeids.Table
 	// These two see no pods, and so do nothing, with StockWaits.
 	probes   podstart.Probes
 	relister *podstart.Relister

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/embedded/rootfs"
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
@@ -24,22 +25,20 @@ const (
 	PrivateDir  = "/run/seatrial"
 	LayersDir   = PrivateDir + "/layers"
 	ImageSocket = PrivateDir + "/images.sock"
-	CgroupDir   = PrivateDir + "/cgroup"
+	cgroupDir   = PrivateDir + "/cgroup"
 )
 
 // Shared says where those are found in the current root.
 type Shared struct {
 	LayersDir, ImageSocket string
-	// CgroupDir is empty if the host delegates none.
-	CgroupDir string
+	// Cgroup is zero if the host delegates none.
+	Cgroup cgroup.Set
 }
 
 // Inside returns the paths that hold once a root has been entered.
 func (s Shared) Inside() Shared {
 	inside := Shared{LayersDir: LayersDir, ImageSocket: ImageSocket}
-	if s.CgroupDir != "" {
-		inside.CgroupDir = CgroupDir
-	}
+	inside.Cgroup = s.Cgroup.MountedIn(cgroupDir)
 	return inside
 }
 
@@ -62,8 +61,9 @@ func Stage(shared Shared) (*Root, error) {
 		{Target: LayersDir, Source: shared.LayersDir},
 		{Target: ImageSocket, Source: shared.ImageSocket},
 	})
-	if shared.CgroupDir != "" {
-		mounts = append(mounts, rootfs.Mount{Target: CgroupDir, Source: shared.CgroupDir})
+	targets := shared.Inside().Cgroup.Folders()
+	for i, source := range shared.Cgroup.Folders() {
+		mounts = append(mounts, rootfs.Mount{Target: string(targets[i]), Source: string(source)})
 	}
 	plan, err := rootfs.Stage(rootfs.Mount{Type: "tmpfs"}, mounts)
 	if err != nil {

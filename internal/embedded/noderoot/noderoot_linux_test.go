@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/embedded/rootfs"
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 )
 
 func TestLibraryMounts(t *testing.T) {
@@ -27,9 +28,9 @@ c000000000-c000400000 rw-p 00000000 00:00 0
 }
 
 func TestInsideHasACgroupOnlyIfTheClusterHas(t *testing.T) {
-	for outside, want := range map[string]string{"": "", "/sys/fs/cgroup/own": CgroupDir} {
-		got := Shared{LayersDir: "/cache", ImageSocket: "/state/images.sock", CgroupDir: outside}.Inside()
-		if got != (Shared{LayersDir: LayersDir, ImageSocket: ImageSocket, CgroupDir: want}) {
+	for outside, want := range map[cgroup.Set]cgroup.Set{{}: {}, {Memory: "/sys/fs/cgroup/own"}: {Memory: cgroupDir + "/0"}} {
+		got := Shared{LayersDir: "/cache", ImageSocket: "/state/images.sock", Cgroup: outside}.Inside()
+		if got != (Shared{LayersDir: LayersDir, ImageSocket: ImageSocket, Cgroup: want}) {
 			t.Errorf("%q: got %+v", outside, got)
 		}
 	}

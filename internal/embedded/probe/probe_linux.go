@@ -24,8 +24,16 @@ const scratch = "/sys"
 
 // Main waits until the parent has mapped the probe's user ids, and sends it the results.
 func Main(parent *reexec.Link) error {
-	if err := parent.Receive(nil); err != nil {
+	var trial *host.PodTrial
+	if err := parent.Receive(&trial); err != nil {
 		return err
+	}
+	if trial != nil {
+		failures, err := tryPod(trial.Cgroup)
+		if err != nil {
+			return err
+		}
+		return parent.Send(failures)
 	}
 	if err := mountBasics(); err != nil {
 		return userns.ExplainRefusal(err)

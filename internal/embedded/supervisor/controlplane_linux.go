@@ -19,7 +19,6 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
-	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 	"github.com/seatrial/seatrial/internal/sys/host/userns"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
@@ -49,31 +48,12 @@ func (s *supervisor) startControlPlaneWith(ids userns.Mapping) (*child, error) {
 		return nil, err
 	}
 	if err := s.moveToNewCgroup(plane, ids); err != nil {
-		fmt.Fprintln(os.Stderr, "going on without memory limits:", err)
+		fmt.Fprintln(os.Stderr, "going on without memory and CPU limits:", err)
 	} else {
-		settings.Shared.CgroupDir = string(s.cgroup.Group)
+		settings.Shared.Cgroup = s.cgroup.Set
 	}
 	_ = plane.link.Send(settings) // A failure shows in the next Receive.
 	return plane, nil
-}
-
-// moveToNewCgroup creates the cluster's cgroup and puts the control plane in it.
-func (s *supervisor) moveToNewCgroup(plane *child, ids userns.Mapping) error {
-	group, err := cgroup.NewLockedGroup(ids.Root())
-	if err != nil {
-		return err
-	}
-	s.cgroup = group
-	// The link lets a command remove the cgroup of a supervisor that was killed.
-	// Without it, the next cluster to start does that.
-	_ = os.Symlink(string(group.Group), filepath.Join(s.Dir, control.Cgroup))
-	return group.Adopt(plane.process.Pid)
-}
-
-func (s *supervisor) releaseCgroup() {
-	if s.cgroup != nil {
-		s.cgroup.Release()
-	}
 }
 
 func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (controlplane.Settings, error) {

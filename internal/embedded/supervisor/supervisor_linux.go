@@ -28,7 +28,7 @@ type supervisor struct {
 	end    context.CancelCauseFunc
 	images *images
 	// cgroup is nil if the host delegates none.
-	cgroup      *cgroup.LockedGroup
+	cgroup      *cgroup.Locked
 	certManager certManager
 }
 

@@ -70,9 +70,10 @@ func TestCheckNamespaces(t *testing.T) {
 			return []CheckResult{available("veth", "works")}, nil
 		}
 	}
-	refused := checkNamespaces(userns.Single(), fakeProbe(errors.New("refused")))
-	retried := checkNamespaces(userns.Single(), fakeProbe(&userns.HelperError{}, nil))
-	if len(refused) != 2 || len(retried) != 3 {
+	fakePod := func(userns.Mapping) PodFailures { return PodFailures{CPU: "no controller"} }
+	refused := checkNamespaces(userns.Single(), fakeProbe(errors.New("refused")), fakePod)
+	retried := checkNamespaces(userns.Single(), fakeProbe(&userns.HelperError{}, nil), fakePod)
+	if len(refused) != 2 || len(retried) != 6 {
 		t.Fatalf("got %+v and %+v", refused, retried)
 	}
 	wantResult(t, refused[0], false, "refused")
@@ -80,4 +81,7 @@ func TestCheckNamespaces(t *testing.T) {
 	wantResult(t, retried[0], true, "they can be made...")
 	wantResult(t, retried[1], true, "works")
 	wantResult(t, retried[2], false, oneID+"; newuidmap and newgidmap must be setuid root...")
+	wantResult(t, retried[3], true, "pods can run as any user...")
+	wantResult(t, retried[4], true, "enforced, and containers see their own cgroup")
+	wantResult(t, retried[5], false, "not enforced: no controller")
 }

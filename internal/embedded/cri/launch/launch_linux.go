@@ -2,6 +2,7 @@ package launch
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -32,11 +33,17 @@ func run(socket *os.File) error {
 	}
 	switch spec.Task {
 	case Start:
+		if err := newCgroupNamespace(); err != nil {
+			return err
+		}
 		if err := spec.Filesystem.enter(spec.Process.Dir); err != nil {
 			return err
 		}
 		return spec.Process.execute()
 	case Exec:
+		if err := newCgroupNamespace(); err != nil {
+			return err
+		}
 		if err := joinMountNamespace(); err != nil {
 			return err
 		}
@@ -50,6 +57,15 @@ func run(socket *os.File) error {
 		return rootfs.Attach(rootfs.Mount{Target: spec.ProcDir, Type: "proc"})
 	}
 	return fmt.Errorf("unknown task %q", spec.Task)
+}
+
+// newCgroupNamespace makes the cgroup that the runtime has put us in look like the root.
+func newCgroupNamespace() error {
+	// EINVAL says that the kernel has no cgroups.
+	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil && !errors.Is(err, unix.EINVAL) {
+		return fmt.Errorf("creating a cgroup namespace: %w", err)
+	}
+	return nil
 }
 
 func joinMountNamespace() error {

@@ -28,11 +28,17 @@ func (p Process) execute() error {
 // runInSiblingNamespace runs the process in a user namespace like its
 // container's, which a threaded program cannot join, and exits as it does.
 func (p Process) runInSiblingNamespace(socket *os.File) error {
-	program, err := p.prepare()
+	outside := p
+	for _, ids := range p.UserMap {
+		if ids.ContainerID == p.UID {
+			outside.UID = ids.HostID // the terminal's owner
+		}
+	}
+	program, err := outside.prepare()
 	if err != nil {
 		return err
 	}
-	attributes := p.NestedAttributes()
+	attributes := p.SiblingAttributes()
 	attributes.Pdeathsig = syscall.SIGKILL
 	child, err := os.StartProcess(program, p.Args, &os.ProcAttr{
 		Env:   p.environment(),
@@ -55,9 +61,26 @@ func (p Process) runInSiblingNamespace(socket *os.File) error {
 	return nil
 }
 
-// NestedAttributes starts a process in a user namespace that shows the
-// cluster's one user as UID and GID.
+// SiblingAttributes starts a program as the process's user, in a user namespace like its container's.
+func (p Process) SiblingAttributes() *syscall.SysProcAttr {
+	attributes := p.NestedAttributes()
+	if !p.SingleID {
+		attributes.Credential = &syscall.Credential{Uid: uint32(p.UID), Gid: uint32(p.GID)}
+		for _, group := range p.Groups {
+			attributes.Credential.Groups = append(attributes.Credential.Groups, uint32(group))
+		}
+	}
+	return attributes
+}
+
+// NestedAttributes starts a process in a user namespace that has UID and GID.
+// In a cluster with one user, that user appears as them.
 func (p Process) NestedAttributes() *syscall.SysProcAttr {
+	if !p.SingleID {
+		return &syscall.SysProcAttr{
+			Cloneflags: unix.CLONE_NEWUSER, UidMappings: p.UserMap, GidMappings: p.GroupMap, GidMappingsEnableSetgroups: true,
+		}
+	}
 	return &syscall.SysProcAttr{
 		Cloneflags:  unix.CLONE_NEWUSER,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: p.UID, HostID: 0, Size: 1}},

@@ -45,7 +45,7 @@ func TestAMissingInterpreterIsToldFromAMissingProgram(t *testing.T) {
 	}
 }
 
-func TestOnlyAnotherIDInASingleIDClusterIsNested(t *testing.T) {
+func TestOnlyAnIDThatTheClusterLacksIsNested(t *testing.T) {
 	for _, c := range []struct {
 		process Process
 		want    bool
@@ -54,6 +54,7 @@ func TestOnlyAnotherIDInASingleIDClusterIsNested(t *testing.T) {
 		{Process{SingleID: true, UID: 1000}, true},
 		{Process{SingleID: true, GID: 1000}, true},
 		{Process{UID: 1000, GID: 1000}, false},
+		{Process{UserMap: []syscall.SysProcIDMap{{Size: 1}}}, true},
 	} {
 		if got := c.process.Nested(); got != c.want {
 			t.Errorf("%+v: got %t", c.process, got)

@@ -8,7 +8,11 @@
 // as soon as its imports allow, so keep those to the few that are here now.
 package launch
 
-import "github.com/seatrial/seatrial/internal/embedded/rootfs"
+import (
+	"syscall"
+
+	"github.com/seatrial/seatrial/internal/embedded/rootfs"
+)
 
 // Name is the launcher's argv[0].
 const Name = "seatrial:launch"
@@ -64,6 +68,8 @@ type Process struct {
 	// SingleID says that the cluster has one user id. Another UID or GID is
 	// then shown through a nested user namespace, and Groups is ignored.
 	SingleID bool
+	// These map a nested user namespace, if the pod has ids that a cluster with a range of ids lacks.
+	UserMap, GroupMap []syscall.SysProcIDMap
 
 	Capabilities    uint64
 	NoNewPrivileges bool
@@ -72,5 +78,5 @@ type Process struct {
 
 // Nested reports whether the process needs a user namespace of its own.
 func (p Process) Nested() bool {
-	return p.SingleID && (p.UID != 0 || p.GID != 0)
+	return len(p.UserMap) > 0 || p.SingleID && (p.UID != 0 || p.GID != 0)
 }

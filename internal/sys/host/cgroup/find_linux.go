@@ -1,16 +1,13 @@
-// Package cgroup limits containers' memory, where the machine lets this user make cgroups.
-// It works with the memory controller of cgroup v1 and v2.
+// Package cgroup limits and measures containers' memory and CPU, where the machine lets this
+// user make cgroups. It works with cgroup v1 and v2.
 package cgroup
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // The types of filesystem that the two versions are mounted as.
@@ -19,52 +16,33 @@ const (
 	filesystemV2 = "cgroup2"
 )
 
-// Delegated returns a group beneath which this user may limit memory.
-func Delegated() (Group, error) { return firstDelegated(ownGroups()) }
+// The controllers that we use. Only v1 has the last; v2 counts the CPU time of every group.
+const (
+	memoryController     = "memory"
+	cpuController        = "cpu"
+	accountingController = "cpuacct"
+)
 
-func firstDelegated(groups []Group) (Group, error) {
-	if len(groups) == 0 {
-		return "", errors.New("the memory controller is not mounted")
-	}
-	for _, group := range groups {
-		if group.canLimitChildren() {
-			return group, nil
-		}
-		// Only v2 needs an ancestor: it enables no controllers beneath a group with processes, such as ours.
-		if !group.Unified() {
-			break
-		}
-	}
-	return "", fmt.Errorf("%s is not delegated to this user", groups[0])
-}
-
-func (g Group) canLimitChildren() bool {
-	if unix.Access(string(g), unix.W_OK) != nil || unix.Access(g.file(procsFile), unix.W_OK) != nil {
-		return false
-	}
-	return !g.Unified() || slices.Contains(strings.Fields(g.read(subtreeControlFile)), "memory")
-}
-
-// ownGroups returns this process's memory group, and then its ancestors up to the mount point.
-func ownGroups() []Group {
-	own, _ := os.ReadFile("/proc/self/cgroup")
+// lineage returns a process's group in a controller's hierarchy, and then its ancestors up to the mount point.
+func lineage(pid int, controller string) []Group {
+	own, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cgroup")
 	mounts, _ := os.ReadFile("/proc/self/mountinfo")
-	group, top, found := locate(string(own), string(mounts))
+	group, top, found := locate(controller, string(own), string(mounts))
 	if !found {
 		return nil
 	}
 	groups := []Group{group}
 	for group != top {
-		group = Group(filepath.Dir(string(group)))
+		group = group.parent()
 		groups = append(groups, group)
 	}
 	return groups
 }
 
-// locate returns the folder of a process's memory group and the mount point that it is beneath.
+// locate returns the folder of a process's group for a controller, and the mount point that it is beneath.
 // It takes the text of /proc/PID/cgroup and /proc/PID/mountinfo.
-func locate(own, mountinfo string) (group, top Group, found bool) {
-	wantedType, path := memoryHierarchy(own)
+func locate(controller, own, mountinfo string) (group, top Group, found bool) {
+	wantedType, path := hierarchy(controller, own)
 	for line := range strings.Lines(mountinfo) {
 		before, after, _ := strings.Cut(line, " - ")
 		mount, filesystem := strings.Fields(before), strings.Fields(after)
@@ -73,7 +51,7 @@ func locate(own, mountinfo string) (group, top Group, found bool) {
 		}
 		root, mountPoint := mount[3], mount[4]
 		fsType, options := filesystem[0], filesystem[2]
-		if fsType != wantedType || (fsType == filesystemV1 && !listsMemory(options)) {
+		if fsType != wantedType || (fsType == filesystemV1 && !lists(options, controller)) {
 			continue
 		}
 		if inside, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(inside) {
@@ -83,15 +61,15 @@ func locate(own, mountinfo string) (group, top Group, found bool) {
 	return "", "", false
 }
 
-// memoryHierarchy returns which version has the memory controller, and the process's path there.
-func memoryHierarchy(own string) (fsType, path string) {
+// hierarchy returns which version has a controller, and the process's path there.
+func hierarchy(controller, own string) (fsType, path string) {
 	for line := range strings.Lines(own) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(fields) < 3 {
 			continue
 		}
 		controllers := fields[1]
-		if listsMemory(controllers) {
+		if lists(controllers, controller) {
 			return filesystemV1, fields[2]
 		}
 		if controllers == "" {
@@ -101,4 +79,6 @@ func memoryHierarchy(own string) (fsType, path string) {
 	return filesystemV2, path
 }
 
-func listsMemory(list string) bool { return slices.Contains(strings.Split(list, ","), "memory") }
+func lists(list, controller string) bool {
+	return slices.Contains(strings.Split(list, ","), controller)
+}

@@ -19,8 +19,14 @@ func TestLocate(t *testing.T) {
 		{"4:memory:/elsewhere\n0::/\n", hybrid, ""},
 		{"0::/\n", "", ""},
 	} {
-		if got, _, _ := locate(c.own, c.mounts); got != c.want {
+		if got, _, _ := locate(memoryController, c.own, c.mounts); got != c.want {
 			t.Errorf("%q is at %q, want %q", c.own, got, c.want)
+		}
+	}
+	const joint = "37 36 0:33 / /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n"
+	for _, controller := range []string{cpuController, accountingController} {
+		if got, _, _ := locate(controller, "3:cpuset:/b\n2:cpu,cpuacct:/a\n", joint); got != "/sys/fs/cgroup/cpu,cpuacct/a" {
+			t.Errorf("%s is at %q", controller, got)
 		}
 	}
 }

@@ -4,22 +4,23 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"syscall"
 	"time"
 )
 
 const (
 	procsFile          = "cgroup.procs"
+	controllersFile    = "cgroup.controllers"
 	subtreeControlFile = "cgroup.subtree_control"
 )
 
-var hasOOMKills = regexp.MustCompile(`(?m)^oom_kill [1-9]`)
-
-// Group is a cgroup's folder.
+// Group is a cgroup's folder in one hierarchy.
 type Group string
 
 func (g Group) file(name string) string { return filepath.Join(string(g), name) }
+func (g Group) child(name string) Group { return Group(g.file(name)) }
+func (g Group) parent() Group           { return Group(filepath.Dir(string(g))) }
+func (g Group) name() string            { return filepath.Base(string(g)) }
 
 func (g Group) read(name string) string {
 	data, _ := os.ReadFile(g.file(name))
@@ -37,63 +38,32 @@ func (g Group) write(name, value string) error {
 
 // Unified reports whether the group is in a cgroup v2 hierarchy.
 func (g Group) Unified() bool {
-	_, err := os.Stat(g.file("cgroup.controllers"))
+	_, err := os.Stat(g.file(controllersFile))
 	return err == nil
 }
 
-// Make makes a group beneath this one.
-func (g Group) Make(name string) (Group, error) {
-	return Group(g.file(name)), os.Mkdir(g.file(name), 0o755)
-}
-
-// Add moves a process into the group.
-func (g Group) Add(pid int) error { return g.write(procsFile, strconv.Itoa(pid)) }
-
-// LimitMemory sets the limit in bytes, or none for zero. As in Kubernetes,
-// there is no swapping beyond it.
-func (g Group) LimitMemory(bytes int64) error {
-	limit := strconv.FormatInt(bytes, 10)
-	if g.Unified() {
-		if bytes == 0 {
-			limit = "max"
+// remove waits for killed processes to leave the group, which takes a while on a busy machine.
+func (g Group) remove() error {
+	const patience, pause = 20 * time.Second, 5 * time.Millisecond
+	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+		if err := g.removeIfEmpty(); !errors.Is(err, syscall.EBUSY) || time.Now().After(deadline) {
+			return err
 		}
-		// Not every kernel has these two.
-		_ = g.write("memory.swap.max", "0")
-		_ = g.write("memory.oom.group", "1")
-		return g.write("memory.max", limit)
 	}
-	if bytes == 0 {
-		limit = "-1"
-	}
-	// The limit with swap may never be below the one without, so it goes first
-	// when they rise and last when they fall.
-	_ = g.write("memory.memsw.limit_in_bytes", limit)
-	err := g.write("memory.limit_in_bytes", limit)
-	_ = g.write("memory.memsw.limit_in_bytes", limit)
-	return err
 }
 
-// OOMKilled reports whether the kernel has killed a process of the group for lack of memory.
-func (g Group) OOMKilled() bool {
-	return hasOOMKills.MatchString(g.read("memory.events") + g.read("memory.oom_control"))
-}
-
-// Remove removes the group and those beneath it, whose processes must have been killed.
-func (g Group) Remove() error {
+func (g Group) removeIfEmpty() error {
 	entries, _ := os.ReadDir(string(g))
 	for _, entry := range entries {
-		if entry.IsDir() {
-			_ = Group(g.file(entry.Name())).Remove() // If this fails, so does the removal of the parent.
+		if !entry.IsDir() {
+			continue
+		}
+		if err := g.child(entry.Name()).removeIfEmpty(); err != nil {
+			return err
 		}
 	}
-	// A process that has exited may take a moment to leave its group.
-	var err error
-	for range 100 {
-		err = os.Remove(string(g))
-		if err == nil || errors.Is(err, os.ErrNotExist) {
-			return nil
-		}
-		time.Sleep(5 * time.Millisecond)
+	if err := os.Remove(string(g)); !errors.Is(err, os.ErrNotExist) {
+		return err
 	}
-	return err
+	return nil
 }

@@ -23,24 +23,29 @@ func fakeGroup(t *testing.T, contents files) Group {
 	return group
 }
 
-func TestLimitMemory(t *testing.T) {
-	const controllers = "cgroup.controllers"
+func TestLimit(t *testing.T) {
+	const v2 = controllersFile
+	small := Limits{MemoryBytes: 4096, CPUQuota: 25000, CPUPeriod: 50000, CPUShares: 1024}
 	for name, c := range map[string]struct {
-		bytes int64
-		want  files
+		limits Limits
+		want   files
 	}{
-		"v2":              {4096, files{controllers: "", "memory.max": "4096", "memory.swap.max": "0", "memory.oom.group": "1"}},
-		"v2 without swap": {4096, files{controllers: "", "memory.max": "4096"}},
-		"v2, no limit":    {0, files{controllers: "", "memory.max": "max"}},
-		"v1":              {4096, files{"memory.limit_in_bytes": "4096", "memory.memsw.limit_in_bytes": "4096"}},
-		"v1, no limit":    {0, files{"memory.limit_in_bytes": "-1"}},
+		"v2": {small, files{
+			v2: "", "memory.max": "4096", "memory.swap.max": "0", "memory.oom.group": "1", "cpu.max": "25000 50000", "cpu.weight": "100",
+		}},
+		"v2 without swap or limits": {Limits{CPUShares: 2}, files{v2: "", "memory.max": "max", "cpu.max": "max 100000", "cpu.weight": "1"}},
+		"v1": {small, files{
+			"memory.limit_in_bytes": "4096", "memory.memsw.limit_in_bytes": "4096",
+			"cpu.cfs_quota_us": "25000", "cpu.cfs_period_us": "50000", "cpu.shares": "1024",
+		}},
+		"v1, no limits": {Limits{CPUQuota: -1}, files{"memory.limit_in_bytes": "-1", "cpu.cfs_quota_us": "-1", "cpu.cfs_period_us": "100000"}},
 	} {
 		empty := files{}
 		for file := range c.want {
 			empty[file] = ""
 		}
 		group := fakeGroup(t, empty)
-		if err := group.LimitMemory(c.bytes); err != nil {
+		if err := (Set{Memory: group, CPU: group}).Limit(c.limits); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 		for file, want := range c.want {
@@ -49,8 +54,44 @@ func TestLimitMemory(t *testing.T) {
 			}
 		}
 	}
-	if err := fakeGroup(t, nil).LimitMemory(4096); err == nil {
-		t.Error("a group without the memory controller took a limit")
+	for _, set := range []Set{{Memory: fakeGroup(t, nil)}, {CPU: fakeGroup(t, nil)}} {
+		if err := set.Limit(small); err == nil {
+			t.Errorf("%+v took a limit without the controller's files", set)
+		}
+	}
+	if err := (Set{}).Limit(small); err != nil {
+		t.Errorf("without a cgroup: %v", err)
+	}
+}
+
+func TestUsage(t *testing.T) {
+	v2 := fakeGroup(t, files{
+		controllersFile: "", "memory.current": "900\n", "memory.stat": "anon_thp 1\nanon 500\ninactive_file 200\n", "cpu.stat": "usage_usec 3\n",
+	})
+	v1 := fakeGroup(t, files{"memory.usage_in_bytes": "900\n", "memory.stat": "rss 1\ntotal_rss 500\ntotal_inactive_file 200\n"})
+	for _, set := range []Set{{Memory: v2, Accounting: v2}, {Memory: v1, Accounting: fakeGroup(t, files{"cpuacct.usage": "3000\n"})}} {
+		got, err := set.Usage()
+		if want := (Usage{CPU: 3000, Memory: 900, WorkingSet: 700, RSS: 500}); err != nil || got != want {
+			t.Errorf("got %+v, %v; want %+v", got, err, want)
+		}
+	}
+	for _, set := range []Set{{}, {Memory: fakeGroup(t, nil)}} {
+		if got, err := set.Usage(); err == nil {
+			t.Errorf("%+v uses %+v", set, got)
+		}
+	}
+}
+
+func TestMountedInKeepsJointControllersTogether(t *testing.T) {
+	for set, want := range map[Set]Set{
+		{}:              {},
+		{"u", "u", "u"}: {"/in/0", "/in/0", "/in/0"},
+		{"m", "c", "c"}: {"/in/0", "/in/1", "/in/1"},
+		{"m", "", "a"}:  {"/in/0", "", "/in/1"},
+	} {
+		if got := set.MountedIn("/in"); got != want {
+			t.Errorf("%+v: got %+v, want %+v", set, got, want)
+		}
 	}
 }
 
@@ -65,7 +106,7 @@ func TestOOMKilled(t *testing.T) {
 		{files{"memory.oom_control": "oom_kill_disable 0\noom_kill 1\n"}, true},
 		{nil, false},
 	} {
-		if got := fakeGroup(t, c.contents).OOMKilled(); got != c.want {
+		if got := (Set{Memory: fakeGroup(t, c.contents)}).OOMKilled(); got != c.want {
 			t.Errorf("%q: got %t", c.contents, got)
 		}
 	}
@@ -80,31 +121,6 @@ func TestLowestLimit(t *testing.T) {
 	}{{[]Group{unlimited, high, low}, 100}, {[]Group{low, high}, 100}, {[]Group{high, unlimited}, 200}, {[]Group{unlimited}, 0}} {
 		if got, limited := lowestLimit(c.groups); got != c.want || limited != (c.want > 0) {
 			t.Errorf("got %d, %t; want %d", got, limited, c.want)
-		}
-	}
-}
-
-func TestFirstDelegated(t *testing.T) {
-	leaf := fakeGroup(t, files{"cgroup.controllers": "", procsFile: "", subtreeControlFile: "cpu\n"})
-	parent := fakeGroup(t, files{"cgroup.controllers": "", procsFile: "", subtreeControlFile: "cpu memory\n"})
-	v1, v1Closed := fakeGroup(t, files{procsFile: ""}), fakeGroup(t, nil)
-	for _, c := range []struct {
-		groups []Group
-		want   string
-	}{
-		{[]Group{leaf, parent}, string(parent)},
-		{[]Group{leaf}, string(leaf) + " is not delegated to this user"},
-		{[]Group{v1}, string(v1)},
-		{[]Group{v1Closed, v1}, string(v1Closed) + " is not delegated to this user"},
-		{nil, "the memory controller is not mounted"},
-	} {
-		group, err := firstDelegated(c.groups)
-		got := string(group)
-		if err != nil {
-			got = err.Error()
-		}
-		if got != c.want {
-			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
 }

@@ -4,66 +4,101 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 
 	"github.com/seatrial/seatrial/internal/sys/filelock"
 )
 
-const groupPrefix = "seatrial-"
+const (
+	groupPrefix = "seatrial-"
+	// A cluster's cgroup has these two of equal weight, so that neither can starve the other.
+	ownGroup, podsGroup = "cluster", "pods"
+)
 
-// LockedGroup is a cluster's own group, locked for as long as its supervisor lives.
-type LockedGroup struct {
-	Group
-	lock *os.File
+// Pods returns the part of a cluster's cgroup beneath which its containers have theirs.
+func (s Set) Pods() Set { return s.child(podsGroup) }
+
+// Locked is a cluster's cgroup, which is locked for as long as its supervisor lives.
+type Locked struct {
+	Set
+	locks []*os.File
 }
 
-// NewLockedGroup makes a group in which the given user may make other groups.
-func NewLockedGroup(uid, gid int) (*LockedGroup, error) {
-	parent, err := Delegated()
+// NewLocked makes a cgroup for a child of this process to be adopted into. It has the CPU
+// controller if limitCPU is set and the machine delegates that.
+func NewLocked(pid int, limitCPU bool) (*Locked, error) {
+	parents, err := delegatedTo(pid)
 	if err != nil {
 		return nil, err
 	}
-	RemoveAbandoned(parent)
-	lock, err := filelock.Await(context.Background(), func() (*os.File, error) { return makeGroup(parent) })
-	if err != nil {
-		return nil, err
+	if !limitCPU {
+		parents.CPU = ""
 	}
-	group := &LockedGroup{Group: Group(lock.Name()), lock: lock}
-	if err := group.delegateTo(uid, gid); err != nil {
-		group.Release()
-		return nil, err
+	locked, made := &Locked{}, map[Group]Group{}
+	for _, parent := range parents.Folders() {
+		// A new cluster does not wait for the processes of others.
+		filelock.Sweep(string(parent), groupPrefix, func(dir string) error { return Group(dir).removeIfEmpty() })
+		lock, err := filelock.Await(context.Background(), func() (*os.File, error) { return makeGroup(parent) })
+		if err != nil {
+			locked.Release()
+			return nil, err
+		}
+		locked.locks = append(locked.locks, lock)
+		made[parent] = Group(lock.Name())
 	}
-	return group, nil
+	locked.Set = parents.mapFolders(func(parent Group) Group { return made[parent] })
+	if locked.CPU != "" && !locked.CPU.hasCPUQuota() {
+		locked.CPU = ""
+	}
+	return locked, nil
 }
 
-func (g Group) delegateTo(uid, gid int) error {
-	if err := os.Chmod(string(g), 0o755); err != nil {
+// Adopt moves the cluster's first process into the cgroup, and lets the given user make cgroups beneath Pods.
+func (l *Locked) Adopt(pid, uid, gid int) error {
+	if err := l.delegateTo(uid, gid); err != nil {
 		return err
 	}
-	for _, path := range []string{string(g), g.file(procsFile)} {
-		if err := os.Chown(path, uid, gid); err != nil {
+	pods, err := l.Make(podsGroup)
+	if err != nil {
+		return err
+	}
+	if err := pods.delegateTo(uid, gid); err != nil {
+		return err
+	}
+	if l.CPU != "" {
+		// With the default, the whole cluster would count as one thread on a busy machine.
+		if err := l.CPU.weighCPU(int64(sharesPerCPU * runtime.NumCPU())); err != nil {
 			return err
 		}
 	}
-	if !g.Unified() {
-		return nil
-	}
-	return g.write(subtreeControlFile, "+memory")
-}
-
-// Adopt moves the cluster's first process into the group. With cgroup v2, that process can
-// move its children only between groups whose common ancestor it may write to.
-func (g *LockedGroup) Adopt(pid int) error {
-	own, err := g.Make("cluster")
+	own, err := l.Make(ownGroup)
 	if err != nil {
 		return err
 	}
 	return own.Add(pid)
 }
 
-// Release removes the group. If that fails, the next cluster removes it.
-func (g *LockedGroup) Release() {
-	_ = g.Remove()
-	_ = g.lock.Close()
+// delegateTo lets a user make cgroups beneath this one, and move processes between them.
+func (s Set) delegateTo(uid, gid int) error {
+	err := s.each(func(folder Group) error {
+		return errors.Join(os.Chmod(string(folder), 0o755), os.Chown(string(folder), uid, gid), os.Chown(folder.file(procsFile), uid, gid))
+	})
+	if err != nil || !s.Memory.Unified() {
+		return err
+	}
+	controllers := "+" + memoryController
+	if s.CPU != "" {
+		controllers += " +" + cpuController
+	}
+	return s.Memory.write(subtreeControlFile, controllers)
+}
+
+// Release removes the cgroup. If that fails, the next cluster removes it.
+func (l *Locked) Release() {
+	for _, lock := range l.locks {
+		_ = Group(lock.Name()).remove()
+		_ = lock.Close()
+	}
 }
 
 func makeGroup(parent Group) (*os.File, error) {
@@ -81,5 +116,5 @@ func makeGroup(parent Group) (*os.File, error) {
 
 // RemoveAbandoned removes the groups beneath parent whose supervisors were killed.
 func RemoveAbandoned(parent Group) {
-	filelock.Sweep(string(parent), groupPrefix, func(dir string) error { return Group(dir).Remove() })
+	filelock.Sweep(string(parent), groupPrefix, func(dir string) error { return Group(dir).remove() })
 }

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -74,11 +76,8 @@ func Available() Mapping {
 // has. It never includes 0, so that no pod is the machine's root.
 func spareRange(ownMap string) (syscall.SysProcIDMap, bool) {
 	var widest syscall.SysProcIDMap
-	for line := range strings.Lines(ownMap) {
-		var start, outside, size int
-		if _, err := fmt.Sscan(line, &start, &outside, &size); err != nil {
-			continue
-		}
+	for _, ids := range parseRanges(ownMap) {
+		start, size := ids.ContainerID, ids.Size
 		if start <= spareStart && start+size >= spareStart+spareSize {
 			return syscall.SysProcIDMap{HostID: spareStart, Size: spareSize}, true
 		}
@@ -146,6 +145,21 @@ func (m Mapping) Complete(pid int) error {
 		}
 	}
 	return nil
+}
+
+// BecomeRoot makes this process the root of its namespace, which must have more than one id.
+func BecomeRoot() error {
+	if err := syscall.Setgroups(nil); err != nil {
+		return err
+	}
+	if err := syscall.Setresgid(0, 0, 0); err != nil {
+		return err
+	}
+	if err := syscall.Setresuid(0, 0, 0); err != nil {
+		return err
+	}
+	// A change of user hands our entries in /proc to the machine's root.
+	return unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0)
 }
 
 // read treats a file that is not there as empty.

@@ -48,6 +48,8 @@ func main() {
 		get(args[0])
 	case "inspect":
 		inspect(args)
+	case "container":
+		container(args[0], args[1:])
 	case "whoami":
 		whoami()
 	case "cat":
