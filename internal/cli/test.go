@@ -72,7 +72,7 @@ func (a *app) runTestCommand(ctx context.Context, args []string, flags testFlags
 		return flags.refuse(err)
 	}
 	if flags.list {
-		return a.listTests(manager, dir, flags.Selection)
+		return a.listTests(ctx, manager, dir, flags.Selection)
 	}
 	outliveClosedOutput()
 	run := a.test(ctx, manager.Home, dir, flags, func(options testrun.TestOptions) (testrun.Outcome, error) {
@@ -108,8 +108,8 @@ func enterKey(keyboard io.Reader) func(context.Context) {
 	}
 }
 
-func (a *app) listTests(manager environment.Manager, dir string, selection testrun.Selection) error {
-	suites, err := testrun.List(manager, dir, selection)
+func (a *app) listTests(ctx context.Context, manager environment.Manager, dir string, selection testrun.Selection) error {
+	suites, err := testrun.List(ctx, manager, dir, selection)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func TestRunFindsNamesakesByEitherName(t *testing.T) {
 	}
 	pasted := testrun.Pick{Names: []*regexp.Regexp{regexp.MustCompile("old (other)")}}
 	manager := environment.Manager{Home: state.Home{State: t.TempDir()}, Emit: event.Discard}
-	suites, err := testrun.List(manager, ".", testrun.Selection{Pick: pasted})
+	suites, err := testrun.List(t.Context(), manager, ".", testrun.Selection{Pick: pasted})
 	if err != nil {
 		t.Fatal(err)
 	}

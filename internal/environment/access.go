@@ -37,7 +37,7 @@ func (m Manager) Within(ctx context.Context, dir string, access Access, use func
 		return e.runWith(ctx, as, use)
 	}
 
-	p, err := m.LoadProject(dir)
+	p, err := m.LoadProject(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (m Manager) Kubeconfig(dir, as string) ([]byte, error) {
 	e, err := m.requireUp(dir)
 	if err != nil {
 		// A misspelt user is the more useful thing to hear of.
-		if p, loadErr := m.LoadProject(dir); loadErr == nil {
+		if p, loadErr := m.loadProject(dir, inheritAll); loadErr == nil {
 			if err := config.CheckUser(input.Position{}, as, p.UserNames()); err != nil {
 				return nil, err
 			}

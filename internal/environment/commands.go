@@ -27,7 +27,7 @@ func (m Manager) Up(ctx context.Context, dir string) error {
 
 // UpWithoutInstall is Up for the cluster alone.
 func (m Manager) UpWithoutInstall(ctx context.Context, dir string) error {
-	p, err := m.loadProjectToChange(dir)
+	p, err := m.loadProjectToChange(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (m Manager) Install(ctx context.Context, dir string) error {
 // Uninstall removes the project's components from its environment, or from the
 // existing cluster that it names. allMachines includes what others have installed there from the same path.
 func (m Manager) Uninstall(ctx context.Context, dir string, allMachines bool) error {
-	p, err := m.LoadProject(dir)
+	p, err := m.LoadProject(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (m Manager) Uninstall(ctx context.Context, dir string, allMachines bool) er
 
 // LoadImages builds the project's images and gets them to its cluster.
 func (m Manager) LoadImages(ctx context.Context, dir string) (imageset.Set, error) {
-	p, err := m.LoadProject(dir)
+	p, err := m.LoadProject(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (m Manager) Plan(ctx context.Context, dir string) (install.Plan, error) {
 }
 
 func (m Manager) renderProjectToChange(ctx context.Context, dir string) (*project.Project, error) {
-	p, err := m.loadProjectToChange(dir)
+	p, err := m.loadProjectToChange(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

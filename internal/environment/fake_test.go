@@ -197,7 +197,7 @@ func (w *world) wantNothingLeft() {
 
 func (w *world) project() *project.Project {
 	w.Helper()
-	p, err := w.manager.LoadProject(w.dir)
+	p, err := w.manager.LoadProject(w.Context(), w.dir)
 	w.must(err)
 	w.must(p.Render(w.Context(), w.manager.Home.Cache, w.emit))
 	return p

@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/state"
 )
 
@@ -27,13 +28,13 @@ type Manager struct {
 
 // LoadProject reads a folder's project. If its environment is up, the options that
 // it came up with fill the gaps in the command line's, and that includes its profiles.
-func (m Manager) LoadProject(dir string) (*project.Project, error) {
-	return m.loadProject(dir, inheritAll)
+func (m Manager) LoadProject(ctx context.Context, dir string) (*project.Project, error) {
+	return input.Interruptible(ctx, func() (*project.Project, error) { return m.loadProject(dir, inheritAll) })
 }
 
 // loadProjectToChange is LoadProject for the commands that choose an environment's profiles.
-func (m Manager) loadProjectToChange(dir string) (*project.Project, error) {
-	return m.loadProject(dir, config.Options.Over)
+func (m Manager) loadProjectToChange(ctx context.Context, dir string) (*project.Project, error) {
+	return input.Interruptible(ctx, func() (*project.Project, error) { return m.loadProject(dir, config.Options.Over) })
 }
 
 func (m Manager) loadProject(dir string, inherit func(given, earlier config.Options) config.Options) (*project.Project, error) {

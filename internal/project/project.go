@@ -98,7 +98,8 @@ func (p *Project) Render(ctx context.Context, cache string, emit event.Sink) err
 		return err
 	}
 	options := install.RenderOptions{LinkedKubernetes: p.Traits().LinkedKubernetes}
-	plan, err := install.Render(ctx, p.Config, fetch.Fetcher{Cache: cache, Project: p.Dir, Emit: emit}, options)
+	fetcher := fetch.Fetcher{Cache: cache, Project: p.Dir, Emit: emit}
+	plan, err := input.Interruptible(ctx, func() (install.Plan, error) { return install.Render(ctx, p.Config, fetcher, options) })
 	if err != nil {
 		return p.secrets().MaskError(err)
 	}

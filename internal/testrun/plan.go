@@ -7,6 +7,7 @@ import (
 	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 )
 
 // suiteRun is a suite that is to run, and the project with that suite's profile applied.
@@ -24,7 +25,7 @@ func (r registry) plan(ctx context.Context, m environment.Manager, p *project.Pr
 	if err := p.RunPrepare(ctx, m.Emit); err != nil {
 		return nil, err
 	}
-	suites, err := r.load(p.Config, selection, m.Emit)
+	suites, err := input.Interruptible(ctx, func() ([]loadedSuite, error) { return r.load(p.Config, selection, m.Emit) })
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +53,9 @@ func (r registry) plan(ctx context.Context, m environment.Manager, p *project.Pr
 // renderProfile returns p itself for an empty profile.
 func renderProfile(ctx context.Context, m environment.Manager, p *project.Project, profile string) (*project.Project, error) {
 	if profile != "" {
+		base := p
 		var err error
-		if p, err = p.WithProfile(profile); err != nil {
+		if p, err = input.Interruptible(ctx, func() (*project.Project, error) { return base.WithProfile(profile) }); err != nil {
 			return nil, err
 		}
 	}

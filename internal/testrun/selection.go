@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -36,12 +37,12 @@ type loadedSuite struct {
 }
 
 // List loads and validates the folder's tests. It runs nothing.
-func List(m environment.Manager, dir string, selection Selection) ([]suite.Suite, error) {
-	p, err := m.LoadProject(dir)
+func List(ctx context.Context, m environment.Manager, dir string, selection Selection) ([]suite.Suite, error) {
+	p, err := m.LoadProject(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := builtins().load(p.Config, selection, m.Emit)
+	loaded, err := input.Interruptible(ctx, func() ([]loadedSuite, error) { return builtins().load(p.Config, selection, m.Emit) })
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ type Outcome struct {
 // Test runs the folder's tests on its environment, which it first updates, or
 // on a throwaway one.
 func Test(ctx context.Context, m environment.Manager, dir string, options TestOptions) (Outcome, error) {
-	p, err := m.LoadProject(dir)
+	p, err := m.LoadProject(ctx, dir)
 	if err != nil {
 		return Outcome{}, err
 	}

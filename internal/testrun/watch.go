@@ -83,7 +83,7 @@ func listPaths(paths []string) string {
 
 // Test is the function Test, but keeps the environment that it starts for the next run.
 func (s *Session) Test(ctx context.Context, m environment.Manager, options TestOptions) (Outcome, error) {
-	p, err := m.LoadProject(s.dir)
+	p, err := m.LoadProject(ctx, s.dir)
 	if err != nil {
 		return Outcome{}, err
 	}

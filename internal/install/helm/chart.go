@@ -71,6 +71,9 @@ func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component
 		return nil, err
 	}
 	c.ChartName = loaded.Name()
+	if err := c.checkLimits(ctx, loaded, kubernetes, nil); err != nil {
+		return nil, err
+	}
 	// Both are taken first, since rendering removes disabled dependencies from the chart.
 	c.digest = digest(loaded, c.values)
 	mayNeedCluster := dependsOnCluster(loaded)

@@ -88,6 +88,9 @@ func (c *Chart) assemble(path string, depth int, provide provider) (*chart.Chart
 	if depth > deepestDependency {
 		return nil, input.Errorf(c.settings.Chart.At, "cannot load the chart %s: its dependencies form a cycle", input.Display(path))
 	}
+	if err := checkChartAt(path); err != nil {
+		return nil, err
+	}
 	loaded, err := loader.Load(path)
 	if err != nil {
 		return nil, input.Errorf(c.settings.Chart.At, "cannot load the chart %s: %v", input.Display(path), err)

@@ -71,6 +71,9 @@ func (c *Chart) download(ctx context.Context, ref reference) (*chart.Chart, erro
 	if err != nil {
 		return nil, err
 	}
+	if err := checkArchive("", c.archives[ref]); err != nil {
+		return nil, input.Errorf(c.settings.Chart.At, "cannot load the chart: %v", err)
+	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(c.archives[ref]))
 	if err != nil {
 		const format = `the download is not a chart: %v; for a repository, set "repo" and name the chart`

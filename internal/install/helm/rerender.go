@@ -53,6 +53,9 @@ func (r *rerenderer) Run(*bytes.Buffer) (*bytes.Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkFiles(files); err != nil {
+		return nil, err
+	}
 	var manifests bytes.Buffer
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasSuffix(file, "NOTES.txt") {

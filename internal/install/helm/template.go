@@ -53,6 +53,9 @@ func Template(ctx context.Context, fetcher fetch.Fetcher, options TemplateOption
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkLimits(ctx, loaded, options.KubeVersion, options.APIVersions); err != nil {
+		return nil, err
+	}
 	dryRun := c.dryRun()
 	dryRun.KubeVersion = kubeVersion
 	dryRun.APIVersions = options.APIVersions

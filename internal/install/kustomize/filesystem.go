@@ -38,23 +38,29 @@ func (s *fileSystem) ReadFile(path string) ([]byte, error) {
 		return data, nil
 	}
 	data, err := s.FileSystem.ReadFile(path)
-	if err != nil || !IsManifest(path) && !IsKustomization(path) || slices.Contains(s.generatorFiles, path) {
+	if err != nil || slices.Contains(s.generatorFiles, path) {
 		return data, err
+	}
+	if !IsManifest(path) && !IsKustomization(path) {
+		// A resource or a patch may have any name.
+		return data, s.fail(input.Reader{ForKustomize: true}.CheckLimits(path, data))
 	}
 	isFirstRead := !slices.Contains(s.files, path)
 	if isFirstRead {
 		s.files = append(s.files, path)
 	}
-	documents, err := input.Reader{Warn: func(warning error) {
+	documents, err := input.Reader{ForKustomize: true, Warn: func(warning error) {
 		if isFirstRead {
 			s.warnings = append(s.warnings, warning)
 		}
 	}}.ParseYAML(path, data)
 	if err != nil {
-		s.inputErr = err
-		return nil, err
+		return nil, s.fail(err)
 	}
 	for _, document := range documents {
+		if err := checkInlinePatches(document); err != nil {
+			return nil, s.fail(err)
+		}
 		s.noteGeneratorFiles(document)
 	}
 	data = input.AsUTF8(data)
@@ -66,13 +72,20 @@ func (s *fileSystem) ReadFile(path string) ([]byte, error) {
 	}
 	changed, err := s.rewrite(path, documents[0], &k)
 	if err != nil {
-		s.inputErr = err
-		return nil, err
+		return nil, s.fail(err)
 	}
 	if !changed {
 		return data, nil
 	}
 	return yaml.Marshal(k)
+}
+
+// fail keeps an error, if there is one, from kustomize's wrapping.
+func (s *fileSystem) fail(err error) error {
+	if err != nil {
+		s.inputErr = err
+	}
+	return err
 }
 
 // rewrite gives a kustomization its rendered charts, and the top one the component's overrides.

@@ -28,7 +28,7 @@ func (c *Component) takeChartObjects() {
 	c.Objects = manifest.Wrap(c.Chart.CRDs, c.At)
 	c.ChartObjects = manifest.Wrap(c.Chart.Preview, c.At)
 	// Helm cannot send a resource together with its CRD, so such a CRD is applied beforehand.
-	for _, crd := range c.ChartObjects {
+	for _, crd := range crdsOf(c.ChartObjects) {
 		if slices.ContainsFunc(c.ChartObjects, crd.Defines) && !helm.IsHook(crd.Unstructured) {
 			c.Objects = append(c.Objects, crd)
 		}

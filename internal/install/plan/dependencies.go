@@ -56,13 +56,14 @@ func (c Component) needs(other Component) string {
 // uses says what the component takes from another, if anything.
 func (c Component) uses(other Component) string {
 	own, provided := c.provides(), other.provides()
+	ownCRDs, otherCRDs := crdsOf(c.AllObjects()), crdsOf(other.AllObjects())
 	for _, object := range c.AllObjects() {
 		ref := c.RefTo(object)
 		if c.Patch && !other.Patch && (other.Has(ref) || other.Renders(ref)) {
 			return "it patches " + object.String()
 		}
 		// Several components may each define some kinds of one group.
-		if object.DefinedBy(other.AllObjects()) && !object.DefinedBy(c.AllObjects()) {
+		if object.DefinedBy(otherCRDs) && !object.DefinedBy(ownCRDs) {
 			return fmt.Sprintf("%s needs its CRD", object)
 		}
 		for _, key := range c.requires(object) {
@@ -72,6 +73,11 @@ func (c Component) uses(other Component) string {
 		}
 	}
 	return ""
+}
+
+// crdsOf spares a search through all the objects for each of them.
+func crdsOf(objects []manifest.Object) []manifest.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(object manifest.Object) bool { return !object.Is(manifest.CRD) })
 }
 
 // interceptedBy names a webhook of another component that this one's objects or pods go through.

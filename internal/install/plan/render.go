@@ -117,6 +117,7 @@ func (c Component) validate(options Options) error {
 	}
 	var errs []error
 	seen := map[string]manifest.Object{}
+	crds := crdsOf(c.Objects)
 	for _, object := range c.Objects {
 		key := object.Group() + " " + object.String()
 		if object.GetName() == "" {
@@ -126,7 +127,7 @@ func (c Component) validate(options Options) error {
 		}
 		seen[key] = object
 		// A patch may hold directives that no schema has.
-		if c.Patch || object.DefinedBy(c.Objects) {
+		if c.Patch || object.DefinedBy(crds) {
 			continue
 		}
 		// A Secret is checked for any cluster, whose own message would quote its value.

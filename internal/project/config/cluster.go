@@ -113,9 +113,8 @@ func (l *loader) clusterVersion(node input.Node) string {
 // apiServerFlags reads a list of --name=value, or a mapping of names to values.
 func (l *loader) apiServerFlags(node input.Node, cluster *Cluster) {
 	var flags []text
-	for _, key := range node.Keys() {
+	for key, value := range node.All() {
 		name, _ := key.Text()
-		value, _ := node.Get(name)
 		setting, isText := value.Text()
 		if !isText {
 			l.fail(value.Mismatch("a flag's value", "text"))
@@ -154,12 +153,11 @@ func (l *loader) mirrors(node input.Node) Mirrors {
 		l.fail(node.Mismatch(`"mirrors"`, "a mapping from a registry's host to its mirrors"))
 	}
 	mirrors := Mirrors{}
-	for _, key := range node.Keys() {
+	for key, list := range node.All() {
 		registry, _ := key.Text()
 		if strings.Contains(registry, "/") {
 			l.failf(key.Position(), "name the registry by its host alone, as in an image's name, not %q", registry)
 		}
-		list, _ := node.Get(registry)
 		for _, mirror := range l.texts(list, "a registry's mirrors") {
 			address := mirror.value
 			if !strings.Contains(address, "://") {

@@ -74,19 +74,25 @@ func (l *loader) arguments(node input.Node, subject string) []string {
 	return words
 }
 
+// imagePath is a key that is a path in an image, and its value.
+type imagePath struct {
+	text
+	node input.Node
+}
+
 // imagePaths returns the keys of a mapping that are paths in an image.
-func (l *loader) imagePaths(node input.Node, subject, values string) []text {
+func (l *loader) imagePaths(node input.Node, subject, values string) []imagePath {
 	if !node.IsMapping() && !node.IsNull() {
 		l.fail(node.Mismatch(subject, "a mapping from paths in the image to "+values))
 	}
-	var paths []text
-	for _, key := range node.Keys() {
+	var paths []imagePath
+	for key, value := range node.All() {
 		name, _ := key.Text()
 		if !path.IsAbs(name) {
 			l.failf(key.Position(), "a key of %s must be an absolute path in the image, not %q", subject, name)
 			continue
 		}
-		paths = append(paths, text{name, key.Position()})
+		paths = append(paths, imagePath{text{name, key.Position()}, value})
 	}
 	return paths
 }
@@ -94,7 +100,7 @@ func (l *loader) imagePaths(node input.Node, subject, values string) []text {
 func (l *loader) imageFiles(node input.Node) []ImageFile {
 	var files []ImageFile
 	for _, place := range l.imagePaths(node, `"files"`, "files or folders of the project") {
-		sources, _ := node.Get(place.value)
+		sources := place.node
 		if len(itemsOrSelf(sources)) == 0 {
 			l.failf(place.at, "%s needs a file or folder of the project", place.value)
 		}
@@ -112,7 +118,8 @@ func (l *loader) imageFiles(node input.Node) []ImageFile {
 func (l *loader) imageLinks(node input.Node) []ImageLink {
 	var links []ImageLink
 	for _, place := range l.imagePaths(node, `"links"`, "their targets") {
-		link := ImageLink{Path: path.Clean(place.value), Target: textOf(node, place.value), At: place.at}
+		target, _ := place.node.Text()
+		link := ImageLink{Path: path.Clean(place.value), Target: target, At: place.at}
 		if link.Target == "" {
 			l.failf(place.at, "the link %s needs a target: a path in the image", place.value)
 		}

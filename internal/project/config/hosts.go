@@ -110,12 +110,12 @@ func (l *loader) hosts(node input.Node, config *Config) {
 	case !node.IsNull() && !node.IsMapping():
 		l.fail(node.Mismatch(`"hosts"`, "a mapping from names to targets, a list of names, or false"))
 	}
-	for _, key := range node.Keys() {
+	for key, value := range node.All() {
 		name, _ := key.Text()
-		target := textOf(node, name)
+		target, _ := value.Text()
 		namespace, service, _ := strings.Cut(target, "/")
 		if target != FirstNode && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Label(service)) > 0 {
-			l.failf(valueAt(node, name), "%q must lead to %q, or to a Service as NAMESPACE/NAME with no port", name, FirstNode)
+			l.failf(value.Position(), "%q must lead to %q, or to a Service as NAMESPACE/NAME with no port", name, FirstNode)
 		}
 		add(text{name, key.Position()}, target)
 	}
@@ -140,13 +140,13 @@ func (l *loader) forwards(node input.Node) []Forward {
 	}
 	var forwards []Forward
 	ports := unique{}
-	for _, key := range node.Keys() {
+	for key, value := range node.All() {
 		name, _ := key.Text()
 		if len(validation.IsDNS1123Label(name)) > 0 {
 			l.failf(key.Position(), "a forward's name must be lower-case letters, digits and dashes, not %q", name)
 		}
-		value, _ := node.Get(name)
-		entry := forwardEntry{To: textOf(node, name)}
+		var entry forwardEntry
+		entry.To, _ = value.Text()
 		if value.IsMapping() && !l.decode(value, "a forward", &entry) {
 			continue
 		}

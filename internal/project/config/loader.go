@@ -33,7 +33,14 @@ func (l *loader) err() error {
 		return 0
 	}
 	slices.SortStableFunc(l.errs, func(a, b error) int { return cmp.Compare(line(a), line(b)) })
-	return errors.Join(l.errs...)
+	if len(l.errs) <= input.MaxMistakes {
+		return errors.Join(l.errs...)
+	}
+	var at input.Position
+	if next, ok := errors.AsType[*input.Error](l.errs[input.MaxMistakes]); ok {
+		at = next.Position
+	}
+	return errors.Join(append(l.errs[:input.MaxMistakes], input.TooManyMistakes(at))...)
 }
 
 // decode reports whether node has only known keys, of the right types.
@@ -152,9 +159,8 @@ func (l *loader) variables(node input.Node, subject string) map[string]string {
 	if !node.IsMapping() && !node.IsNull() {
 		l.fail(node.Mismatch(subject, "a mapping from names to values"))
 	}
-	for _, key := range node.Keys() {
+	for key, value := range node.All() {
 		name, _ := key.Text()
-		value, _ := node.Get(name)
 		text, isText := value.Text()
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			l.failf(key.Position(), "%q cannot be the name of a variable", name)

@@ -25,10 +25,9 @@ func (l *loader) applyProfiles(document input.Node, chosen []string, config *Con
 	if !profiles.IsNull() && !profiles.IsMapping() {
 		l.fail(profiles.Mismatch(`"profiles"`, "a mapping from names to changes"))
 	}
-	for _, key := range profiles.Keys() {
+	for key, profile := range profiles.All() {
 		name, _ := key.Text()
 		config.Profiles = append(config.Profiles, name)
-		profile, _ := profiles.Get(name)
 		if !profile.IsNull() && !profile.IsMapping() {
 			l.fail(profile.Mismatch("a profile", "a mapping"))
 		}
@@ -51,29 +50,37 @@ func (l *loader) applyProfiles(document input.Node, chosen []string, config *Con
 // overlay merges mappings, and at the top the lists of named entries. Any other
 // value replaces the earlier one, and null removes it.
 func overlay(base, changes input.Node, top bool) input.Node {
-	for _, key := range changes.Keys() {
+	values := map[string]input.Node{}
+	for key, value := range base.All() {
+		values[key.Node.Value] = value
+	}
+	var merged []input.Change
+	for key, change := range changes.All() {
 		name, _ := key.Text()
-		change, _ := changes.Get(name)
-		earlier, _ := base.Get(name)
+		earlier := values[name]
 		switch {
 		case change.IsNull():
-			base = base.Without(name)
-			continue
+			change = input.Node{}
 		case change.IsMapping() && earlier.IsMapping() && name != "patch":
 			change = overlay(earlier, change, false)
 		case top && sourceKeys[name] != nil && change.IsList():
 			change = change.WithItems(overlayEntries(earlier.Items(), change.Items(), sourceKeys[name]))
 		}
-		base = base.With(key, change)
+		merged = append(merged, input.Change{Key: key, Value: change})
 	}
-	return base
+	return base.WithAll(merged)
 }
 
 func overlayEntries(entries, changes []input.Node, sources []string) []input.Node {
+	places := map[string]int{}
+	for i, entry := range slices.Backward(entries) {
+		places[textOf(entry, "name")] = i
+	}
 	for _, change := range changes {
 		name := textOf(change, "name")
-		i := slices.IndexFunc(entries, func(entry input.Node) bool { return name != "" && textOf(entry, "name") == name })
-		if i < 0 {
+		i, found := places[name]
+		if !found || name == "" {
+			places[name] = len(entries)
 			entries = append(entries, change)
 			continue
 		}

@@ -160,9 +160,9 @@ func (l *loader) settings(node input.Node) []Setting {
 			settings = append(settings, Setting{Assignment: item.value, At: item.at})
 		}
 	}
-	for _, key := range node.Keys() {
+	for key, written := range node.All() {
 		name, _ := key.Text()
-		written, _ := node.Get(name)
+		spelt, _ := written.Text()
 		value, err := written.Value()
 		l.fail(err)
 		switch value.(type) {
@@ -171,7 +171,7 @@ func (l *loader) settings(node input.Node) []Setting {
 		case nil:
 			settings = append(settings, Setting{Assignment: name + "=null", At: key.Position()})
 		case string, float64:
-			settings = append(settings, Setting{Assignment: name + "=" + textOf(node, name), Text: true, At: key.Position()})
+			settings = append(settings, Setting{Assignment: name + "=" + spelt, Text: true, At: key.Position()})
 		default:
 			settings = append(settings, Setting{Assignment: fmt.Sprint(name, "=", value), At: key.Position()})
 		}

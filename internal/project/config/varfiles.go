@@ -17,6 +17,7 @@ var (
 	assignment      = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][\w.-]*)\s*=\s*(.*)$`)
 	quotedValue     = regexp.MustCompile(`^(?:"((?s:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?$`)
 	trailingComment = regexp.MustCompile(`(^|\s+)#.*$`)
+	lineEnds        = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	escapes         = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`)
 )
 
@@ -28,7 +29,7 @@ func ReadVariables(file Path) (map[string]string, error) {
 		suggestion := input.SuggestPath("", file.Name)
 		return nil, input.Errorf(file.At, "cannot read the variables in %s: %v%s", input.Display(file.Name), input.Cause(err), suggestion)
 	}
-	text := strings.ReplaceAll(string(input.AsUTF8(data)), "\r\n", "\n")
+	text := lineEnds.Replace(string(input.AsUTF8(data)))
 	if filepath.Ext(file.Name) == ".toml" {
 		return readTOML(file.Name, text)
 	}
@@ -54,17 +55,31 @@ func readDotenv(file, text string) (map[string]string, error) {
 			continue
 		}
 		// A quoted value may go on over several lines.
-		for !quotedValue.MatchString(value) {
+		spanned := []string{value}
+		for rest := value[1:]; !closesQuote(rest, value[0]) && i+1 < len(lines); rest = lines[i] {
 			i++
-			if i == len(lines) {
-				return nil, input.Errorf(at, "the quote around the value of %s is not closed, or text follows it", name)
-			}
-			value += "\n" + lines[i]
+			spanned = append(spanned, lines[i])
 		}
-		quoted := quotedValue.FindStringSubmatch(value)
+		quoted := quotedValue.FindStringSubmatch(strings.Join(spanned, "\n"))
+		if quoted == nil {
+			return nil, input.Errorf(at, "the quote around the value of %s is not closed, or text follows it", name)
+		}
 		variables[name] = escapes.Replace(quoted[1]) + quoted[2]
 	}
 	return variables, nil
+}
+
+// closesQuote reports whether a line has the quote that ends a value. Only a double quote can be escaped.
+func closesQuote(line string, quote byte) bool {
+	for i := 0; i < len(line); i++ {
+		if line[i] == quote {
+			return true
+		}
+		if line[i] == '\\' && quote == '"' {
+			i++
+		}
+	}
+	return false
 }
 
 func readTOML(file, text string) (map[string]string, error) {

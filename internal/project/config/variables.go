@@ -34,14 +34,14 @@ func (l *loader) substitute(node input.Node, path string, variables map[string]s
 		}
 		return node.WithItems(items)
 	}
-	for _, key := range node.Keys() {
+	var changes []input.Change
+	for key, value := range node.All() {
 		name, _ := key.Text()
-		value, _ := node.Get(name)
 		if changed := l.substitute(value, path+"."+name, variables); changed.Node != value.Node {
-			node = node.With(key, changed)
+			changes = append(changes, input.Change{Key: key, Value: changed})
 		}
 	}
-	return node
+	return node.WithAll(changes)
 }
 
 func (l *loader) lookUp(node input.Node, use string, variables map[string]string) string {
@@ -57,7 +57,7 @@ func (l *loader) lookUp(node input.Node, use string, variables map[string]string
 	switch {
 	case hasDefault && value == "":
 		return parts[3]
-	case !found:
+	case !found && len(l.errs) <= input.MaxMistakes:
 		advice := fmt.Sprintf("; export it, pass --var %s=VALUE, or write ${%[1]s:-DEFAULT}", name)
 		suggestion := input.Suggest(name, slices.Sorted(maps.Keys(variables)))
 		l.failf(node.Position(), "the variable %s is not set%s", name, cmp.Or(suggestion, advice))

@@ -6,28 +6,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The limits are far above real use; docs/reference/configuration.md states them.
-const (
-	maxFileSize = 32 << 20
-	maxDepth    = 500
-	// maxAliased bounds the values that a file's aliases stand for. Text counts
-	// as one more for each bytesPerValue.
-	maxAliased    = 1_000_000
-	bytesPerValue = 64
-)
-
 const (
 	noBreakSpace = "a no-break space (U+00A0) is used for indentation; replace it with an ordinary space"
 	keyIsNotText = "a key must be text; quote a value that starts with {{, or render the template first"
 )
-
-func tooLarge(file string) error {
-	return Errorf(Position{File: file}, "the file is larger than the limit of %d MiB; split it", maxFileSize>>20)
-}
-
-func tooDeep(at Position) error {
-	return Errorf(at, "values are nested more than the limit of %d levels deep", maxDepth)
-}
 
 // extent is the size of a node with its aliases expanded.
 type extent struct{ values, height int }
@@ -37,8 +19,10 @@ type extent struct{ values, height int }
 type checker struct {
 	file    string
 	anchors map[*yaml.Node]extent // those that have been walked to their end
-	aliased int
-	warn    func(error) // nil when it is strict
+	// aliased counts the values that aliases stand for, merged the keys that "<<" copies, and levels the depths of all values.
+	aliased, merged, levels int
+	forKustomize            bool
+	warn                    func(error) // nil when it is strict
 }
 
 func (c *checker) at(node *yaml.Node) Position {
@@ -48,6 +32,9 @@ func (c *checker) at(node *yaml.Node) Position {
 func (c *checker) walk(node *yaml.Node, depth int) (extent, error) {
 	if depth > maxDepth {
 		return extent{}, tooDeep(c.at(node))
+	}
+	if c.levels += depth; c.levels > maxLevels {
+		return extent{}, overLimit(c.at(node), "too many values are nested this deep; flatten them, or split the file")
 	}
 	if node.Kind == yaml.AliasNode {
 		return c.alias(node, depth)
@@ -65,8 +52,12 @@ func (c *checker) walk(node *yaml.Node, depth int) (extent, error) {
 		c.anchors[node] = size
 	}
 	switch {
+	case c.forKustomize && size.values > maxKustomizeValues:
+		return size, tooLargeForKustomize(c.at(node), maxKustomizeValues, "keys and values")
 	case node.Kind != yaml.MappingNode:
 		return size, nil
+	case c.forKustomize && len(node.Content)/2 > maxKustomizeKeys:
+		return size, tooLargeForKustomize(c.at(node), maxKustomizeKeys, "keys")
 	case c.warn != nil:
 		return size, c.flattenKeys(node)
 	}
@@ -76,11 +67,12 @@ func (c *checker) walk(node *yaml.Node, depth int) (extent, error) {
 func (c *checker) alias(node *yaml.Node, depth int) (extent, error) {
 	size, complete := c.anchors[node.Alias]
 	c.aliased += size.values
+	c.levels += size.values * depth
 	switch {
 	case !complete:
-		return size, Errorf(c.at(node), "the alias *%s is inside the value that it stands for", node.Value)
+		return size, overLimit(c.at(node), "the alias *%s is inside the value that it stands for", node.Value)
 	case c.aliased > maxAliased:
-		return size, Errorf(c.at(node), "aliases expand to more than the limit of %d values", maxAliased)
+		return size, tooManyAliased(c.at(node))
 	case depth+size.height > maxDepth:
 		return size, tooDeep(c.at(node))
 	}
@@ -119,6 +111,9 @@ func (c *checker) merge(value *yaml.Node) error {
 	for _, source := range mergeSources(value) {
 		if resolve(source).Kind != yaml.MappingNode {
 			return Errorf(c.at(value), `"<<" must merge a mapping or a list of mappings`)
+		}
+		if c.merged += len(resolve(source).Content) / 2; c.merged > maxAliased {
+			return tooManyAliased(c.at(value))
 		}
 	}
 	return nil

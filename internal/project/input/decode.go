@@ -74,33 +74,35 @@ func (n Node) decodeStruct(subject string, target reflect.Value) error {
 		return n.Mismatch(subject, wanted(target.Type()))
 	}
 	fields := jsonFields(target.Type())
-	var errs []error
+	var errs mistakes
 	for _, entry := range n.entries() {
-		path, known := fields[entry.name()]
-		if !known {
-			errs = append(errs, n.unknownKeyError(entry, target.Type(), fields))
-			continue
+		if !errs.add(entry.key, n.decodeField(entry, target, fields)) {
+			break
 		}
-		field := target
-		for _, index := range path {
-			field = allocate(field).Field(index)
-		}
-		errs = append(errs, entry.value.decode(strconv.Quote(entry.name()), field))
 	}
 	return errors.Join(errs...)
+}
+
+func (n Node) decodeField(entry entry, target reflect.Value, fields map[string][]int) error {
+	path, known := fields[entry.name()]
+	if !known {
+		return n.unknownKeyError(entry, target.Type(), fields)
+	}
+	for _, index := range path {
+		target = allocate(target).Field(index)
+	}
+	return entry.value.decode(strconv.Quote(entry.name()), target)
 }
 
 // unknownKeyError tells a key that is not indented enough from one that is misspelt.
 func (n Node) unknownKeyError(unknown entry, shape reflect.Type, fields map[string][]int) error {
 	var above string
-	for _, entry := range n.entries() {
-		if entry.key.Node == unknown.key.Node {
-			break
+	n.visitEntries(func(e entry) bool {
+		if fields[e.name()] != nil {
+			above = e.name()
 		}
-		if fields[entry.name()] != nil {
-			above = entry.name()
-		}
-	}
+		return e.key.Node != unknown.key.Node
+	})
 	if above != "" {
 		inner := shape.FieldByIndex(fields[above]).Type
 		if inner.Kind() == reflect.Pointer {
@@ -123,10 +125,12 @@ func (n Node) decodeMap(subject string, target reflect.Value) error {
 	if target.IsNil() {
 		target.Set(reflect.MakeMap(target.Type()))
 	}
-	var errs []error
+	var errs mistakes
 	for _, entry := range n.entries() {
 		value := reflect.New(target.Type().Elem()).Elem()
-		errs = append(errs, entry.value.decode(quote(entry.name()), value))
+		if !errs.add(entry.key, entry.value.decode(quote(entry.name()), value)) {
+			break
+		}
 		target.SetMapIndex(reflect.ValueOf(entry.name()).Convert(target.Type().Key()), value)
 	}
 	return errors.Join(errs...)
@@ -138,9 +142,12 @@ func (n Node) decodeList(subject string, target reflect.Value) error {
 	}
 	items := n.Items()
 	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
-	var errs []error
+	var errs mistakes
+	subject = "an item of " + subject
 	for i, item := range items {
-		errs = append(errs, item.decode("an item of "+subject, target.Index(i)))
+		if !errs.add(item, item.decode(subject, target.Index(i))) {
+			break
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -10,15 +10,32 @@ import (
 // These return a changed copy of a node, at the same place. The original may be
 // shared through an anchor, so it is never modified.
 
-// With returns a mapping in which key has value.
-func (n Node) With(key, value Node) Node {
-	entries := n.entries()
-	i := slices.IndexFunc(entries, func(e entry) bool { return e.name() == key.Node.Value })
-	if i < 0 {
-		return n.withEntries(append(entries, entry{key, value}))
+// With returns a mapping in which key has value. It copies the mapping, so use WithAll to set many keys.
+func (n Node) With(key, value Node) Node { return n.WithAll([]Change{{Key: key, Value: value}}) }
+
+// Change is a key and its new value. The zero Value removes the key.
+type Change struct{ Key, Value Node }
+
+// WithAll returns a mapping with the changes made. New keys come last.
+func (n Node) WithAll(changes []Change) Node {
+	if len(changes) == 0 {
+		return n
 	}
-	entries[i] = entry{key, value}
-	return n.withEntries(entries)
+	entries := n.entries()
+	places := make(map[string]int, len(entries))
+	for i, e := range entries {
+		places[e.name()] = i
+	}
+	for _, change := range changes {
+		changed := entry{change.Key, change.Value}
+		if i, found := places[changed.name()]; found {
+			entries[i] = changed
+		} else {
+			places[changed.name()] = len(entries)
+			entries = append(entries, changed)
+		}
+	}
+	return n.withEntries(slices.DeleteFunc(entries, func(e entry) bool { return e.value.Node == nil }))
 }
 
 // Without returns a mapping that lacks the keys.

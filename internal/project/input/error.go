@@ -3,6 +3,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,6 +48,8 @@ func Display(path string) string {
 type Error struct {
 	Position Position
 	Message  string
+	// overLimit marks input that may be valid, but would take too much time or memory.
+	overLimit bool
 }
 
 func (e *Error) Error() string {
@@ -59,6 +62,31 @@ func (e *Error) Error() string {
 // Errorf returns an *Error at the given position.
 func Errorf(at Position, format string, args ...any) error {
 	return &Error{Position: at, Message: fmt.Errorf(format, args...).Error()}
+}
+
+// MaxMistakes is the number of mistakes after which a reader looks no further.
+const MaxMistakes = 100
+
+// TooManyMistakes returns the error that stands for the mistakes past MaxMistakes.
+func TooManyMistakes(at Position) error {
+	return Errorf(at, "there may be more mistakes from here on; fix those above first")
+}
+
+// mistakes collects the errors in the parts of one value.
+type mistakes []error
+
+// add notes the outcome for one part, and reports whether to go on to the next.
+func (m *mistakes) add(part Node, err error) bool {
+	*m = append(*m, Split(err)...)
+	if len(*m) <= MaxMistakes {
+		return true
+	}
+	at := part.Position()
+	if next, isInput := errors.AsType[*Error]((*m)[MaxMistakes]); isInput {
+		at = next.Position
+	}
+	*m = append((*m)[:MaxMistakes], TooManyMistakes(at))
+	return false
 }
 
 // Split returns the errors that err joins, at any depth.

@@ -16,6 +16,8 @@ type Reader struct {
 	Warn func(error)
 	// JSONStreams makes it read JSON values that follow one another, as kubectl does and Chainsaw does not.
 	JSONStreams bool
+	// ForKustomize adds the lower limits that kustomize needs.
+	ForKustomize bool
 }
 
 // flattenKeys rewrites a mapping so that it has each key once and no merge key.

@@ -2,6 +2,8 @@ package input
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -42,7 +44,7 @@ func (n Node) Text() (string, bool) {
 	return resolve(n.Node).Value, true
 }
 
-// Get returns the value of a mapping's key.
+// Get returns the value of a mapping's key. It searches the mapping, so use All to visit every key.
 func (n Node) Get(key string) (Node, bool) {
 	entry, found := n.find(key)
 	return entry.value, found
@@ -61,6 +63,17 @@ func (n Node) Keys() []Node {
 		keys = append(keys, entry.key)
 	}
 	return keys
+}
+
+// All yields a mapping's keys with their values, in the order of Keys.
+func (n Node) All() iter.Seq2[Node, Node] {
+	return func(yield func(key, value Node) bool) {
+		for _, entry := range n.entries() {
+			if !yield(entry.key, entry.value) {
+				return
+			}
+		}
+	}
 }
 
 // Items returns the items of a list.
@@ -126,12 +139,14 @@ type entry struct{ key, value Node }
 func (e entry) name() string { return e.key.Node.Value }
 
 func (n Node) find(key string) (entry, bool) {
-	for _, entry := range n.entries() {
-		if entry.name() == key {
-			return entry, true
+	result, found := entry{key: Node{File: n.File}, value: Node{File: n.File}}, false
+	n.visitEntries(func(e entry) bool {
+		if e.name() == key {
+			result, found = e, true
 		}
-	}
-	return entry{key: Node{File: n.File}, value: Node{File: n.File}}, false
+		return !found
+	})
+	return result, found
 }
 
 // entries flattens a mapping. Its own keys win over merged ones, and an earlier
@@ -142,30 +157,40 @@ func (n Node) entries() []entry {
 	}
 	content := resolve(n.Node).Content
 	entries := make([]entry, 0, len(content)/2)
-	var sources []*yaml.Node
-	for i := 0; i < len(content); i += 2 {
-		if isMerge(resolve(content[i])) {
-			sources = append(sources, mergeSources(content[i+1])...)
-		} else {
-			entries = append(entries, entry{n.child(content[i]), n.child(content[i+1])})
-		}
-	}
-	if len(sources) == 0 {
+	n.visitEntries(func(e entry) bool {
+		entries = append(entries, e)
+		return true
+	})
+	if !slices.ContainsFunc(content, func(node *yaml.Node) bool { return isMerge(resolve(node)) }) {
 		return entries
 	}
-	seen := map[string]bool{}
-	for _, own := range entries {
-		seen[own.name()] = true
+	seen := make(map[string]bool, len(entries))
+	return slices.DeleteFunc(entries, func(e entry) bool {
+		repeated := seen[e.name()]
+		seen[e.name()] = true
+		return repeated
+	})
+}
+
+// visitEntries visits a mapping's own entries and then those it merges, overridden ones too, until visit returns false.
+func (n Node) visitEntries(visit func(entry) bool) bool {
+	if !n.IsMapping() {
+		return true
 	}
-	for _, source := range sources {
-		for _, merged := range n.child(source).entries() {
-			if !seen[merged.name()] {
-				seen[merged.name()] = true
-				entries = append(entries, merged)
-			}
+	var sources []*yaml.Node
+	for pair := range slices.Chunk(resolve(n.Node).Content, 2) {
+		if isMerge(resolve(pair[0])) {
+			sources = append(sources, mergeSources(pair[1])...)
+		} else if !visit(entry{n.child(pair[0]), n.child(pair[1])}) {
+			return false
 		}
 	}
-	return entries
+	for _, source := range sources {
+		if !n.child(source).visitEntries(visit) {
+			return false
+		}
+	}
+	return true
 }
 
 func resolve(node *yaml.Node) *yaml.Node {

@@ -27,11 +27,13 @@ func ReadObjects(path string) ([]Object, error) {
 // Objects is ReadObjects for documents that are already parsed.
 func Objects(documents []Node) ([]Object, error) {
 	var objects []Object
-	var errs []error
+	var errs mistakes
 	for _, document := range documents {
 		found, err := document.objects()
 		objects = append(objects, found...)
-		errs = append(errs, err)
+		if !errs.add(document, err) {
+			break
+		}
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err

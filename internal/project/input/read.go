@@ -74,11 +74,16 @@ func (r Reader) ParseYAML(file string, data []byte) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	roots, err := r.roots(file, text)
+	values, err := countValues(file, text)
 	if err != nil {
 		return nil, err
 	}
-	check := checker{file: file, anchors: map[*yaml.Node]extent{}, warn: r.Warn}
+	r.Warn = firstWarnings(r.Warn)
+	roots, err := r.roots(file, text, values)
+	if err != nil {
+		return nil, err
+	}
+	check := r.newChecker(file)
 	var documents []Node
 	for _, root := range roots {
 		if _, err := check.walk(root, 0); err != nil {
@@ -91,7 +96,24 @@ func (r Reader) ParseYAML(file string, data []byte) ([]Node, error) {
 	return documents, nil
 }
 
-func (r Reader) roots(file string, text []byte) ([]*yaml.Node, error) {
+func (r Reader) newChecker(file string) *checker {
+	return &checker{file: file, anchors: map[*yaml.Node]extent{}, warn: r.Warn, forKustomize: r.ForKustomize}
+}
+
+// firstWarnings passes on no more than MaxMistakes warnings.
+func firstWarnings(warn func(error)) func(error) {
+	if warn == nil {
+		return nil
+	}
+	count := 0
+	return func(warning error) {
+		if count++; count <= MaxMistakes {
+			warn(warning)
+		}
+	}
+}
+
+func (r Reader) roots(file string, text []byte, values int) ([]*yaml.Node, error) {
 	roots, err := parse(text)
 	if err == nil {
 		return roots, nil
@@ -101,7 +123,7 @@ func (r Reader) roots(file string, text []byte) ([]*yaml.Node, error) {
 			return roots, nil
 		}
 	}
-	mistake := syntaxError(file, text, err)
+	mistake := syntaxError(file, text, values, err)
 	located, isLocated := errors.AsType[*Error](mistake)
 	if r.Warn == nil || !isLocated {
 		return nil, mistake
@@ -114,6 +136,7 @@ func (r Reader) roots(file string, text []byte) ([]*yaml.Node, error) {
 	return roots, nil
 }
 
+// parse returns the documents of text. With an error, it returns those above it.
 func parse(text []byte) ([]*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var roots []*yaml.Node
@@ -124,7 +147,7 @@ func parse(text []byte) ([]*yaml.Node, error) {
 			return roots, nil
 		}
 		if err != nil {
-			return nil, err
+			return roots, err
 		}
 		roots = append(roots, document.Content...)
 	}

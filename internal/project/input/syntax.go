@@ -12,13 +12,16 @@ import (
 	"strings"
 )
 
-// maxSearchedSize bounds the files that are parsed repeatedly to find a mistake.
-const maxSearchedSize = 2 << 20
+// These bound the files that are parsed repeatedly to find a mistake.
+const (
+	maxSearchedSize   = 2 << 20
+	maxSearchedValues = 40_000
+)
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 // syntaxError turns the parser's error into one at the offending line.
-func syntaxError(file string, text []byte, err error) error {
+func syntaxError(file string, text []byte, values int, err error) error {
 	if filepath.Ext(file) == ".json" {
 		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
 			line := 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
@@ -32,7 +35,7 @@ func syntaxError(file string, text []byte, err error) error {
 		return tooDeep(Position{File: file, Line: max(line, 1)})
 	}
 	lines := slices.Collect(bytes.Lines(text))
-	if len(text) <= maxSearchedSize {
+	if len(text) <= maxSearchedSize && values <= maxSearchedValues {
 		line = firstBadLine(lines)
 	}
 	line = min(max(line, 1), len(lines))

@@ -86,7 +86,7 @@ var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{
 // rewriteJSONEscapes replaces the two escapes of JSON that the YAML parser
 // lacks: \/ and surrogate pairs.
 func rewriteJSONEscapes(text []byte) []byte {
-	if !json.Valid(text) {
+	if !bytes.Contains(text, []byte(`\`)) || !json.Valid(text) {
 		return text
 	}
 	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {

@@ -58,9 +58,8 @@ func eachText(node input.Node, visit func(at input.Node, text string, isKey bool
 	for _, item := range node.Items() {
 		errs = append(errs, eachText(item, visit))
 	}
-	for _, key := range node.Keys() {
+	for key, value := range node.All() {
 		name, _ := key.Text()
-		value, _ := node.Get(name)
 		errs = append(errs, visit(key, name, true), eachText(value, visit))
 	}
 	return errors.Join(errs...)

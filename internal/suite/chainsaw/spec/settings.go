@@ -121,9 +121,8 @@ func checkTimeout(node input.Node, key string, timeout *metav1.Duration) error {
 
 func (l *loader) clusters(node input.Node) map[string]Cluster {
 	clusters := map[string]Cluster{}
-	for _, key := range node.Keys() {
+	for key, entry := range node.All() {
 		name, _ := key.Text()
-		entry := child(node, name)
 		if text, isText := child(entry, "kubeconfig").Text(); isText && text == "" {
 			l.warn(input.Errorf(entry.Position(), `the cluster %q cannot be used, since its "kubeconfig" is empty`, name))
 		} else {
