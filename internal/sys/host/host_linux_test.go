@@ -11,7 +11,10 @@ import (
 )
 
 func TestKernelResult(t *testing.T) {
-	for _, release := range []string{"5.12.0", "5.15.0-91-generic", "6.1.0", "10.0"} {
+	for _, release := range []string{"5.12.0", "5.15.0-91-generic", "6.0.9"} {
+		wantResult(t, kernelResult(release), true, "Linux "+release+" should work, but seatrial is tested only from 6.1 on")
+	}
+	for _, release := range []string{"6.1.0", "10.0"} {
 		wantResult(t, kernelResult(release), true, "Linux "+release)
 	}
 	for _, release := range []string{"5.4.0-150-generic", "5.11.22", "4.19.0", "odd"} {

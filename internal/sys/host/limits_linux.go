@@ -15,8 +15,9 @@ import (
 const minMemory = 1e9
 
 var (
-	minKernel    = []int{5, 12}
-	memAvailable = regexp.MustCompile(`MemAvailable: +(\d+) kB`)
+	// The cluster uses system calls that came with minKernel. `make test-stock` runs on testedKernel.
+	minKernel, testedKernel = []int{5, 12}, []int{6, 1}
+	memAvailable            = regexp.MustCompile(`MemAvailable: +(\d+) kB`)
 )
 
 func checkKernel() CheckResult {
@@ -31,6 +32,9 @@ func kernelResult(release string) CheckResult {
 	_, _ = fmt.Sscanf(release, "%d.%d", &major, &minor) // A release that cannot be read counts as too old.
 	if slices.Compare([]int{major, minor}, minKernel) < 0 {
 		return unavailable(name, "Linux %s is older than %d.%d; upgrade it, or use --provider kind", release, minKernel[0], minKernel[1])
+	}
+	if slices.Compare([]int{major, minor}, testedKernel) < 0 {
+		return available(name, "Linux %s should work, but seatrial is tested only from %d.%d on", release, testedKernel[0], testedKernel[1])
 	}
 	return available(name, "Linux %s", release)
 }

@@ -201,10 +201,10 @@ cases:
       - create: {resource: {<<: *widget, spec: {pod: {initContainers: [{<<: *main, name: migrate, args: [fail, the schema is too new]}], containers: [*main]}}}}
       - assert: {resource: {<<: *pod, "(status.initContainerStatuses[0].restartCount > `0`)": true}}
     fails: *ready
-  - name: init-container-hangs-with-a-limit-that-is-not-enforced
+  - name: init-container-hangs-with-a-setting-that-is-not-enforced
     cause: await-db
     given:
-      - create: {resource: {<<: *widget, spec: {pod: {initContainers: [{<<: *main, name: await-db, args: [wait], resources: {limits: {cpu: 10m}}}], containers: [*main]}}}}
+      - create: {resource: {<<: *widget, spec: {pod: {initContainers: [{<<: *main, name: await-db, args: [wait], securityContext: {seLinuxOptions: {level: s0}}}], containers: [*main]}}}}
       - assert: {resource: {<<: *pod, "(status.initContainerStatuses[0].state.running != null)": true}}
       - assert: {resource: {<<: *warning, reason: NotEnforced}}
     fails: *ready
