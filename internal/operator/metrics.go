@@ -19,6 +19,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/portforward"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
@@ -50,7 +51,7 @@ func NewMetrics(client *kube.Client) *Metrics {
 
 // Close removes the service account with which protected metrics were read, if there is one. It outlasts ctx.
 func (m *Metrics) Close(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), scrapeTimeout)
+	ctx, cancel := loadaware.WithTimeout(context.WithoutCancel(ctx), scrapeTimeout)
 	defer cancel()
 	m.reader.remove(ctx)
 }
@@ -96,7 +97,7 @@ func (m *Metrics) scrape(ctx context.Context, pod corev1.Pod, endpoint metricsEn
 
 // get returns the status 0 if there was no answer.
 func (m *Metrics) get(ctx context.Context, pod corev1.Pod, endpoint metricsEndpoint, token string) (int, QueueState) {
-	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
 	address := fmt.Sprintf("%s://localhost:%d/metrics", endpoint.scheme, endpoint.port)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -14,12 +14,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // Restart deletes the operators' pods. It returns once their containers have stopped
 // and each lease that they held has a holder again.
 func (t *Tracker) Restart(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, restartTimeout, fmt.Errorf("that took longer than %s", restartTimeout))
+	ctx, cancel := loadaware.WithTimeoutCause(ctx, restartTimeout, fmt.Errorf("that took longer than %s", restartTimeout))
 	defer cancel()
 	operators, err := t.find(ctx)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/ingress"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // endpointsDelay is how long a connection by name waits for a pod, since endpoints follow readiness by a moment.
@@ -44,7 +45,7 @@ func (n Names) Dial(ctx context.Context, host, port string) (net.Conn, error) {
 	if !isService {
 		return n.dialNode(ctx, intstr.Parse(port).IntVal)
 	}
-	return dial(ctx, n.Client, endpointsDelay, to, hostname)
+	return dial(ctx, n.Client, loadaware.Stretch(endpointsDelay), to, hostname)
 }
 
 // serviceFor returns the Service that a host leads to, and the host name of a pod if it
@@ -79,12 +80,12 @@ func (n Names) dialNode(ctx context.Context, port int32) (net.Conn, error) {
 	case err != nil:
 		return nil, err
 	case to.Name != "":
-		return dial(ctx, n.Client, endpointsDelay, to, "")
+		return dial(ctx, n.Client, loadaware.Stretch(endpointsDelay), to, "")
 	case port != ingress.HTTPPort && port != ingress.HTTPSPort:
 		return nil, fmt.Errorf("port %d of the first node is neither a pod's hostPort nor a Service's nodePort", port)
 	}
 	server := ingress.Server{Client: n.Client.Typed, Dial: func(ctx context.Context, to config.Destination) (net.Conn, error) {
-		return dial(ctx, n.Client, endpointsDelay, to, "")
+		return dial(ctx, n.Client, loadaware.Stretch(endpointsDelay), to, "")
 	}}
 	ours, theirs := net.Pipe()
 	go func() { _ = server.Serve(&oneConn{next: theirs}, int(port)) }()

@@ -15,6 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // syncTimeout keeps a cluster that has stopped answering from holding up the run.
@@ -50,7 +51,7 @@ func Start(ctx context.Context, client *kube.Client, set *secret.Set, emit event
 // Sync adds the Secrets that the watch may not have delivered yet. If they
 // cannot be listed, set stays as it is, and Start has warned of that.
 func Sync(ctx context.Context, client *kube.Client, set *secret.Set) {
-	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	list, err := client.Dynamic.Resource(allSecrets.Resource).List(ctx, metav1.ListOptions{})
 	if err != nil {

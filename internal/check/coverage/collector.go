@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/portforward"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
@@ -74,7 +75,7 @@ func (c *collector) searchNewContainers(ctx context.Context, client *kube.Client
 
 // search connects to the first agent in the pod that has no collector yet.
 func (c *collector) search(ctx context.Context, client *kube.Client, pod types.NamespacedName, imageName string) {
-	searching, cancel := context.WithTimeout(ctx, searchTimeout)
+	searching, cancel := loadaware.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	// It is no error to find none.
 	_ = kube.Poll(searching, func() (bool, error) {
@@ -117,7 +118,7 @@ func (c *collector) save(ctx context.Context, dir string) (int, error) {
 	c.mu.Unlock()
 	c.searches.Wait()
 
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	saved := 0
 	for _, a := range c.agents {

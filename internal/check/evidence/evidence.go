@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/secretwatch"
 	"github.com/seatrial/seatrial/internal/suite"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // collectTimeout keeps a cluster that has stopped answering from holding up the run.
@@ -35,7 +36,7 @@ func (c *collector) BeforeSuite(_ context.Context, _ check.Suite, hooks *suite.H
 }
 
 func (c *collector) Investigate(ctx context.Context, test event.Result, failure suite.FailureContext) suite.Diagnosis {
-	saving, cancel := context.WithTimeout(ctx, collectTimeout)
+	saving, cancel := loadaware.WithTimeout(ctx, collectTimeout)
 	defer cancel()
 	s := takeSnapshot(saving, c.run.Client, failure, test.Started)
 	secretwatch.Sync(saving, c.run.Client, c.run.Secrets)
@@ -46,7 +47,7 @@ func (c *collector) Investigate(ctx context.Context, test event.Result, failure 
 	if saving.Err() != nil {
 		return suite.Diagnosis{Causes: explainForbidden(failure.Message), EvidenceDir: folder} // Half a snapshot would mislead.
 	}
-	searching, cancel := context.WithTimeout(ctx, collectTimeout)
+	searching, cancel := loadaware.WithTimeout(ctx, collectTimeout)
 	defer cancel()
 	return suite.Diagnosis{Causes: c.causes(searching, s), EvidenceDir: folder}
 }

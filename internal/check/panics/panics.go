@@ -15,6 +15,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // finishTimeout bounds the reading of the logs' last lines.
@@ -118,7 +119,7 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 func (c *checker) readToEnd(ctx context.Context) error {
 	c.stopWatch()
 	c.watch.Wait()
-	ctx, cancel := context.WithTimeout(ctx, finishTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, finishTimeout)
 	defer cancel()
 	listErr := c.run.WatchComponentPods(ctx, func(pods []*corev1.Pod) bool {
 		c.update(ctx, pods, false)

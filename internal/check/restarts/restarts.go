@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
@@ -60,7 +61,7 @@ func (c *checker) Start(ctx context.Context, run *check.Run) {
 func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 	c.stopWatch()
 	c.watch.Wait()
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// If this fails, what the watch saw is still worth reporting.
 	_ = c.run.WatchComponentPods(ctx, func(pods []*corev1.Pod) bool {
@@ -83,7 +84,7 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 
 // readLog outlasts ctx, so that the end of the watch does not cut it short.
 func (c *checker) readLog(ctx context.Context, pod *corev1.Pod, container string, previous bool) []string {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	ctx, cancel := loadaware.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
 	return diagnose.LogExcerpt(ctx, c.run.Client, pod, container, previous, shownLogLines)
 }

@@ -71,6 +71,9 @@ func apiServerFlags() []string {
 		"--secure-port=" + apiPort,
 		"--service-cluster-ip-range=" + network.ServiceRange,
 		"--service-account-issuer=https://kubernetes.default.svc." + network.Domain,
+		// With the stock 2 s, a slow etcd is a failed one, and the controller manager then gives up its start.
+		"--etcd-healthcheck-timeout=30s",
+		"--etcd-readycheck-timeout=30s",
 	}
 }
 

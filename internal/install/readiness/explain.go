@@ -9,6 +9,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/install/progress"
 	"github.com/seatrial/seatrial/internal/kube/diagnose"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const diagnosisLimit = 10 * time.Second
@@ -16,7 +17,7 @@ const diagnosisLimit = 10 * time.Second
 // Explain returns the lines of a message about an object that is not ready: its place,
 // its state, what the cluster knows of it and its pods, and advice.
 func (w *Waiter) Explain(ctx context.Context, failure *progress.NotReadyError) []string {
-	ctx, cancel := context.WithTimeout(ctx, diagnosisLimit)
+	ctx, cancel := loadaware.WithTimeout(ctx, diagnosisLimit)
 	defer cancel()
 	object := failure.Object
 	lines := []string{fmt.Sprintf("%s   %s", object, object.At), "  " + failure.State}

@@ -16,12 +16,17 @@ import (
 	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
 	// sentinel is the id of a webhook that always fails, which shows that the API server has loaded the probe.
-	sentinel     = "sentinel"
-	probeSeconds = 2
+	sentinel = "sentinel"
+	// probeSeconds is short, since a call to a pod that has gone gets no answer. After two
+	// time-outs, a call gets patientSeconds, which is Kubernetes' default for a real one.
+	probeSeconds   = 2
+	patientSeconds = 10
+	patientSuffix  = "-patient"
 )
 
 // unanswered matches the API server's words for a call that never reached a handler.
@@ -54,6 +59,7 @@ type probe struct {
 	mutating bool
 	name     string
 	hooks    []manifest.Webhook
+	timeouts int
 }
 
 func newProbe(client *kube.Client, configuration manifest.Object) *probe {
@@ -85,7 +91,9 @@ func (p *probe) register(ctx context.Context, hooks []manifest.Webhook) error {
 	nowhere := &admissionv1.ServiceReference{Namespace: metav1.NamespaceDefault, Name: "seatrial-probe"}
 	copies := []admissionv1.ValidatingWebhook{p.copyOf(sentinel, admissionv1.WebhookClientConfig{Service: nowhere})}
 	for i, hook := range hooks {
-		copies = append(copies, p.copyOf(strconv.Itoa(i), hook.Client))
+		patient := p.copyOf(strconv.Itoa(i)+patientSuffix, hook.Client)
+		patient.TimeoutSeconds = new(int32(patientSeconds))
+		copies = append(copies, p.copyOf(strconv.Itoa(i), hook.Client), patient)
 	}
 	api := p.client.Typed.AdmissionregistrationV1()
 	if !p.mutating {
@@ -129,11 +137,19 @@ func (p *probe) run(ctx context.Context) probeResult {
 		return probeResult{outcome: notLoaded, state: "the API server has not loaded it"}
 	}
 	for i, hook := range p.hooks {
-		err := p.call(ctx, strconv.Itoa(i))
+		id := strconv.Itoa(i)
+		if p.timeouts >= 2 {
+			id += patientSuffix
+		}
+		err := p.call(ctx, id)
 		if err == nil {
 			continue
 		}
-		if result := classify(hook.Name, err); result.outcome != answered {
+		result := classify(hook.Name, err)
+		if result.outcome == timedOut {
+			p.timeouts++
+		}
+		if result.outcome != answered {
 			return result
 		}
 		if ctx.Err() != nil || strings.Contains(err.Error(), p.client.REST.Host) {
@@ -169,7 +185,7 @@ func (p *probe) remove(ctx context.Context) {
 	if p.name == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeSeconds*time.Second)
+	ctx, cancel := loadaware.WithTimeout(context.WithoutCancel(ctx), probeSeconds*time.Second)
 	defer cancel()
 	api := p.client.Typed.AdmissionregistrationV1()
 	if p.mutating {

@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/install/progress"
 	"github.com/seatrial/seatrial/internal/install/steps"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // placeholderLimit bounds the wait for pods that a cluster's policy may refuse.
@@ -65,7 +66,7 @@ func (r *rollout) installPlaceholders(ctx context.Context) error {
 	}
 	// What someone else made under one of these names is left as it is.
 	objects = slices.DeleteFunc(objects, func(object manifest.Object) bool { return object.Preexisting })
-	ctx, cancel := context.WithTimeoutCause(ctx, placeholderLimit, progress.ErrTimedOut)
+	ctx, cancel := loadaware.WithTimeoutCause(ctx, placeholderLimit, progress.ErrTimedOut)
 	defer cancel()
 	return steps.Run(ctx,
 		steps.Each(objects, r.apply),

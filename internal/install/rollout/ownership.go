@@ -9,6 +9,7 @@ import (
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/install/steps"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // recordLimit bounds a write to the record that is made after the install has failed or was interrupted.
@@ -84,7 +85,7 @@ func (r *rollout) markSent(object manifest.Object) {
 // recordingUIDs runs work, and then records the UIDs of what that has applied, even if it failed.
 func (r *rollout) recordingUIDs(ctx context.Context, work func() error) error {
 	workErr := work()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordLimit)
+	ctx, cancel := loadaware.WithTimeout(context.WithoutCancel(ctx), recordLimit)
 	defer cancel()
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const effectLimit = time.Minute
@@ -28,7 +29,7 @@ func (m *Maker) awaitRoles(ctx context.Context, user config.User, credential Cre
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, effectLimit, fmt.Errorf("it did not take effect within %s", effectLimit))
+	ctx, cancel := loadaware.WithTimeoutCause(ctx, effectLimit, fmt.Errorf("it did not take effect within %s", effectLimit))
 	defer cancel()
 	for _, role := range user.Roles {
 		wanted, err := m.rulesOf(ctx, role)

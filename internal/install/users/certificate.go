@@ -20,6 +20,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // signingLimit is for clusters that approve a request and never sign it.
@@ -85,7 +86,7 @@ func (m *Maker) sign(ctx context.Context, request []byte) ([]byte, error) {
 		return nil, fmt.Errorf("the cluster refused the signing request (%w)", err)
 	}
 	defer func() {
-		cleanupCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), signingLimit)
+		cleanupCtx, cancel := loadaware.WithTimeout(context.WithoutCancel(ctx), signingLimit)
 		defer cancel()
 		_ = requests.Delete(cleanupCtx, created.Name, metav1.DeleteOptions{}) // Kubernetes also collects it.
 	}()
@@ -100,7 +101,7 @@ func (m *Maker) sign(ctx context.Context, request []byte) ([]byte, error) {
 }
 
 func (m *Maker) awaitSigned(ctx context.Context, name string) ([]byte, error) {
-	limited, cancel := context.WithTimeoutCause(ctx, signingLimit, errUnsigned)
+	limited, cancel := loadaware.WithTimeoutCause(ctx, signingLimit, errUnsigned)
 	defer cancel()
 	query := kube.Query{Resource: certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"), Name: name}
 	var signed []byte

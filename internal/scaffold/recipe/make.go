@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
@@ -73,7 +74,7 @@ func (r *Reader) runMake(ctx context.Context, call makeCall) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.abs(call.dir), &stdout, &stderr
 
-	ctx, cancel := context.WithTimeout(ctx, makeTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, makeTimeout)
 	defer cancel()
 	if err := r.runAnswering(ctx, cmd); err != nil {
 		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")

@@ -19,6 +19,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // These limits end a script that waits for something that never happens in a dry run.
@@ -84,7 +86,7 @@ func (r *Reader) dryRunScript(ctx context.Context, s script, stdout io.Writer) [
 	if err != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, scriptTimeout)
+	ctx, cancel := loadaware.WithTimeout(ctx, scriptTimeout)
 	defer cancel()
 	// A script may well fail here. What it did until then still counts.
 	_ = runner.Run(ctx, file)

@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/match"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
@@ -41,7 +42,7 @@ func (a *action) check(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	if errors.Is(err, errTimedOut) && !a.namesNoObject() {
 		// A watch can lag or stall, as behind a proxy that buffers, so a failure rests on a read.
-		last, passed, readErr := a.observe(ctx, lastReadTimeout, true)
+		last, passed, readErr := a.observe(ctx, loadaware.Stretch(lastReadTimeout), true)
 		if readErr == nil && passed {
 			return nil
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
@@ -63,7 +64,7 @@ func hasOwnFinalizers(ctx context.Context, client *kube.Client, name string) boo
 
 // heldByFinalizers returns an error for each object in the namespace that has a finalizer.
 func heldByFinalizers(ctx context.Context, client *kube.Client, namespace string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), explainTimeout)
+	ctx, cancel := loadaware.WithTimeout(context.WithoutCancel(ctx), explainTimeout)
 	defer cancel()
 	contents, _ := client.Contents(ctx, namespace)
 	var errs []error

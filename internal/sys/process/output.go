@@ -6,7 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"sync"
-	"time"
+
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // RunToEndOfOutput is Run, but it then waits until the background children of cmd have closed
@@ -26,10 +27,12 @@ func (g *Group) RunToEndOfOutput(ctx context.Context, cmd *exec.Cmd) (open bool,
 	case <-ctx.Done():
 	}
 	// Processes that were just killed need a moment to close their ends.
+	grace, cancel := loadaware.WithTimeout(context.Background(), outputGrace)
+	defer cancel()
 	select {
 	case <-closed:
 		return false, err
-	case <-time.After(outputGrace):
+	case <-grace.Done():
 		return true, err
 	}
 }

@@ -74,6 +74,11 @@ func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id()}
 	cmd.WaitDelay = outputGrace
+	finishOutput, err := relayOutput(cmd)
+	if err != nil {
+		return err
+	}
+	defer finishOutput()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -81,7 +86,7 @@ func (g *Group) Run(ctx context.Context, cmd *exec.Cmd) error {
 		g.end(true)
 		_ = cmd.Process.Kill() // it may have left the group
 	})
-	err := cmd.Wait()
+	err = cmd.Wait()
 	if !stop() {
 		return context.Cause(ctx)
 	}

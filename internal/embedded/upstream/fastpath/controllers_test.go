@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
@@ -75,6 +76,22 @@ func TestDiscoveryIsAskedAgainOnlyAfterAChange(t *testing.T) {
 		synctest.Wait()
 		if reads := readsAfterTwoCalls(); reads != 3 {
 			t.Errorf("just after a change there are %d reads, want 3", reads)
+		}
+	})
+}
+
+func TestAResourceThatDiscoveryShowedLateIsStillDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newFakeCluster(t)
+		c.resources.serve("v1", "secrets")
+		c.startInformers()
+		_, err := c.discovery.cached()
+		c.must(err)
+		c.resources.serve("example.com/v1", "things")
+		lists, err := c.discovery.namespacedResources(sets.New(schema.GroupResource{Group: "example.com", Resource: "things"}))
+		c.must(err)
+		if len(lists) != 2 || len(lists[1].APIResources) != 1 {
+			t.Errorf("got %v", lists)
 		}
 	})
 }

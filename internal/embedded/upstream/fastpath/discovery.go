@@ -121,6 +121,12 @@ func (d *Discovery) namespacedResources(tracked sets.Set[schema.GroupResource]) 
 	if err != nil {
 		return nil, err
 	}
+	// On a starved machine, discovery may have shown a new CRD later than discoveryLag allows for.
+	if !listsAll(lists, tracked) {
+		if lists, err = d.fresh(); err != nil {
+			return nil, err
+		}
+	}
 	var kept []*metav1.APIResourceList
 	for _, list := range lists {
 		version, err := schema.ParseGroupVersion(list.GroupVersion)
@@ -135,6 +141,17 @@ func (d *Discovery) namespacedResources(tracked sets.Set[schema.GroupResource]) 
 		kept = append(kept, &metav1.APIResourceList{GroupVersion: list.GroupVersion, APIResources: resources})
 	}
 	return kept, nil
+}
+
+func listsAll(lists []*metav1.APIResourceList, resources sets.Set[schema.GroupResource]) bool {
+	missing := resources.Clone()
+	for _, list := range lists {
+		group := schema.FromAPIVersionAndKind(list.GroupVersion, "").Group
+		for _, resource := range list.APIResources {
+			missing.Delete(schema.GroupResource{Group: group, Resource: resource.Name})
+		}
+	}
+	return missing.Len() == 0
 }
 
 func (d *Discovery) isServedLocally(version schema.GroupVersion) bool {
