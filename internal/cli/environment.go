@@ -72,8 +72,8 @@ func (a *app) statusCommand() *cobra.Command {
 	return a.onFolder(&cobra.Command{
 		Use:   "status [DIR]",
 		Short: "Say whether the folder's environment is up, and what is in it",
-	}, func(_ context.Context, manager environment.Manager, dir string) error {
-		status, err := manager.Status(dir)
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		status, err := manager.Examine(ctx, dir)
 		if err != nil {
 			return err
 		}
@@ -104,11 +104,19 @@ func statusRows(status environment.Status) [][]string {
 // runningRows describes an environment that is up.
 func runningRows(status environment.Status) [][]string {
 	state := status.State
-	age := "up for " + time.Since(state.Started).Round(time.Second).String()
-	if status.Watched {
-		age += ", until `seatrial test --watch` ends"
+	age := time.Since(state.Started).Round(time.Second).String()
+	summary := "up for " + age
+	switch {
+	case status.Stalled:
+		summary = "stalled; it was started " + age + " ago"
+	case status.Watched:
+		summary += ", until `seatrial test --watch` ends"
 	}
-	rows := [][]string{{"state", age}, {"cluster", status.Cluster}, {"server", status.Server}}
+	rows := [][]string{{"state", summary}}
+	for _, problem := range status.Problems {
+		rows = append(rows, []string{"problem", problem})
+	}
+	rows = append(rows, []string{"cluster", status.Cluster}, []string{"server", status.Server})
 	for _, image := range state.Images {
 		rows = append(rows, []string{"image", image.Name + ", build " + image.ShortID()})
 	}

@@ -43,8 +43,8 @@ else against a throwaway one. Exits with the command's status.`,
 				return err
 			}
 			dash := command.ArgsLenAtDash()
-			return manager.Within(command.Context(), folder(args[:dash]), access, func(variables []string) error {
-				status, err := process.Foreground(command.Context(), process.Command(variables, args[dash], args[dash+1:]...))
+			return manager.Within(command.Context(), folder(args[:dash]), access, func(ctx context.Context, variables []string) error {
+				status, err := process.Foreground(ctx, process.Command(variables, args[dash], args[dash+1:]...))
 				if err != nil {
 					a.report.Error(fmt.Errorf("cannot run the command: %w", err))
 					status = exitCannotRun
@@ -82,9 +82,9 @@ func (a *app) holdCommand() *cobra.Command {
 variables that "run" would set, as one line of JSON, and then waits for the end
 of standard input. The Python and Go libraries are built on this.`,
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
-		ctx, release := context.WithCancel(ctx)
-		defer release()
-		return manager.Within(ctx, dir, access, func(variables []string) error {
+		return manager.Within(ctx, dir, access, func(ctx context.Context, variables []string) error {
+			ctx, release := context.WithCancel(ctx)
+			defer release()
 			line, _ := json.Marshal(changesTo(os.Environ(), variables))
 			if err := a.report.Verbatim(append(line, '\n')); err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/watchdog"
 )
 
 // A Cluster may also implement any of the interfaces in this file.
@@ -19,6 +20,12 @@ type ChildProcess interface {
 	Detach() error
 }
 
+// Watched is a cluster whose processes are on this machine, where a command can tell whether they hang.
+type Watched interface {
+	// Processes is empty if the cluster is not running.
+	Processes(ctx context.Context, client *kube.Client) []watchdog.Process
+}
+
 // RemoteNodes is a cluster whose nodes may have another architecture than this machine.
 // Images for it are built only after it has started.
 type RemoteNodes interface {
@@ -30,6 +37,9 @@ type RemoteNodes interface {
 type ImageHost interface {
 	AddImages(ctx context.Context, images imageset.Set) error
 }
+
+// CertManagerName is what messages call the process of a CertManager.
+const CertManagerName = "the built-in cert-manager"
 
 // CertManager runs cert-manager's controllers for a cluster, on this machine.
 // For a cluster that does not implement it, a daemon does.

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
@@ -16,9 +15,6 @@ import (
 	"github.com/seatrial/seatrial/internal/portforward"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
-
-// socketCheckInterval is how often a daemon checks that its environment still exists.
-const socketCheckInterval = 2 * time.Second
 
 // daemonFunc is a daemon's job. It answers the parent once it is ready, and returns only if it fails.
 type daemonFunc func(parent *reexec.Link, client *kube.Client, settings daemon.Settings) error
@@ -49,22 +45,11 @@ func runDaemon(parent *reexec.Link, kind daemon.Kind, serve daemonFunc) error {
 	go func() {
 		// A second message detaches the daemon, and an error means that the parent is gone.
 		if err := parent.Receive(nil); err == nil || settings.Kept {
-			waitUntilReplaced(socket, own)
+			control.AwaitRemoval(socket, own)
 		}
 		os.Exit(0)
 	}()
 	return serve(parent, client, settings)
-}
-
-// waitUntilReplaced returns when path is gone or is another file, as it is once a
-// later environment of the same project has taken over the folder.
-func waitUntilReplaced(path string, original os.FileInfo) {
-	for range time.Tick(socketCheckInterval) {
-		current, err := os.Stat(path)
-		if err != nil || !os.SameFile(original, current) {
-			return
-		}
-	}
 }
 
 func serveCertManager(parent *reexec.Link, client *kube.Client, _ daemon.Settings) error {

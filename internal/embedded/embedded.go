@@ -19,6 +19,7 @@ import (
 // Main runs the child process with the given name and returns its exit status. An
 // error is sent to the parent, and written to standard error, which is the log.
 func Main(name string) int {
+	// Its timer is also the sign of life by which a command tells an idle node from one that is frozen.
 	go idle.Throttle()
 	if err := runAndReport(name); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)

@@ -22,7 +22,8 @@ type Access struct {
 }
 
 // Within calls use with the variables that reach the folder's environment, or a throwaway one.
-func (m Manager) Within(ctx context.Context, dir string, access Access, use func(environ []string) error) error {
+// If the cluster dies or hangs, the context of use ends, and Within returns that as the reason.
+func (m Manager) Within(ctx context.Context, dir string, access Access, use func(ctx context.Context, environ []string) error) error {
 	projectDir, err := config.Resolve(dir)
 	if err != nil {
 		return err
@@ -64,7 +65,7 @@ func (e *Environment) isCurrent(ctx context.Context) bool {
 	return !hasFlags && !slices.ContainsFunc(e.state.Users, users.Credential.Due) && e.forwardsRunning(ctx)
 }
 
-func (e *Environment) runWith(ctx context.Context, as string, use func(environ []string) error) error {
+func (e *Environment) runWith(ctx context.Context, as string, use func(context.Context, []string) error) error {
 	// An interrupted command may still need the proxy as it cleans up.
 	proxyCtx, stopProxy := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopProxy()
@@ -73,7 +74,7 @@ func (e *Environment) runWith(ctx context.Context, as string, use func(environ [
 		return err
 	}
 	defer e.noteStubs(ctx)
-	return use(environ)
+	return e.unlessItFails(ctx, func(alive context.Context) error { return use(alive, environ) })
 }
 
 // Kubeconfig returns a user's kubeconfig for the folder's environment, or with no name the administrator's.

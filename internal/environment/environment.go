@@ -46,6 +46,7 @@ type Environment struct {
 	store *image.Store
 	// usedStubs are those that this command has learnt of.
 	usedStubs []string
+	known     knownFaults
 
 	handle
 }

@@ -37,7 +37,7 @@ func (e *Environment) reportExit() error {
 	return errTakenDown
 }
 
-// WhileUp runs work with a context that ends when the cluster does, and then gives
+// WhileUp runs work with a context that ends when the cluster does or hangs, and then gives
 // that as the reason. Otherwise each wait would run into its timeout.
 func (e *Environment) WhileUp(ctx context.Context, work func(context.Context) error) error {
 	alive, end := context.WithCancel(ctx)
@@ -46,12 +46,30 @@ func (e *Environment) WhileUp(ctx context.Context, work func(context.Context) er
 		e.cluster.Wait(alive)
 		end()
 	}()
-	err := work(alive)
+	err := e.whileAnswering(alive, work)
 	if exitErr := e.reportExit(); exitErr != nil {
 		return exitErr
 	}
 	if alive.Err() != nil && ctx.Err() == nil {
 		return errTakenDown
+	}
+	return err
+}
+
+// unlessItFails is WhileUp for a user's own command, which goes on if the environment is
+// taken down, since it may have done that itself.
+func (e *Environment) unlessItFails(ctx context.Context, work func(context.Context) error) error {
+	alive, end := context.WithCancel(ctx)
+	defer end()
+	go func() {
+		e.cluster.Wait(alive)
+		if alive.Err() == nil && e.cluster.ExitError() != nil {
+			end()
+		}
+	}()
+	err := e.whileAnswering(alive, work)
+	if e.exitError() != nil {
+		return e.reportExit()
 	}
 	return err
 }

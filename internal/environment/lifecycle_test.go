@@ -303,7 +303,7 @@ func TestACommandGetsTheEnvironmentsOwnKubeconfigAndKubectl(t *testing.T) {
 	w := newWorld(t, fakeChild)
 	w.must(w.manager.Up(t.Context(), w.dir))
 	dir := w.manager.Home.EnvironmentDir(w.dir)
-	err := w.manager.Within(t.Context(), w.dir, environment.Access{}, func(environ []string) error {
+	err := w.manager.Within(t.Context(), w.dir, environment.Access{}, func(_ context.Context, environ []string) error {
 		for _, want := range []string{
 			"KUBECONFIG=" + filepath.Join(dir, "kubeconfig"),
 			"PATH=" + filepath.Join(dir, "bin") + ":" + os.Getenv("PATH"),

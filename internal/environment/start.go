@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // answerTimeout is how long a cluster that is said to be up may take to answer.
@@ -90,6 +91,9 @@ func (e *Environment) verify(ctx context.Context) error {
 		if exitErr := e.reportExit(); exitErr != nil {
 			return exitErr
 		}
+		if _, isWatched := e.cluster.(cluster.Watched); isWatched {
+			return err
+		}
 		return fmt.Errorf("%w; if it is gone, run `seatrial down`", err)
 	}
 	if e.traits.Preexisting {
@@ -98,9 +102,18 @@ func (e *Environment) verify(ctx context.Context) error {
 	return nil
 }
 
+// askVersion sets no limit for a cluster whose processes show whether it hangs.
 func (e *Environment) askVersion(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, answerTimeout)
+	if _, isWatched := e.cluster.(cluster.Watched); isWatched {
+		return e.whileAnswering(ctx, func(answering context.Context) error { return e.requestVersion(ctx, answering) })
+	}
+	limited, cancel := loadaware.WithTimeout(ctx, answerTimeout)
 	defer cancel()
+	return e.requestVersion(ctx, limited)
+}
+
+// requestVersion tells the end of ctx, which is an interrupt, from the end of limited.
+func (e *Environment) requestVersion(ctx, limited context.Context) error {
 	discovery := e.client.Typed.Discovery()
 	answer, err := discovery.ServerVersionWithContext(limited)
 	if err != nil {
@@ -127,8 +140,12 @@ func (e *Environment) unreachable(ctx context.Context, err error) error {
 
 // describeCluster says in a few words what the cluster is.
 func (e *Environment) describeCluster() string {
+	return e.describeClusterWith(e.cluster.Describe([]byte(e.state.Kubeconfig)))
+}
+
+func (e *Environment) describeClusterWith(detail string) string {
 	description := fmt.Sprintf("%s, Kubernetes %s", e.state.Cluster.Provider, e.state.Kubernetes)
-	if detail := e.cluster.Describe([]byte(e.state.Kubeconfig)); detail != "" {
+	if detail != "" {
 		description += ", " + detail
 	}
 	return description

@@ -89,7 +89,7 @@ func findNode(t *testing.T, home string) string {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
 		name, _ := os.ReadFile(process + "/cmdline")
-		if log, _ := os.Readlink(process + "/fd/2"); string(name) == "seatrial:node\x00" && strings.HasPrefix(log, home) {
+		if log, _ := os.Readlink(process + "/fd/2"); strings.HasPrefix(string(name), "seatrial:node\x00") && strings.HasPrefix(log, home) {
 			return process
 		}
 	}

@@ -4,10 +4,14 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -22,6 +26,9 @@ const (
 	// Cgroup is a symbolic link to the cluster's, if it has one. With v1, the links to its other folders start with this name.
 	Cgroup = "cgroup"
 )
+
+// removalCheckInterval paces a poll, since the machine may have no inotify instance to spare.
+const removalCheckInterval = time.Second
 
 // The ConfigMap in kube-system that has config.Hosts as JSON, for the cluster's DNS.
 const (
@@ -84,6 +91,25 @@ func Dial(ctx context.Context, dir, name string) (net.Conn, error) {
 	return withSocketPath(dir, name, func(path string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", path)
 	})
+}
+
+// Signal sends a signal to the process that listens at the other end of conn, if PeerPID knows it.
+func Signal(conn net.Conn, signal syscall.Signal) {
+	if pid := PeerPID(conn); pid > 0 {
+		_ = syscall.Kill(pid, signal) // It may have exited.
+	}
+}
+
+// AwaitRemoval returns when a socket's file is gone or is another file, as it is once a later environment
+// of the same project has taken over the folder. No command can then find the process that listens on it.
+func AwaitRemoval(path string, original os.FileInfo) {
+	for range time.Tick(removalCheckInterval) {
+		current, err := os.Stat(path)
+		// Any other error, as from a network filesystem, may pass.
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && !os.SameFile(original, current) {
+			return
+		}
+	}
 }
 
 // withSocketPath calls use with a path to the socket in dir that is short

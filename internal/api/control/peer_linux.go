@@ -5,17 +5,18 @@ import (
 	"syscall"
 )
 
-// Signal sends a signal to the process that listens at the other end of conn,
-// even if that has not accepted it.
-func Signal(conn net.Conn, signal syscall.Signal) {
+// PeerPID returns the id of the process that listens at the other end of conn, even if
+// that has not accepted it. The id is 0 for a process in another container.
+func PeerPID(conn net.Conn) int {
 	raw, err := conn.(syscall.Conn).SyscallConn()
 	if err != nil {
-		return
+		return 0
 	}
+	var pid int
 	_ = raw.Control(func(fd uintptr) {
-		// The id is 0 for a process in another container.
-		if peer, err := syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED); err == nil && peer.Pid > 0 {
-			_ = syscall.Kill(int(peer.Pid), signal)
+		if peer, err := syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED); err == nil {
+			pid = int(peer.Pid)
 		}
 	})
+	return pid
 }

@@ -2,10 +2,7 @@
 
 package control
 
-import (
-	"net"
-	"syscall"
-)
+import "net"
 
-// Signal needs Linux's way to name the process at the other end of a socket.
-func Signal(net.Conn, syscall.Signal) {}
+// PeerPID needs Linux's way to name the process at the other end of a socket.
+func PeerPID(net.Conn) int { return 0 }

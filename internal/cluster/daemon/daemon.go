@@ -17,17 +17,18 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/control"
+	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
 // Kind is a job for a daemon. Its name is also that of its files in the environment's folder.
-type Kind struct{ name, process string }
+type Kind struct{ name, process, description string }
 
 // The kinds.
 var (
-	CertManager = Kind{"cert-manager", reexec.CertManagerDaemon}
-	Forwarder   = Kind{"forward", reexec.Forwarder}
+	CertManager = Kind{"cert-manager", reexec.CertManagerDaemon, cluster.CertManagerName}
+	Forwarder   = Kind{"forward", reexec.Forwarder, "the forwarder"}
 )
 
 // Socket is where the process listens. It exits on the first byte sent there.
@@ -119,6 +120,10 @@ func (p *Process) Detach() {
 // Stop returns once the process has exited, if there is one.
 func (p *Process) Stop(ctx context.Context) error {
 	conn, err := p.dial(ctx)
+	if ctx.Err() == nil {
+		// A socket without a process marks one that has died.
+		_ = os.Remove(filepath.Join(p.Dir, p.Kind.Socket()))
+	}
 	if err != nil {
 		return nil //nolint:nilerr // It is not running.
 	}

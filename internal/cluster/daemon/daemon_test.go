@@ -2,13 +2,17 @@ package daemon_test
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
+	"github.com/seatrial/seatrial/internal/sys/watchdog"
 )
 
 // As a child, the test's binary is a fake forwarder, which opens no port.
@@ -36,6 +40,7 @@ func TestMain(m *testing.M) {
 			_ = listener.Close()
 			os.Exit(0)
 		}
+		_ = conn.Close()
 	}
 }
 
@@ -57,6 +62,34 @@ func TestAnyCommandCanFindAndStopADaemon(t *testing.T) {
 		if err := found.Stop(t.Context()); err != nil || found.Running(t.Context()) {
 			t.Errorf("Stop returned %v, or the daemon still runs", err)
 		}
+	}
+}
+
+func TestADaemonThatDiedIsAFaultAndOneThatWasStoppedIsNot(t *testing.T) {
+	dir := t.TempDir()
+	faults := func() string {
+		return fmt.Sprint(watchdog.Check(t.Context(), daemon.Processes(t.Context(), dir), time.Minute))
+	}
+	process := daemon.Process{Kind: daemon.Forwarder, Settings: daemon.Settings{Dir: dir, Forwards: []daemon.Forward{{}}}}
+	if err := process.Start(t.Context(), nil); err != nil {
+		t.Fatal(err)
+	}
+	if got := faults(); got != "[]" {
+		t.Errorf("while it runs: %s", got)
+	}
+	// It exits behind Stop's back.
+	conn, err := control.Dial(t.Context(), dir, daemon.Forwarder.Socket())
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _ = conn.Write([]byte{0})
+	_, _ = io.Copy(io.Discard, conn)
+	_ = conn.Close()
+	if got := faults(); got != "[the forwarder has exited]" {
+		t.Errorf("after its death: %s", got)
+	}
+	if err := process.Stop(t.Context()); err != nil || faults() != "[]" {
+		t.Errorf("after Stop: %v, %s", err, faults())
 	}
 }
 

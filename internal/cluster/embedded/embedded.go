@@ -21,11 +21,14 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 	"github.com/seatrial/seatrial/internal/sys/filelock"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
+	"github.com/seatrial/seatrial/internal/sys/watchdog"
 )
 
 const (
-	startLimit    = 2 * time.Minute
+	// startLimit is for a cluster whose processes are all alive. It must allow for an emulated machine.
+	startLimit    = 5 * time.Minute
 	shownLogLines = 20
 )
 
@@ -46,6 +49,7 @@ type Cluster struct {
 
 var _ interface {
 	cluster.ChildProcess
+	cluster.Watched
 	cluster.ImageHost
 	cluster.CertManager
 	cluster.Stubs
@@ -79,8 +83,11 @@ func (c *Cluster) Create(ctx context.Context) ([]byte, error) {
 	if err := c.spawn(ctx); err != nil {
 		return nil, fmt.Errorf("starting the cluster's supervisor: %w", atomicfile.ExplainFullDisk(err, c.dir))
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("the cluster did not start within %s", startLimit))
+	ctx, cancel := loadaware.WithTimeoutCause(ctx, startLimit, fmt.Errorf("the cluster did not start within %s", startLimit))
 	defer cancel()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go failOnHang(ctx, fail, func() []watchdog.Process { return c.Processes(ctx, nil) })
 	var ready control.Ready
 	answer := make(chan error, 1)
 	link := c.supervisor

@@ -13,7 +13,9 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/sys/filelock"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
+	"github.com/seatrial/seatrial/internal/sys/watchdog"
 )
 
 // stopLimit is how long a supervisor may take to stop, and then to die.
@@ -27,11 +29,11 @@ func (c *Cluster) deleteWithin(limit time.Duration) error {
 		c.supervisor.Close()
 		c.supervisor = nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	ctx, cancel := loadaware.WithTimeout(context.Background(), limit)
 	defer cancel()
 	// The answer breaks off as the supervisor exits, so only silence is a failure.
-	_ = c.ask(ctx, control.Stop, nil)
-	if ctx.Err() != nil {
+	_, hangs := errors.AsType[watchdog.Fault](c.ask(ctx, control.Stop, nil))
+	if hangs || ctx.Err() != nil {
 		if conn, err := c.dial(context.Background(), "", ""); err == nil {
 			control.Signal(conn, syscall.SIGKILL)
 			_ = conn.Close()
@@ -49,7 +51,7 @@ func (c *Cluster) deleteWithin(limit time.Duration) error {
 
 // awaitUnlock waits for the processes that hold the lock on path to exit.
 func awaitUnlock(path string, limit time.Duration) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	ctx, cancel := loadaware.WithTimeout(context.Background(), limit)
 	defer cancel()
 	file, err := filelock.Await(ctx, filelock.Existing(path))
 	_ = file.Close()

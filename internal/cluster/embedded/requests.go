@@ -15,7 +15,10 @@ import (
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/watchdog"
 )
+
+var errOlderSupervisor = errors.New("an older seatrial started this environment; run `seatrial down` first")
 
 // Running reports whether the cluster's supervisor is alive.
 func (c *Cluster) Running() bool {
@@ -77,7 +80,17 @@ func (c *Cluster) ask(ctx context.Context, route string, argument any) error {
 	return err
 }
 
+// request has no time limit. It fails with a watchdog.Fault if the supervisor hangs.
 func (c *Cluster) request(ctx context.Context, route string, argument any) ([]byte, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go failOnHang(ctx, fail, func() []watchdog.Process { return c.supervisorProcess(ctx) })
+	return c.requestThrough(ctx, c.dial, route, argument)
+}
+
+type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+func (c *Cluster) requestThrough(ctx context.Context, dial dialFunc, route string, argument any) ([]byte, error) {
 	body, err := json.Marshal(argument)
 	if err != nil {
 		return nil, err
@@ -87,7 +100,7 @@ func (c *Cluster) request(ctx context.Context, route string, argument any) ([]by
 	if err != nil {
 		return nil, err
 	}
-	response, err := (&http.Transport{DialContext: c.dial, DisableKeepAlives: true}).RoundTrip(request)
+	response, err := (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(request)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -97,7 +110,7 @@ func (c *Cluster) request(ctx context.Context, route string, argument any) ([]by
 	defer func() { _ = response.Body.Close() }()
 	message, err := io.ReadAll(response.Body)
 	if response.StatusCode == http.StatusNotFound {
-		return nil, errors.New("an older seatrial started this environment; run `seatrial down` first")
+		return nil, errOlderSupervisor
 	}
 	if response.StatusCode != http.StatusOK {
 		return nil, errors.New(strings.TrimSpace(string(message)))

@@ -71,6 +71,7 @@ func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
 
 func (c *cluster) spawn(n *nodeProcess, env []string) error {
 	cmd := reexec.Command(reexec.Self, reexec.Node)
+	cmd.Args = append(cmd.Args, n.Name) // It is for `ps`, and for the commands that watch the process.
 	cmd.Env = env
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"syscall"
 
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
@@ -18,6 +19,12 @@ type child struct {
 }
 
 func startChild(cmd *exec.Cmd, files ...*os.File) (*child, error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	// A child that is stopped cannot see its link close. If it has a process
+	// group of its own, the kernel hangs up on it and wakes it when we die.
+	cmd.SysProcAttr.Setpgid = true
 	link, err := reexec.Start(cmd, files...)
 	if err != nil {
 		return nil, err

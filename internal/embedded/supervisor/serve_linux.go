@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -21,7 +22,24 @@ func (s *supervisor) serve(ctx context.Context) error {
 	if err := s.listen(ctx, imageSocket, 0o666, s.images.feed.Handler()); err != nil {
 		return err
 	}
-	return s.listen(ctx, control.Socket, 0o600, s.controlHandler())
+	if err := s.listen(ctx, control.Socket, 0o600, s.controlHandler()); err != nil {
+		return err
+	}
+	return s.endWithSocket()
+}
+
+// endWithSocket keeps a cluster whose folder is deleted from running on where no command can see it.
+func (s *supervisor) endWithSocket() error {
+	socket := filepath.Join(s.Dir, control.Socket)
+	own, err := os.Stat(socket)
+	if err != nil {
+		return err
+	}
+	go func() {
+		control.AwaitRemoval(socket, own)
+		s.end(errors.New("its files were deleted"))
+	}()
+	return nil
 }
 
 func (s *supervisor) listen(ctx context.Context, name string, mode os.FileMode, handler http.Handler) error {

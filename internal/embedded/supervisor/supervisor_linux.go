@@ -21,7 +21,7 @@ var errStopped = errors.New("stopped")
 
 // folderLock is the lock on the cluster's folder. It stays open until the process
 // exits, so that whoever waits for the lock finds the log complete.
-var folderLock *os.File //nolint:unused // Being reachable is what keeps it open.
+var folderLock *os.File
 
 type supervisor struct {
 	control.Settings
@@ -58,7 +58,20 @@ func Main(commandLine *reexec.Link) error {
 	if err := s.run(ctx, commandLine); !errors.Is(err, errStopped) {
 		return err
 	}
+	if !ownsFolder(s.Dir) {
+		return nil
+	}
 	return os.RemoveAll(s.Dir)
+}
+
+// ownsFolder is false if the folder was deleted, and so may be a later cluster's by now.
+func ownsFolder(dir string) bool {
+	locked, err := folderLock.Stat()
+	if err != nil {
+		return false
+	}
+	current, err := os.Stat(dir)
+	return err == nil && os.SameFile(locked, current)
 }
 
 func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {

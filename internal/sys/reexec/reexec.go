@@ -42,9 +42,10 @@ const (
 var ErrGone error = &errcode.Error{Code: errcode.ProcessExited, Message: "the process exited"}
 
 // ChildName returns the name that Command gave this process, and whether it has one.
-func ChildName() (string, bool) {
-	return strings.CutPrefix(os.Args[0], namePrefix)
-}
+func ChildName() (string, bool) { return NameIn(os.Args) }
+
+// NameIn is ChildName for the process with these arguments.
+func NameIn(args []string) (string, bool) { return strings.CutPrefix(args[0], namePrefix) }
 
 // Command returns the command that runs executable as the child process with a name, with an empty
 // environment and this process's standard error.
