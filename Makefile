@@ -24,13 +24,16 @@ CHAINSAW_DIR := $(CURDIR)/bin/peers
 export SEATRIAL_SHARED ?= $(CURDIR)/../shared
 FUZZTIME ?= 30s
 RACING_TESTS ?= 1000
+KILLS ?= 300
+RUNS ?= 50
+JOBS ?= 2
 
 # What `make dist` builds, and where. Each further platform compiles Kubernetes once more.
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz racing clean conformance test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz racing kills runs clean conformance test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -111,6 +114,15 @@ racing: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' RACING_TESTS='$(RACING_TESTS)' \
 		$(TEST) -timeout=0 -tags=machine -v -run '^TestManyRacingTests$$' ./test/e2e
+
+# Kills at seeded moments, after each of which nothing may be left.
+kills: build
+	cd test/e2e && SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' KILLS='$(KILLS)' $(TEST) -timeout=0 -tags=machine -run '^TestManyKills$$'
+
+# Each Go example again and again, half of the time on an overloaded machine.
+runs: build
+	cd test/e2e && SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' RUNS='$(RUNS)' JOBS='$(JOBS)' \
+		$(TEST) -timeout=0 -tags=machine -run '^TestManyRuns$$'
 
 # `make test` runs only the seeds.
 fuzz:

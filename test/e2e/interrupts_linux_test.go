@@ -127,7 +127,7 @@ func (s *site) endure(plan []moment) {
 	s.nothingIsLeft()
 }
 
-func (s *site) strike(c *invocation, m moment) (status int) {
+func (c *invocation) awaitMoment(m moment) {
 	for range m.lines {
 		<-c.lines
 	}
@@ -135,6 +135,10 @@ func (s *site) strike(c *invocation, m moment) (status int) {
 	case <-c.lines:
 	case <-time.After(m.delay):
 	}
+}
+
+func (s *site) strike(c *invocation, m moment) (status int) {
+	c.awaitMoment(m)
 	switch s.noteCgroups(); m.blow {
 	case interrupt:
 		_ = c.Process.Signal(syscall.SIGINT)
