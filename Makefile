@@ -33,7 +33,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all lint fuzz racing kills runs clean conformance test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory lint fuzz racing kills runs clean conformance test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -108,6 +108,11 @@ lint:
 bench: build
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	test/bench/run.sh $(BENCH)
+
+# Outside CI: see docs/internals/performance.md.
+test-memory: build
+	go build -o bin/peers/bench ./test/bench
+	bin/peers/bench -seatrial '$(CURDIR)/bin/seatrial' -memory -runs 1 -only '$(RUN)'
 
 # Generated tests whose writes race their assertions, through seatrial and Chainsaw. CI runs the first few dozen.
 racing: build

@@ -21,6 +21,8 @@ type Run struct {
 	Client *kube.Client
 	// Recorder has the writes since Start, if any check requires them.
 	Recorder *recorder.Recorder
+	// HasJournal says that the cluster is the embedded one, which serves the paths of the package journal.
+	HasJournal bool
 	// Secrets has the values to mask in whatever a check saves.
 	Secrets *secret.Set
 	// RefusalLog is the path of an audit log of refused requests. It is empty if the cluster keeps none.

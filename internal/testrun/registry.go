@@ -4,6 +4,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/coverage"
 	"github.com/seatrial/seatrial/internal/check/evidence"
+	"github.com/seatrial/seatrial/internal/check/fullstore"
 	"github.com/seatrial/seatrial/internal/check/hotloops"
 	"github.com/seatrial/seatrial/internal/check/panics"
 	"github.com/seatrial/seatrial/internal/check/rbac"
@@ -33,6 +34,7 @@ func builtins() registry {
 			evidence.New,
 			timeline.New,
 			hotloops.New,
+			fullstore.New,
 			restarts.New,
 			panics.New,
 			resync.New,

@@ -65,6 +65,7 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 		Project:    s.installed.Config,
 		Client:     s.env.Client(),
 		Recorder:   records,
+		HasJournal: s.installed.Traits().Journal,
 		Secrets:    s.env.Secrets(),
 		RefusalLog: refusalLog(s.env),
 		Users:      func() []check.User { return checkUsers(s.env) },

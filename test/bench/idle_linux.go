@@ -56,9 +56,18 @@ type usage struct {
 }
 
 func (u *usage) readAfter(ctx context.Context, pause time.Duration) error {
+	supervisor, err := supervisorAfter(ctx, pause)
+	if err != nil {
+		return err
+	}
+	return u.addTree(supervisor)
+}
+
+// supervisorAfter pauses, and returns the folder in /proc of the running cluster's supervisor.
+func supervisorAfter(ctx context.Context, pause time.Duration) (string, error) {
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
+		return "", ctx.Err()
 	case <-time.After(pause):
 	}
 	processes, _ := filepath.Glob("/proc/[0-9]*")
@@ -66,10 +75,10 @@ func (u *usage) readAfter(ctx context.Context, pause time.Duration) error {
 		command, _ := os.ReadFile(process + "/cmdline")
 		variables, _ := os.ReadFile(process + "/environ")
 		if bytes.HasPrefix(command, []byte("seatrial:supervisor")) && bytes.Contains(variables, []byte(os.Getenv("SEATRIAL_HOME"))) {
-			return u.addTree(process)
+			return process, nil
 		}
 	}
-	return errors.New("the cluster's supervisor is not running")
+	return "", errors.New("the cluster's supervisor is not running")
 }
 
 func (u *usage) addTree(process string) error {

@@ -1,9 +1,10 @@
 // Command bench runs seatrial and its peers in turn, and prints medians and ratios.
-// `make bench` runs it from the repository's root.
+// `make bench` and `make test-memory` run it from the repository's root.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -22,6 +23,11 @@ type bench struct {
 	dir string
 }
 
+type comparison struct {
+	name    string
+	measure func(context.Context) ([]row, error)
+}
+
 func main() {
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -37,6 +43,7 @@ func run() (err error) {
 	flag.StringVar(&b.kindImage, "kind-image", "", "kind's node `image`, if not its own")
 	flag.IntVar(&b.runs, "runs", 5, "how often each contender runs")
 	only := flag.String("only", "", "run only the comparisons whose names match this `regex`")
+	memory := flag.Bool("memory", false, "check the bounds on memory instead, and fail if one is passed")
 	flag.Parse()
 	chosen, err := regexp.Compile(*only)
 	if err != nil || b.runs < 1 {
@@ -52,25 +59,36 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer func() { _ = table.Flush() }()
-	for _, comparison := range []struct {
-		name    string
-		measure func(context.Context) ([]row, error)
-	}{
+	if *memory {
+		missed, err := compare(ctx, b.memoryComparisons(), chosen)
+		if missed {
+			return errors.Join(err, errors.New("seatrial took more memory than it may"))
+		}
+		return err
+	}
+	_, err = compare(ctx, []comparison{
 		{"start", b.start}, {"peerpods", b.peerpods}, {"small", b.smallTests}, {"stock", b.smallTestsWithStockWaits},
 		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale}, {"record", b.recording},
-	} {
+	}, chosen)
+	return err
+}
+
+// compare prints the results of the chosen comparisons, and reports whether one missed a target.
+func compare(ctx context.Context, comparisons []comparison, chosen *regexp.Regexp) (missed bool, err error) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer func() { _ = table.Flush() }()
+	for _, comparison := range comparisons {
 		if !chosen.MatchString(comparison.name) {
 			continue
 		}
 		rows, err := comparison.measure(ctx)
 		if err != nil {
-			return fmt.Errorf("%s: %w", comparison.name, err)
+			return missed, fmt.Errorf("%s: %w", comparison.name, err)
 		}
 		for _, r := range rows {
 			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", comparison.name, r.what, r.figure, r.verdict)
+			missed = missed || r.missed
 		}
 	}
-	return nil
+	return missed, nil
 }

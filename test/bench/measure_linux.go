@@ -17,18 +17,21 @@ func (s series) median() float64 {
 }
 
 // row is a line of the result.
-type row struct{ what, figure, verdict string }
+type row struct {
+	what, figure, verdict string
+	missed                bool
+}
 
 func (s series) row(what, unit string) row {
 	return row{what: what, figure: fmt.Sprintf("%.2f %s (%.2f to %.2f)", s.median(), unit, slices.Min(s), slices.Max(s))}
 }
 
 func (r row) atMost(value, target float64) row {
-	outcome := "MISSED"
-	if value <= target {
-		outcome = "met"
+	outcome := "met"
+	if value > target {
+		outcome, r.missed = "MISSED", true
 	}
-	r.verdict = fmt.Sprintf("target %.3g: %s", target, outcome)
+	r.verdict = fmt.Sprintf("target %.4g: %s", target, outcome)
 	return r
 }
 

@@ -47,6 +47,19 @@ func Account(user string) (string, bool) {
 // Object names the object as messages do.
 func (w Write) Object() string { return w.Kind + " " + path.Join(w.Namespace, w.Name) }
 
+// Bytes estimates the memory that the write's changes and owners take. Its other fields are small.
+func (w Write) Bytes() int64 {
+	const perItem = 48
+	var bytes int
+	for _, change := range w.Changes {
+		bytes += perItem + len(change.Path) + len(change.Before) + len(change.After)
+	}
+	for _, owner := range w.Owners {
+		bytes += perItem + len(owner.Kind) + len(owner.Name)
+	}
+	return int64(bytes)
+}
+
 // ByCluster reports whether one of Kubernetes' own components made the write.
 func (w Write) ByCluster() bool {
 	_, isAccount := Account(w.User)

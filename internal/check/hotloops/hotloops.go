@@ -1,5 +1,6 @@
 // Package hotloops warns of objects that pods write again and again to no effect:
-// with no change, with new timestamps only, or back and forth between values.
+// with no change, with new timestamps only, or back and forth between values. It also warns
+// of an object that anyone writes without rest, whatever the writes change.
 package hotloops
 
 import (
@@ -53,24 +54,32 @@ func (c *checker) Finish(context.Context, *check.Report) error {
 // find describes the first hot loop of each object.
 func find(writes []journal.Write) []string {
 	var loops []string
-	byObject := map[string]*history{}
+	byObject, reported := map[string]*history{}, sets.New[string]()
 	for _, write := range writes {
 		if !mayBeByPod(write) {
 			continue
 		}
-		key := write.Resource + write.Object()
+		key := keyOf(write)
 		if byObject[key] == nil {
 			byObject[key] = &history{}
 		}
 		h := byObject[key]
 		h.add(write)
-		if h.isHot() && !h.reported {
-			h.reported = true
+		if h.isHot() && !reported.Has(key) {
+			reported.Insert(key)
 			loops = append(loops, describe(h.redundant))
+		}
+	}
+	for _, s := range findStreaks(writes) {
+		if !reported.Has(keyOf(s.last)) {
+			reported.Insert(keyOf(s.last))
+			loops = append(loops, s.describe())
 		}
 	}
 	return loops
 }
+
+func keyOf(write journal.Write) string { return write.Resource + write.Object() }
 
 // mayBeByPod also accepts a write with no user, as on a cluster that has no journal.
 func mayBeByPod(write journal.Write) bool {
@@ -85,8 +94,7 @@ type history struct {
 	// redundant has the latest writes in a row that brought nothing new.
 	redundant []journal.Write
 	// pods are all that have written the object.
-	pods     []string
-	reported bool
+	pods []string
 }
 
 func (h *history) add(write journal.Write) {
@@ -131,7 +139,7 @@ func describe(loop []journal.Write) string {
 			fields.Insert(change.Path)
 		}
 	}
-	named := strings.Join(sets.List(fields)[:min(fields.Len(), maxFields)], ", ")
+	named := nameFields(fields)
 	var how string
 	switch {
 	case fields.Len() == 0:
@@ -144,4 +152,8 @@ func describe(loop []journal.Write) string {
 	first, last := loop[0], loop[len(loop)-1]
 	return fmt.Sprintf("hot loop: %s wrote %s %d times in %s, %s",
 		strings.Join(sets.List(writers), " and "), last.Object(), len(loop), last.Time.Sub(first.Time).Round(time.Millisecond), how)
+}
+
+func nameFields(fields sets.Set[string]) string {
+	return strings.Join(sets.List(fields)[:min(fields.Len(), maxFields)], ", ")
 }

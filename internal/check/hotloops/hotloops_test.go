@@ -2,6 +2,7 @@ package hotloops
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,5 +62,41 @@ func TestRestartsMakeNoHotLoop(t *testing.T) {
 		if got := find(writes); len(got) != c.loops {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestWritesWithoutRestAreAHotLoopWhateverTheyChange(t *testing.T) {
+	const account = "system:serviceaccount:a:b"
+	for name, c := range map[string]struct {
+		user  string
+		count int
+		every time.Duration
+		want  string
+	}{
+		"a pod's":        {account, 601, time.Second / 10, "hot loop: a/b wrote Widget one 601 times in 1m0s, changing size"},
+		"a script's":     {"seatrial-admin", 201, time.Second / 10, "hot loop: kubectl wrote Widget one 201 times in 20s, changing size"},
+		"short but fast": {account, 1001, time.Millisecond, "hot loop: a/b wrote Widget one 1001 times in 1s, changing size"},
+		"a burst":        {account, 999, time.Millisecond, ""},
+		"too few":        {account, 199, time.Second / 10, ""},
+		"with rests":     {account, 2000, 2 * time.Second, ""},
+		"Kubernetes'":    {"system:kube-controller-manager", 2000, time.Second / 10, ""},
+	} {
+		var writes []journal.Write
+		for i := range c.count {
+			writes = append(writes, journal.Write{
+				Time: time.Unix(0, 0).Add(time.Duration(i) * c.every), User: c.user, Agent: "kubectl", Verb: journal.Update,
+				Kind: "Widget", Name: "one", Changes: diff.Objects(map[string]any{"size": i}, map[string]any{"size": i + 1}, false),
+			})
+		}
+		if got := strings.Join(find(writes), "\n"); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestALoopIsReportedOnce(t *testing.T) {
+	write := journal.Write{User: "system:serviceaccount:a:b", Verb: journal.Update, Kind: "Widget", Name: "one"}
+	if got := find(slices.Repeat([]journal.Write{write}, 5000)); len(got) != 1 || !strings.HasSuffix(got[0], "changing nothing") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -4,6 +4,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/apiaudit"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/limits"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/kubeapiserver"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -22,7 +24,7 @@ type Interceptor = kubeapiserver.Interceptor
 
 // Options describe a server.
 type Options struct {
-	// Dir has the files of WriteKeys, and the socket of StartEtcd.
+	// Dir has the files of WriteKeys, and gets etcd's data and socket.
 	Dir string
 	// Listeners all reach the server. It takes its own address from the first.
 	Listeners []net.Listener
@@ -34,6 +36,8 @@ type Options struct {
 	RefusalLog *os.File
 	// FastPaths turns on the server's share of the package fastpath.
 	FastPaths bool
+	// Budget bounds the memory for objects. If it is zero, the default applies.
+	Budget limits.Budget
 	// Interceptors follow the journal, so it records what they decide.
 	Interceptors []Interceptor
 }
@@ -42,6 +46,7 @@ type Options struct {
 type Server struct {
 	options  Options
 	upstream *kubeapiserver.Server
+	limiter  *limits.Limiter
 	tracker  fastpath.NamespaceTracker
 	// defaultsErr may be read once defaultsDone is closed.
 	defaultsDone chan struct{}
@@ -55,7 +60,8 @@ func New(o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: o, upstream: upstream, defaultsDone: make(chan struct{})}
-	upstream.Interceptors = slices.Concat([]Interceptor{journal(o.Client)}, o.Interceptors)
+	s.limiter = limits.New(cmp.Or(o.Budget, limits.DefaultBudget()), writerOf)
+	upstream.Interceptors = slices.Concat([]Interceptor{journal(o.Client), memoryLimits(s.limiter)}, o.Interceptors)
 	if o.FastPaths {
 		upstream.Interceptors = append(upstream.Interceptors, fastPaths(&s.tracker))
 		upstream.DisabledHooks = fastpath.DefaultsHooks()
@@ -75,6 +81,7 @@ func (s *Server) Run(ctx context.Context) error {
 			s.defaultsErr = fastpath.WriteDefaults(ctx, s.options.Client)
 		}
 	}()
+	go s.limiter.Run(ctx)
 	return s.upstream.Run(ctx)
 }
 

@@ -76,9 +76,10 @@ func start(dir string) *server {
 		Client:       s.admin.Typed,
 		RefusalLog:   must(os.OpenFile(filepath.Join(dir, "refusals.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)),
 		FastPaths:    true,
+		Budget:       budget,
 		Interceptors: []apiserver.Interceptor{{Authorizer: refuseOffLimits}},
 	}))
-	must(apiserver.StartEtcd(dir))
+	must(api.StartEtcd(context.Background()))
 	go func() { check(api.Run(context.Background())) }()
 	check(api.AwaitReady(context.Background()))
 	check(api.AwaitDefaults(context.Background()))

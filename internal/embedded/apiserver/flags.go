@@ -11,6 +11,9 @@ func defaultFlags(dir string) []string {
 		"--enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement",
 		"--allow-privileged",
 		"--profiling=false",
+		// Any size turns the cache on. Without it, the watchers of Events would depend on
+		// etcd's history, and their events would be queued without limit.
+		"--watch-cache-sizes=events#1,events.events.k8s.io#1",
 		"--client-ca-file=" + file(CACertFile),
 		"--tls-cert-file=" + file("apiserver.crt"),
 		"--tls-private-key-file=" + file("apiserver.key"),

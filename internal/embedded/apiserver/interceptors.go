@@ -1,11 +1,14 @@
 package apiserver
 
 import (
+	"context"
+
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/apiaudit"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/limits"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/pki"
 	certwebhook "github.com/seatrial/seatrial/internal/embedded/certmanager/webhook"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath"
@@ -19,6 +22,15 @@ func journal(client kubernetes.Interface) Interceptor {
 		AfterFilters:  recorder.ServeJournal,
 		Admission:     recorder.Admission,
 	}
+}
+
+func memoryLimits(limiter *limits.Limiter) Interceptor {
+	return Interceptor{AfterFilters: limiter.ServeStatus, Storage: limiter.Storage, ExtensionStorage: limiter.Storage}
+}
+
+func writerOf(ctx context.Context) limits.Writer {
+	write := apiaudit.WriteBy(ctx)
+	return limits.Writer{Name: write.Writer(), IsCluster: write.ByCluster()}
 }
 
 func fastPaths(tracker *fastpath.NamespaceTracker) Interceptor {

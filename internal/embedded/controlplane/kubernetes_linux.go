@@ -103,7 +103,7 @@ func (c *cluster) startKubernetes(ctx context.Context, outside net.Listener, nod
 	if err != nil {
 		return err
 	}
-	etcd, err := apiserver.StartEtcd(dataDir)
+	etcd, err := parts.apiServer.StartEtcd(ctx)
 	if err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}

@@ -5,12 +5,17 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	// gcPercent makes garbage collections rare, which trades memory for speed.
-	gcPercent     = 300
+	// A small heap may grow by maxGCPercent between two garbage collections, which trades memory
+	// for speed. A larger one may grow by maxHeadroom, but at least by minGCPercent.
+	maxGCPercent = 300
+	minGCPercent = 50
+	maxHeadroom  = 256 << 20
+
 	checkInterval = 100 * time.Millisecond
 	// busyBytes is more than an idle process allocates between two checks.
 	busyBytes = 1 << 20
@@ -19,28 +24,45 @@ const (
 	minGarbage = 16 << 20
 )
 
+// notedGarbage is the sum of NoteGarbage since memory was last returned.
+var notedGarbage atomic.Int64
+
+// NoteGarbage says that the process has let go of some bytes. An idle one allocates too little to find that out.
+func NoteGarbage(bytes int64) { notedGarbage.Add(bytes) }
+
 // Throttle returns memory to the operating system when the process goes idle,
 // and sets GOMAXPROCS to 1 until it is busy again. With more, each of Kubernetes'
 // many timers would wake a second thread. It never returns.
 func Throttle() {
-	debug.SetGCPercent(gcPercent)
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	percent := maxGCPercent
+	debug.SetGCPercent(percent)
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	process := detector{lastBusy: time.Now()}
 	var allocatedAtLastFree uint64
 	for now := range time.Tick(checkInterval) {
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
-		switch process.observe(now, allocated) {
+		if wanted := gcPercentFor(sample[1].Value.Uint64()); wanted != percent {
+			percent = wanted
+			debug.SetGCPercent(percent)
+		}
+		change := process.observe(now, allocated)
+		if change == becameIdle && allocated-allocatedAtLastFree > minGarbage || process.idle && notedGarbage.Load() > minGarbage/4 {
+			notedGarbage.Store(0)
+			debug.FreeOSMemory()
+			allocatedAtLastFree = allocated
+		}
+		switch change {
 		case becameBusy:
 			runtime.SetDefaultGOMAXPROCS()
 		case becameIdle:
-			if allocated-allocatedAtLastFree > minGarbage {
-				debug.FreeOSMemory()
-				allocatedAtLastFree = allocated
-			}
 			runtime.GOMAXPROCS(1)
 		}
 	}
+}
+
+func gcPercentFor(liveBytes uint64) int {
+	return int(min(max(100*maxHeadroom/max(liveBytes, 1), minGCPercent), maxGCPercent))
 }
 
 type transition int

@@ -29,3 +29,11 @@ func TestAProcessIsIdleAfterThreeQuietSecondsAndBusyAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeHeapIsCollectedSooner(t *testing.T) {
+	for megabytes, want := range map[uint64]int{0: 300, 80: 300, 128: 200, 256: 100, 512: 50, 4096: 50} {
+		if got := gcPercentFor(megabytes << 20); got != want {
+			t.Errorf("a heap of %d MiB may grow by %d%%, want %d%%", megabytes, got, want)
+		}
+	}
+}

@@ -36,7 +36,8 @@ func Objects(before, after map[string]any, isSecret bool) []event.Change {
 	if len(d.changes) <= maxChanges {
 		return slices.Clip(d.changes)
 	}
-	return slices.Clip(meaningfulFirst(d.changes)[:maxChanges])
+	// A copy does not keep the rest in memory.
+	return slices.Clone(meaningfulFirst(d.changes)[:maxChanges])
 }
 
 // meaningfulFirst moves the changes of timestamps to the end, so that they are the first to be cut off.

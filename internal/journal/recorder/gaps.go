@@ -15,7 +15,7 @@ type Reason string
 const (
 	FellBehind   Reason = "seatrial fell behind the API server"
 	Disconnected Reason = "seatrial could not read them from the API server"
-	Full         Reason = "a run keeps only its first 200,000"
+	Full         Reason = "a run keeps only its first 200,000, and at most 64 MiB"
 )
 
 // Gap is a span of time in which writes may be missing.

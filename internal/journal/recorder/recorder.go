@@ -21,8 +21,9 @@ import (
 
 const (
 	fetchInterval = 500 * time.Millisecond
-	// maxWrites bounds the memory that a hot loop in a long run can take.
+	// These bound the memory that a hot loop in a long run can take.
 	maxWrites = 200_000
+	maxBytes  = 64 << 20
 )
 
 // ErrNoJournal is returned for a cluster that does not serve a journal.
@@ -36,6 +37,7 @@ type Recorder struct {
 	mu     sync.Mutex
 	next   int
 	writes []journal.Write
+	bytes  int64
 	// fetched is when the last request for the journal that succeeded was sent.
 	fetched time.Time
 	gaps    []Gap
@@ -135,11 +137,14 @@ func (r *Recorder) requestPage(ctx context.Context, with string) (journal.Page, 
 
 // add must be called with the lock held.
 func (r *Recorder) add(writes ...journal.Write) {
-	if len(r.writes) >= maxWrites && len(writes) > 0 {
+	if (len(r.writes) >= maxWrites || r.bytes >= maxBytes) && len(writes) > 0 {
 		r.addGap(Gap{From: writes[0].Time, To: writes[len(writes)-1].Time, Reason: Full})
 		return
 	}
 	r.writes = append(r.writes, writes...)
+	for _, write := range writes {
+		r.bytes += write.Bytes()
+	}
 }
 
 // Writes returns all that have been recorded, in order.

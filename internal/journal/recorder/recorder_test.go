@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/fakeapi"
 )
@@ -61,6 +63,17 @@ func TestWritesBeyondTheLimitAreAGap(t *testing.T) {
 	r.add(journal.Write{})
 	if len(r.Writes()) != maxWrites || r.Gaps() != 1 {
 		t.Errorf("got %d writes with %d gaps", len(r.Writes()), r.Gaps())
+	}
+}
+
+func TestLargeWritesFillTheRecorderSooner(t *testing.T) {
+	var r Recorder
+	write := journal.Write{Changes: []event.Change{{Path: strings.Repeat("a", 1<<20)}}}
+	for range 100 {
+		r.add(write)
+	}
+	if gaps := r.Missing(); len(r.Writes()) != 64 || len(gaps) != 1 || gaps[0].Reason != Full {
+		t.Errorf("got %d writes with the gaps %v", len(r.Writes()), gaps)
 	}
 }
 

@@ -94,7 +94,14 @@ func (s *requestState) addWrite(request admission.Attributes, converters admissi
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// After a conflict in storage, the same object is admitted again.
-	s.writes = slices.DeleteFunc(s.writes, func(earlier pendingWrite) bool { return earlier.Name == write.Name })
+	if earlier, known := s.positions[write.Name]; known {
+		s.writes[earlier] = write
+		return
+	}
+	if s.positions == nil {
+		s.positions = map[string]int{}
+	}
+	s.positions[write.Name] = len(s.writes)
 	s.writes = append(s.writes, write)
 }
 

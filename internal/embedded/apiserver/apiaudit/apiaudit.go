@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/endpoints/responsewriter"
 	"k8s.io/client-go/kubernetes"
 
@@ -37,12 +39,16 @@ func NewRecorder(client kubernetes.Interface, isSystemUser func(user string) boo
 
 // requestState is what is gathered about a request until its status is known.
 type requestState struct {
+	userAgent string
+
 	mu sync.Mutex
 	// denied is the last authorization check, if that failed.
 	denied *journal.Usage
 	// mayEscalate says that the user was allowed to escalate or bind.
 	mayEscalate bool
 	writes      []pendingWrite
+	// positions has the index in writes of each object's name.
+	positions map[string]int
 	// skippedWrite says that a write was not kept, because nobody was reading the journal.
 	skippedWrite atomic.Bool
 }
@@ -57,10 +63,20 @@ func stateOf(ctx context.Context) *requestState {
 	return &requestState{}
 }
 
+// WriteBy returns a write that has only the user and the agent of a request.
+func WriteBy(ctx context.Context) journal.Write {
+	// What the server writes for itself has no user.
+	write := journal.Write{User: user.APIServerUser, Agent: agentOf(stateOf(ctx).userAgent)}
+	if who, known := request.UserFrom(ctx); known {
+		write.User = who.GetName()
+	}
+	return write
+}
+
 // TrackRequests returns next, with the outcome of each request recorded. It belongs outside the server's filters.
 func (r *Recorder) TrackRequests(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		state := &requestState{}
+		state := &requestState{userAgent: in.UserAgent()}
 		watched := &statusWriter{ResponseWriter: out, onStatus: func(status int) { r.finish(in, state, status) }}
 		next.ServeHTTP(responsewriter.WrapForHTTP1Or2(watched), in.WithContext(context.WithValue(in.Context(), requestStateKey{}, state)))
 	})

@@ -11,11 +11,19 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/seatrial/seatrial/internal/api/journal"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/objectsize"
+	"github.com/seatrial/seatrial/internal/embedded/idle"
 	"github.com/seatrial/seatrial/internal/journal/diff"
 )
 
-// maxWrites bounds memory when writes come faster than anyone fetches them.
-const maxWrites = 20_000
+// These bound memory when writes come faster than anyone fetches them.
+const (
+	maxWrites = 20_000
+	// maxBytes is for the changes of the writes that are kept.
+	maxBytes = 16 << 20
+	// maxPendingBytes is for the objects that have yet to be compared.
+	maxPendingBytes = 16 << 20
+)
 
 // pendingWrite keeps its objects as they are, since comparing them would hold up the request.
 type pendingWrite struct {
@@ -66,11 +74,17 @@ type writeLog struct {
 	// first is the number of kept[0].
 	first int
 	kept  []*keptWrite
+	// These are the sums of those of kept.
+	bytes, pendingBytes int64
+	// expiry drops all writes once the last reader has gone.
+	expiry *time.Timer
 }
 
 type keptWrite struct {
 	time        time.Time
 	withChanges func() journal.Write
+	// The log's lock guards these. A write has pendingBytes until it is compared, then bytes, and neither once it is dropped.
+	bytes, pendingBytes int64
 }
 
 func (l *writeLog) wanted() bool { return time.Now().UnixNano() < l.wantedUntil.Load() }
@@ -82,29 +96,84 @@ func (l *writeLog) skipUnlessWanted() bool {
 	if l.wanted() {
 		return false
 	}
-	l.first += len(l.kept) + 1
-	l.kept = nil
+	l.dropAll()
+	l.first++
 	return true
 }
 
+// add compares the objects at once if too many are waiting for that, which slows the writer down.
 func (l *writeLog) add(write pendingWrite) {
 	if l.skipUnlessWanted() {
 		return
 	}
+	kept := &keptWrite{
+		time: write.Time, withChanges: sync.OnceValue(write.withChanges),
+		pendingBytes: 1 + objectsize.Of(write.before) + objectsize.Of(write.after),
+	}
+	l.mu.Lock()
+	for len(l.kept) > 0 && (len(l.kept) >= maxWrites || time.Since(l.kept[0].time) > journal.Retention) {
+		l.dropOldest()
+	}
+	l.kept = append(l.kept, kept)
+	l.pendingBytes += kept.pendingBytes
+	tooMany := l.pendingBytes > maxPendingBytes
+	l.mu.Unlock()
+	if tooMany {
+		l.compare(kept)
+	}
+}
+
+// compare returns a write with its changes, and lets go of its objects.
+func (l *writeLog) compare(kept *keptWrite) journal.Write {
+	write := kept.withChanges()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for len(l.kept) > 0 && (len(l.kept) >= maxWrites || time.Since(l.kept[0].time) > journal.Retention) {
-		l.kept[0] = nil
-		l.kept = l.kept[1:]
-		l.first++
+	if kept.pendingBytes > 0 {
+		l.pendingBytes -= kept.pendingBytes
+		kept.bytes, kept.pendingBytes = write.Bytes(), 0
+		l.bytes += kept.bytes
 	}
-	l.kept = append(l.kept, &keptWrite{time: write.Time, withChanges: sync.OnceValue(write.withChanges)})
+	for l.bytes > maxBytes {
+		l.dropOldest()
+	}
+	return write
+}
+
+// dropOldest must be called with the lock held, as must dropAll.
+func (l *writeLog) dropOldest() {
+	oldest := l.kept[0]
+	l.bytes -= oldest.bytes
+	l.pendingBytes -= oldest.pendingBytes
+	oldest.bytes, oldest.pendingBytes = 0, 0
+	l.kept[0] = nil
+	l.kept = l.kept[1:]
+	l.first++
+}
+
+func (l *writeLog) dropAll() {
+	idle.NoteGarbage(l.bytes + l.pendingBytes)
+	for len(l.kept) > 0 {
+		l.dropOldest()
+	}
+	l.kept = nil
+}
+
+func (l *writeLog) expire() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.wanted() {
+		l.dropAll()
+	}
 }
 
 // page returns the writes from the number after on. If that is negative it returns none, and only the next number.
 func (l *writeLog) page(after int) journal.Page {
 	l.mu.Lock()
 	l.wantedUntil.Store(time.Now().Add(journal.Retention).UnixNano())
+	if l.expiry == nil {
+		l.expiry = time.AfterFunc(journal.Retention, l.expire)
+	}
+	l.expiry.Reset(journal.Retention)
 	page := journal.Page{Next: l.first + len(l.kept)}
 	var wanted []*keptWrite
 	if after >= 0 {
@@ -115,7 +184,7 @@ func (l *writeLog) page(after int) journal.Page {
 	l.mu.Unlock()
 
 	for _, write := range wanted {
-		page.Writes = append(page.Writes, write.withChanges())
+		page.Writes = append(page.Writes, l.compare(write))
 	}
 	return page
 }

@@ -131,6 +131,42 @@ func TestWritesAreKeptOnlyForAReader(t *testing.T) {
 	})
 }
 
+func TestLargeObjectsAreComparedBeforeAnyoneAsks(t *testing.T) {
+	s := newFakeServer(t)
+	s.read("after=-1")
+	large := settings(strings.Repeat("a", 1<<20))
+	for range 40 {
+		s.request(http.StatusOK, write{who: operator, before: settings("red"), after: large}.step)
+	}
+	log := &s.recorder.writes
+	if log.pendingBytes > maxPendingBytes || log.pendingBytes == 0 {
+		t.Errorf("objects of %d bytes wait to be compared", log.pendingBytes)
+	}
+	if page := s.read("after=0"); len(page.Writes) != 40 || page.Gap || log.pendingBytes != 0 {
+		t.Errorf("got %d writes and gap %t, and %d bytes still wait", len(page.Writes), page.Gap, log.pendingBytes)
+	}
+}
+
+func TestLargeChangesPushOutOlderOnesAndAllGoWithTheReader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newFakeServer(t)
+		s.read("after=-1")
+		longKey := &corev1.ConfigMap{ObjectMeta: named("one"), Data: map[string]string{strings.Repeat("a", 1<<20): "b"}}
+		for range 20 {
+			s.request(http.StatusCreated, write{who: operator, after: longKey}.step)
+		}
+		s.read("after=0")
+		if page := s.read("after=0"); len(page.Writes) != 15 || !page.Gap {
+			t.Errorf("got %d writes, and gap %t", len(page.Writes), page.Gap)
+		}
+		<-time.After(journal.Retention)
+		synctest.Wait()
+		if log := &s.recorder.writes; len(log.kept) > 0 || log.bytes != 0 {
+			t.Errorf("%d writes of %d bytes are kept for nobody", len(log.kept), log.bytes)
+		}
+	})
+}
+
 func TestAgentOf(t *testing.T) {
 	for header, want := range map[string]string{
 		"kubectl/v1.37.2 (linux/amd64) kubernetes/abc":                                "kubectl",

@@ -44,6 +44,22 @@ func TestANamespaceIsIncompleteWhileAnObjectIsBeingCreated(t *testing.T) {
 	})
 }
 
+func TestOnlyANamespaceThatIsGoneAndQuietIsForgotten(t *testing.T) {
+	var tracker NamespaceTracker
+	for _, name := range []string{"gone", "there", "made again"} {
+		track(t.Context(), t, &tracker, admission.Update, name, "secrets", "")
+	}
+	track(t.Context(), t, &tracker, admission.Create, "in flight", "secrets", "")
+	err := tracker.forgetDeleted(func() (sets.Set[string], error) {
+		track(t.Context(), t, &tracker, admission.Update, "made again", "secrets", "")
+		track(t.Context(), t, &tracker, admission.Update, "new", "secrets", "")
+		return sets.New("there"), nil
+	})
+	if got := sets.KeySet(tracker.namespaces); err != nil || !got.Equal(sets.New("there", "made again", "in flight", "new")) {
+		t.Errorf("it keeps %v, with the error %v", sets.List(got), err)
+	}
+}
+
 func TestOnlyRequestsThatCanStoreAnObjectAreTracked(t *testing.T) {
 	var tracker NamespaceTracker
 	track(t.Context(), t, &tracker, admission.Update, "one", "endpoints", "")

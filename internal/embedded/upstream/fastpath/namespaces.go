@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
@@ -20,6 +22,9 @@ const (
 	namespaceWorkers = 4
 	// A namespace that outlasts maxNamespaceRetries is left to the stock controller.
 	maxNamespaceRetries = 40
+	// The tracker is cleared of deleted namespaces this often, if it has more than a few.
+	forgetInterval = 20 * time.Second
+	fewNamespaces  = 100
 )
 
 var errCreationInFlight = errors.New("an object is still being created")
@@ -34,13 +39,16 @@ type NamespaceDeleter struct {
 	Tracker   *NamespaceTracker
 
 	queue workqueue.TypedRateLimitingInterface[string]
+	known cache.Store
 }
 
 // Watch adds an informer to a factory that has not started. It returns a function that works until its context ends.
 func (d *NamespaceDeleter) Watch(factory informers.SharedInformerFactory) (func(context.Context), error) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](5*time.Millisecond, time.Second/2)
 	d.queue = workqueue.NewTypedRateLimitingQueue(backoff)
-	_, err := factory.Core().V1().Namespaces().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+	informer := factory.Core().V1().Namespaces().Informer()
+	d.known = informer.GetStore()
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		UpdateFunc: func(oldObject, newObject any) {
 			before, after := oldObject.(*corev1.Namespace), newObject.(*corev1.Namespace)
 			if before.DeletionTimestamp == nil && after.DeletionTimestamp != nil {
@@ -60,7 +68,26 @@ func (d *NamespaceDeleter) run(ctx context.Context) {
 	for range namespaceWorkers {
 		workers.Go(func() { d.work(ctx) })
 	}
+	wait.UntilWithContext(ctx, d.forgetDeleted, forgetInterval)
 	workers.Wait()
+}
+
+// forgetDeleted asks the server, since the informer may not know of a new namespace yet. After a failure the next call tries again.
+func (d *NamespaceDeleter) forgetDeleted(ctx context.Context) {
+	if d.Tracker.count() < len(d.known.ListKeys())+fewNamespaces {
+		return
+	}
+	_ = d.Tracker.forgetDeleted(func() (sets.Set[string], error) {
+		list, err := d.Objects.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		names := sets.New[string]()
+		for _, namespace := range list.Items {
+			names.Insert(namespace.Name)
+		}
+		return names, nil
+	})
 }
 
 func (d *NamespaceDeleter) work(ctx context.Context) {

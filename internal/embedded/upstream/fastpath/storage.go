@@ -65,6 +65,9 @@ type directStore struct {
 	destroyEtcd factory.DestroyFunc
 }
 
+// Unwrap returns the cached store.
+func (s *directStore) Unwrap() storage.Interface { return s.Interface }
+
 // GetList has etcd answer a list that must be current. The cache would first ask etcd
 // whether it is up to date, which it does at most ten times a second.
 func (s *directStore) GetList(ctx context.Context, key string, options storage.ListOptions, list runtime.Object) error {

@@ -2,6 +2,7 @@ package fastpath
 
 import (
 	"context"
+	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -10,7 +11,7 @@ import (
 )
 
 // NamespaceTracker is an admission plugin that records which resources each namespace has
-// ever held. It must be the first plugin, so that it counts a creation before any other
+// held. It must be the first plugin, so that it counts a creation before any other
 // has allowed it. The zero value is ready to use.
 type NamespaceTracker struct {
 	mu         sync.Mutex
@@ -21,6 +22,8 @@ type trackedNamespace struct {
 	resources sets.Set[schema.GroupResource]
 	// inFlight counts the requests that may still store a new object.
 	inFlight int
+	// admitted counts all requests.
+	admitted int
 }
 
 // Handles takes updates too, since an update may create an object.
@@ -45,6 +48,7 @@ func (t *NamespaceTracker) Admit(ctx context.Context, request admission.Attribut
 		t.namespaces[name] = namespace
 	}
 	namespace.resources.Insert(resource)
+	namespace.admitted++
 	if request.GetOperation() == admission.Create {
 		namespace.inFlight++
 		context.AfterFunc(ctx, func() {
@@ -65,4 +69,33 @@ func (t *NamespaceTracker) resourcesIn(name string) (sets.Set[schema.GroupResour
 		return nil, true
 	}
 	return namespace.resources.Clone(), namespace.inFlight == 0
+}
+
+func (t *NamespaceTracker) count() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.namespaces)
+}
+
+// forgetDeleted forgets the namespaces that are not among those that list finds. It keeps any
+// that is written to meanwhile, since a new namespace may have taken the name.
+func (t *NamespaceTracker) forgetDeleted(list func() (sets.Set[string], error)) error {
+	t.mu.Lock()
+	quiet := map[string]int{}
+	for name, namespace := range t.namespaces {
+		if namespace.inFlight == 0 {
+			quiet[name] = namespace.admitted
+		}
+	}
+	t.mu.Unlock()
+	existing, err := list()
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.namespaces, func(name string, namespace *trackedNamespace) bool {
+		return !existing.Has(name) && quiet[name] == namespace.admitted
+	})
+	return nil
 }

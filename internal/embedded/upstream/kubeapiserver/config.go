@@ -56,6 +56,9 @@ func (s *Server) newConfig(o options.CompletedOptions) (*app.Config, error) {
 
 	custom := &extensions.ExtraConfig
 	custom.CRDRESTOptionsGetter = intercept(s.Interceptors, custom.CRDRESTOptionsGetter, storage)
+	for _, config := range []*server.RecommendedConfig{extensions.GenericConfig, aggregator.GenericConfig} {
+		config.RESTOptionsGetter = intercept(s.Interceptors, config.RESTOptionsGetter, extensionStorage)
+	}
 	s.wrapFilters(&aggregator.GenericConfig.Config)
 	return &app.Config{Options: o, KubeAPIs: builtIn, ApiExtensions: extensions, Aggregator: aggregator}, nil
 }

@@ -22,6 +22,8 @@ type Interceptor struct {
 	Admission    func(next admission.Interface) admission.Interface
 	// Storage is applied to built-in and to custom resources.
 	Storage func(next generic.RESTOptionsGetter) generic.RESTOptionsGetter
+	// ExtensionStorage is applied to the CRDs and APIServices themselves.
+	ExtensionStorage func(next generic.RESTOptionsGetter) generic.RESTOptionsGetter
 }
 
 // intercept wraps part with the function that pick selects from each interceptor, the first outermost.
@@ -52,4 +54,8 @@ func admissionControl(i Interceptor) func(admission.Interface) admission.Interfa
 
 func storage(i Interceptor) func(generic.RESTOptionsGetter) generic.RESTOptionsGetter {
 	return i.Storage
+}
+
+func extensionStorage(i Interceptor) func(generic.RESTOptionsGetter) generic.RESTOptionsGetter {
+	return i.ExtensionStorage
 }

@@ -1,0 +1,73 @@
+package hotloops
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/seatrial/seatrial/internal/api/journal"
+)
+
+// A streak is a hot loop if it has longStreak writes and lasts for loopWindow, or has hugeStreak
+// writes. A status that counts an operator's progress through its work stays below that.
+const (
+	longStreak = 200
+	hugeStreak = 1000
+	// rest is the pause that ends a streak.
+	rest = 2 * time.Second
+)
+
+// streak is a series of writes of one object with no rest between them.
+type streak struct {
+	began   time.Time
+	last    journal.Write
+	count   int
+	writers sets.Set[string]
+}
+
+// findStreaks returns those that are hot loops, in the order in which they became one.
+func findStreaks(writes []journal.Write) []*streak {
+	var hot []*streak
+	current := map[string]*streak{}
+	for _, write := range writes {
+		if write.ByCluster() {
+			continue
+		}
+		key := keyOf(write)
+		s := current[key]
+		if s == nil || write.Time.Sub(s.last.Time) >= rest {
+			s = &streak{began: write.Time, writers: sets.New[string]()}
+			current[key] = s
+		}
+		wasHot := s.isHot()
+		s.last = write
+		s.count++
+		s.writers.Insert(write.Writer())
+		if s.isHot() && !wasHot {
+			hot = append(hot, s)
+		}
+	}
+	return hot
+}
+
+func (s *streak) isHot() bool {
+	return s.count >= hugeStreak || s.count >= longStreak && s.last.Time.Sub(s.began) >= loopWindow
+}
+
+func (s *streak) describe() string {
+	fields := sets.New[string]()
+	for _, change := range s.last.Changes {
+		fields.Insert(change.Path)
+	}
+	how := "changing " + nameFields(fields)
+	switch {
+	case s.last.Verb != journal.Update:
+		how = "deleting and creating it"
+	case fields.Len() == 0:
+		how = "changing nothing"
+	}
+	return fmt.Sprintf("hot loop: %s wrote %s %d times in %s, %s",
+		strings.Join(sets.List(s.writers), " and "), s.last.Object(), s.count, s.last.Time.Sub(s.began).Round(time.Millisecond), how)
+}
