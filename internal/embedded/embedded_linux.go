@@ -1,13 +1,13 @@
 package embedded
 
 import (
-	"os"
 	"runtime"
 
 	"github.com/seatrial/seatrial/internal/embedded/controlplane"
 	"github.com/seatrial/seatrial/internal/embedded/node"
 	"github.com/seatrial/seatrial/internal/embedded/probe"
 	"github.com/seatrial/seatrial/internal/embedded/supervisor"
+	"github.com/seatrial/seatrial/internal/sys/host"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
@@ -27,7 +27,7 @@ func removeAll(parent *reexec.Link) error {
 		return err
 	}
 	for _, path := range paths {
-		if err := os.RemoveAll(path); err != nil {
+		if err := host.RemoveTree(path); err != nil {
 			return err
 		}
 	}

@@ -25,11 +25,12 @@ func (m Manager) Doctor(ctx context.Context) ([]host.CheckResult, error) {
 		host.CheckKindEngine(ctx),
 	)
 	embedded := host.CheckResult{Name: "embedded cluster"}
-	kubernetes, err := m.tryCluster(ctx)
+	kubernetes, files, err := m.tryCluster(ctx)
 	switch {
 	case err == nil:
 		embedded.Available = true
 		embedded.Detail = "it starts, with Kubernetes " + kubernetes
+		results = slices.Insert(results, 0, files)
 	case runtime.GOOS != "linux":
 		embedded.Detail = "it needs Linux, so the default here is kind"
 	default:
@@ -47,14 +48,17 @@ func checkBuilder(ctx context.Context) host.CheckResult {
 	return host.CheckResult{Name: name, Available: true, Detail: program}
 }
 
-// tryCluster starts an embedded cluster, and returns its version of Kubernetes.
-func (m Manager) tryCluster(ctx context.Context) (string, error) {
+// tryCluster starts an embedded cluster, and returns its version of Kubernetes and what pods can do with files.
+func (m Manager) tryCluster(ctx context.Context) (string, host.CheckResult, error) {
 	m.Emit = event.Discard
 	bare := project.New(&config.Config{Cluster: config.Cluster{Provider: config.Embedded, Nodes: 1}}, config.Options{})
 	e, err := m.Open(ctx, bare, Throwaway)
 	if err != nil {
-		return "", err
+		return "", host.CheckResult{}, err
 	}
-	err = e.start(ctx, bare)
-	return e.state.Kubernetes, errors.Join(err, e.Close(ctx))
+	if err := e.start(ctx, bare); err != nil {
+		return "", host.CheckResult{}, errors.Join(err, e.Close(ctx))
+	}
+	files, err := e.checkPodFiles(ctx)
+	return e.state.Kubernetes, files, errors.Join(err, e.Close(ctx))
 }

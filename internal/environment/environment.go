@@ -47,6 +47,8 @@ type Environment struct {
 	// usedStubs are those that this command has learnt of.
 	usedStubs []string
 	known     knownFaults
+	// diskWriters is what this command has last said of a full disk.
+	diskWriters string
 
 	handle
 }

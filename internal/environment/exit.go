@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 )
 
 var errTakenDown = errors.New("the environment was taken down while this command used it")
@@ -46,7 +47,10 @@ func (e *Environment) WhileUp(ctx context.Context, work func(context.Context) er
 		e.cluster.Wait(alive)
 		end()
 	}()
-	err := e.whileAnswering(alive, work)
+	err := e.whileAnswering(alive, func(ctx context.Context) error {
+		defer e.warnOfFullDisk(ctx, time.Now())
+		return work(ctx)
+	})
 	if exitErr := e.reportExit(); exitErr != nil {
 		return exitErr
 	}

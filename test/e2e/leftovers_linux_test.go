@@ -59,10 +59,22 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			if mounts, _ := os.ReadFile("/proc/self/mountinfo"); strings.Contains(string(mounts), home) {
 				t.Errorf("a mount is left:\n%s", mounts)
 			}
-			if left, _ := filepath.Glob(home + "/state/throwaway/*"); len(left) > 0 && c.victim == "" {
+			if c.victim != "" {
+				runNextCommand(t, home)
+			}
+			if left, _ := filepath.Glob(home + "/state/throwaway/*"); len(left) > 0 {
 				t.Errorf("%v is left", left)
 			}
 		})
+	}
+}
+
+// runNextCommand stands for whatever the user does after a kill.
+func runNextCommand(t *testing.T, home string) {
+	cmd := exec.Command(clustertest.Binary(t), "down", home)
+	cmd.Env = append(os.Environ(), "SEATRIAL_HOME="+home)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("down: %v\n%s", err, output)
 	}
 }
 

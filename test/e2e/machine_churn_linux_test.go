@@ -104,7 +104,7 @@ func measure(node string) (u usage) {
 	groups, _ := filepath.Glob(node + "/root/run/seatrial/cgroup/*/pods/*/cgroup.procs")
 	u.cgroups = len(groups)
 	var size int64
-	for _, dir := range []string{"/var", "/tmp", "/run/seatrial/containers", "/run/seatrial/sandboxes"} {
+	for _, dir := range []string{"/var", "/tmp", "/run/seatrial/containers", "/run/seatrial/writable", "/run/seatrial/sandboxes"} {
 		_ = filepath.WalkDir(node+"/root"+dir, func(_ string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.Name() == "sys" || entry.Name() == "root" {
 				return fs.SkipDir

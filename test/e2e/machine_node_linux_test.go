@@ -19,7 +19,8 @@ func TestMachineNode(t *testing.T) {
 // TestStock is what `make test-stock` runs, as an ordinary user in a session of systemd's.
 func TestStock(t *testing.T) {
 	scripts := []string{
-		nodeScript, "../stock/delegation.txtar", "testdata/scripts/containers.txtar", "testdata/scripts/network.txtar", "../stock/nsx.txtar",
+		nodeScript, "../stock/delegation.txtar", "testdata/scripts/containers.txtar", "testdata/scripts/network.txtar",
+		"testdata/scripts/files.txtar", "../stock/nsx.txtar",
 	}
 	runScripts(t, testscript.Params{Files: scripts}, "XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"))
 }

@@ -15,6 +15,8 @@ const (
 	VolumesRefreshed = Prefix + "volumes-refreshed"
 	// Node names the node that has a PersistentVolume's folder.
 	Node = Prefix + "node"
+	// StorageLimitation is on a node that cannot keep pods' files on disk, and says what they lose.
+	StorageLimitation = Prefix + "storage-limitation"
 )
 
 // Annotations that users write in Chainsaw tests.

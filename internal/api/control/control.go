@@ -25,6 +25,8 @@ const (
 	Refusals = "refusals.log"
 	// Cgroup is a symbolic link to the cluster's, if it has one. With v1, the links to its other folders start with this name.
 	Cgroup = "cgroup"
+	// Nodes is the folder with the files of nodes and pods, which belong to the cluster's users.
+	Nodes = "nodes"
 )
 
 // removalCheckInterval paces a poll, since the machine may have no inotify instance to spare.
@@ -34,6 +36,15 @@ const removalCheckInterval = time.Second
 const (
 	HostsConfigMap = "seatrial-hosts"
 	HostsKey       = "hosts.json"
+)
+
+// A Node gets the condition DiskFull when the disk with its pods' files is first full. The message names
+// the largest writers, and stays when the condition becomes false.
+const (
+	DiskFull = "DiskFull"
+	// FilledByPods and FilledByOthers are the condition's reasons.
+	FilledByPods   = "FilledByPods"
+	FilledByOthers = "FilledByOthers"
 )
 
 // Settings is the first message to a supervisor. After Ready, a second message

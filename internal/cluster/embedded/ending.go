@@ -7,12 +7,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/sys/filelock"
+	"github.com/seatrial/seatrial/internal/sys/host"
 	"github.com/seatrial/seatrial/internal/sys/loadaware"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 	"github.com/seatrial/seatrial/internal/sys/watchdog"
@@ -39,6 +41,10 @@ func (c *Cluster) deleteWithin(limit time.Duration) error {
 			_ = conn.Close()
 		}
 	}
+	if ctx.Err() != nil {
+		// The supervisor may be removing millions of files. This takes as long as that does.
+		_ = c.removeNodesDir()
+	}
 	if !awaitUnlock(c.dir, limit) {
 		return fmt.Errorf("the cluster did not stop within %s; kill its process seatrial:supervisor, and try again; its log is %s",
 			limit, c.LogFile())
@@ -46,7 +52,17 @@ func (c *Cluster) deleteWithin(limit time.Duration) error {
 	// The children of a supervisor that was killed end a moment after it.
 	awaitUnlock(c.LogFile(), limit)
 	c.removeCgroup()
+	if err := c.removeNodesDir(); err != nil {
+		return err
+	}
 	return os.RemoveAll(c.dir)
+}
+
+func (c *Cluster) removeNodesDir() error {
+	if err := host.RemoveAll([]string{filepath.Join(c.dir, control.Nodes)}); err != nil {
+		return fmt.Errorf("removing the files of the cluster's pods: %w", err)
+	}
+	return nil
 }
 
 // awaitUnlock waits for the processes that hold the lock on path to exit.

@@ -22,6 +22,8 @@ type Options struct {
 	NodeRoots map[string]func() (*os.Root, error)
 	// ListenOnNode opens a port of the first node.
 	ListenOnNode func(port int) (net.Listener, error)
+	// StockWaits leaves the kubelet to notice by itself that a volume has grown.
+	StockWaits bool
 	// SingleID says that the cluster has one user id.
 	SingleID bool
 	// These say which controllers the cluster's cgroup has, and so which limits it enforces.

@@ -17,12 +17,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
+	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 )
 
-const (
-	provisioner = "seatrial/local"
-	volumesDir  = "var/lib/volumes"
-)
+const provisioner = "seatrial/local"
 
 // DefaultStorageClass gives each claim a folder on the node of its first pod.
 // It has the name that kind and minikube use.
@@ -32,13 +30,17 @@ func DefaultStorageClass() *storagev1.StorageClass {
 			Name:        "standard",
 			Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
 		},
-		Provisioner:       provisioner,
-		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+		Provisioner:          provisioner,
+		AllowVolumeExpansion: new(true),
+		VolumeBindingMode:    new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}
 }
 
 func (a *addons) startStorage(ctx context.Context) error {
 	if _, err := startController(ctx, a.informers.Core().V1().PersistentVolumeClaims().Informer(), a.provision); err != nil {
+		return err
+	}
+	if _, err := startController(ctx, a.informers.Core().V1().PersistentVolumeClaims().Informer(), a.expand); err != nil {
 		return err
 	}
 	_, err := startController(ctx, a.informers.Core().V1().PersistentVolumes().Informer(), a.reclaim)
@@ -86,7 +88,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 	name := "pvc-" + string(claim.UID)
 	onNode := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}
 	// Unlike a hostPath, a local volume is given to the pod's fsGroup.
-	folder := &corev1.LocalVolumeSource{Path: path.Join("/", volumesDir, name)}
+	folder := &corev1.LocalVolumeSource{Path: path.Join(noderoot.VolumesDir, name)}
 	size := claim.Spec.Resources.Requests[corev1.ResourceStorage]
 	claimRef := &corev1.ObjectReference{
 		APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
@@ -135,5 +137,5 @@ func (a *addons) inFolderOf(v *corev1.PersistentVolume, work func(root *os.Root,
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	return work(root, path.Join(volumesDir, v.Name))
+	return work(root, path.Join(".", noderoot.VolumesDir, v.Name))
 }

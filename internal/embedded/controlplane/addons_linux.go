@@ -16,6 +16,7 @@ func (c *cluster) startAddons(ctx context.Context, nodes []*nodeProcess) error {
 	options := addons.Options{
 		NodeRoots:    map[string]func() (*os.Root, error){},
 		ListenOnNode: nodes[0].listen,
+		StockWaits:   c.Cluster.StockWaits,
 		SingleID:     c.SingleID,
 		LimitsMemory: c.Shared.Cgroup.Memory != "",
 		LimitsCPU:    c.Shared.Cgroup.CPU != "",

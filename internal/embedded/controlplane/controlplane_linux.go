@@ -70,6 +70,7 @@ type cluster struct {
 	ca         *pki.CA
 	client     *kube.Client
 	refusalLog *os.File
+	storage    func() (noderoot.Storage, error)
 }
 
 // supervise runs a part of the cluster in the background. When that returns, the cluster fails.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,10 +14,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/bootstrap"
 	"github.com/seatrial/seatrial/internal/embedded/namespace"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/node"
+	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
@@ -66,6 +69,9 @@ func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
 		}
 		nodes = append(nodes, n)
 	}
+	// The trials run while the API server starts. A node that was spawned after them might inherit their mount.
+	c.storage = sync.OnceValues(func() (noderoot.Storage, error) { return noderoot.ChooseStorage(c.Shared) })
+	go func() { _, _ = c.storage() }() // registerNodes takes the result.
 	return nodes, nil
 }
 
@@ -94,7 +100,12 @@ func (c *cluster) spawn(n *nodeProcess, env []string) error {
 // registerNodes lets each node start its kubelet, as soon as the API server has
 // taken its Node. A kubelet that registered itself would have no pod range.
 func (c *cluster) registerNodes(ctx context.Context, nodes []*nodeProcess) error {
+	storage, err := c.storage()
+	if err != nil {
+		return err
+	}
 	for _, n := range nodes {
+		n.Storage = storage
 		if err := bootstrap.Create(ctx, c.client.Typed.CoreV1().Nodes().Create, n.object()); err != nil {
 			return fmt.Errorf("registering %s: %w", n.Name, err)
 		}
@@ -119,8 +130,12 @@ func (n *nodeProcess) object() *corev1.Node {
 	for _, taint := range n.Taints {
 		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
 	}
+	annotations := map[string]string{}
+	if limitation := n.Storage.Limitation(); limitation != "" {
+		annotations[annotation.StorageLimitation] = limitation
+	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels},
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels, Annotations: annotations},
 		Spec:       corev1.NodeSpec{PodCIDR: n.Pods.String(), PodCIDRs: []string{n.Pods.String()}, Taints: taints},
 	}
 }

@@ -13,7 +13,7 @@ import (
 // the environment in which this binary can still be executed.
 func (c *cluster) enterRoot() ([]string, error) {
 	// Only the user's own id can reach the shared paths, so they are taken first.
-	root, err := noderoot.Stage(c.Shared)
+	root, err := noderoot.StageControlPlane(c.Shared)
 	if err != nil {
 		// Some machines let the namespace be made, and refuse its first mount.
 		return nil, userns.ExplainRefusal(err)

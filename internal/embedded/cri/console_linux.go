@@ -37,7 +37,7 @@ type console struct {
 type attachment struct{ stdout, stderr io.Writer }
 
 func newConsole(logPath string, config *cri.ContainerConfig) *console {
-	return &console{log: &logFile{path: logPath}, config: config, attached: map[*attachment]bool{}}
+	return &console{log: newLogFile(logPath), config: config, attached: map[*attachment]bool{}}
 }
 
 // open returns the container's ends of its streams, for the caller to close.
@@ -123,6 +123,7 @@ func (c *console) broadcast(stream string, data []byte) {
 
 // close returns once the log is complete.
 func (c *console) close() {
+	c.log.stopPacing()
 	for _, output := range c.outputs {
 		_ = output.SetReadDeadline(time.Now().Add(drainTime))
 	}

@@ -31,10 +31,11 @@ type container struct {
 	created time.Time
 
 	// These are set before the container is listed.
-	image   *imagefeed.Image
-	spec    launch.Spec
-	console *console
-	cgroup  cgroup.Set // zero where there are none
+	image    *imagefeed.Image
+	imageRef string // the image's name with a digest
+	spec     launch.Spec
+	console  *console
+	cgroup   cgroup.Set // zero where there are none
 
 	// starting is held while the process is being started.
 	starting sync.Mutex
@@ -182,6 +183,9 @@ func (s *service) choosePIDNamespace(c *container, request *spawnRequest) error 
 func (s *service) finish(c *container, code int, reason, message string) {
 	finished := time.Now().UnixNano()
 	c.console.close()
+	if code != 0 {
+		s.explainFailure(c, reason)
+	}
 	c.update(func(state *containerState) {
 		state.phase, state.finished = cri.ContainerState_CONTAINER_EXITED, finished
 		state.exitCode, state.reason, state.message = code, reason, message
@@ -250,7 +254,7 @@ func (c *container) status() *cri.ContainerStatus {
 		Id: c.id, Metadata: c.config.GetMetadata(), Labels: c.config.GetLabels(), Annotations: c.config.GetAnnotations(),
 		State: state.phase, CreatedAt: c.created.UnixNano(), StartedAt: state.started, FinishedAt: state.finished,
 		ExitCode: int32(state.exitCode), Reason: state.reason, Message: state.message,
-		Image: &cri.ImageSpec{Image: name, UserSpecifiedImage: name}, ImageRef: c.image.ID, ImageId: c.image.ID,
+		Image: &cri.ImageSpec{Image: name, UserSpecifiedImage: name}, ImageRef: c.imageRef, ImageId: c.image.ID,
 		Mounts: c.config.GetMounts(), LogPath: c.console.log.path,
 		Resources: &cri.ContainerResources{Linux: state.resources}, User: &cri.ContainerUser{Linux: user},
 	}

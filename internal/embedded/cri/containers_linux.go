@@ -13,8 +13,10 @@ func (s *service) CreateContainer(ctx context.Context, request *cri.CreateContai
 	if err != nil {
 		return nil, err
 	}
+	s.watchDisk()
 	c := newContainer(box, request.GetConfig())
 	if err := s.prepare(ctx, c); err != nil {
+		s.checkDisk(true)
 		return nil, errors.Join(err, c.removeFiles())
 	}
 	s.containers.add(c.id, c)

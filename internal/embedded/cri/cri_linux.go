@@ -47,6 +47,10 @@ type Options struct {
 	// Cgroup is the cluster's. It is zero if there is none.
 	Cgroup cgroup.Set
 	Events record.EventRecorder
+	// Storage says where the pods' files are.
+	Storage noderoot.Storage
+	// ReportDisk is told when their disk becomes full, and when it has room again.
+	ReportDisk func(DiskReport) error
 	// ProbedPort returns the port that a container's first probe connects to, or 0.
 	ProbedPort func(podUID, container string) int
 	// Relists has the UIDs of pods that the kubelet is to look at again.
@@ -60,6 +64,8 @@ type service struct {
 	hostPorts func() (*proxy.Table, error)
 	streams   streaming.Server
 	exits     chan *cri.ContainerEventResponse
+
+	disk diskWatch
 
 	sandboxes  registry[*sandbox]
 	containers registry[*container]

@@ -80,7 +80,11 @@ func (s *service) execute(ctx context.Context, id string, command []string, clie
 		ours[0], ours[1] = p.terminal, p.terminal
 		go followSize(p.terminal, client.resize)
 	}
-	return relay(ctx, p, ours, client), nil
+	code := relay(ctx, p, ours, client)
+	if code != 0 {
+		s.checkDisk(true)
+	}
+	return code, nil
 }
 
 // execSpec runs a command with the user, privileges and variables of the container's own process.

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/imagefeed"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/embedded/rootfs"
+	"github.com/seatrial/seatrial/internal/sys/host"
 )
 
 // prepare mounts a container's root and works out how to launch it.
@@ -26,7 +27,7 @@ func (s *service) prepare(ctx context.Context, c *container) error {
 	if err != nil {
 		return err
 	}
-	c.image = image
+	c.image, c.imageRef = image, image.Reference(c.config.GetImage().GetUserSpecifiedImage())
 	if c.isStub() {
 		return nil
 	}
@@ -37,8 +38,9 @@ func (s *service) prepare(ctx context.Context, c *container) error {
 		return err
 	}
 	s.watchForUserSwitch(c)
+	s.watchForStuckFolder(c)
 	c.spec.Task = launch.Start
-	if c.spec.Filesystem, err = s.filesystem(ctx, c); err != nil {
+	if c.spec.Filesystem, err = s.filesystem(ctx, c, lower); err != nil {
 		return err
 	}
 	c.spec.Process, err = s.processOf(c)
@@ -55,17 +57,18 @@ func (s *service) unpacked(ctx context.Context, name string) (*imagefeed.Image, 
 }
 
 func (c *container) mountRoot(lower string) error {
-	for _, name := range []string{"upper", "work", "root"} {
-		if err := os.MkdirAll(c.path(name), 0o755); err != nil {
-			return err
-		}
-	}
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr", lower, c.path("upper"), c.path("work"))
-	if err := unix.Mount("overlay", c.path("root"), "overlay", 0, options); err != nil {
+	err := noderoot.MountLayer(lower, c.layerPath(""), c.path("root"))
+	if errors.Is(err, unix.ENODEV) {
 		return fmt.Errorf("mounting the container's root (is the kernel's overlay module available?): %w", err)
+	}
+	if err != nil {
+		return fmt.Errorf("mounting the container's root: %w", err)
 	}
 	return nil
 }
+
+// layerPath is in the folder of the container's writable layer.
+func (c *container) layerPath(name string) string { return path.Join(noderoot.WritableDir, c.id, name) }
 
 func (c *container) removeFiles() error {
 	for _, name := range []string{"proc", "root"} {
@@ -78,10 +81,10 @@ func (c *container) removeFiles() error {
 	if err := c.cgroup.Remove(); err != nil {
 		return err
 	}
-	return os.RemoveAll(c.path(""))
+	return errors.Join(host.RemoveTree(c.layerPath("")), host.RemoveTree(c.imageVolumesDir()), os.RemoveAll(c.path("")))
 }
 
-func (s *service) filesystem(ctx context.Context, c *container) (launch.Filesystem, error) {
+func (s *service) filesystem(ctx context.Context, c *container, lower string) (launch.Filesystem, error) {
 	var volumes []rootfs.Mount
 	for _, volume := range c.config.GetMounts() {
 		mount, err := s.volumeMount(ctx, volume)
@@ -90,7 +93,11 @@ func (s *service) filesystem(ctx context.Context, c *container) (launch.Filesyst
 		}
 		volumes = append(volumes, mount)
 	}
-	return c.filesystemWith(volumes), nil
+	declared, err := c.imageVolumes(lower, c.imageVolumesDir(), volumes)
+	if err != nil {
+		return launch.Filesystem{}, err
+	}
+	return c.filesystemWith(append(volumes, declared...)), nil
 }
 
 // filesystemWith combines a container's volumes with the mounts that every container has.

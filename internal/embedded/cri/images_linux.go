@@ -87,7 +87,7 @@ func (*imageService) ListImages(context.Context, *cri.ListImagesRequest) (*cri.L
 
 func (*imageService) ImageFsInfo(context.Context, *cri.ImageFsInfoRequest) (*cri.ImageFsInfoResponse, error) {
 	usage := []*cri.FilesystemUsage{{
-		Timestamp: time.Now().UnixNano(), FsId: &cri.FilesystemIdentifier{Mountpoint: noderoot.PrivateDir},
+		Timestamp: time.Now().UnixNano(), FsId: &cri.FilesystemIdentifier{Mountpoint: "/"},
 		UsedBytes: &cri.UInt64Value{}, InodesUsed: &cri.UInt64Value{},
 	}}
 	return &cri.ImageFsInfoResponse{ImageFilesystems: usage, ContainerFilesystems: usage}, nil

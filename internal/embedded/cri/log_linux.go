@@ -11,6 +11,16 @@ import (
 // maxRecordSize is where a line without an end is cut into partial records.
 const maxRecordSize = 16 << 10
 
+// The kubelet rotates a log of 10 MiB, but looks only every 10 s, in which a container can write gigabytes. So a large
+// log makes its container wait, as a slow disk would. If we rotated it sooner, `kubectl logs -f` would skip lines.
+const (
+	unpacedLogSize = 40 << 20
+	// pacedLogRate is in bytes a second. It keeps each wait too short for a probe or a lease to notice.
+	pacedLogRate = 1 << 20
+	// maxLogSize is reached only if the kubelet is far behind. The container then waits for it.
+	maxLogSize = 64 << 20
+)
+
 // logFile holds a container's output in the form that the kubelet reads:
 // time, stream, F or P for a full or partial line, and the text.
 type logFile struct {
@@ -18,7 +28,14 @@ type logFile struct {
 
 	mu   sync.Mutex
 	file *os.File
+	size int64
+	// draining says that the container has exited, so that little is left to write.
+	draining bool
+	// resume is closed, and made anew, to end the waits of writers.
+	resume chan struct{}
 }
+
+func newLogFile(path string) *logFile { return &logFile{path: path, resume: make(chan struct{})} }
 
 // open starts the file, or a new one after the kubelet has rotated it.
 func (l *logFile) open() error {
@@ -37,13 +54,49 @@ func (l *logFile) replace(file *os.File) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	closeAll(l.file)
-	l.file = file
+	l.file, l.size = file, 0
+	if info, err := file.Stat(); err == nil {
+		l.size = info.Size()
+	}
+	l.resumeWriters()
 }
 
-func (l *logFile) write(records []byte) {
+func (l *logFile) stopPacing() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, _ = l.file.Write(records) // A full disk must not stall the container.
+	l.draining = true
+	l.resumeWriters()
+}
+
+func (l *logFile) resumeWriters() {
+	close(l.resume)
+	l.resume = make(chan struct{})
+}
+
+// write returns when the container may go on.
+func (l *logFile) write(records []byte) {
+	l.mu.Lock()
+	count, err := l.file.Write(records)
+	if err == nil {
+		l.size += int64(count)
+	} else if count > 0 {
+		_ = l.file.Truncate(l.size) // Half a record would spoil the next one.
+	}
+	// A full disk must not stall the container.
+	isPaced := err == nil && count > 0 && !l.draining && l.size > unpacedLogSize
+	isAtLimit, resume := l.size >= maxLogSize, l.resume
+	l.mu.Unlock()
+	if !isPaced {
+		return
+	}
+	var paid <-chan time.Time
+	if !isAtLimit {
+		paid = time.After(time.Duration(count) * time.Second / pacedLogRate)
+	}
+	select {
+	case <-paid:
+	case <-resume:
+	}
 }
 
 // logStream cuts one of a container's streams into records.

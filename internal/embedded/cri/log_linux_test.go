@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -85,4 +86,34 @@ func TestTheConsoleLogsBothStreamsToTheirEnd(t *testing.T) {
 	if got, want := readLog(t, path), []string{"stderr P unfinished", "stdout F out"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestALargeLogSlowsItsContainerUntilItIsRotated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log := newLogFile(filepath.Join(t.TempDir(), "0.log"))
+		must(t, os.WriteFile(log.path, nil, 0o600))
+		must(t, os.Truncate(log.path, unpacedLogSize-pacedLogRate))
+		must(t, log.open())
+		defer log.replace(nil)
+		timeWrite := func() time.Duration {
+			start := time.Now()
+			log.write(make([]byte, pacedLogRate))
+			return time.Since(start)
+		}
+		if free, paced := timeWrite(), timeWrite(); free != 0 || paced != time.Second {
+			t.Errorf("the writes took %s and %s", free, paced)
+		}
+		for name, release := range map[string]func(){
+			"a rotation": func() { _, _ = os.Rename(log.path, log.path+".1"), log.open() },
+			"the exit":   log.stopPacing,
+		} {
+			log.draining = false
+			must(t, os.Truncate(log.path, maxLogSize))
+			must(t, log.open())
+			time.AfterFunc(time.Hour, release)
+			if took := timeWrite(); took != time.Hour {
+				t.Errorf("a write to a log at its limit took %s, and %s came after an hour", took, name)
+			}
+		}
+	})
 }

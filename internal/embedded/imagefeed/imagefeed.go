@@ -26,6 +26,8 @@ type Image struct {
 	Layers []v1.Hash
 	// BaseLayers is how many of Layers the image's next build will share.
 	BaseLayers int
+	// Digests has the manifest's digest for each repository that the image was pulled from.
+	Digests map[string]string
 }
 
 // Feed serves one cluster's images.
@@ -38,6 +40,8 @@ type Feed struct {
 	// pulled maps names to ids. It has only this cluster's pulls, so that each new
 	// cluster needs the same credentials and sees the same tags as a real one would.
 	pulled map[string]string
+	// digests has Image.Digests by id.
+	digests map[string]map[string]string
 
 	stubs     config.Stubs
 	usedStubs map[string]bool
@@ -45,7 +49,7 @@ type Feed struct {
 
 // New returns a feed with no images.
 func New(store *image.Store) *Feed {
-	return &Feed{store: store, pulled: map[string]string{}, usedStubs: map[string]bool{}}
+	return &Feed{store: store, pulled: map[string]string{}, digests: map[string]map[string]string{}, usedStubs: map[string]bool{}}
 }
 
 // SetImages replaces the built images and the mirrors.
@@ -104,7 +108,7 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 	built := f.built
 	request.Mirrors = f.mirrors
 	f.mu.Unlock()
-	if found, isBuilt := built.Match(request.Name); isBuilt {
+	if found, isBuilt := matchBuilt(built, request.Name); isBuilt {
 		return found.ID, nil
 	}
 	id, err := f.store.Pull(ctx, request)
@@ -112,6 +116,7 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 		advice := cmp.Or(image.Suggest(built, request.Name), `; if no test needs its program, give it "stub: true"`)
 		return "", fmt.Errorf("%w%s", err, advice)
 	}
+	f.rememberDigest(request.Name, id)
 	// An image that was pulled with a pod's secret is not remembered, so that the next pod needs a secret too.
 	if request.Login == nil {
 		f.mu.Lock()
@@ -125,7 +130,7 @@ func (f *Feed) pull(ctx context.Context, request image.Pull) (string, error) {
 func (f *Feed) resolve(name string) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if built, found := f.built.Match(name); found {
+	if built, found := matchBuilt(f.built, name); found {
 		return built.ID
 	}
 	if id, found := f.pulled[name]; found {
@@ -152,5 +157,6 @@ func (f *Feed) writeImage(w http.ResponseWriter, name string) {
 		Config:     file.Config,
 		Layers:     layers,
 		BaseLayers: image.BaseLayers(file),
+		Digests:    f.digestsOf(id),
 	})
 }

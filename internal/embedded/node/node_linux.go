@@ -35,6 +35,7 @@ type Settings struct {
 	Pods         netip.Prefix
 	SingleID     bool
 	Shared       noderoot.Shared
+	Storage      noderoot.Storage
 	FeatureGates map[string]bool
 	StockWaits   bool
 	Credentials  Credentials
@@ -51,7 +52,7 @@ func Main(controlPlane *reexec.Link) error {
 	if err := controlPlane.Receive(&settings); err != nil {
 		return err
 	}
-	root, err := noderoot.Stage(settings.Shared)
+	root, err := noderoot.StageNode(settings.Name, settings.Shared, settings.Storage)
 	if err != nil {
 		return err
 	}
@@ -90,6 +91,8 @@ func run(settings Settings, launcherEnv []string) error {
 		LauncherEnv: launcherEnv,
 		Cgroup:      settings.Shared.Cgroup,
 		Events:      n.recorder("seatrial"),
+		Storage:     settings.Storage,
+		ReportDisk:  func(report cri.DiskReport) error { return n.reportDisk(ctx, report) },
 		ProbedPort:  n.probes.FirstProbedPort,
 		Relists:     n.relister.Requests(),
 	}, fail)

@@ -1,5 +1,6 @@
 // Package noderoot gives the control plane and each node a root filesystem of
-// their own, in memory, that holds none of the user's files.
+// their own that holds none of the user's files. The control plane's is in memory.
+// A node's is in the cluster's folder, if that can hold what pods write.
 package noderoot
 
 import (
@@ -20,19 +21,15 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// What the supervisor shares with the cluster appears at these paths.
-const (
-	PrivateDir  = "/run/seatrial"
-	LayersDir   = PrivateDir + "/layers"
-	ImageSocket = PrivateDir + "/images.sock"
-	cgroupDir   = PrivateDir + "/cgroup"
-)
+const cgroupDir = PrivateDir + "/cgroup"
 
-// Shared says where those are found in the current root.
+// Shared says where the folders that the supervisor shares with the cluster are found in the current root.
 type Shared struct {
 	LayersDir, ImageSocket string
 	// Cgroup is zero if the host delegates none.
 	Cgroup cgroup.Set
+	// NodesDir is empty if the cluster's root cannot own a folder on disk.
+	NodesDir string
 }
 
 // Inside returns the paths that hold once a root has been entered.
@@ -49,13 +46,44 @@ type Root struct {
 	Env []string
 }
 
-// Stage prepares a root from the current one.
-func Stage(shared Shared) (*Root, error) {
+// StageControlPlane prepares the control plane's root from the user's.
+func StageControlPlane(shared Shared) (*Root, error) {
+	var own []rootfs.Mount
+	if shared.NodesDir != "" {
+		own = append(own, rootfs.Mount{Target: NodesDir, Source: shared.NodesDir})
+	}
+	return stage(rootfs.Mount{Type: "tmpfs"}, own, shared)
+}
+
+// StageNode prepares a node's root from the control plane's.
+func StageNode(name string, shared Shared, storage Storage) (*Root, error) {
+	if !storage.Roots {
+		return stage(rootfs.Mount{Type: "tmpfs"}, nil, shared)
+	}
+	root, writable := filepath.Join(NodesDir, name, "root"), filepath.Join(NodesDir, name, "writable")
+	for _, dir := range []string{root + PodsDir, writable} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	// Sockets and keys stay in memory, and so do the kubelet's checkpoints, which it syncs for each new pod.
+	var own []rootfs.Mount
+	for _, dir := range []string{"/run", "/etc/kubernetes", filepath.Dir(PodsDir)} {
+		own = append(own, rootfs.Mount{Target: dir, Type: "tmpfs", Options: "mode=755"})
+	}
+	own = append(own, rootfs.Mount{Target: PodsDir, Source: root + PodsDir})
+	if storage.Layers {
+		own = append(own, rootfs.Mount{Target: WritableDir, Source: writable})
+	}
+	return stage(rootfs.Mount{Source: root}, own, shared)
+}
+
+func stage(root rootfs.Mount, own []rootfs.Mount, shared Shared) (*Root, error) {
 	libraries, searchPath, err := sharedLibraries()
 	if err != nil {
 		return nil, fmt.Errorf("finding this program's shared libraries: %w", err)
 	}
-	mounts := slices.Concat(rootfs.Devices(), libraries, []rootfs.Mount{
+	mounts := slices.Concat(own, rootfs.Devices(), libraries, []rootfs.Mount{
 		{Target: "/proc", Type: "proc"},
 		{Target: "/sys", Type: "sysfs"},
 		{Target: LayersDir, Source: shared.LayersDir},
@@ -65,7 +93,7 @@ func Stage(shared Shared) (*Root, error) {
 	for i, source := range shared.Cgroup.Folders() {
 		mounts = append(mounts, rootfs.Mount{Target: string(targets[i]), Source: string(source)})
 	}
-	plan, err := rootfs.Stage(rootfs.Mount{Type: "tmpfs"}, mounts)
+	plan, err := rootfs.Stage(root, mounts)
 	if err != nil {
 		return nil, err
 	}

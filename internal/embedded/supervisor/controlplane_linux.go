@@ -70,11 +70,15 @@ func (s *supervisor) controlPlaneSettings(ids userns.Mapping) (controlplane.Sett
 			return controlplane.Settings{}, err
 		}
 	}
+	nodesDir, err := s.nodesDir(ids)
+	if err != nil {
+		return controlplane.Settings{}, err
+	}
 	return controlplane.Settings{
 		Cluster:   s.Cluster,
 		SingleID:  ids.IsSingle(),
 		FlagFiles: flagFiles,
-		Shared:    noderoot.Shared{ImageSocket: filepath.Join(s.Dir, imageSocket), LayersDir: layersDir},
+		Shared:    noderoot.Shared{ImageSocket: filepath.Join(s.Dir, imageSocket), LayersDir: layersDir, NodesDir: nodesDir},
 	}, nil
 }
 

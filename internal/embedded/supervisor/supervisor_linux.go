@@ -76,6 +76,7 @@ func ownsFolder(dir string) bool {
 
 func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 	s.images = newImages(s.Cache)
+	defer s.removeNodesDir()
 	defer s.releaseCgroup()
 	if err := s.serve(ctx); err != nil {
 		return err

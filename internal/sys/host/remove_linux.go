@@ -1,7 +1,6 @@
 package host
 
 import (
-	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -10,12 +9,12 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
-// RemoveAll removes folders that a cluster wrote. Those that are read-only or belong to the
+// RemoveAll removes folders that a cluster wrote. Those that belong to the
 // cluster's other users are removed from inside a user namespace with the same ids.
 func RemoveAll(paths []string) error {
 	var remaining []string
 	for _, path := range paths {
-		if err := os.RemoveAll(path); err != nil {
+		if err := RemoveTree(path); err != nil {
 			remaining = append(remaining, path)
 		}
 	}

@@ -59,6 +59,8 @@ func main() {
 	case "fail":
 		check(os.WriteFile("/dev/termination-log", []byte(args[0]), 0o644))
 		os.Exit(3)
+	case "files":
+		files(args[0], args[1:])
 	case "echo":
 		must(io.Copy(os.Stdout, os.Stdin))
 	case "wait":
