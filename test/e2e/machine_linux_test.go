@@ -57,6 +57,10 @@ func TestMachineUsers(t *testing.T) {
 			script: withSubordinateIDs + asNobody + lookAround,
 			want:   append(worked, " 1 500000 65536"),
 		},
+		"an ordinary user whose subordinate ids are too few for the pod's": {
+			script: "sed -i s/1234/1000650000/g server.yaml && " + withSubordinateIDs + asNobody + lookAround,
+			want:   []string{"uid=1000650000 ", "system:serviceaccount:default:default"},
+		},
 		"no user namespaces": {
 			script: asNobody + `unshare --user --map-root-user sh -c 'echo 0 >/proc/sys/user/max_user_namespaces && ./seatrial up'`,
 			status: 3,
