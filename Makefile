@@ -33,7 +33,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory lint fuzz racing kills runs clean conformance test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory lint fuzz racing kills runs clean conformance conformance-policies test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -141,3 +141,7 @@ clean:
 # Outside CI: see docs/reference/fidelity.md.
 conformance: build
 	test/conformance/run.sh
+
+# Kubernetes' tests of NetworkPolicy for TCP and UDP, which are not among its conformance tests.
+conformance-policies: build
+	LABELS='Feature:NetworkPolicy && !Feature:SCTPConnectivity' test/conformance/run.sh

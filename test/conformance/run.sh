@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Runs Kubernetes' conformance tests on two embedded nodes. See docs/reference/fidelity.md.
-#   FOCUS  a regular expression that picks some of them
-#   SKIP   one that leaves some out
-#   PROCS  how many run at once
+#   LABELS  a Ginkgo label filter that picks other tests of Kubernetes' instead
+#   FOCUS   a regular expression that picks some of them
+#   SKIP    one that leaves some out
+#   PROCS   how many run at once
 set -euo pipefail
 cd "$(dirname "$0")"
 bin=$(cd ../../bin && pwd)
@@ -22,7 +23,7 @@ report=$(mktemp -d "$work/report-XXXX")
 status=0
 "$bin/seatrial" run "$work" -- \
   "$work/ginkgo" --procs="${PROCS:-16}" --no-color --silence-skips --timeout=3h \
-  --label-filter=Conformance --focus="${FOCUS:-.}" --skip="${SKIP:-^$}" --junit-report="$report/junit.xml" \
+  --label-filter="${LABELS:-Conformance}" --focus="${FOCUS:-.}" --skip="${SKIP:-^$}" --junit-report="$report/junit.xml" \
   "$work/e2e.test" -- --provider=skeleton --disable-log-dump >"$report/log" || status=$?
 
 sed -n '/^Summarizing/,$p; /^Ran [0-9]* of/,$p' "$report/log" | uniq

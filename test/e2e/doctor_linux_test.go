@@ -70,7 +70,7 @@ func TestDoctor(t *testing.T) {
 	}{
 		"a machine that works, with no tools": {want: []string{
 			`\Aembedded cluster +ok +it starts`, `^kernel +ok +Linux \d`, `^user namespaces +ok`, `^overlayfs +ok`,
-			`^veth +ok`, `^nftables +ok`, `^packet sockets +ok`,
+			`^veth +ok`, `^nftables +ok`, `^network policies +ok`, `^packet sockets +ok`,
 			`^pods' files +(ok +on disk|off .*SEATRIAL_HOME)`, `^state folder +ok`, `^cache folder +ok`, `^disk .*B free`, `^free memory .*B`,
 			`^go +off .*install Go`, `^docker or podman +off`, `^engine for kind +off .*install Docker`,
 		}},
@@ -96,7 +96,7 @@ func TestDoctor(t *testing.T) {
 			status: 3,
 			want: []string{
 				`^user namespaces +ok`, `^overlayfs +off .*no such device.*modprobe -a overlay`,
-				`^veth +off .*modprobe -a veth`, `^nftables +off .*modprobe -a nf_tables`,
+				`^veth +off .*modprobe -a veth`, `^nftables +off .*modprobe -a nf_tables`, `^network policies +off .*nft_ct`,
 				`^packet sockets +off .*af_packet`, `^go +off .*no GOROOT`, `^engine for kind +off .*usermod -aG docker.*PROVIDER=podman`,
 			},
 		},

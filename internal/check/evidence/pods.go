@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +36,7 @@ func (q *inquiry) podTrouble(ctx context.Context, object kube.Stored) []string {
 	}
 	problem := q.podProblem(ctx, pod)
 	if problem == "" {
-		return nil
+		return q.dropsOfProgram(ctx, pod)
 	}
 	return append([]string{problem}, q.quotedRefusals(ctx, problem)...)
 }
@@ -50,7 +51,13 @@ func (q *inquiry) podProblem(ctx context.Context, pod *corev1.Pod) string {
 		return ""
 	}
 	headline := fmt.Sprintf("Pod %s/%s %s", pod.Namespace, pod.Name, problem)
-	return withDetails(headline, diagnose.Excerpt(q.logOfProblem(ctx, pod, container), shownLogLines)...)
+	details := diagnose.Excerpt(q.logOfProblem(ctx, pod, container), shownLogLines)
+	for _, drop := range q.lastDrop(ctx, pod.Namespace, pod.UID, isOutgoingDrop) {
+		if !strings.Contains(problem, drop) {
+			details = append(details, drop)
+		}
+	}
+	return withDetails(headline, details...)
 }
 
 // logOfProblem includes the run before the last restart, since the container may have restarted once more by now.

@@ -159,7 +159,11 @@ func (q *inquiry) reconciliation(ctx context.Context, object kube.Stored, beneat
 		return causes
 	}
 	operators := q.operatorsOf(ctx, query)
-	if causes := q.loggedErrors(ctx, operators, object); len(causes) > 0 || isReady(object) {
+	logged := q.loggedErrors(ctx, operators, object)
+	if isReady(object) {
+		return logged
+	}
+	if causes := append(logged, q.dropsOfOperators(ctx, operators, object, logged)...); len(causes) > 0 {
 		return causes
 	}
 	if causes := q.warning(ctx, object); len(causes) > 0 {

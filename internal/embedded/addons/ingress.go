@@ -80,7 +80,8 @@ func (g *ingresses) dial(ctx context.Context, to config.Destination) (net.Conn, 
 	if err != nil {
 		return nil, err
 	}
-	return new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(endpoint.Address, strconv.Itoa(int(endpoint.Port))))
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(network.IngressIP)}}
+	return dialer.DialContext(ctx, "tcp", net.JoinHostPort(endpoint.Address, strconv.Itoa(int(endpoint.Port))))
 }
 
 // sync publishes the first node's address in the status of an Ingress that we serve, and withdraws

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
@@ -17,14 +16,7 @@ const reasonNotEnforced = "NotEnforced"
 func (a *addons) startWarnings(ctx context.Context) error {
 	pods := a.informers.Core().V1().Pods().Informer()
 	onPod := func(object any) { a.warnOfPod(ctx, object.(*corev1.Pod)) }
-	if _, err := pods.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: onPod}); err != nil {
-		return err
-	}
-	policies := a.informers.Networking().V1().NetworkPolicies().Informer()
-	onPolicy := func(object any) {
-		a.warnNotEnforced(object.(*networkingv1.NetworkPolicy), "the embedded cluster does not enforce network policies")
-	}
-	_, err := policies.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: onPolicy})
+	_, err := pods.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: onPod})
 	return err
 }
 

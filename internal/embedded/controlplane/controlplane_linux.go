@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/pki"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/network/egress"
+	"github.com/seatrial/seatrial/internal/embedded/network/policy"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -71,6 +72,7 @@ type cluster struct {
 	client     *kube.Client
 	refusalLog *os.File
 	storage    func() (noderoot.Storage, error)
+	policies   policy.Enforcer
 }
 
 // supervise runs a part of the cluster in the background. When that returns, the cluster fails.

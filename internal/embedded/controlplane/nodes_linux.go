@@ -87,7 +87,7 @@ func (c *cluster) spawn(n *nodeProcess, env []string) error {
 		return err
 	}
 	n.link, n.pid = link, cmd.Process.Pid
-	c.supervise(n.Name, func() error { return link.Receive(nil) })
+	c.supervise(n.Name, func() error { return c.serveAttachments(link) })
 	n.network, err = namespace.Open(n.pid, "net")
 	if err != nil {
 		return err

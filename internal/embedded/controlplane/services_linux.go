@@ -27,6 +27,9 @@ func (c *cluster) startServices(ctx context.Context, nodes []*nodeProcess) error
 	if err := c.publishDNS(ctx); err != nil {
 		return fmt.Errorf("creating the DNS Service: %w", err)
 	}
+	if err := c.startPolicies(ctx, nodes); err != nil {
+		return err
+	}
 	services, err := catalog.Start(ctx, c.client.Typed)
 	if err != nil {
 		return err
@@ -50,7 +53,13 @@ func (c *cluster) startServices(ctx context.Context, nodes []*nodeProcess) error
 	}
 	currentHosts := func() config.Hosts { return c.hosts(ctx) }
 	failed := func(err error) { c.fail(fmt.Errorf("DNS stopped: %w", err)) }
-	return dns.Serve(network.ControlPlaneIP+":53", upstream, services, currentHosts, failed)
+	// The first is the Service's endpoint, and the second is the nodes' own resolver.
+	for _, address := range []string{network.DNSPodIP, network.ControlPlaneIP} {
+		if err := dns.Serve(address+":53", upstream, services, currentHosts, failed); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // hosts is read for each outside name, so that a change counts at once. Most clusters have none.
@@ -81,7 +90,7 @@ func (c *cluster) publishDNS(ctx context.Context) error {
 	endpoints := &discoveryv1.EndpointSlice{
 		ObjectMeta:  metav1.ObjectMeta{Name: name, Labels: labels},
 		AddressType: discoveryv1.AddressTypeIPv4,
-		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{network.ControlPlaneIP}}},
+		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{network.DNSPodIP}}},
 	}
 	for _, port := range ports {
 		endpoints.Ports = append(endpoints.Ports, discoveryv1.EndpointPort{Name: &port.Name, Protocol: &port.Protocol, Port: &port.Port})

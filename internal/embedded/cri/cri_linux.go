@@ -51,6 +51,8 @@ type Options struct {
 	Storage noderoot.Storage
 	// ReportDisk is told when their disk becomes full, and when it has room again.
 	ReportDisk func(DiskReport) error
+	// Announce returns when network policies hold for a pod's address.
+	Announce func(network.Attachment) error
 	// ProbedPort returns the port that a container's first probe connects to, or 0.
 	ProbedPort func(podUID, container string) int
 	// Relists has the UIDs of pods that the kubelet is to look at again.

@@ -116,6 +116,12 @@ func (s *service) connect(b *sandbox) error {
 	}
 	b.address = address
 	b.undo = append(b.undo, func() error { return s.network.Disconnect(address) })
+	b.undo = append(b.undo, func() error { return s.Announce(network.Attachment{Address: address}) })
+	pod := b.config.GetMetadata()
+	attachment := network.Attachment{Address: address, Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: pod.GetUid()}
+	if err := s.Announce(attachment); err != nil {
+		return fmt.Errorf("applying network policies: %w", err)
+	}
 	for _, port := range b.config.GetPortMappings() {
 		if port.GetHostPort() == 0 {
 			continue

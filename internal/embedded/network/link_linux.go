@@ -90,8 +90,10 @@ func SetUpControlPlane() error {
 		return err
 	}
 	own := netip.MustParseAddr(ControlPlaneIP)
-	if err := netlink.AddrAdd(loopback, &netlink.Addr{IPNet: singleAddress(own)}); err != nil {
-		return fmt.Errorf("adding the control plane's address: %w", err)
+	for _, address := range []netip.Addr{own, netip.MustParseAddr(DNSPodIP), netip.MustParseAddr(IngressIP)} {
+		if err := netlink.AddrAdd(loopback, &netlink.Addr{IPNet: singleAddress(address)}); err != nil {
+			return fmt.Errorf("adding the control plane's address %s: %w", address, err)
+		}
 	}
 	// A connection needs some route before its Service address is translated.
 	route := netlink.Route{LinkIndex: loopback.Attrs().Index, Dst: ipNet(netip.MustParsePrefix(ServiceRange)), Src: own.AsSlice()}

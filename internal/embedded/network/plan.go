@@ -16,6 +16,11 @@ const (
 	ControlPlaneIP = "10.99.0.1"
 	Domain         = "cluster.local"
 
+	// DNSPodIP and IngressIP are the control plane's too. They let network policies tell
+	// DNS and our ingress controller from the API server. No node's range has DNSPodIP.
+	DNSPodIP  = "10.244.255.10"
+	IngressIP = "10.99.0.3"
+
 	LoadBalancerRange = "10.97.0.0/16"
 	nodeRange         = "10.99.0.0/24"
 	podsRange         = "10.244.0.0/16"
@@ -24,6 +29,12 @@ const (
 	HostName = "host.seatrial.internal"
 	HostIP   = "10.99.0.2"
 )
+
+// Attachment says which pod has an address. It has only the address once that is free again.
+type Attachment struct {
+	Address              netip.Addr
+	Namespace, Name, UID string
+}
 
 // InUse reports whether an address is kept for Services, nodes or pods.
 func InUse(address netip.Addr) bool {

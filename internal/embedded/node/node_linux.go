@@ -27,7 +27,7 @@ import (
 
 const runtimeSocket = noderoot.PrivateDir + "/cri.sock"
 
-// Settings is the control plane's only message to a node.
+// Settings is the control plane's first message to a node.
 type Settings struct {
 	config.Node
 	Name         string
@@ -63,10 +63,10 @@ func Main(controlPlane *reexec.Link) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""); err != nil {
 		return fmt.Errorf("sharing the node's mounts: %w", err)
 	}
-	return run(settings, root.Env)
+	return run(controlPlane, settings, root.Env)
 }
 
-func run(settings Settings, launcherEnv []string) error {
+func run(controlPlane *reexec.Link, settings Settings, launcherEnv []string) error {
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	client, err := kube.New(settings.Credentials.Kubeconfig)
@@ -93,6 +93,7 @@ func run(settings Settings, launcherEnv []string) error {
 		Events:      n.recorder("seatrial"),
 		Storage:     settings.Storage,
 		ReportDisk:  func(report cri.DiskReport) error { return n.reportDisk(ctx, report) },
+		Announce:    announcer(controlPlane),
 		ProbedPort:  n.probes.FirstProbedPort,
 		Relists:     n.relister.Requests(),
 	}, fail)

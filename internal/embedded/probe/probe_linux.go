@@ -42,6 +42,7 @@ func Main(parent *reexec.Link) error {
 		host.FeatureResult("overlayfs", "containers' files", "overlay", mountOverlay()),
 		host.FeatureResult("veth", "pods' networks", "veth", addVeth()),
 		host.FeatureResult("nftables", "Services", "nf_tables nft_chain_nat nft_nat nft_masq nft_numgen nft_reject_ipv4", addRules()),
+		tryPolicies(),
 		host.FeatureResult("packet sockets", "connections out of the cluster", "af_packet", openPacketSocket()),
 	})
 }

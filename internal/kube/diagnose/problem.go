@@ -99,7 +99,7 @@ func currentWarning(pod *corev1.Pod, events []corev1.Event) string {
 	}
 	for _, event := range slices.Backward(events) {
 		switch {
-		case event.InvolvedObject.UID != pod.UID || event.Reason == "FailedScheduling" || event.Reason == NotEnforced:
+		case event.InvolvedObject.UID != pod.UID || slices.Contains([]string{"FailedScheduling", NotEnforced, IncomingDropped}, event.Reason):
 		case event.Type == corev1.EventTypeWarning:
 			return event.Message
 		case event.Reason == "Started" || slices.Contains(routineReasons, event.Reason):

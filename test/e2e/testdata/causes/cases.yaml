@@ -25,6 +25,11 @@ parts:
   - &stray {create: {resource: {<<: *pod, metadata: {name: stray}, spec: {containers: [*lost]}}}}
   - &web {create: {resource: {<<: *pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{<<: *main, ports: [{name: http, containerPort: 8080}]}]}}}}
   - &web-runs {assert: {resource: {<<: *pod, metadata: {name: web}, "(status.containerStatuses[0].ready)": true}}}
+  - &closed {create: {resource: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed}, spec: {podSelector: {}}}}}
+  - &front {create: {resource: {<<: *service, spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}}}
+  - &caller {create: {resource: {<<: *pod, metadata: {name: caller}, spec: {containers: [{<<: *main, args: [get, "http://front"]}]}}}}
+  - &dropped {assert: {resource: {<<: *warning, reason: OutgoingConnectionDropped}}}
+  - &also-dropped {assert: {resource: {<<: *warning, reason: IncomingConnectionDropped}}}
   - &claim {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}
   - &claim-spec {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
   - &mounts-claim {containers: [*main], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}
@@ -130,8 +135,7 @@ cases:
   - name: node-selector-beside-a-setting-that-is-not-enforced
     cause: didn't match Pod's node affinity/selector
     given:
-      - create: {resource: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed}, spec: {podSelector: {}}}}
-      - create: {resource: {<<: *widget, spec: {pod: {nodeSelector: {disk: ssd}, containers: [*main]}}}}
+      - create: {resource: {<<: *widget, spec: {pod: {nodeSelector: {disk: ssd}, securityContext: {seLinuxOptions: {level: s0}}, containers: [*main]}}}}
       - *unschedulable
       - assert: {resource: {<<: *warning, reason: NotEnforced}}
     fails: *ready
@@ -207,6 +211,16 @@ cases:
       - create: {resource: {<<: *widget, spec: {pod: {initContainers: [{<<: *main, name: await-db, args: [wait], securityContext: {seLinuxOptions: {level: s0}}}], containers: [*main]}}}}
       - assert: {resource: {<<: *pod, "(status.initContainerStatuses[0].state.running != null)": true}}
       - assert: {resource: {<<: *warning, reason: NotEnforced}}
+    fails: *ready
+  - name: init-container-is-cut-off-by-a-network-policy
+    cause: the NetworkPolicy \S+/closed allows no ingress from Pod \S+/shop-\S+ to Pod \S+/web on port 8080/TCP
+    given:
+      - *closed
+      - *web
+      - *front
+      - create: {resource: {<<: *widget, spec: {pod: {initContainers: [{<<: *main, name: await-web, args: [get, "http://front"]}], containers: [*main]}}}}
+      - assert: {resource: {<<: *pod, "(status.initContainerStatuses[0].state.running != null)": true}}
+      - *dropped
     fails: *ready
   - name: job-fails
     cause: the bucket is missing
@@ -387,6 +401,10 @@ cases:
       - *unschedulable
       - *not-pulled
     fails: {script: {content: kubectl -n $NAMESPACE wait --for=condition=Available --timeout=1s deployment/shop}}
+  - name: script-times-out-behind-a-network-policy
+    cause: the NetworkPolicy \S+/closed allows no ingress from Pod \S+/caller to Pod \S+/web on port 8080/TCP
+    given: [*closed, *web, *front, *caller, *dropped, *also-dropped]
+    fails: {script: {content: 'echo "Get http://front.$NAMESPACE.svc: context deadline exceeded"; false'}}
   - name: script-does-not-say-what-it-checks
     missed: true
     cause: cannot pull the image example.com/lost
@@ -459,11 +477,9 @@ cases:
   - name: wrong-script-that-lists-a-broken-pod
     given: [*stray, *not-pulled]
     fails: {script: {content: kubectl -n $NAMESPACE get pod/stray -o name; test 1 = 2}}
-  - name: wrong-value-of-a-policy-that-is-not-enforced
-    given:
-      - create: {resource: {<<: &policy {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed}}, spec: {podSelector: {}}}}
-      - assert: {resource: {<<: *warning, reason: NotEnforced}}
-    fails: {assert: {resource: {<<: *policy, spec: {policyTypes: [Egress]}}}}
+  - name: wrong-script-beside-a-drop-that-is-meant
+    given: [*closed, *web, *front, *caller, *dropped, *also-dropped]
+    fails: {script: {content: kubectl -n $NAMESPACE exec pod/web -- /app cat /missing}}
   - name: wrong-value-in-a-shared-namespace
     namespace: default
     given: [*stray, *not-pulled, {create: {resource: {<<: *map, data: {size: small}}}}]
