@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/certmanager"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/portforward"
+	"github.com/seatrial/seatrial/internal/sys/accept"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
 
@@ -41,7 +42,7 @@ func runDaemon(parent *reexec.Link, kind daemon.Kind, serve daemonFunc) error {
 	if err != nil {
 		return err
 	}
-	go exitOnRequest(listener)
+	go exitOnRequest(accept.Retrying(listener, nil))
 	go func() {
 		// A second message detaches the daemon, and an error means that the parent is gone.
 		if err := parent.Receive(nil); err == nil || settings.Kept {
@@ -90,9 +91,11 @@ func exitOnRequest(listener net.Listener) {
 		if err != nil {
 			return
 		}
-		if _, err := conn.Read(make([]byte, 1)); err == nil {
-			os.Exit(0)
-		}
-		_ = conn.Close()
+		go func() {
+			if _, err := conn.Read(make([]byte, 1)); err == nil {
+				os.Exit(0)
+			}
+			_ = conn.Close()
+		}()
 	}
 }

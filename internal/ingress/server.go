@@ -25,6 +25,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/accept"
 )
 
 // The ports on which Ingresses are served.
@@ -49,9 +50,10 @@ var fallbackCertificate = sync.OnceValues(func() (tls.Certificate, error) {
 	return tls.X509KeyPair(certificate, key)
 })
 
-// Serve returns when the listener fails. It leaves open connections to end by themselves.
+// Serve returns when the listener is closed. It leaves open connections to end by themselves.
 func (s Server) Serve(listener net.Listener, port int) error {
 	server := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	listener = accept.Retrying(listener, nil)
 	if port != HTTPSPort {
 		return server.Serve(listener)
 	}

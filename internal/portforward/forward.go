@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/accept"
 )
 
 // forwardTimeout is how long a forward holds a connection while no pod accepts it, as during a restart.
@@ -29,6 +30,7 @@ func Listen(port int) (*net.TCPListener, error) {
 // a pod for each connection, and calls failed with the reason when it drops one.
 func Forward(ctx context.Context, listener net.Listener, client *kube.Client, to config.Destination, failed func(error)) {
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	listener = accept.Retrying(listener, func(err error) { failed(fmt.Errorf("%s: %w", to, err)) })
 	for {
 		local, err := listener.Accept()
 		if err != nil {

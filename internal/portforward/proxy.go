@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/accept"
 )
 
 const (
@@ -58,7 +59,7 @@ func StartProxy(ctx context.Context, names Names, env []string, dropped func(err
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	go func() { _ = server.Serve(listener) }()
+	go func() { _ = server.Serve(accept.Retrying(listener, nil)) }()
 	return p, nil
 }
 

@@ -105,7 +105,9 @@ func accept(listener net.Listener, token string) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
-			return
+			// Nothing closes the listener, so this will pass: the program may be out of files.
+			time.Sleep(pollInterval)
+			continue
 		}
 		go func(conn net.Conn) {
 			defer func() { _ = conn.Close() }()

@@ -2,7 +2,9 @@ package egress
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"unsafe"
@@ -93,11 +95,15 @@ func openPacketSocket(link int) (*os.File, error) {
 	return os.NewFile(uintptr(fd), "packets"), unix.Bind(fd, &unix.SockaddrLinklayer{Protocol: all, Ifindex: link})
 }
 
-// copyFrames copies frames until reading fails. A frame that cannot be written is dropped, as on a real network.
-func copyFrames(to, from *os.File) {
+// copyFrames copies frames until its source is closed. A frame that cannot be written is dropped, as on a real network.
+func copyFrames(to io.Writer, from io.Reader) {
 	frame := make([]byte, 2*mtu)
 	for {
 		size, err := from.Read(frame)
+		// A packet socket reports once that its link went down, and works again when the link is back.
+		if errors.Is(err, unix.ENETDOWN) || errors.Is(err, unix.ENOBUFS) || errors.Is(err, unix.ENOMEM) {
+			continue
+		}
 		if err != nil {
 			return
 		}

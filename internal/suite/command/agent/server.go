@@ -11,6 +11,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/seatrial/seatrial/internal/sys/accept"
 )
 
 // The events of a Message.
@@ -83,6 +85,7 @@ func Listen(handle func(Message)) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for the command's tests: %w", err)
 	}
+	listener = accept.Retrying(listener, nil)
 	s := &Server{listener: listener, token: rand.Text(), handle: handle}
 	go func() {
 		for {
