@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/api/event"
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/host"
@@ -21,7 +20,7 @@ func (m Manager) Doctor(ctx context.Context) ([]host.CheckResult, error) {
 		host.CheckFolder("cache folder", m.Home.Cache),
 		host.CheckDisk(m.Home.Cache, m.Home.State),
 		host.CheckGo(ctx),
-		checkBuilder(ctx),
+		host.CheckBuilder(ctx),
 		host.CheckKindEngine(ctx),
 	)
 	embedded := host.CheckResult{Name: "embedded cluster"}
@@ -37,15 +36,6 @@ func (m Manager) Doctor(ctx context.Context) ([]host.CheckResult, error) {
 		embedded.Detail = "it does not start"
 	}
 	return slices.Insert(results, 0, embedded), err
-}
-
-func checkBuilder(ctx context.Context) host.CheckResult {
-	const name = "docker or podman"
-	program, err := image.Builder(ctx)
-	if err != nil {
-		return host.CheckResult{Name: name, Detail: `images from "dockerfile" cannot be built; install either`}
-	}
-	return host.CheckResult{Name: name, Available: true, Detail: program}
 }
 
 // tryCluster starts an embedded cluster, and returns its version of Kubernetes and what pods can do with files.

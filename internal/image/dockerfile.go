@@ -3,7 +3,6 @@ package image
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -15,41 +14,16 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/sys/host"
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 const shownBuilderLines = 30
 
-// Builder returns the program that builds Dockerfiles: SEATRIAL_BUILDER, or
-// else docker, or podman where docker is missing or has no daemon.
-func Builder(ctx context.Context) (string, error) {
-	if chosen := os.Getenv("SEATRIAL_BUILDER"); chosen != "" {
-		if _, err := exec.LookPath(chosen); err != nil {
-			return "", fmt.Errorf("SEATRIAL_BUILDER: %w", err)
-		}
-		return chosen, nil
-	}
-	docker, podman := isOnPath("docker"), isOnPath("podman")
-	switch {
-	case !docker && !podman:
-		return "", errors.New(`"dockerfile" needs docker or podman, and neither is on the PATH; install one, or use "go" or "archive"`)
-	case !podman:
-		return "docker", nil
-	case docker && process.Run(ctx, exec.Command("docker", "version")) == nil:
-		return "docker", nil
-	}
-	return "podman", nil
-}
-
-func isOnPath(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
-}
-
 func (s *Store) buildDockerfile(ctx context.Context, spec config.Image) (result, error) {
-	builder, err := Builder(ctx)
+	builder, err := host.Builder(ctx)
 	if err != nil {
-		return result{}, err
+		return result{}, fmt.Errorf(`"dockerfile" needs a builder, and %w`, err)
 	}
 	scratch, err := os.MkdirTemp(s.dir, partialPrefix)
 	if err != nil {

@@ -30,29 +30,17 @@ func outputOrError(output string, err error) string {
 	return output
 }
 
-func TestBuilder(t *testing.T) {
-	for _, c := range []struct {
-		tools        scripts
-		chosen, want string
-	}{
-		{tools: scripts{"docker": "", "podman": ""}, want: "docker"},
-		{tools: scripts{"docker": "exit 1", "podman": ""}, want: "podman"},
-		{tools: scripts{"docker": "exit 1"}, want: "docker"},
-		{tools: scripts{"podman": ""}, want: "podman"},
-		{tools: scripts{"docker": "", "nerdctl": ""}, chosen: "nerdctl", want: "nerdctl"},
-		{tools: scripts{"docker": ""}, chosen: "nerdctl", want: `SEATRIAL_BUILDER: exec: "nerdctl": executable file not found`},
-		{want: `"dockerfile" needs docker or podman`},
-	} {
-		fakeTools(t, c.tools)
-		t.Setenv("SEATRIAL_BUILDER", c.chosen)
-		if got := outputOrError(Builder(t.Context())); !strings.HasPrefix(got, c.want) {
-			t.Errorf("with %q: got %s, want %s", c.tools, got, c.want)
-		}
+func TestADockerfileNeedsABuilderThatAnswers(t *testing.T) {
+	fakeTools(t, scripts{"docker": "echo no daemon >&2; exit 1"})
+	_, err := tryBuild(t, OpenStore(t.TempDir()), config.Image{Name: "app", Dockerfile: "Dockerfile", Context: "."})
+	const want = `cannot build the image app: "dockerfile" needs a builder, and docker does not answer (no daemon); start its daemon`
+	if !strings.HasPrefix(fmt.Sprint(err), want) {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestAFailedBuilderShowsItsLastLines(t *testing.T) {
-	fakeTools(t, scripts{"docker": `i=0; while [ $i -lt 40 ]; do i=$((i+1)); echo "line $i"; done; exit 1`})
+	fakeTools(t, scripts{"docker": `[ $1 = info ] && exit; i=0; while [ $i -lt 40 ]; do i=$((i+1)); echo "line $i"; done; exit 1`})
 	_, err := tryBuild(t, OpenStore(t.TempDir()), config.Image{Name: "app", Dockerfile: "Dockerfile", Context: "."})
 	got := fmt.Sprint(err)
 	if !strings.Contains(got, "docker build failed: exit status 1\nline 11\n") || !strings.HasSuffix(got, "\nline 40") {

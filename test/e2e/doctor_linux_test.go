@@ -92,12 +92,15 @@ func TestDoctor(t *testing.T) {
 				{unix.SYS_SOCKET, 0, unix.BPF_JEQ, unix.AF_NETLINK, unix.EPROTONOSUPPORT},
 				{unix.SYS_SOCKET, 0, unix.BPF_JEQ, unix.AF_PACKET, unix.EAFNOSUPPORT},
 			},
-			tools:  map[string]string{"go": "echo no GOROOT >&2; exit 2", "docker": "echo permission denied >&2; exit 1", "podman": ":"},
+			tools: map[string]string{
+				"go": "echo no GOROOT >&2; exit 2", "docker": "echo permission denied >&2; exit 1", "podman": "exit 1",
+			},
 			status: 3,
 			want: []string{
 				`^user namespaces +ok`, `^overlayfs +off .*no such device.*modprobe -a overlay`,
 				`^veth +off .*modprobe -a veth`, `^nftables +off .*modprobe -a nf_tables`, `^network policies +off .*nft_ct`,
-				`^packet sockets +off .*af_packet`, `^go +off .*no GOROOT`, `^engine for kind +off .*usermod -aG docker.*PROVIDER=podman`,
+				`^packet sockets +off .*af_packet`, `^go +off .*no GOROOT`,
+				`^docker or podman +off .*usermod -aG docker`, `^engine for kind +off .*usermod -aG docker.*podman does not answer`,
 			},
 		},
 		"a home that cannot be made": {

@@ -2,8 +2,10 @@ package kind
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/image"
+	"github.com/seatrial/seatrial/internal/sys/host"
 )
 
 var snapshotter = regexp.MustCompile(`(?m)^\s*snapshotter = ['"]([\w-]+)['"]`)
@@ -21,7 +24,14 @@ func (c kindCluster) LoadImages(ctx context.Context, load cluster.ImageLoad) (im
 	if len(load.Images) == 0 {
 		return nil, nil
 	}
-	nodes, err := imageTargets(ctx, c.name)
+	engine, err := c.ownEngine(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load images into the cluster %s: %w", c.name, err)
+	}
+	if engine == "" {
+		return nil, fmt.Errorf("cannot load images into the cluster %s, since its nodes are gone; run `seatrial down`", c.name)
+	}
+	nodes, err := imageTargets(ctx, engine, c.name)
 	if err != nil {
 		return nil, err
 	}
@@ -33,29 +43,30 @@ func (c kindCluster) LoadImages(ctx context.Context, load cluster.ImageLoad) (im
 
 // LocalNodes returns all nodes of the cluster that node belongs to, if kind made that cluster on this machine.
 func LocalNodes(ctx context.Context, node corev1.Node) []image.Node {
-	name := clusterOf(node)
+	family, name := clusterOf(node)
 	if name == "" {
 		return nil
 	}
-	nodes, _ := imageTargets(ctx, name) // With no container engine here, the cluster is elsewhere.
+	engines := slices.DeleteFunc(host.InstalledKindEngines(ctx), func(engine string) bool { return familyOf(engine) != family })
+	engine, _ := findEngineOf(ctx, name, engines) // With no engine that answers here, the cluster is elsewhere.
+	if engine == "" {
+		return nil
+	}
+	nodes, _ := imageTargets(ctx, engine, name)
 	return nodes
 }
 
 // clusterOf reads a provider ID such as kind://docker/CLUSTER/NODE.
-func clusterOf(node corev1.Node) string {
+func clusterOf(node corev1.Node) (family, name string) {
 	parts := strings.Split(node.Spec.ProviderID, "/")
 	if len(parts) != 5 || parts[0] != "kind:" {
-		return ""
+		return "", ""
 	}
-	return parts[3]
+	return parts[2], parts[3]
 }
 
-func imageTargets(ctx context.Context, clusterName string) ([]image.Node, error) {
-	engine, err := containerEngine()
-	if err != nil {
-		return nil, err
-	}
-	containers, err := engine.ListInternalNodes(clusterName)
+func imageTargets(ctx context.Context, engine, clusterName string) ([]image.Node, error) {
+	containers, err := driver(engine).ListInternalNodes(clusterName)
 	if err != nil {
 		return nil, withOutput(err)
 	}

@@ -1,11 +1,10 @@
-// Package kind is the provider that makes clusters with kind's library, on Docker or podman.
+// Package kind is the provider that makes clusters with kind's library, on Docker, podman or nerdctl.
 package kind
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -26,7 +25,7 @@ var Provider = cluster.Provider{
 	Name:   config.Kind,
 	Traits: cluster.Traits{StartsEmpty: true},
 	New: func(spec cluster.Spec) cluster.Cluster {
-		return kindCluster{name: spec.Name, settings: spec.Settings, dir: spec.DirAlias}
+		return kindCluster{name: spec.Name, settings: spec.Settings, dir: spec.DirAlias, shownDir: spec.Dir}
 	},
 }
 
@@ -36,32 +35,18 @@ type kindCluster struct {
 	settings config.Cluster
 	// dir is a private folder. kind is told to keep its kubeconfig there, or it
 	// would edit the user's.
-	dir string
-}
-
-// containerEngine returns kind's driver for Docker or podman.
-func containerEngine() (*kindcluster.Provider, error) {
-	switch os.Getenv("KIND_EXPERIMENTAL_PROVIDER") {
-	case "podman":
-		return kindcluster.NewProvider(kindcluster.ProviderWithPodman()), nil
-	case "docker":
-		return kindcluster.NewProvider(kindcluster.ProviderWithDocker()), nil
-	}
-	engine, err := kindcluster.DetectNodeProvider()
-	if err != nil {
-		return nil, errors.New("kind needs docker or podman, and neither is on the PATH; install one, or use the embedded provider")
-	}
-	return kindcluster.NewProvider(engine), nil
+	dir, shownDir string
 }
 
 func (c kindCluster) kubeconfig() string { return filepath.Join(c.dir, "kubeconfig-kind") }
 
 // Create returns once the nodes take pods.
 func (c kindCluster) Create(ctx context.Context) ([]byte, error) {
-	engine, err := containerEngine()
+	program, err := c.chooseEngine(ctx)
 	if err != nil {
 		return nil, err
 	}
+	engine := driver(program)
 	if err := c.create(ctx, engine); err != nil {
 		return nil, err
 	}
@@ -125,16 +110,21 @@ func (c kindCluster) options() []kindcluster.CreateOption {
 	}
 }
 
-// Delete removes the nodes' containers.
+// Delete removes the nodes' containers. It fails unless it could ask the engine that has them.
 func (c kindCluster) Delete() error {
-	engine, err := containerEngine()
-	if err != nil {
-		return nil //nolint:nilerr // With no engine, nothing was made.
-	}
-	if err := engine.Delete(c.name, c.kubeconfig()); err != nil {
-		return fmt.Errorf("kind could not delete the cluster %s: %w", c.name, withOutput(err))
+	if err := c.delete(context.Background()); err != nil {
+		return fmt.Errorf("kind could not delete the cluster %s: %w\n"+
+			"run `seatrial down` again once that is mended; if the cluster is gone for good, delete the folder %s", c.name, err, c.shownDir)
 	}
 	return nil
+}
+
+func (c kindCluster) delete(ctx context.Context) error {
+	engine, err := c.ownEngine(ctx)
+	if err != nil || engine == "" {
+		return err
+	}
+	return withOutput(driver(engine).Delete(c.name, c.kubeconfig()))
 }
 
 // withOutput adds what a failed command said, which kind keeps apart.

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,12 +40,13 @@ func TestAllReady(t *testing.T) {
 
 func TestClusterOf(t *testing.T) {
 	for providerID, want := range map[string]string{
-		"kind://docker/dev/dev-control-plane": "dev",
-		"kind://podman/ci/ci-worker":          "ci",
+		"kind://docker/dev/dev-control-plane": "docker dev",
+		"kind://podman/ci/ci-worker":          "podman ci",
 		"aws:///eu-west-1a/i-0123":            "",
 		"":                                    "",
 	} {
-		if got := clusterOf(corev1.Node{Spec: corev1.NodeSpec{ProviderID: providerID}}); got != want {
+		family, name := clusterOf(corev1.Node{Spec: corev1.NodeSpec{ProviderID: providerID}})
+		if got := strings.TrimSpace(family + " " + name); got != want {
 			t.Errorf("%q: got %q, want %q", providerID, got, want)
 		}
 	}

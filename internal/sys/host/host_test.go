@@ -71,37 +71,3 @@ func TestCheckGo(t *testing.T) {
 	dir = fakeTools(t, map[string]string{"go": `printf 'no GOROOT\nmore\n' >&2; exit 2`})
 	wantResult(t, CheckGo(t.Context()), false, `images from "go" cannot be built, since `+dir+"/go fails: no GOROOT; install Go again...")
 }
-
-func TestCheckKindEngine(t *testing.T) {
-	const (
-		silent = "--provider kind cannot be used, since docker does not answer "
-		start  = "start its daemon or virtual machine, until `docker info` succeeds"
-	)
-	type scripts = map[string]string
-	for name, c := range map[string]struct {
-		tools     scripts
-		chosen    string
-		available bool
-		want      string
-	}{
-		"none":          {want: "--provider kind cannot be used; install Docker or podman"},
-		"docker first":  {tools: scripts{"docker": "", "podman": ""}, available: true, want: "docker answers"},
-		"podman alone":  {tools: scripts{"podman": ""}, available: true, want: "podman answers"},
-		"podman chosen": {tools: scripts{"docker": "", "podman": ""}, chosen: "podman", available: true, want: "podman answers"},
-		"no daemon":     {tools: scripts{"docker": "exit 1"}, want: silent + "(exit status 1); " + start},
-		"podman as well": {
-			tools: scripts{"docker": "exit 1", "podman": ""},
-			want:  silent + "(exit status 1); " + start + ", or set KIND_EXPERIMENTAL_PROVIDER=podman",
-		},
-		"no permission": {
-			tools: scripts{"docker": "echo permission denied >&2; exit 1"},
-			want:  silent + "(permission denied); run `sudo usermod -aG docker $USER`, and log in again",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			fakeTools(t, c.tools)
-			t.Setenv("KIND_EXPERIMENTAL_PROVIDER", c.chosen)
-			wantResult(t, CheckKindEngine(t.Context()), c.available, c.want)
-		})
-	}
-}

@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
-const toolTimeout = 20 * time.Second
+// toolTimeout only bounds a hang. A busy machine must not make one engine give way to the next.
+const toolTimeout = time.Minute
 
 // CheckGo checks the toolchain that builds images.
 func CheckGo(ctx context.Context) CheckResult {
@@ -34,33 +34,29 @@ func CheckGo(ctx context.Context) CheckResult {
 	return available("go", "%s, %s", path, version)
 }
 
-// CheckKindEngine checks that the container engine which kind would choose answers.
+// CheckKindEngine checks that kind has a container engine that answers.
 func CheckKindEngine(ctx context.Context) CheckResult {
-	const name, consequence = "engine for kind", "--provider kind cannot be used"
-	engines := []string{"docker", "nerdctl", "podman"}
-	if chosen := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); chosen == "docker" || chosen == "podman" {
-		engines = []string{chosen}
+	const name = "engine for kind"
+	engine, err := KindEngine(ctx)
+	if err != nil {
+		return unavailable(name, "--provider kind cannot be used, since %v", err)
 	}
-	engines = slices.DeleteFunc(engines, func(engine string) bool {
-		_, err := exec.LookPath(engine)
-		return err != nil
-	})
-	if len(engines) == 0 {
-		return unavailable(name, "%s; install Docker or podman", consequence)
+	return available(name, "%s answers", engine)
+}
+
+// CheckBuilder checks that the program which would build Dockerfiles answers.
+func CheckBuilder(ctx context.Context) CheckResult {
+	const name, consequence = "docker or podman", `images from "dockerfile" cannot be built`
+	builder, err := Builder(ctx)
+	if err != nil {
+		return unavailable(name, "%s, since %v", consequence, err)
 	}
-	engine := engines[0]
-	_, err := toolOutput(ctx, exec.Command(engine, "info"))
-	if err == nil {
-		return available(name, "%s answers", engine)
+	if os.Getenv(builderVariable) != "" { // Builder has not asked this one.
+		if _, err := firstAnswering(ctx, []string{builder}); err != nil {
+			return unavailable(name, "%s, since %v", consequence, err)
+		}
 	}
-	remedy := "start its daemon or virtual machine, until `" + engine + " info` succeeds"
-	if engine == "docker" && strings.Contains(err.Error(), "permission denied") {
-		remedy = "run `sudo usermod -aG docker $USER`, and log in again"
-	}
-	if slices.Contains(engines[1:], "podman") {
-		remedy += ", or set KIND_EXPERIMENTAL_PROVIDER=podman"
-	}
-	return unavailable(name, "%s, since %s does not answer (%v); %s", consequence, engine, err, remedy)
+	return available(name, "%s answers", builder)
 }
 
 // toolOutput returns what a command prints. If it fails, the error is the first line of its standard error.
