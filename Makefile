@@ -81,12 +81,12 @@ test: build
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
 # What needs more than Go and make: a C compiler, git, root to switch users, pytest, micromamba, Chromium, Chainsaw, Helm 3,
-# kubectl, Docker, sshd and containerd.
+# kubectl, Docker, docker-registry, sshd and containerd.
 test-all: build $(RELEASE_BINARY)
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' SEATRIAL_TEST_RELEASE='$(RELEASE_BINARY)' \
-		$(TEST) -timeout=50m -tags=machine -v -run '^TestMachine' ./test/e2e
+		$(TEST) -timeout=50m -tags=machine -v -run '^TestMachine' ./test/e2e ./internal/image
 
 $(RELEASE_BINARY):
 	set -e; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \

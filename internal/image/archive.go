@@ -63,7 +63,7 @@ func (s *Store) importArchive(ctx context.Context, file, name string) (result, e
 		return result{}, err
 	}
 	imported, err := s.importImage(ctx, source)
-	if _, inLayer := errors.AsType[*layerError](err); inLayer && !errors.Is(err, errDiskFull) {
+	if _, inLayer := errors.AsType[*blobError](err); inLayer && !errors.Is(err, errDiskFull) {
 		return result{}, fmt.Errorf("the archive is corrupt: %w", err)
 	}
 	return imported, err
@@ -144,8 +144,7 @@ func (on platform) ociImages(open opener) ([]archivedImage, error) {
 // ociImage follows nested indexes down to the image for the platform.
 func (on platform) ociImage(open opener, entry v1.Descriptor) (externalImage, error) {
 	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
-	const maxDepth = 8
-	for range maxDepth {
+	for range maxIndexDepth {
 		var document struct {
 			Config            v1.Descriptor
 			Layers, Manifests []v1.Descriptor
@@ -176,19 +175,18 @@ func filesOf(open opener, configName string, layerNames []string) (externalImage
 	}
 	source := externalImage{config: data}
 	for _, name := range layerNames {
-		source.layers = append(source.layers, func() (io.ReadCloser, error) { return open(name) })
+		source.layers = append(source.layers, func(context.Context) (io.ReadCloser, error) { return open(name) })
 	}
 	return source, nil
 }
 
 func readSmall(open opener, name string) ([]byte, error) {
-	const maxSize = 16 << 20
 	file, err := open(name)
 	if err != nil {
 		return nil, fmt.Errorf("the archive is corrupt: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, maxSize))
+	return io.ReadAll(io.LimitReader(file, maxDocumentSize))
 }
 
 func readJSON(open opener, name string, into any) error {

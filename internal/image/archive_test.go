@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"pgregory.net/rapid"
 
+	"github.com/seatrial/seatrial/internal/image/registrytest"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
@@ -31,16 +32,33 @@ func TestEachFormOfArchiveGivesTheSameImage(t *testing.T) {
 	image, folder := imageFor(native.Architecture), t.TempDir()
 	must(0, must(layout.Write(folder, empty.Index)).AppendIndex(indexOf(imageFor("s390x"), image)))
 	must(0, exec.Command("tar", "-czf", folder+".tgz", "-C", folder, ".").Run())
+	attested := t.TempDir()
+	must(layout.Write(attested, registrytest.Attested(imageFor("s390x"), image)))
 	for form, path := range map[string]string{
 		"Docker, under another name": dockerArchive(t, map[string]v1.Image{"other:v1": image}),
 		"Docker, one of two":         dockerArchive(t, map[string]v1.Image{"other:v1": imageFor(native.Architecture), "app:v1": image}),
 		"OCI, unpacked":              folder,
 		"OCI, compressed":            folder + ".tgz",
+		"OCI, with attestations":     attested,
 	} {
 		store := OpenStore(t.TempDir())
 		got := build(t, store, config.Image{Name: "app", Archive: path})
 		if got.ID != idOf(image) || !store.isComplete(must(image.ConfigName())) {
 			t.Errorf("%s: got %s", form, got.ID)
+		}
+	}
+}
+
+func TestAnArchiveMayHaveZstdLayers(t *testing.T) {
+	image, dir := registrytest.Zstd(native.Architecture, make([]byte, 1024)), t.TempDir()
+	path := must(layout.Write(dir, empty.Index))
+	must(0, path.AppendImage(image))
+	file := filepath.Join(dir, "blobs/sha256", must(must(image.Layers())[0].Digest()).Hex)
+	plain := must(os.ReadFile(file))
+	for _, layer := range []string{string(plain), "\x50\x2a\x4d\x18\x04\x00\x00\x00skip" + string(plain)} {
+		must(0, os.WriteFile(file, []byte(layer), 0o600))
+		if got := build(t, OpenStore(t.TempDir()), config.Image{Name: "app", Archive: dir}); got.ID != idOf(image) {
+			t.Errorf("got %s", got.ID)
 		}
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -14,25 +16,28 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const parallelLayers = 3
+const (
+	parallelLayers = 3
+	// maxIndexDepth bounds indexes within indexes, and maxDocumentSize what is read into memory.
+	maxIndexDepth   = 8
+	maxDocumentSize = 16 << 20
+)
 
 // externalImage is an image in a registry or an archive.
 type externalImage struct {
 	config []byte
 	// layers may be compressed.
-	layers []func() (io.ReadCloser, error)
+	layers []func(context.Context) (io.ReadCloser, error)
 }
 
-// layerError is a failure to import one of an image's layers.
-type layerError struct {
-	number, total int
-	err           error
+// blobError is a failure to import a layer of an image, or its configuration.
+type blobError struct {
+	what string
+	err  error
 }
 
-func (e *layerError) Error() string {
-	return fmt.Sprintf("layer %d of %d: %v", e.number, e.total, e.err)
-}
-func (e *layerError) Unwrap() error { return e.err }
+func (e *blobError) Error() string { return e.what + ": " + e.err.Error() }
+func (e *blobError) Unwrap() error { return e.err }
 
 // importImage copies what the store lacks. The configuration goes last, so that
 // an image is never there without its layers.
@@ -56,7 +61,7 @@ func (s *Store) importImage(ctx context.Context, source externalImage) (result, 
 		}
 		group.Go(func() error {
 			if err := s.importLayer(ctx, want, source.layers[i]); err != nil {
-				return &layerError{number: i + 1, total: len(source.layers), err: err}
+				return &blobError{what: fmt.Sprintf("layer %d of %d", i+1, len(source.layers)), err: err}
 			}
 			return nil
 		})
@@ -67,7 +72,7 @@ func (s *Store) importImage(ctx context.Context, source externalImage) (result, 
 	return s.put(bytesContent(source.config))
 }
 
-func (s *Store) importLayer(ctx context.Context, want v1.Hash, open func() (io.ReadCloser, error)) error {
+func (s *Store) importLayer(ctx context.Context, want v1.Hash, open func(context.Context) (io.ReadCloser, error)) error {
 	// Whoever needs the same layer meanwhile waits for this copy.
 	unlock, err := s.lock(ctx, "layer-"+want.Hex, exclusive)
 	if err != nil {
@@ -77,12 +82,37 @@ func (s *Store) importLayer(ctx context.Context, want v1.Hash, open func() (io.R
 	if s.has(want) {
 		return nil
 	}
-	layer, err := open()
+	layer, err := open(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = layer.Close() }()
-	return s.write(want, func(w io.Writer) error { return decompress(ctx, w, layer) })
+	return s.write(want, func(w io.Writer) error {
+		source := &stickyReader{reader: layer}
+		err := decompress(ctx, w, source)
+		_, isDisk := errors.AsType[*fs.PathError](err)
+		switch {
+		case err == nil || isDisk || ctx.Err() != nil:
+			return err
+		case source.err != nil && !errors.Is(source.err, io.EOF):
+			return source.err
+		}
+		return fmt.Errorf("%w (%w)", errDigest, err)
+	})
+}
+
+// stickyReader keeps its first error, by which a failed read is told from content that cannot be decompressed.
+type stickyReader struct {
+	reader io.Reader
+	err    error
+}
+
+func (s *stickyReader) Read(p []byte) (n int, _ error) {
+	if s.err != nil {
+		return 0, s.err
+	}
+	n, s.err = s.reader.Read(p)
+	return n, s.err
 }
 
 // compression returns "gzip", "zstd" or nothing, by how a stream starts.
@@ -92,6 +122,8 @@ func compression(start []byte) string {
 		return "gzip"
 	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
 		return "zstd"
+	case len(start) >= 4 && start[0]&0xf0 == 0x50 && bytes.HasPrefix(start[1:], []byte{0x2a, 0x4d, 0x18}):
+		return "zstd" // a skippable frame
 	}
 	return ""
 }
@@ -108,7 +140,8 @@ func decompress(ctx context.Context, w io.Writer, r io.Reader) error {
 		}
 		plain = reader
 	case "zstd":
-		reader, err := zstd.NewReader(buffered)
+		// With more, it would read ahead in a goroutine, and Close would wait for that.
+		reader, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return err
 		}

@@ -2,12 +2,14 @@ package image
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
 // platform is the operating system and architecture of a cluster's nodes.
@@ -34,23 +36,45 @@ func (on platform) runs(p *v1.Platform) bool {
 }
 
 func (on platform) mismatchError(offered []string) error {
-	offered = slices.DeleteFunc(offered, func(name string) bool { return name == "unknown/unknown" })
 	return fmt.Errorf("it is for the platform %s, and the cluster is %s; build it for that", strings.Join(offered, ", "), on)
 }
 
-// choose returns the entries of an index that could run.
+// choose returns the entries of an index that could run, the best first.
 func (on platform) choose(entries []v1.Descriptor) ([]v1.Descriptor, error) {
 	var fitting []v1.Descriptor
 	var offered []string
 	for _, entry := range entries {
-		if on.runs(entry.Platform) {
+		switch {
+		case isArtifact(entry):
+		case on.runs(entry.Platform):
 			fitting = append(fitting, entry)
-		} else {
+		default:
 			offered = append(offered, entry.Platform.String())
 		}
+	}
+	if len(fitting) == 0 && len(offered) == 0 {
+		return nil, errors.New("its index lists no container image")
 	}
 	if len(fitting) == 0 {
 		return nil, on.mismatchError(offered)
 	}
+	slices.SortStableFunc(fitting, func(a, b v1.Descriptor) int { return cmp.Compare(riskOf(a.Platform), riskOf(b.Platform)) })
 	return fitting, nil
+}
+
+// isArtifact reports whether an entry is no image, but for example an attestation or a signature.
+func isArtifact(entry v1.Descriptor) bool {
+	isImage := entry.ArtifactType == "" || types.MediaType(entry.ArtifactType).IsConfig()
+	return !isImage || entry.Annotations["vnd.docker.reference.type"] != "" || entry.Platform != nil && entry.Platform.OS == "unknown"
+}
+
+// riskOf puts what any processor of the architecture runs before variants such as amd64/v3, and those before a guess.
+func riskOf(p *v1.Platform) int {
+	switch {
+	case p == nil || p.Architecture == "":
+		return 2
+	case p.Variant == "", p.Architecture == "amd64" && p.Variant == "v1", p.Architecture == "arm64" && p.Variant == "v8":
+		return 0
+	}
+	return 1
 }

@@ -10,20 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/seatrial/seatrial/internal/project/config"
-)
-
-const (
-	pullAttempts = 4
-	// tagCheckTimeout is how long a registry may take to say whether a tag that is
-	// cached has moved.
-	tagCheckTimeout = 3 * time.Second
 )
 
 // Pull is a request for an image from a registry.
@@ -59,22 +52,25 @@ func (s *Store) pull(ctx context.Context, request Pull) (result, error) {
 		return fromCache, nil
 	}
 	var failures []string
-	for _, source := range sources(ref, request) {
+	for _, source := range s.sources(ref, request) {
 		if isCached {
 			current, err := source.currentDigest(ctx)
-			if current == earlier.manifest || (source.isOrigin && isUnreachable(err)) {
+			if current == earlier.manifest || (!source.isMirror && isUnreachable(err)) {
 				return fromCache, nil
 			}
 			if isUnreachable(err) {
 				continue
 			}
 		}
-		record, err := s.fetchWithRetries(ctx, source)
+		record, err := s.fetch(ctx, source)
 		if err == nil {
 			return result{id: record.id, cached: record.id == earlier.id}, s.writePullRecord(recordFile, record)
 		}
+		if ctx.Err() != nil {
+			return result{}, fmt.Errorf("cannot pull %s: %w", request.Name, context.Cause(ctx))
+		}
 		failures = append(failures, source.explain(err))
-		if errors.Is(err, errDiskFull) || ctx.Err() != nil {
+		if errors.Is(err, errDiskFull) {
 			break
 		}
 	}
@@ -95,32 +91,16 @@ func (s *Store) writePullRecord(file string, record pullRecord) error {
 	return s.replace(file, bytesContent(fmt.Appendln(nil, record.manifest, record.id)))
 }
 
-// fetchWithRetries does not download again the layers that a failed attempt has stored.
-func (s *Store) fetchWithRetries(ctx context.Context, source *registry) (pullRecord, error) {
-	for attempt := 1; ; attempt++ {
-		record, err := s.fetch(ctx, source)
-		if !isUnreachable(err) || attempt == pullAttempts {
-			return record, err
-		}
-		// A mirror is not worth a wait, since there is another source.
-		asked := source.busy.remaining()
-		if asked > maxRetryAfter || (asked > 0 && !source.isOrigin) {
-			return pullRecord{}, err
-		}
-		select {
-		case <-ctx.Done():
-			return pullRecord{}, context.Cause(ctx)
-		case <-time.After(max(s.firstRetry<<(attempt-1), asked)):
-		}
-	}
-}
-
 func (s *Store) fetch(ctx context.Context, source *registry) (pullRecord, error) {
 	manifest, found, err := source.find(ctx, s.platform)
 	if err != nil {
 		return pullRecord{}, err
 	}
-	imported, err := s.importImage(ctx, found)
+	var imported result
+	err = againIfCorrupt(func() error {
+		imported, err = s.importImage(ctx, found)
+		return err
+	})
 	if err != nil {
 		return pullRecord{}, err
 	}
@@ -128,7 +108,7 @@ func (s *Store) fetch(ctx context.Context, source *registry) (pullRecord, error)
 }
 
 // sources returns a reference's mirrors and then its own registry.
-func sources(ref name.Reference, request Pull) []*registry {
+func (s *Store) sources(ref name.Reference, request Pull) []*registry {
 	var all []*registry
 	for host, mirrors := range request.Mirrors {
 		if mirrored, err := name.NewRegistry(host); err != nil || mirrored.RegistryStr() != ref.Context().RegistryStr() {
@@ -136,10 +116,14 @@ func sources(ref name.Reference, request Pull) []*registry {
 		}
 		for _, mirror := range mirrors {
 			// A pod's login is for the registry that it names, so a mirror never sees it.
-			all = append(all, &registry{ref: onMirror(ref, mirror)})
+			source := s.registryOf(onMirror(ref, mirror), transport.PullScope)
+			source.isMirror = true
+			all = append(all, source)
 		}
 	}
-	return append(all, &registry{ref: ref, login: request.Login, isOrigin: true})
+	origin := s.registryOf(ref, transport.PullScope)
+	origin.login = request.Login
+	return append(all, origin)
 }
 
 // onMirror returns the same image's reference beneath a mirror's URL.

@@ -172,7 +172,8 @@ func TestPullOutlastsAFlakyRegistryAndKeepsNoBadLayer(t *testing.T) {
 		answer(w)
 		return true
 	})
-	answers = append(answers, func(w http.ResponseWriter) { _, _ = w.Write(make([]byte, len(data))) })
+	zeros := func(w http.ResponseWriter) { _, _ = w.Write(make([]byte, len(data))) }
+	answers = append(answers, zeros, zeros)
 	wantRefused(t, store, request, "layer 1 of 2")
 	if left, _ := filepath.Glob(store.dir + "/blobs/*/partial-*"); len(left) > 0 || store.has(must(layer.DiffID())) {
 		t.Errorf("the bad layer was kept: %v", left)

@@ -2,14 +2,15 @@ package image
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/imageset"
@@ -35,11 +36,6 @@ func (s *Store) push(ctx context.Context, build imageset.Image) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	login := remote.WithAuthFromKeychain(authn.DefaultKeychain)
-	options := []remote.Option{remote.WithContext(ctx), login, remote.WithUserAgent("seatrial")}
-	if _, err := remote.Head(tag, options...); err == nil {
-		return alreadyThere, nil
-	}
 	id, err := v1.NewHash(build.ID)
 	if err != nil {
 		return "", err
@@ -48,9 +44,23 @@ func (s *Store) push(ctx context.Context, build imageset.Image) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	err = remote.Write(tag, image, options...)
-	if isDenied(statusOf(err)) {
-		return "", fmt.Errorf("%s needs a login, or refused yours; run `docker login %[1]s`", tag.RegistryStr())
+	summary, target := build.Ref, s.registryOf(tag, transport.PushScope)
+	// A further attempt sends only the layers that the registry still lacks.
+	err = target.call(ctx, func(options []remote.Option) error {
+		_, err := remote.Head(tag, options...)
+		if err == nil {
+			summary = alreadyThere
+		}
+		if err == nil || isUnreachable(err) {
+			return err
+		}
+		return remote.Write(tag, image, options...)
+	})
+	switch {
+	case err == nil:
+		return summary, nil
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
 	}
-	return build.Ref, err
+	return "", errors.New(target.explain(err))
 }

@@ -1,13 +1,12 @@
 package image
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -17,43 +16,103 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
 
-// registry is one place to pull an image from.
-type registry struct {
-	ref      name.Reference
-	login    *authn.AuthConfig
-	isOrigin bool
+// tagCheckTimeout is how long a registry may take to show any sign of life, when the image is cached.
+const tagCheckTimeout = 3 * time.Second
 
-	busy retryAfter
+// registry is one place to pull an image from, or to push it to.
+type registry struct {
+	ref name.Reference
+	// scope is transport.PullScope or transport.PushScope.
+	scope string
+	// login is a pod's.
+	login    *authn.AuthConfig
+	isMirror bool
+
+	firstRetry time.Duration
+	network    watchedTransport
+	// authorized adds the login to network, and renews its token. connect sets it.
+	authorized http.RoundTripper
+	auth       authn.Authenticator
 	// credentialsErr is why the user's own login could not be read.
 	credentialsErr error
 }
 
-// credentials falls back to anonymous access if the user's login cannot be read, since a public image needs none.
-func (r *registry) credentials(ctx context.Context) authn.Authenticator {
-	if r.login != nil {
-		return authn.FromConfig(*r.login)
+func (s *Store) registryOf(ref name.Reference, scope string) *registry {
+	r := &registry{ref: ref, scope: scope, firstRetry: s.firstRetry}
+	r.network.next, r.network.silence = s.network, s.silence
+	if scope == transport.PushScope {
+		r.network.silence = pushSilence
 	}
-	found, err := authn.Resolve(ctx, authn.DefaultKeychain, r.ref.Context())
-	r.credentialsErr = err
-	if err != nil {
-		return authn.Anonymous
-	}
-	return found
+	return r
 }
 
+// WithRegistry makes requests for something other than an image, such as a chart, with the
+// user's login and the patience of a pull. It may call requests more than once.
+func WithRegistry(ctx context.Context, ref name.Reference, requests func([]remote.Option) error) error {
+	r := &registry{ref: ref, scope: transport.PullScope, firstRetry: firstRetry}
+	r.network.next, r.network.silence = remote.DefaultTransport, pullSilence
+	err := r.call(ctx, requests)
+	if r.credentialsErr != nil && isDenied(statusOf(err)) {
+		return fmt.Errorf("%w, and your Docker credentials cannot be read: %w", err, r.credentialsErr)
+	}
+	return err
+}
+
+func (r *registry) host() string { return r.ref.Context().RegistryStr() }
+
+// findCredentials falls back to anonymous access if the user's login cannot be read, since a public image needs none.
+func (r *registry) findCredentials(ctx context.Context) {
+	switch {
+	case r.auth != nil:
+	case r.login != nil:
+		r.auth = authn.FromConfig(*r.login)
+	default:
+		r.auth, r.credentialsErr = authn.Resolve(ctx, authn.DefaultKeychain, r.ref.Context())
+		if r.credentialsErr != nil {
+			r.auth = authn.Anonymous
+		}
+	}
+}
+
+// connect logs in, unless it has already.
+func (r *registry) connect(ctx context.Context) error {
+	if r.authorized != nil {
+		return nil
+	}
+	r.findCredentials(ctx)
+	network := transport.NewUserAgent(&r.network, "seatrial")
+	authorized, err := transport.NewWithContext(ctx, r.ref.Context().Registry, r.auth, network, []string{r.ref.Scope(r.scope)})
+	r.authorized = authorized
+	return err
+}
+
+// options turn off the library's retries, which do not heed Retry-After.
 func (r *registry) options(ctx context.Context) []remote.Option {
-	// fetchWithRetries does the retrying, since the library does not retry a layer whose download breaks off.
-	never := remote.WithRetryPredicate(func(error) bool { return false })
-	return []remote.Option{
-		remote.WithContext(ctx), remote.WithAuth(r.credentials(ctx)), remote.WithTransport(&r.busy),
-		never, remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithUserAgent("seatrial"),
-	}
+	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(r.authorized), remote.WithRetryBackoff(remote.Backoff{Steps: 1})}
 }
 
-// currentDigest asks with HEAD, which rate limits do not count.
+// call logs in and makes requests through the library, and retries each of the two.
+func (r *registry) call(ctx context.Context, requests func([]remote.Option) error) error {
+	if err := r.retry(ctx, func() error { return r.connect(ctx) }); err != nil {
+		return err
+	}
+	return r.retry(ctx, func() error { return requests(r.options(ctx)) })
+}
+
+// currentDigest asks once with HEAD, which rate limits do not count.
 func (r *registry) currentDigest(ctx context.Context) (v1.Hash, error) {
-	ctx, cancel := context.WithTimeout(ctx, tagCheckTimeout)
+	r.findCredentials(ctx) // A credential helper may be slow, and is not timed.
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	timer := time.AfterFunc(tagCheckTimeout, func() {
+		if !r.network.hasAnswered.Load() {
+			cancel()
+		}
+	})
+	defer timer.Stop()
+	if err := r.connect(ctx); err != nil {
+		return v1.Hash{}, err
+	}
 	head, err := remote.Head(r.ref, r.options(ctx)...)
 	if err != nil {
 		return v1.Hash{}, err
@@ -63,112 +122,111 @@ func (r *registry) currentDigest(ctx context.Context) (v1.Hash, error) {
 
 // find returns the digest of the reference's manifest or index, and its image for a platform.
 func (r *registry) find(ctx context.Context, on platform) (v1.Hash, externalImage, error) {
-	described, err := remote.Get(r.ref, r.options(ctx)...)
+	described, err := r.manifest(ctx, r.ref)
 	if err != nil {
 		return v1.Hash{}, externalImage{}, err
 	}
-	image, err := imageOf(described, on)
-	if err != nil {
-		return v1.Hash{}, externalImage{}, err
-	}
-	found, err := asExternal(image)
-	return described.Digest, found, err
-}
-
-func asExternal(image v1.Image) (externalImage, error) {
-	layers, err := image.Layers()
-	if err != nil {
-		return externalImage{}, err
-	}
-	config, err := image.RawConfigFile()
-	if err != nil {
-		return externalImage{}, err
-	}
-	external := externalImage{config: config}
-	for _, layer := range layers {
-		external.layers = append(external.layers, layer.Compressed)
-	}
-	return external, nil
-}
-
-func imageOf(described *remote.Descriptor, on platform) (v1.Image, error) {
-	if !described.MediaType.IsIndex() {
-		return described.Image()
-	}
-	index, err := described.ImageIndex()
-	if err != nil {
-		return nil, err
-	}
-	list, err := index.IndexManifest()
-	if err != nil {
-		return nil, err
-	}
-	entries, err := on.choose(list.Manifests)
-	if err != nil {
-		return nil, err
-	}
-	return index.Image(entries[0].Digest)
-}
-
-// statusOf returns the HTTP status of a registry's error, or 0 if the registry did not answer.
-func statusOf(err error) int {
-	if answer, ok := errors.AsType[*transport.Error](err); ok {
-		return answer.StatusCode
-	}
-	return 0
-}
-
-func isDenied(status int) bool {
-	return status == http.StatusUnauthorized || status == http.StatusForbidden
-}
-
-// isUnreachable reports whether an error comes from the network or an unhealthy registry, so that a retry may succeed.
-func isUnreachable(err error) bool {
-	if status := statusOf(err); status != 0 {
-		return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-	}
-	if errors.Is(err, errDiskFull) {
-		return false
-	}
-	_, isNetwork := errors.AsType[net.Error](err)
-	return isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
-}
-
-// explain says why a pull from this registry failed, and what to do.
-func (r *registry) explain(err error) string {
-	host := r.ref.Context().RegistryStr()
-	status := statusOf(err)
-	answer := fmt.Sprintf("%d %s", status, http.StatusText(status))
-	switch {
-	case !r.isOrigin && status != 0:
-		return fmt.Sprintf("the mirror %s answered %s", host, answer)
-	case !r.isOrigin:
-		return fmt.Sprintf("the mirror %s: %v", host, err)
-	case isDenied(status):
-		return r.explainDenial(host, answer)
-	case status == http.StatusNotFound:
-		return fmt.Sprintf(`it is not found on %s; check the name, or build it under "images" in seatrial.yaml`, host)
-	case status == http.StatusTooManyRequests:
-		var wait string
-		if remaining := r.busy.remaining().Round(time.Second); remaining > 0 {
-			wait = ", and asks for a wait of " + remaining.String()
+	digest := described.Digest
+	for depth := 0; described.MediaType.IsIndex(); depth++ {
+		if depth == maxIndexDepth {
+			return v1.Hash{}, externalImage{}, errors.New("its indexes lead to no image")
 		}
-		return fmt.Sprintf(`%s limits the rate of pulls (%s)%s; log in, or name "mirrors" under "cluster"`, host, answer, wait)
-	case status != 0 && isUnreachable(err):
-		return fmt.Sprintf("%s answered %s, and the image is not cached", host, answer)
-	case isUnreachable(err):
-		return fmt.Sprintf("%s cannot be reached, and the image is not cached: %s", host, strings.Join(strings.Fields(err.Error()), " "))
+		described, err = r.followIndex(ctx, described, on)
+		if err != nil {
+			return v1.Hash{}, externalImage{}, err
+		}
 	}
-	return err.Error()
+	found, err := r.imageOf(ctx, described)
+	return digest, found, err
 }
 
-func (r *registry) explainDenial(host, answer string) string {
-	switch {
-	case r.login != nil:
-		return fmt.Sprintf("%s refused the login (%s); check the name and the pod's imagePullSecrets", host, answer)
-	case r.credentialsErr != nil:
-		return fmt.Sprintf("%s needs a login, and your Docker credentials cannot be read: %v", host, r.credentialsErr)
+func (r *registry) manifest(ctx context.Context, ref name.Reference) (described *remote.Descriptor, err error) {
+	err = r.call(ctx, func(options []remote.Option) error {
+		described, err = remote.Get(ref, options...)
+		return err
+	})
+	return described, err
+}
+
+func (r *registry) followIndex(ctx context.Context, described *remote.Descriptor, on platform) (*remote.Descriptor, error) {
+	index, err := v1.ParseIndexManifest(bytes.NewReader(described.Manifest))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoManifest, err)
 	}
-	remedy := "check the name, then run `docker login " + host + "` or give the pod imagePullSecrets"
-	return fmt.Sprintf("%s needs a login, or refused yours (%s); %s", host, answer, remedy)
+	entries, err := on.choose(index.Manifests)
+	if err != nil {
+		return nil, err
+	}
+	return r.manifest(ctx, r.ref.Context().Digest(entries[0].Digest.String()))
+}
+
+var errNoManifest = errors.New("what it sent is not an image's manifest")
+
+func (r *registry) imageOf(ctx context.Context, described *remote.Descriptor) (externalImage, error) {
+	image, err := described.Image()
+	if err != nil {
+		return externalImage{}, err
+	}
+	manifest, err := image.Manifest()
+	if err != nil {
+		return externalImage{}, fmt.Errorf("%w: %w", errNoManifest, err)
+	}
+	if manifest.Config.Digest.Hex == "" || manifest.Config.Size > maxDocumentSize {
+		return externalImage{}, errNoManifest
+	}
+	var found externalImage
+	err = againIfCorrupt(func() error {
+		found.config, err = r.readVerified(ctx, image, manifest.Config)
+		return err
+	})
+	if err != nil {
+		return externalImage{}, &blobError{what: "its configuration", err: err}
+	}
+	for _, layer := range manifest.Layers {
+		found.layers = append(found.layers, func(ctx context.Context) (io.ReadCloser, error) { return r.openBlob(ctx, image, layer) })
+	}
+	return found, nil
+}
+
+func (r *registry) openBlob(ctx context.Context, image v1.Image, blob v1.Descriptor) (io.ReadCloser, error) {
+	if len(blob.Data) > 0 {
+		return io.NopCloser(bytes.NewReader(blob.Data)), nil
+	}
+	if len(blob.URLs) == 0 {
+		return &download{ctx: ctx, from: r, blob: blob}, nil
+	}
+	// The layer may be on another server, whose address the library checks.
+	foreign, err := image.LayerByDigest(blob.Digest)
+	if err != nil {
+		return nil, err
+	}
+	return foreign.Compressed()
+}
+
+func (r *registry) readVerified(ctx context.Context, image v1.Image, blob v1.Descriptor) ([]byte, error) {
+	sum, err := v1.Hasher(blob.Digest.Algorithm)
+	if err != nil {
+		return nil, err
+	}
+	body, err := r.openBlob(ctx, image, blob)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	data, err := io.ReadAll(io.TeeReader(body, sum))
+	if err != nil {
+		return nil, err
+	}
+	if fmt.Sprintf("%x", sum.Sum(nil)) != blob.Digest.Hex {
+		return nil, errDigest
+	}
+	return data, nil
+}
+
+// againIfCorrupt gives a download one more try, since it may have been damaged on its way.
+func againIfCorrupt(download func() error) error {
+	if err := download(); !errors.Is(err, errDigest) {
+		return err
+	}
+	return download()
 }

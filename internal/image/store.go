@@ -10,12 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
 )
@@ -25,8 +27,9 @@ import (
 type Store struct {
 	cache, dir string
 	platform   platform
-	// firstRetry is the wait before a pull's second attempt. Each later wait is twice the one before.
-	firstRetry time.Duration
+	// Tests replace these.
+	network             http.RoundTripper
+	firstRetry, silence time.Duration
 
 	mu    sync.Mutex
 	lease *os.File
@@ -38,7 +41,10 @@ func Dir(cache string) string { return filepath.Join(cache, "images", "v1") }
 
 // OpenStore returns the store in seatrial's cache folder.
 func OpenStore(cache string) *Store {
-	return &Store{cache: cache, dir: Dir(cache), held: map[v1.Hash]bool{}, platform: native, firstRetry: 200 * time.Millisecond}
+	return &Store{
+		cache: cache, dir: Dir(cache), held: map[v1.Hash]bool{}, platform: native,
+		network: remote.DefaultTransport, firstRetry: firstRetry, silence: pullSilence,
+	}
 }
 
 // BuildFor makes later builds and pulls be for nodes of an architecture.

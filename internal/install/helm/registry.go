@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"helm.sh/helm/v4/pkg/registry"
 
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
@@ -25,7 +25,11 @@ func (c *Chart) fromRegistry(ctx context.Context, ref reference, exact bool) ([]
 	if err != nil {
 		return nil, input.Errorf(c.settings.Chart.At, "this is not a registry's address, such as oci://registry.example.com/charts/name")
 	}
-	data, err := pullVersion(ctx, where, ref.version, exact)
+	var data []byte
+	err = image.WithRegistry(ctx, where, func(options []remote.Option) error {
+		data, err = pullVersion(where, ref.version, exact, options)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot pull the chart %s%s: %w", c.settings.Chart.At, ociScheme, address, err)
 	}
@@ -33,8 +37,7 @@ func (c *Chart) fromRegistry(ctx context.Context, ref reference, exact bool) ([]
 }
 
 // pullVersion ignores the version if the address has a tag or digest of its own.
-func pullVersion(ctx context.Context, where name.Reference, version string, exact bool) ([]byte, error) {
-	options := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
+func pullVersion(where name.Reference, version string, exact bool, options []remote.Option) ([]byte, error) {
 	if where.Identifier() != "" {
 		return pullChart(where, options)
 	}

@@ -13,7 +13,7 @@ var (
 	imageReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
 	// transientFailure matches the runtimes' errors for a registry that is busy, restarting or slow.
 	transientFailure = regexp.MustCompile(`(?i)too ?many ?requests|pull QPS exceeded|` +
-		`internal server error|bad gateway|service unavailable|` +
+		`internal server error|bad gateway|service unavailable|answered 5\d\d|broke off|` +
 		`(gateway|request|i/o|handshake) timeout|deadline exceeded|connection (refused|reset)|unexpected EOF|: EOF`)
 	// offline matches their errors on a machine that cannot reach the registry at all.
 	offline = regexp.MustCompile(`dial tcp: lookup |network is unreachable`)
