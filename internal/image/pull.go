@@ -54,7 +54,7 @@ func (s *Store) pull(ctx context.Context, request Pull) (result, error) {
 	var failures []string
 	for _, source := range s.sources(ref, request) {
 		if isCached {
-			current, err := source.currentDigest(ctx)
+			current, err := source.currentDigest(ctx, s.stretch(tagCheckTimeout))
 			if current == earlier.manifest || (!source.isMirror && isUnreachable(err)) {
 				return fromCache, nil
 			}

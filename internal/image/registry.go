@@ -99,12 +99,12 @@ func (r *registry) call(ctx context.Context, requests func([]remote.Option) erro
 	return r.retry(ctx, func() error { return requests(r.options(ctx)) })
 }
 
-// currentDigest asks once with HEAD, which rate limits do not count.
-func (r *registry) currentDigest(ctx context.Context) (v1.Hash, error) {
+// currentDigest asks once with HEAD, which rate limits do not count. It gives up if no server has answered within the limit.
+func (r *registry) currentDigest(ctx context.Context, limit time.Duration) (v1.Hash, error) {
 	r.findCredentials(ctx) // A credential helper may be slow, and is not timed.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	timer := time.AfterFunc(tagCheckTimeout, func() {
+	timer := time.AfterFunc(limit, func() {
 		if !r.network.hasAnswered.Load() {
 			cancel()
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/seatrial/seatrial/internal/sys/atomicfile"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // Store holds images' configurations and uncompressed layers. Any number of
@@ -30,6 +31,8 @@ type Store struct {
 	// Tests replace these.
 	network             http.RoundTripper
 	firstRetry, silence time.Duration
+	// stretch lengthens a limit on an overloaded machine.
+	stretch func(time.Duration) time.Duration
 
 	mu    sync.Mutex
 	lease *os.File
@@ -43,7 +46,7 @@ func Dir(cache string) string { return filepath.Join(cache, "images", "v1") }
 func OpenStore(cache string) *Store {
 	return &Store{
 		cache: cache, dir: Dir(cache), held: map[v1.Hash]bool{}, platform: native,
-		network: remote.DefaultTransport, firstRetry: firstRetry, silence: pullSilence,
+		network: remote.DefaultTransport, firstRetry: firstRetry, silence: pullSilence, stretch: loadaware.Stretch,
 	}
 }
 

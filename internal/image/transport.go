@@ -126,7 +126,10 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
-	return n, &networkError{err: cmp.Or(context.Cause(b.ctx), err), brokeOff: true}
+	if cause := context.Cause(b.ctx); cause != nil {
+		err = cause
+	}
+	return n, &networkError{err: err, brokeOff: true}
 }
 
 func (b *watchedBody) Close() error {

@@ -65,6 +65,7 @@ func simulate(t *testing.T, test func(*testing.T, *simulation)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &simulation{store: OpenStore(t.TempDir()), image: imageFor(native.Architecture), request: Pull{Name: "registry.example/app"}}
 		s.layer = firstLayerOf(s.image)
+		s.store.stretch = func(limit time.Duration) time.Duration { return 2 * limit }
 		network := make(pipes)
 		server := &http.Server{Handler: s.Wrap(distribution.New(distribution.Logger(log.New(io.Discard, "", 0))))}
 		go func() { _ = server.Serve(network) }()
@@ -224,7 +225,7 @@ func TestACachedTagIsUsedOnlyIfTheRegistryIsSilentOrBusy(t *testing.T) {
 		wantPulled(t, s.store, s.request, s.image)
 		s.Inject("HEAD", rt.Throttle(time.Minute))
 		wantPulled(t, s.store, s.request, s.image)
-		if took := time.Since(start); took != tagCheckTimeout {
+		if took := time.Since(start); took != 2*tagCheckTimeout {
 			t.Errorf("it waited %s", took)
 		}
 		s.Inject("HEAD", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
