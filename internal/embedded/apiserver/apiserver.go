@@ -14,6 +14,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/apiaudit"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/limits"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/resourcemetrics"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/kubeapiserver"
 	"github.com/seatrial/seatrial/internal/kube"
@@ -67,6 +68,8 @@ func New(o Options) (*Server, error) {
 		upstream.DisabledHooks = fastpath.DefaultsHooks()
 	}
 	upstream.Interceptors = append(upstream.Interceptors, certificateCache(), certManagerWebhook(o.Client))
+	upstream.Interceptors = append(upstream.Interceptors, Interceptor{AfterFilters: resourcemetrics.ListGroup})
+	upstream.Groups = []kubeapiserver.Group{resourcemetrics.Group(o.Client)}
 	if o.RefusalLog != nil {
 		upstream.Auditor = apiaudit.NewRefusalLog(o.RefusalLog, isSystemUser)
 	}

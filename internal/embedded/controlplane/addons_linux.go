@@ -7,11 +7,15 @@ import (
 
 	"github.com/seatrial/seatrial/internal/embedded/addons"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/bootstrap"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/resourcemetrics"
 )
 
 func (c *cluster) startAddons(ctx context.Context, nodes []*nodeProcess) error {
 	if err := bootstrap.Create(ctx, c.client.Typed.StorageV1().StorageClasses().Create, addons.DefaultStorageClass()); err != nil {
 		return fmt.Errorf("creating the default StorageClass: %w", err)
+	}
+	if err := bootstrap.Create(ctx, c.client.Typed.RbacV1().ClusterRoles().Create, resourcemetrics.ReaderRole()); err != nil {
+		return fmt.Errorf("creating the role that reads metrics: %w", err)
 	}
 	options := addons.Options{
 		NodeRoots:    map[string]func() (*os.Root, error){},

@@ -112,11 +112,6 @@ func (s *service) ReopenContainerLog(_ context.Context, request *cri.ReopenConta
 	return &cri.ReopenContainerLogResponse{}, c.console.log.open()
 }
 
-// ListContainerStats has no measurements to list.
-func (*service) ListContainerStats(context.Context, *cri.ListContainerStatsRequest) (*cri.ListContainerStatsResponse, error) {
-	return &cri.ListContainerStatsResponse{}, nil
-}
-
 // running returns the container with an id, or an error unless it is running.
 func (s *service) running(id string) (*container, error) {
 	c, err := s.containers.get(id)

@@ -71,32 +71,36 @@ type service struct {
 
 	sandboxes  registry[*sandbox]
 	containers registry[*container]
+	meter      meter
 }
+
+// NodeMeter measures a whole node.
+type NodeMeter func() (cgroup.Usage, error)
 
 // Serve answers the kubelet on a Unix socket, from when it returns until the
 // process ends. If serving fails, it calls failed.
-func Serve(socket string, options Options, failed func(error)) error {
+func Serve(socket string, options Options, failed func(error)) (NodeMeter, error) {
 	pods, err := network.NewPods(options.Pods)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s := &service{Options: options, network: pods, exits: make(chan *cri.ContainerEventResponse, exitBacklog)}
 	s.hostPorts = sync.OnceValues(func() (*proxy.Table, error) {
 		return proxy.NewTable(proxy.TableOptions{Name: "host-ports", Pods: options.Pods})
 	})
 	if err := s.serveStreams(failed); err != nil {
-		return err
+		return nil, err
 	}
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	go s.requestRelists()
 	server := grpc.NewServer()
 	cri.RegisterRuntimeServiceServer(server, s)
 	cri.RegisterImageServiceServer(server, &imageService{feed: options.Images})
 	go func() { failed(fmt.Errorf("the container runtime stopped: %w", server.Serve(listener))) }()
-	return nil
+	return s.nodeUsage, nil
 }
 
 func (*service) Version(context.Context, *cri.VersionRequest) (*cri.VersionResponse, error) {

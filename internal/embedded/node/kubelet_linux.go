@@ -49,6 +49,7 @@ func (n *node) runKubelet(ctx context.Context) error {
 		ClusterDNS:     network.DNSServiceIP,
 		RuntimeSocket:  runtimeSocket,
 		Capacity:       capacity,
+		Usage:          n.meter,
 		FeatureGates:   n.FeatureGates,
 		FastPaths:      !n.StockWaits,
 		KubeconfigFile: credentialsDir + "/kubelet.conf",

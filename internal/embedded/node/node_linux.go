@@ -82,7 +82,7 @@ func run(controlPlane *reexec.Link, settings Settings, launcherEnv []string) err
 		relister: podstart.NewRelister(),
 	}
 	n.events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Typed.CoreV1().Events("")})
-	err = cri.Serve(runtimeSocket, cri.Options{
+	n.meter, err = cri.Serve(runtimeSocket, cri.Options{
 		Address:     settings.Address,
 		Pods:        settings.Pods,
 		SingleID:    settings.SingleID,
@@ -112,6 +112,7 @@ type node struct {
 	events   record.EventBroadcaster
 	images   *imagefeed.Client
 	largeIDs *largeids.Table
+	meter    cri.NodeMeter
 	// These two see no pods, and so do nothing, with StockWaits.
 	probes   podstart.Probes
 	relister *podstart.Relister

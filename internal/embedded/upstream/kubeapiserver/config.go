@@ -20,6 +20,9 @@ import (
 // that it is given, so they have to be wrapped between the steps and not afterwards.
 func (s *Server) newConfig(o options.CompletedOptions) (*app.Config, error) {
 	schemes := []*runtime.Scheme{legacyscheme.Scheme, extensionsserver.Scheme, aggregatorscheme.Scheme}
+	for _, group := range s.Groups {
+		schemes = append(schemes, group.Scheme)
+	}
 	generic, informers, storageFactory, err := serverparts.BuildGenericConfig(
 		o.CompletedOptions, schemes, controlplane.DefaultAPIResourceConfigSource(), openapi.GetOpenAPIDefinitions, o.InformerName)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/tools/cache"
@@ -24,8 +25,16 @@ type Server struct {
 	Auditor Auditor
 	// DisabledHooks names the post-start hooks that are not to run.
 	DisabledHooks []string
+	// Groups are served beside the built-in ones. They get no APIService, so one that a user creates takes their place.
+	Groups []Group
 
 	options *options.ServerRunOptions
+}
+
+// Group is an API group whose types are among Kubernetes' OpenAPI definitions.
+type Group struct {
+	Scheme  *runtime.Scheme
+	Install func(*server.GenericAPIServer) error
 }
 
 // Auditor is an audit backend with its own policy.
@@ -70,6 +79,11 @@ func (s *Server) Run(ctx context.Context) error {
 		return err
 	}
 	builtIn := aggregator.GenericAPIServer.NextDelegate().(*server.GenericAPIServer)
+	for _, group := range s.Groups {
+		if err := group.Install(builtIn); err != nil {
+			return err
+		}
+	}
 	if err := serveOpenAPIOnDemand(builtIn, config.KubeAPIs.ControlPlane.Generic); err != nil {
 		return err
 	}

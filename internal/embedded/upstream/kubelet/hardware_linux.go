@@ -14,20 +14,23 @@ import (
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
+
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 )
 
 // hardware stands in for cAdvisor, which needs cgroups. It reports the real
-// machine unless told otherwise, and no figures for single containers.
+// machine unless told otherwise. The runtime has the figures for single containers.
 type hardware struct {
 	id       string
 	started  time.Time
 	capacity corev1.ResourceList
+	usage    func() (cgroup.Usage, error)
 }
 
-func newHardware(capacity corev1.ResourceList) *hardware {
+func newHardware(capacity corev1.ResourceList, usage func() (cgroup.Usage, error)) *hardware {
 	id := make([]byte, 16)
 	_, _ = rand.Read(id) // never fails
-	return &hardware{id: hex.EncodeToString(id), started: time.Now(), capacity: capacity}
+	return &hardware{id: hex.EncodeToString(id), started: time.Now(), capacity: capacity, usage: usage}
 }
 
 func (*hardware) Start() error { return nil }
@@ -54,13 +57,31 @@ func (*hardware) VersionInfo() (*model.VersionInfo, error) {
 	return &model.VersionInfo{KernelVersion: unix.ByteSliceToString(name.Release[:]), ContainerOsVersion: "seatrial"}, nil
 }
 
-// ContainerInfoV2 has one entry, as the kubelet demands, with no measurements.
-func (h *hardware) ContainerInfoV2(name string, _ model.RequestOptions) (map[string]model.ContainerInfo, error) {
-	return map[string]model.ContainerInfo{name: {
+// ContainerInfoV2 has one entry, as the kubelet demands. It has figures when the kubelet asks for the root alone, which is the node.
+func (h *hardware) ContainerInfoV2(name string, options model.RequestOptions) (map[string]model.ContainerInfo, error) {
+	stats := &model.ContainerStats{Timestamp: time.Now()}
+	info := model.ContainerInfo{
 		ContainerReference: model.ContainerReference{Name: name},
 		Spec:               model.ContainerSpec{CreationTime: h.started},
-		Stats:              []*model.ContainerStats{{Timestamp: time.Now()}},
-	}}, nil
+		Stats:              []*model.ContainerStats{stats},
+	}
+	if name != "/" || options.Recursive {
+		return map[string]model.ContainerInfo{name: info}, nil
+	}
+	usage, err := h.usage()
+	if err != nil {
+		return nil, err
+	}
+	machine, err := h.MachineInfo(klog.Background())
+	if err != nil {
+		return nil, err
+	}
+	info.Spec.HasCpu, info.Spec.HasMemory = true, true
+	// The kubelet subtracts the working set from this, and a node may be given less capacity than it uses.
+	info.Spec.Memory.Limit = max(machine.MemoryCapacity, usage.WorkingSet)
+	stats.Cpu = &model.CpuStats{Usage: model.CpuUsage{Total: uint64(usage.CPU)}}
+	stats.Memory = &model.MemoryStats{Usage: usage.Memory, WorkingSet: usage.WorkingSet, RSS: usage.RSS}
+	return map[string]model.ContainerInfo{name: info}, nil
 }
 
 func (*hardware) GetRequestedContainersInfo(string, model.RequestOptions) (map[string]*model.ContainerInfo, error) {

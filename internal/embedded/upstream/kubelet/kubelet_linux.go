@@ -14,6 +14,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath/podstart"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 )
 
 // Options describe a node.
@@ -24,6 +25,8 @@ type Options struct {
 	// Capacity overrides what the machine has, and adds extended resources.
 	Capacity     corev1.ResourceList
 	FeatureGates map[string]bool
+	// Usage measures the whole node.
+	Usage func() (cgroup.Usage, error)
 	// FastPaths turns on those of podstart that need no help from the runtime.
 	FastPaths bool
 
@@ -63,7 +66,7 @@ func Run(ctx context.Context, o Options) error {
 	if o.FastPaths {
 		beforeVolumes = func(pod *corev1.Pod) { podstart.AwaitVolumes(server.RootDirectory, pod) }
 	}
-	dependencies.CAdvisorInterface = newHardware(o.Capacity)
+	dependencies.CAdvisorInterface = newHardware(o.Capacity, o.Usage)
 	dependencies.ContainerManager = newContainerManager(o.Capacity, beforeVolumes)
 	dependencies.Mounter = newMounter()
 	dependencies.Subpather = subpath.New(dependencies.Mounter)

@@ -54,7 +54,7 @@ func TestTheNodeReportsTheChosenCapacity(t *testing.T) {
 		"cpu": resource.MustParse("64"), "memory": resource.MustParse("1Ti"),
 		"ephemeral-storage": resource.MustParse("5Gi"), "example.com/gpu": resource.MustParse("2"),
 	}
-	machine, err := newHardware(capacity).MachineInfo(klog.Background())
+	machine, err := newHardware(capacity, nil).MachineInfo(klog.Background())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -69,6 +69,8 @@ func main() {
 		for heap := [][]byte{}; len(heap) < 512; {
 			heap = append(heap, bytes.Repeat([]byte{1}, 1<<20))
 		}
+	case "hog":
+		hog()
 	case "once":
 		must(io.Copy(os.Stdout, must((&http.Client{Timeout: 10 * time.Second}).Get(args[0])).Body))
 	case "post":
