@@ -67,7 +67,7 @@ func (e *Environment) unlessItFails(ctx context.Context, work func(context.Conte
 	defer end()
 	go func() {
 		e.cluster.Wait(alive)
-		if alive.Err() == nil && e.cluster.ExitError() != nil {
+		if alive.Err() == nil && !e.cluster.Running() && e.cluster.ExitError() != nil {
 			end()
 		}
 	}()

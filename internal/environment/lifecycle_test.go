@@ -250,6 +250,23 @@ func TestACrashEndsTheWorkAndIsReportedOnce(t *testing.T) {
 	w.wantNothingLeft()
 }
 
+func TestAUsersCommandEndsWithACrashAndOutlastsDown(t *testing.T) {
+	w := newWorld(t, fakeChild)
+	w.must(w.manager.Up(t.Context(), w.dir))
+	w.must(w.manager.Within(t.Context(), w.dir, environment.Access{}, func(alive context.Context, _ []string) error {
+		w.must(w.manager.Down(t.Context(), w.dir))
+		return alive.Err()
+	}))
+	w.wantSaid(1, "warning: the environment was taken down")
+
+	err := w.manager.Within(t.Context(), w.dir, environment.Access{}, func(alive context.Context, _ []string) error {
+		w.crash()
+		<-alive.Done()
+		return nil
+	})
+	w.wantError(err, "the fake has crashed")
+}
+
 func TestACrashedEnvironmentStaysUntilTheNextUp(t *testing.T) {
 	w := newWorld(t, fakeChild)
 	w.must(w.manager.Up(t.Context(), w.dir))

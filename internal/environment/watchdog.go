@@ -29,11 +29,17 @@ func (e *Environment) processes(ctx context.Context, client *kube.Client) []watc
 func (e *Environment) whileAnswering(ctx context.Context, work func(context.Context) error) error {
 	answering, end := context.WithCancel(ctx)
 	defer end()
+	// A later cluster in the same folder is not the one that client talks to.
+	watching, stopWatching := context.WithCancel(answering)
+	go func() {
+		defer stopWatching()
+		e.cluster.Wait(watching)
+	}()
 	client := e.client
 	var hung []watchdog.Fault
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		watchdog.Watch(answering, func() []watchdog.Process { return e.processes(answering, client) }, func(faults []watchdog.Fault) {
+		watchdog.Watch(watching, func() []watchdog.Process { return e.processes(watching, client) }, func(faults []watchdog.Fault) {
 			if slices.ContainsFunc(faults, isVital) {
 				hung = slices.DeleteFunc(faults, func(fault watchdog.Fault) bool { return !fault.Vital })
 				end()

@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/operator/logs"
 	"github.com/seatrial/seatrial/internal/operator/panics"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 const (
@@ -76,7 +77,7 @@ func (f *follower) update(pod *corev1.Pod) {
 // retire lets an open stream deliver the last lines of a pod that is gone.
 func (f *follower) retire() {
 	close(f.retired)
-	time.AfterFunc(drainTimeout, f.stop)
+	time.AfterFunc(loadaware.Stretch(drainTimeout), f.stop)
 }
 
 func (f *follower) status() corev1.ContainerStatus {

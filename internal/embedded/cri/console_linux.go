@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 	"k8s.io/cri-streaming/pkg/streaming/remotecommand"
+
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // drainTime is how long a process that outlives a command may hold its output open.
@@ -125,7 +127,7 @@ func (c *console) broadcast(stream string, data []byte) {
 func (c *console) close() {
 	c.log.stopPacing()
 	for _, output := range c.outputs {
-		_ = output.SetReadDeadline(time.Now().Add(drainTime))
+		_ = output.SetReadDeadline(time.Now().Add(loadaware.Stretch(drainTime)))
 	}
 	c.copying.Wait()
 	closeAll(append(c.outputs, c.input)...)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/cri-streaming/pkg/streaming/remotecommand"
 
 	"github.com/seatrial/seatrial/internal/embedded/cri/launch"
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 )
 
 // maxProbeOutput keeps both of a probe's streams within one gRPC message.
@@ -137,7 +138,7 @@ func relay(ctx context.Context, p *process, ours [3]*os.File, client streams) in
 	defer context.AfterFunc(ctx, func() { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) })()
 	code := p.wait()
 	for _, output := range ours[1:] {
-		_ = output.SetReadDeadline(time.Now().Add(drainTime))
+		_ = output.SetReadDeadline(time.Now().Add(loadaware.Stretch(drainTime)))
 	}
 	copying.Wait()
 	return code

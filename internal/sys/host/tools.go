@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/sys/loadaware"
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
@@ -61,7 +62,7 @@ func CheckBuilder(ctx context.Context) CheckResult {
 
 // toolOutput returns what a command prints. If it fails, the error is the first line of its standard error.
 func toolOutput(ctx context.Context, cmd *exec.Cmd) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, toolTimeout, fmt.Errorf("nothing came within %s", toolTimeout))
+	ctx, cancel := loadaware.WithTimeoutCause(ctx, toolTimeout, fmt.Errorf("nothing came within %s", toolTimeout))
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
