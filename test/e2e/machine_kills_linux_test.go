@@ -29,21 +29,26 @@ const (
 images: [{name: example.com/app, dir: %q, path: /app}]
 components: [{name: writer, manifests: [pod.yaml]}%s]
 forward: {web: pod/default/writer:8080}
-tests: [{name: write, run: kubectl exec writer -- /app write /tmp/written-by-pod more}]
+tests: [{name: write, run: kubectl exec writer -c main -- /app write /written-by-pod more}]
 `
-	// The pod is not the cluster's root, and has the variable by which the site knows its processes.
+	// The pod writes a volume and its own root, as two users. It has the variable by which the site knows its processes.
 	killsPod = `apiVersion: v1
 kind: Pod
 metadata: {name: writer}
 spec:
-  securityContext: {runAsUser: 1234}
   volumes: [{name: data, emptyDir: {}}]
   initContainers:
-    - {name: write, image: example.com/app, args: [write, /data/written-by-pod, text], volumeMounts: [{name: data, mountPath: /data}]}
+    - name: write
+      image: example.com/app
+      args: [write, /data/written-by-pod, text]
+      securityContext: {runAsUser: 1234}
+      volumeMounts: [{name: data, mountPath: /data}]
   containers:
     - name: main
       image: example.com/app
       args: [serve]
+      lifecycle: {postStart: {exec: {command: [/app, write, /written-by-pod, text]}}}
+      readinessProbe: {httpGet: {port: 8080}}
       env: [{name: SEATRIAL_HOME, value: %q}]
       volumeMounts: [{name: data, mountPath: /data}]
 `
@@ -166,7 +171,11 @@ func (k *killCampaign) kill(s *site, number int) {
 		if command == "down" {
 			s.run("up", project)
 		}
-		m := momentAt(k.phases[[2]string{project, command}], random.Float64())
+		phases := k.phases[[2]string{project, command}]
+		if command != "up" { // After its last line, there is nothing left to kill.
+			phases = phases[:len(phases)-1]
+		}
+		m := momentAt(phases, random.Float64())
 		s.Logf("SIGKILL of %s in %s, %v after %d lines", victim, command, m.delay, m.lines)
 		hit = k.strike(s, s.start(command, project), m, victim)
 		if hit {
