@@ -67,7 +67,7 @@ func (b *bench) memoryComparisons() []comparison {
 	var comparisons []comparison
 	for _, l := range []load{
 		{"loop", "-size=50000", minute, hotLoop, loadLimit},
-		{"large", "-size=1000000 -clients=4 -watchers", minute, hotLoop, loadLimit},
+		{"large", "-size=1000000 -clients=4 -watchers", minute, "1 passed", loadLimit},
 		{"tiny", "-size=1 -clients=16 -watchers", minute, hotLoop, loadLimit},
 		{"replace", "-do=replace -clients=16 -watchers", minute, hotLoop, loadLimit},
 		{"events", "-resource=events -clients=4 -watchers", minute, "1 passed", loadLimit},

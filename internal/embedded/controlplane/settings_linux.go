@@ -5,12 +5,17 @@ import (
 	"path/filepath"
 
 	"k8s.io/apiserver/pkg/util/feature"
+	metricsfeatures "k8s.io/component-base/metrics/features"
 
 	"github.com/seatrial/seatrial/internal/api/errcode"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/settings"
 )
 
 func (c *cluster) setFeatureGates() error {
+	// Each new bucket of such a histogram is an allocation that lasts, and keeps the memory around it from being returned.
+	if err := feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{string(metricsfeatures.NativeHistograms): false}); err != nil {
+		return err
+	}
 	if err := settings.SetFeatureGates(feature.DefaultMutableFeatureGate, c.Cluster.FeatureGates); err != nil {
 		return errcode.Setting("featureGates", err)
 	}

@@ -22,6 +22,8 @@ const (
 	idleAfter = 3 * time.Second
 	// minGarbage is the least garbage that is worth a collection.
 	minGarbage = 16 << 20
+	// minNotedGarbage is less, since old objects are scattered and keep far more memory than their own.
+	minNotedGarbage = 256 << 10
 )
 
 // notedGarbage is the sum of NoteGarbage since memory was last returned.
@@ -47,7 +49,7 @@ func Throttle() {
 			debug.SetGCPercent(percent)
 		}
 		change := process.observe(now, allocated)
-		if change == becameIdle && allocated-allocatedAtLastFree > minGarbage || process.idle && notedGarbage.Load() > minGarbage/4 {
+		if change == becameIdle && allocated-allocatedAtLastFree > minGarbage || process.idle && notedGarbage.Load() > minNotedGarbage {
 			notedGarbage.Store(0)
 			debug.FreeOSMemory()
 			allocatedAtLastFree = allocated

@@ -11,6 +11,8 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdserver"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"k8s.io/klog/v2"
+
+	"github.com/seatrial/seatrial/internal/embedded/idle"
 )
 
 // tidyInterval is the least time between two rounds of BoundEtcd.
@@ -39,7 +41,7 @@ func (l *Limiter) BoundEtcd(ctx context.Context, server *etcdserver.EtcdServer) 
 
 type etcdKeeper struct {
 	server *etcdserver.EtcdServer
-	// worthwhile is the least number of bytes for which etcd is disturbed.
+	// worthwhile is the least number of bytes for which a busy etcd is disturbed.
 	worthwhile int64
 	// compacted is the size of all history that has been compacted.
 	compacted      int64
@@ -48,13 +50,14 @@ type etcdKeeper struct {
 
 // compact goes past the API server, whose own compaction would also expire the watch caches' snapshots.
 func (k *etcdKeeper) compact(ctx context.Context, revision uint64, forgotten int64) error {
-	if forgotten-k.compacted < k.worthwhile {
+	if forgotten == k.compacted || forgotten-k.compacted < k.worthwhile && time.Since(k.lastCompaction) < expiryInterval/2 {
 		return nil
 	}
 	_, err := k.server.Compact(ctx, &etcdserverpb.CompactionRequest{Revision: int64(revision), Physical: true})
 	if err != nil && !errors.Is(err, mvcc.ErrCompacted) {
 		return err
 	}
+	idle.NoteGarbage(forgotten - k.compacted)
 	k.compacted, k.lastCompaction = forgotten, time.Now()
 	return nil
 }

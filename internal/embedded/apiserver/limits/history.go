@@ -16,6 +16,8 @@ type history struct {
 	// horizon is the revision up to which the store is to forget, and forgotten is the size of all up to there.
 	horizon   uint64
 	forgotten int64
+	// largeUntil is the time of the last change that the history had while it was large.
+	largeUntil time.Time
 }
 
 func (h *history) add(c change) {
@@ -35,6 +37,22 @@ func (h *history) shrinkTo(limit int64, notAfter time.Time) int64 {
 		h.bytes -= oldest.bytes
 		freed += oldest.bytes
 	}
+	if len(h.changes) == 0 {
+		h.changes = nil
+	}
 	h.forgotten += freed
 	return freed
+}
+
+// expire leaves a small history alone, as Kubernetes does. Of a large one it drops every change up to a time,
+// even once the rest is small: a few scattered objects would keep Go from returning the memory around them.
+func (h *history) expire(small int64, notAfter time.Time) int64 {
+	// Dropping the old changes does not make a history small while new ones keep coming.
+	if h.bytes > small || h.bytes > small/8 && h.largeUntil.After(notAfter) {
+		h.largeUntil = h.changes[len(h.changes)-1].at
+	}
+	if h.largeUntil.Before(notAfter) {
+		notAfter = h.largeUntil
+	}
+	return h.shrinkTo(0, notAfter)
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/storage/cacher"
 
 	"github.com/seatrial/seatrial/internal/embedded/idle"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/watchcache"
@@ -20,8 +19,8 @@ import (
 const (
 	// eventOverhead is what a watch cache keeps for a change besides the object: its labels, its fields and a snapshot.
 	eventOverhead = 3 << 10
-	// keptFor is how long Kubernetes promises a watch its history.
-	keptFor        = cacher.DefaultEventFreshDuration
+	// keptFor is how long a large history is kept, so that a cluster is small again after a minute's rest.
+	keptFor        = 45 * time.Second
 	expiryInterval = 5 * time.Second
 )
 
@@ -121,13 +120,12 @@ func (l *Limiter) record(name schema.GroupResource, revision uint64, stored, rep
 	// The resource with the most history gives some up, so a hot loop costs the others none of theirs.
 	for l.cachedBytes > l.budget.History {
 		largest := slices.MaxFunc(slices.Collect(maps.Values(l.resources)), func(a, b *resource) int { return int(a.bytes - b.bytes) })
-		l.trim(largest, largest.bytes*7/8, now)
+		l.trimCaches(largest, largest.shrinkTo(largest.bytes*7/8, now))
 	}
 }
 
-// trim must be called with the lock held.
-func (l *Limiter) trim(r *resource, bytes int64, notAfter time.Time) {
-	freed := r.shrinkTo(bytes, notAfter)
+// trimCaches follows a resource's history, once that has shrunk. It must be called with the lock held.
+func (l *Limiter) trimCaches(r *resource, freed int64) {
 	if freed == 0 {
 		return
 	}
@@ -167,14 +165,13 @@ func (l *Limiter) Run(ctx context.Context) {
 	}
 }
 
-// expire leaves a small history alone however old it is, as Kubernetes does.
 func (l *Limiter) expire(now time.Time) {
 	l.objects.expire(now)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.etcd.shrinkTo(l.budget.History/16, now.Add(-keptFor))
+	l.etcd.expire(l.budget.History/16, now.Add(-keptFor))
 	for _, r := range l.resources {
-		l.trim(r, l.budget.History/16, now.Add(-keptFor))
+		l.trimCaches(r, r.expire(l.budget.History/16, now.Add(-keptFor)))
 		for _, cache := range r.caches {
 			cache.ReleaseOldPins()
 		}

@@ -31,7 +31,11 @@ func TestEtcdForgetsWhatIsTooMuchAtOnceAndWhatIsOldLater(t *testing.T) {
 	l.record(configMaps, 17, 100, 100)
 	expect("beyond the budget", 3)
 	l.expire(time.Now().Add(time.Hour))
-	expect("after a rest", 16)
+	expect("after a rest", 17)
+	l.record(configMaps, 18, 100, 100)
+	l.etcd.changes[0].at = l.etcd.largeUntil.Add(time.Second)
+	l.expire(time.Now().Add(time.Hour))
+	expect("with a small history", 17)
 }
 
 func TestTheLedgerDoesNotDependOnTheOrderInWhichWritesAreRecorded(t *testing.T) {

@@ -204,10 +204,16 @@ func (s *limitedStore) Watch(ctx context.Context, key string, options storage.Li
 
 // GetList lets a list be continued for as long as on a stock cluster, even if etcd is compacted meanwhile.
 func (s *limitedStore) GetList(ctx context.Context, key string, options storage.ListOptions, list runtime.Object) error {
-	err := s.Interface.GetList(ctx, key, options, list)
 	if s.cache == nil {
-		return err
+		return s.Interface.GetList(ctx, key, options, list)
 	}
+	bytes := s.limiter.objects.bytesOf(s.resource)
+	getList := s.Interface.GetList
+	// The fast path through etcd makes four copies of each object, and the cache makes none.
+	if bytes > s.limiter.budget.Objects/16 && options.Recursive && s.ReadinessCheck() == nil {
+		getList = s.cache.GetList
+	}
+	err := getList(ctx, key, options, list)
 	if apierrors.IsResourceExpired(err) {
 		return s.cache.GetList(ctx, key, options, list)
 	}
@@ -217,7 +223,7 @@ func (s *limitedStore) GetList(ctx context.Context, key string, options storage.
 	if page, err := meta.ListAccessor(list); err == nil && options.Predicate.Continue == "" && page.GetContinue() != "" {
 		revision, _ := strconv.ParseUint(page.GetResourceVersion(), 10, 64) // The store has just formatted it.
 		// At worst, each pin keeps an old version of every object.
-		affordable := s.limiter.budget.History / max(1, s.limiter.objects.bytesOf(s.resource))
+		affordable := s.limiter.budget.History / max(1, bytes)
 		s.cache.Pin(revision, int(min(max(1, affordable), maxPins)))
 	}
 	return nil
