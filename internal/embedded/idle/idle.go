@@ -11,10 +11,10 @@ import (
 
 const (
 	// A small heap may grow by maxGCPercent between two garbage collections, which trades memory
-	// for speed. A larger one may grow by maxHeadroom, but at least by minGCPercent.
+	// for speed. A larger one may grow to heapGoal, but at least by minGCPercent.
 	maxGCPercent = 300
 	minGCPercent = 50
-	maxHeadroom  = 256 << 20
+	heapGoal     = 400 << 20
 
 	checkInterval = 100 * time.Millisecond
 	// busyBytes is more than an idle process allocates between two checks.
@@ -64,7 +64,7 @@ func Throttle() {
 }
 
 func gcPercentFor(liveBytes uint64) int {
-	return int(min(max(100*maxHeadroom/max(liveBytes, 1), minGCPercent), maxGCPercent))
+	return int(min(max(100*heapGoal/max(liveBytes, 1), 100+minGCPercent), 100+maxGCPercent)) - 100
 }
 
 type transition int

@@ -31,7 +31,7 @@ func TestAProcessIsIdleAfterThreeQuietSecondsAndBusyAtOnce(t *testing.T) {
 }
 
 func TestALargeHeapIsCollectedSooner(t *testing.T) {
-	for megabytes, want := range map[uint64]int{0: 300, 80: 300, 128: 200, 256: 100, 512: 50, 4096: 50} {
+	for megabytes, want := range map[uint64]int{0: 300, 100: 300, 160: 150, 200: 100, 300: 50, 4096: 50} {
 		if got := gcPercentFor(megabytes << 20); got != want {
 			t.Errorf("a heap of %d MiB may grow by %d%%, want %d%%", megabytes, got, want)
 		}

@@ -33,7 +33,7 @@ type Budget struct {
 }
 
 // DefaultBudget keeps a cluster with a hot loop under a gigabyte.
-func DefaultBudget() Budget { return Budget{History: 64 << 20, Objects: 256 << 20} }
+func DefaultBudget() Budget { return Budget{History: 48 << 20, Objects: 256 << 20} }
 
 // Writer is who made a request.
 type Writer struct {
