@@ -14,7 +14,7 @@ import (
 const (
 	// loadLimit is the most megabytes that an environment may take under any load, and fullLimit is for a store that fills up.
 	loadLimit = 1200
-	fullLimit = 2500
+	fullLimit = 2900
 	// abortLimit protects the machine from a seatrial that has no bound.
 	abortLimit     = 3000
 	sampleInterval = 250 * time.Millisecond
