@@ -20,7 +20,7 @@ func TestMachineNode(t *testing.T) {
 func TestStock(t *testing.T) {
 	scripts := []string{
 		nodeScript, "../stock/delegation.txtar", "testdata/scripts/containers.txtar", "testdata/scripts/network.txtar",
-		"testdata/scripts/files.txtar", "../stock/nsx.txtar",
+		"testdata/scripts/network-policies.txtar", "testdata/scripts/files.txtar", "../stock/nsx.txtar",
 	}
 	runScripts(t, testscript.Params{Files: scripts}, "XDG_RUNTIME_DIR="+os.Getenv("XDG_RUNTIME_DIR"))
 }
