@@ -71,7 +71,8 @@ func TestDoctor(t *testing.T) {
 		"a machine that works, with no tools": {want: []string{
 			`\Aembedded cluster +ok +it starts`, `^kernel +ok +Linux \d`, `^user namespaces +ok`, `^overlayfs +ok`,
 			`^veth +ok`, `^nftables +ok`, `^network policies +ok`, `^packet sockets +ok`,
-			`^pods' files +(ok +on disk|off .*SEATRIAL_HOME)`, `^state folder +ok`, `^cache folder +ok`, `^disk .*B free`, `^free memory .*B`,
+			`^pods' files +(ok +on disk|off .*SEATRIAL_HOME)`,
+			`^state folder +ok`, `^cache folder +ok`, `^disk .*B free`, `^free memory .*B`,
 			`^go +off .*install Go`, `^docker or podman +off`, `^engine for kind +off .*install Docker`,
 		}},
 		"Docker's filter, and an engine that answers": {

@@ -92,6 +92,9 @@ func PassingProblem(pod *corev1.Pod, now time.Time) (problem, container string) 
 	return "", ""
 }
 
+// harmlessReasons are those of the warnings that do not hold up a pod which has a node.
+var harmlessReasons = []string{"FailedScheduling", NotEnforced, IncomingDropped}
+
 // currentWarning returns the message of the pod's latest warning, unless the pod has got further since.
 func currentWarning(pod *corev1.Pod, events []corev1.Event) string {
 	if pod.Status.Phase == corev1.PodRunning {
@@ -99,7 +102,7 @@ func currentWarning(pod *corev1.Pod, events []corev1.Event) string {
 	}
 	for _, event := range slices.Backward(events) {
 		switch {
-		case event.InvolvedObject.UID != pod.UID || slices.Contains([]string{"FailedScheduling", NotEnforced, IncomingDropped}, event.Reason):
+		case event.InvolvedObject.UID != pod.UID || slices.Contains(harmlessReasons, event.Reason):
 		case event.Type == corev1.EventTypeWarning:
 			return event.Message
 		case event.Reason == "Started" || slices.Contains(routineReasons, event.Reason):
