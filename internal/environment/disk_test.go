@@ -19,12 +19,13 @@ func TestWhoseWordOnAFullDiskIsShown(t *testing.T) {
 		}}}
 	}
 	innocent := node(corev1.ConditionTrue, 1001, control.FilledByOthers, "no pod")
+	guilty := node(corev1.ConditionTrue, 1001, control.FilledByPods, "a")
 	for want, nodes := range map[string][]corev1.Node{
 		"":           {{}, node(corev1.ConditionFalse, 999, control.FilledByPods, "before this command")},
 		"still full": {node(corev1.ConditionTrue, 1, control.FilledByPods, "still full")},
 		"freed":      {innocent, node(corev1.ConditionFalse, 1000, control.FilledByPods, "freed")},
 		"no pod":     {innocent, innocent},
-		"a\nb":       {node(corev1.ConditionTrue, 1001, control.FilledByPods, "a"), node(corev1.ConditionTrue, 1001, control.FilledByPods, "b")},
+		"a\na":       {guilty, innocent, guilty},
 	} {
 		if got := fullDiskWriters(nodes, began); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -12,6 +12,10 @@ func (s *Store) PulledDigest(pulled, id string) (string, bool) {
 	if err != nil {
 		return "", false
 	}
-	record, _ := s.readPullRecord(filepath.Join(s.dir, "names", keyOf("%s", ref.Name())+s.platform.fileSuffix()))
+	record, _ := s.readPullRecord(s.pullRecordFile(ref))
 	return record.manifest.String(), record.id.String() == id
+}
+
+func (s *Store) pullRecordFile(ref name.Reference) string {
+	return filepath.Join(s.dir, "names", keyOf("%s", ref.Name())+s.platform.fileSuffix())
 }

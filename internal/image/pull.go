@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func (s *Store) pull(ctx context.Context, request Pull) (result, error) {
 	if err != nil {
 		return result{}, fmt.Errorf("cannot pull %s: %w", request.Name, err)
 	}
-	recordFile := filepath.Join(s.dir, "names", keyOf("%s", ref.Name())+s.platform.fileSuffix())
+	recordFile := s.pullRecordFile(ref)
 	earlier, isCached := s.readPullRecord(recordFile)
 	fromCache := result{id: earlier.id, cached: true}
 	if isCached && isDigest(ref) {

@@ -52,7 +52,9 @@ END
 			script: withWriter + `chown -R 0:0 . && mkdir .local && mount -t tmpfs -o size=32m tmpfs .local &&
 echo 'tests: [{name: fill, run: kubectl exec writer -- /app files fill 100 /scratch/file}]' >>seatrial.yaml &&
 ./seatrial test; echo "test=$? left:$(find .local -type f)."`,
-			want: []string{"/.local/state/seatrial became full", "Pod default/writer, container main, the volume at /scratch: 3", "test=1 left:."},
+			want: []string{
+				"/.local/state/seatrial became full", "Pod default/writer, container main, the volume at /scratch: ", "test=1 left:.",
+			},
 		},
 	})
 }

@@ -29,8 +29,8 @@ func TestWhatBecomesOfAClaimThatGrows(t *testing.T) {
 		want string
 	}{
 		"grown":     {func(*claim, *corev1.PersistentVolume) {}, "3Gi 3Gi NodeResizePending [Resizing FileSystemResizePending]"},
-		"cut short": {resizingTo("2Gi", corev1.PersistentVolumeClaimControllerResizeInProgress), "2Gi 2Gi NodeResizePending [FileSystemResizePending]"},
-		"on a node": {resizingTo("2Gi", corev1.PersistentVolumeClaimNodeResizeInProgress), "1Gi 2Gi NodeResizeInProgress []"},
+		"cut short": {resizingTo("2Gi", "ControllerResizeInProgress"), "2Gi 2Gi NodeResizePending [FileSystemResizePending]"},
+		"on a node": {resizingTo("2Gi", "NodeResizeInProgress"), "1Gi 2Gi NodeResizeInProgress []"},
 		"not grown": {func(c *claim, _ *corev1.PersistentVolume) { c.Spec.Resources.Requests = storageOf("1Gi") }, "1Gi 0  []"},
 		"not bound": {func(c *claim, _ *corev1.PersistentVolume) { c.Status.Phase = corev1.ClaimPending }, "1Gi 0  []"},
 		"not ours":  {func(_ *claim, v *corev1.PersistentVolume) { v.Annotations = nil }, "1Gi 0  []"},

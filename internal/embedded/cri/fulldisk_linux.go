@@ -15,7 +15,7 @@ import (
 
 const (
 	diskCheckPeriod = time.Second
-	// A disk is full with less than this free, or a hundredth of a small one. Some filesystems refuse writes well before zero.
+	// A disk is full with less than this free, or a tenth of a small one. Even ext4 refuses a large write well before zero.
 	minFreeBytes  = 64 << 20
 	minFreeInodes = 16
 )
@@ -84,7 +84,7 @@ func isFull(dir string, tryWrite bool) bool {
 // hasNoRoom takes a total of zero to mean that the filesystem has no such limit.
 func hasNoRoom(stat unix.Statfs_t) bool {
 	block := uint64(stat.Bsize)
-	return stat.Bavail*block < min(minFreeBytes, stat.Blocks*block/100) || stat.Files > 0 && stat.Ffree < minFreeInodes
+	return stat.Bavail*block < min(minFreeBytes, stat.Blocks*block/10) || stat.Files > 0 && stat.Ffree < minFreeInodes
 }
 
 func writeBlock(dir string) error {

@@ -19,6 +19,7 @@ func TestWhenADiskIsFull(t *testing.T) {
 		"a large disk with 100 MB": {stat: unix.Statfs_t{Bsize: 1000, Blocks: 1e9, Bavail: 1e5, Files: 1e6, Ffree: 1e3}},
 		"a large disk with 10 MB":  {stat: unix.Statfs_t{Bsize: 1000, Blocks: 1e9, Bavail: 1e4, Bfree: 1e7}, want: true},
 		"a small disk with 10 MB":  {stat: unix.Statfs_t{Bsize: 1000, Blocks: 5e4, Bavail: 1e4}},
+		"ext4 that refused 1 MiB":  {stat: unix.Statfs_t{Bsize: 1024, Blocks: 40939, Bfree: 4058, Bavail: 618}, want: true},
 		"no inodes":                {stat: unix.Statfs_t{Bsize: 1000, Blocks: 1e9, Bavail: 1e8, Files: 1e6}, want: true},
 		"no limits":                {stat: unix.Statfs_t{Bsize: 4096}},
 	} {

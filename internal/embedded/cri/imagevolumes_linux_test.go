@@ -30,7 +30,9 @@ func TestAnImagesVolumeIsACopyUnlessThePodMountsItsPath(t *testing.T) {
 	mounts, err := c.imageVolumes(image, dir, []rootfs.Mount{{Target: "/claimed"}})
 	must(t, err)
 	want := []rootfs.Mount{
-		{Target: "/claimed/inner", Source: dir + "/0"}, {Target: "/linked/state", Source: dir + "/1"}, {Target: "/relative", Source: dir + "/2"},
+		{Target: "/claimed/inner", Source: dir + "/0"},
+		{Target: "/linked/state", Source: dir + "/1"},
+		{Target: "/relative", Source: dir + "/2"},
 	}
 	if !slices.Equal(mounts, want) {
 		t.Fatalf("got %+v, want %+v", mounts, want)
@@ -49,7 +51,8 @@ func TestAnImagesVolumeIsACopyUnlessThePodMountsItsPath(t *testing.T) {
 func TestAnImagesVolumeCannotBeAFile(t *testing.T) {
 	image := t.TempDir()
 	must(t, os.WriteFile(image+"/file", nil, 0o644))
-	if _, err := withVolumes("/file").imageVolumes(image, t.TempDir(), nil); !strings.Contains(fmt.Sprint(err), "VOLUME /file: the image has a file") {
+	_, err := withVolumes("/file").imageVolumes(image, t.TempDir(), nil)
+	if !strings.Contains(fmt.Sprint(err), "VOLUME /file: the image has a file") {
 		t.Errorf("got %v", err)
 	}
 }

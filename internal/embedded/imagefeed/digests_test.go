@@ -20,7 +20,11 @@ func TestAnImagesReferenceHasADigestAndCanBePulled(t *testing.T) {
 	must(t, err)
 	pulled := strings.TrimSuffix(tag, ":v1") + "@" + manifest.Digest.String()
 	feed.SetImages(imageset.Set{{Name: "operator", ID: id}}, nil)
-	for _, c := range [][2]string{{tag, pulled}, {tag + "@" + manifest.Digest.String(), pulled}, {"operator:dev", "docker.io/library/operator@" + id}} {
+	for _, c := range [][2]string{
+		{tag, pulled},
+		{tag + "@" + manifest.Digest.String(), pulled},
+		{"operator:dev", "docker.io/library/operator@" + id},
+	} {
 		for _, asked := range c {
 			found, err := client.Pull(t.Context(), image.Pull{Name: asked})
 			must(t, err)
