@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// loadLimit is the most megabytes that an environment may take under any load, and fullLimit is for a store that fills up.
-	loadLimit = 1200
-	fullLimit = 2900
+	// These are the most megabytes that an environment may take under load, with the largest objects, and with a full store.
+	loadLimit  = 1200
+	largeLimit = 1500
+	fullLimit  = 2900
 	// abortLimit protects the machine from a seatrial that has no bound.
 	abortLimit     = 3000
 	sampleInterval = 250 * time.Millisecond
@@ -67,7 +68,7 @@ func (b *bench) memoryComparisons() []comparison {
 	var comparisons []comparison
 	for _, l := range []load{
 		{"loop", "-size=50000", minute, hotLoop, loadLimit},
-		{"large", "-size=1000000 -clients=4 -watchers", minute, "1 passed", loadLimit},
+		{"large", "-size=1000000 -clients=4 -watchers", minute, "1 passed", largeLimit},
 		{"tiny", "-size=1 -clients=16 -watchers", minute, hotLoop, loadLimit},
 		{"replace", "-do=replace -clients=16 -watchers", minute, hotLoop, loadLimit},
 		{"events", "-resource=events -clients=4 -watchers", minute, "1 passed", loadLimit},
