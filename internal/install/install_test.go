@@ -41,7 +41,8 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	fake := installtest.NewFakeCluster(t)
 	return fixture{T: t, cluster: fake, installer: &Installer{
-		Client: fake.Client, ID: ID{Project: "owner"}, CertManager: fakeCertManager{}, Dir: t.TempDir(), Secrets: &secret.Set{}, Emit: event.Discard,
+		Client: fake.Client, ID: ID{Project: "owner"}, CertManager: fakeCertManager{}, Dir: t.TempDir(),
+		Secrets: &secret.Set{}, Emit: event.Discard,
 		Images: func(context.Context) (imageset.Set, error) { return nil, nil },
 	}}
 }

@@ -56,7 +56,7 @@ func (i *Installer) withLock(ctx context.Context, work func(context.Context) err
 		return work(ctx)
 	}
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), fmt.Errorf("cannot lock the cluster against other seatrial commands: %w", err))
+		return fmt.Errorf("cannot lock the cluster against other seatrial commands: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	defer release()
 	if err := work(held); err != nil {

@@ -78,7 +78,9 @@ func TestTheTimeOfProcessesThatEndIsCountedOnce(t *testing.T) {
 		stats map[int]procfs.ProcStat
 		ticks time.Duration
 	}{
-		{"a child and an exec", map[int]procfs.ProcStat{10: {PPID: 1, UTime: 1}, 11: {PPID: 10, STime: 20}, 12: {PPID: 1, UTime: 300}}, 321},
+		{"a child and an exec", map[int]procfs.ProcStat{
+			10: {PPID: 1, UTime: 1}, 11: {PPID: 10, STime: 20}, 12: {PPID: 1, UTime: 300},
+		}, 321},
 		{"the child is reaped", map[int]procfs.ProcStat{10: {PPID: 1, UTime: 1, CSTime: 20}, 12: {PPID: 1, UTime: 300}}, 321},
 		{"the exec ends", map[int]procfs.ProcStat{10: {PPID: 1, UTime: 2, CSTime: 20}}, 322},
 		{"the first goes on", map[int]procfs.ProcStat{10: {PPID: 1, UTime: 3, CSTime: 20}}, 323},

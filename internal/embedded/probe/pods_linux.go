@@ -42,7 +42,7 @@ func tryPod(cluster cgroup.Set) (host.PodFailures, error) {
 	failures := host.PodFailures{IDs: text(tryLargeID(ids))}
 	container, err := enterCgroup(inside)
 	if err != nil {
-		failures.Memory, failures.CPU = err.Error(), err.Error()
+		failures.Memory, failures.CPU = text(err), text(err)
 		return failures, nil
 	}
 	failures.Memory = text(cgroup.Set{Memory: container.Memory}.Limit(cgroup.Limits{MemoryBytes: 1 << 30}))

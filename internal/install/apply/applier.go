@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -57,10 +58,7 @@ func (a Applier) Apply(ctx context.Context, object manifest.Object) (Result, err
 	var lastRefusal error
 	err = kube.Poll(ctx, func() (bool, error) {
 		var err error
-		before, err = find(ctx, client, object)
-		if err == nil {
-			after, err = a.send(ctx, client, object, before)
-		}
+		before, after, err = a.readAndSend(ctx, client, object)
 		if err != nil && isRetriable(err) {
 			lastRefusal = err
 			a.Scope.Progress.WaitingFor("%s: %v", object, err)
@@ -80,13 +78,18 @@ func (a Applier) Apply(ctx context.Context, object manifest.Object) (Result, err
 	return Result{}, explainRefusal(object, before != nil, err)
 }
 
-// find returns nil only if the cluster says that there is no such object.
-func find(ctx context.Context, client dynamic.ResourceInterface, object manifest.Object) (*unstructured.Unstructured, error) {
-	live, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
-	if err != nil {
-		return nil, lookup.IgnoreNotFound(err)
+// readAndSend takes an object for missing only if the cluster says that it is.
+func (a Applier) readAndSend(
+	ctx context.Context, client dynamic.ResourceInterface, object manifest.Object,
+) (before, after *unstructured.Unstructured, err error) {
+	before, err = client.Get(ctx, object.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		before = nil
+	} else if err != nil {
+		return nil, nil, err
 	}
-	return live, nil
+	after, err = a.send(ctx, client, object, before)
+	return before, after, err
 }
 
 // send applies an object once. It writes to a preexisting object only if that changes something.

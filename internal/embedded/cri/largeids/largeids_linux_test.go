@@ -28,9 +28,11 @@ func TestEditReplacesOnlyLargeIDsAndOnlyInACopy(t *testing.T) {
 		SecurityContext: &corev1.PodSecurityContext{
 			RunAsUser: id(large), RunAsGroup: id(0), FSGroup: id(large), SupplementalGroups: []int64{5, large + 1},
 		},
-		InitContainers:      []corev1.Container{{SecurityContext: as(large + 2)}},
-		Containers:          []corev1.Container{{}, {SecurityContext: as(65536)}},
-		EphemeralContainers: []corev1.EphemeralContainer{{EphemeralContainerCommon: corev1.EphemeralContainerCommon{SecurityContext: as(large)}}},
+		InitContainers: []corev1.Container{{SecurityContext: as(large + 2)}},
+		Containers:     []corev1.Container{{}, {SecurityContext: as(65536)}},
+		EphemeralContainers: []corev1.EphemeralContainer{
+			{EphemeralContainerCommon: corev1.EphemeralContainerCommon{SecurityContext: as(large)}},
+		},
 	}}
 	plain, table := &corev1.Pod{}, ordinaryTable()
 	for range 2 {

@@ -38,7 +38,9 @@ func TestLimit(t *testing.T) {
 			"memory.limit_in_bytes": "4096", "memory.memsw.limit_in_bytes": "4096",
 			"cpu.cfs_quota_us": "25000", "cpu.cfs_period_us": "50000", "cpu.shares": "1024",
 		}},
-		"v1, no limits": {Limits{CPUQuota: -1}, files{"memory.limit_in_bytes": "-1", "cpu.cfs_quota_us": "-1", "cpu.cfs_period_us": "100000"}},
+		"v1, no limits": {Limits{CPUQuota: -1}, files{
+			"memory.limit_in_bytes": "-1", "cpu.cfs_quota_us": "-1", "cpu.cfs_period_us": "100000",
+		}},
 	} {
 		empty := files{}
 		for file := range c.want {
@@ -66,7 +68,8 @@ func TestLimit(t *testing.T) {
 
 func TestUsage(t *testing.T) {
 	v2 := fakeGroup(t, files{
-		controllersFile: "", "memory.current": "900\n", "memory.stat": "anon_thp 1\nanon 500\ninactive_file 200\n", "cpu.stat": "usage_usec 3\n",
+		controllersFile: "", "memory.current": "900\n", "memory.stat": "anon_thp 1\nanon 500\ninactive_file 200\n",
+		"cpu.stat": "usage_usec 3\n",
 	})
 	v1 := fakeGroup(t, files{"memory.usage_in_bytes": "900\n", "memory.stat": "rss 1\ntotal_rss 500\ntotal_inactive_file 200\n"})
 	for _, set := range []Set{{Memory: v2, Accounting: v2}, {Memory: v1, Accounting: fakeGroup(t, files{"cpuacct.usage": "3000\n"})}} {
