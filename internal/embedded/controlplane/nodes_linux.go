@@ -130,9 +130,9 @@ func (n *nodeProcess) object() *corev1.Node {
 	for _, taint := range n.Taints {
 		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
 	}
-	annotations := map[string]string{}
+	var annotations map[string]string
 	if limitation := n.Storage.Limitation(); limitation != "" {
-		annotations[annotation.StorageLimitation] = limitation
+		annotations = map[string]string{annotation.StorageLimitation: limitation}
 	}
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels, Annotations: annotations},
