@@ -34,6 +34,8 @@ func newConfiguration(o Options) (*config.KubeletConfiguration, error) {
 	c.EvictionHard = map[string]string{}
 	c.ImageGCHighThresholdPercent = 100
 	c.OOMScoreAdj = 0
+	// The kubelet makes this folder again as soon as it is deleted. On disk, that would make `rm -r` of the state folder fail.
+	c.VolumePluginDir = "/run/kubelet-plugins/volume/exec"
 
 	c.FeatureGates = map[string]bool{}
 	if o.FastPaths {
