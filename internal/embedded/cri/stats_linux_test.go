@@ -32,7 +32,8 @@ func TestOnlyRunningContainersHaveStats(t *testing.T) {
 				t.Errorf("a stub uses %v", stats)
 			}
 		}
-		if slices.Sort(ids); strings.Join(ids, " ") != want {
+		slices.Sort(ids)
+		if strings.Join(ids, " ") != want {
 			t.Errorf("%v: got %q, want %q", filter, ids, want)
 		}
 	}

@@ -140,9 +140,10 @@ func TestValuesAreCountedInJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := values(3).Draw(t, "value")
 		text, err := yaml.Marshal(value)
-		if err == nil {
-			text, err = yaml.YAMLToJSON(text)
+		if err != nil {
+			t.Skip("not writable")
 		}
+		text, err = yaml.YAMLToJSON(text)
 		if err != nil {
 			t.Skip("not writable")
 		}
