@@ -92,10 +92,12 @@ func TestAHotLoopIsBoundedAndCostsOtherClientsNothing(t *testing.T) {
 
 	readJournal(t, "after=-1")
 	before := heapMegabytes()
-	loop(t, hot, 150)
-	// etcd's log in memory has up to a hundred writes, and the journal up to 16 MiB.
-	if grown := heapMegabytes() - before; grown > 100 {
-		t.Errorf("the heap has grown by %d MiB", grown)
+	const written = 400
+	loop(t, hot, written)
+	// Any store that kept every write would hold all of it. What rightly stays is etcd's log of up to a hundred writes and
+	// 16 MiB of the journal, once etcd has committed and compacted in the background.
+	if err := kube.Poll(ctx, func() (bool, error) { return heapMegabytes()-before < written/2, nil }); err != nil {
+		t.Fatalf("the heap has grown by %d MiB", heapMegabytes()-before)
 	}
 	if err := kube.Poll(ctx, func() (bool, error) { return etcdMegabytes() < 60, nil }); err != nil {
 		t.Fatalf("etcd's files take %d MiB", etcdMegabytes())
