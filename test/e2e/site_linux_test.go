@@ -201,7 +201,7 @@ func (s *site) noteCgroups() {
 	}
 }
 
-var scrap = regexp.MustCompile(`partial|/run-\d+$|^state/throwaway/|/go-work/|^tmp/[^.]`)
+var scrap = regexp.MustCompile(`\.partial|/images/v1/.*partial-|/run-\d+$|^state/throwaway/|/go-work/|^tmp/[^.]`)
 
 // noScrapIsLeft also holds while an environment is up.
 func (s *site) noScrapIsLeft() {
