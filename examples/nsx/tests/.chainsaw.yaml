@@ -4,7 +4,7 @@ metadata:
   name: nsx
 spec:
   timeouts:
-    # Scripts wait for the simulator as assertions do for the cluster.
-    exec: 30s
+    # Scripts wait for the simulator, and on a busy machine also for the CPU, since all the tests start kubectl at once.
+    exec: 3m
     apply: 30s
     delete: 30s

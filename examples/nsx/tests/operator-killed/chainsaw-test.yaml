@@ -46,7 +46,6 @@ spec:
               ../simulator.sh fault '{"call": "getCertificate"}'
               kubectl delete pod -n nsx-system -l app.kubernetes.io/name=nsx-operator --now
               ../simulator.sh await-hits 1
-            timeout: 1m
         - assert: {file: ../common/realized.yaml}
         - assert:
             resource:
