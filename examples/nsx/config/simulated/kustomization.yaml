@@ -1,4 +1,4 @@
-# The operator, pointed at the simulator, with waits short enough for tests.
+# The operator, pointed at the simulator, with waits that suit tests.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: nsx-system
@@ -24,3 +24,5 @@ patches:
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --max-retry-delay=500ms}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --orphan-interval=1s}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --leader-retry-period=250ms}
+      # Tests hold a call until a later script lets it go, which a busy machine delays.
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --nsx-timeout=5m}
