@@ -3,6 +3,7 @@ package embedded
 import (
 	"runtime"
 
+	"github.com/seatrial/seatrial/internal/embedded/builder"
 	"github.com/seatrial/seatrial/internal/embedded/controlplane"
 	"github.com/seatrial/seatrial/internal/embedded/node"
 	"github.com/seatrial/seatrial/internal/embedded/probe"
@@ -17,6 +18,7 @@ var clusterProcesses = map[string]func(*reexec.Link) error{
 	reexec.ControlPlane: controlplane.Main,
 	reexec.Node:         node.Main,
 	reexec.Probe:        probe.Main,
+	reexec.Builder:      builder.Main,
 	reexec.Remover:      removeAll,
 }
 

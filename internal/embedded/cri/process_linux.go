@@ -20,14 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/cri/launch"
 )
 
-const (
-	defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	// defaultCapabilities are those that Docker and containerd give.
-	defaultCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FSETID | 1<<unix.CAP_FOWNER |
-		1<<unix.CAP_MKNOD | 1<<unix.CAP_NET_RAW | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_SETFCAP |
-		1<<unix.CAP_SETPCAP | 1<<unix.CAP_NET_BIND_SERVICE | 1<<unix.CAP_SYS_CHROOT | 1<<unix.CAP_KILL | 1<<unix.CAP_AUDIT_WRITE
-	allCapabilities = ^uint64(0)
-)
+const allCapabilities = ^uint64(0)
 
 // processSpec merges what the pod asks for with what the image says.
 func (c *container) processSpec(singleID bool) (launch.Process, error) {
@@ -115,7 +108,7 @@ func (c *container) account(root string) (*user.ExecUser, error) {
 
 // environment returns the defaults, overridden by the image's variables and then by the pod's.
 func (c *container) environment(hostname, home string) [][]byte {
-	entries := []string{"PATH=" + defaultPath, "HOSTNAME=" + hostname, "HOME=" + home}
+	entries := []string{"PATH=" + launch.DefaultPath, "HOSTNAME=" + hostname, "HOME=" + home}
 	if c.config.GetTty() {
 		entries = append(entries, "TERM=xterm")
 	}
@@ -123,18 +116,7 @@ func (c *container) environment(hostname, home string) [][]byte {
 	for _, variable := range c.config.GetEnvs() {
 		entries = append(entries, variable.GetKey()+"="+string(variable.GetValue()))
 	}
-	var env [][]byte
-	index := map[string]int{}
-	for _, entry := range entries {
-		name, _, _ := strings.Cut(entry, "=")
-		if i, seen := index[name]; seen {
-			env[i] = []byte(entry)
-		} else {
-			index[name] = len(env)
-			env = append(env, []byte(entry))
-		}
-	}
-	return env
+	return launch.Environment(entries)
 }
 
 func capabilities(security *cri.LinuxContainerSecurityContext) uint64 {
@@ -143,7 +125,7 @@ func capabilities(security *cri.LinuxContainerSecurityContext) uint64 {
 	}
 	add, addAll := capabilityBits(security.GetCapabilities().GetAddCapabilities())
 	drop, dropAll := capabilityBits(security.GetCapabilities().GetDropCapabilities())
-	var base uint64 = defaultCapabilities
+	base := launch.DefaultCapabilities
 	if dropAll {
 		base = 0
 	} else if addAll {

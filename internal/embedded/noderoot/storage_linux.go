@@ -34,7 +34,7 @@ func ChooseStorage(shared Shared) (Storage, error) {
 	}
 	if !storage.Layers {
 		// Before Linux 6.6, tmpfs lacks the attributes with which overlayfs hides a folder.
-		storage.StuckFolders = inScratch(PrivateDir, tryLayer) != nil
+		storage.StuckFolders = TryLayer(PrivateDir) != nil
 	}
 	return storage, nil
 }
@@ -46,7 +46,7 @@ func tryNodesDir(shared Shared) (Storage, error) {
 	if err := inScratch(NodesDir, tryVolume); err != nil {
 		return Storage{}, fmt.Errorf("the state folder cannot hold volumes (%w)", err)
 	}
-	if err := inScratch(NodesDir, tryLayer); err != nil {
+	if err := TryLayer(NodesDir); err != nil {
 		return Storage{Roots: true}, fmt.Errorf("the state folder cannot hold a layer of overlayfs (%w)", err)
 	}
 	storage := Storage{Roots: true, Layers: true}
@@ -68,6 +68,9 @@ func inScratch(parent string, try func(dir string) error) error {
 	}
 	return failure
 }
+
+// TryLayer returns why a folder cannot hold a writable layer, or nil if it can.
+func TryLayer(dir string) error { return inScratch(dir, tryLayer) }
 
 // Limitation says what pods lose with this storage, and what to do. It is empty if they lose nothing.
 func (s Storage) Limitation() string {

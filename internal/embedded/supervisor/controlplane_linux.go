@@ -134,11 +134,7 @@ func (s *supervisor) spawnControlPlane(ids userns.Mapping) (*child, error) {
 // own, because the files are owned by the host's ids.
 func (s *supervisor) layersDir(ids userns.Mapping) (string, error) {
 	dir := filepath.Join(image.UnpackedDir(s.Cache), ids.Key())
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	uid, gid := ids.Root()
-	return dir, os.Chown(dir, uid, gid)
+	return dir, ids.MakeDir(dir)
 }
 
 // checkAccessible refuses a folder that root can enter only by its privilege, as

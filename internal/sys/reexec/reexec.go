@@ -26,6 +26,8 @@ const (
 	Forwarder = "forwarder"
 	// Probe tries the kernel's features in namespaces of its own.
 	Probe = "probe"
+	// Builder runs one RUN instruction of a Dockerfile.
+	Builder = "builder"
 	// Remover deletes the paths that it is sent.
 	Remover = "remover"
 )

@@ -15,10 +15,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// How a layer marks what it deletes.
 const (
-	whiteoutPrefix = ".wh."
-	opaqueWhiteout = ".wh..wh..opq"
-	capabilityAttr = "security.capability"
+	// WhiteoutPrefix goes before the name of a deleted file.
+	WhiteoutPrefix = ".wh."
+	// OpaqueWhiteout deletes what earlier layers have in its folder.
+	OpaqueWhiteout = ".wh..wh..opq"
 )
 
 // Apply makes the changes of one layer to the folder root. Links are followed
@@ -62,10 +64,10 @@ func (a *applier) apply(header *tar.Header, content io.Reader) error {
 		return nil
 	}
 	dir, base := filepath.Dir(target), filepath.Base(target)
-	if base == opaqueWhiteout {
+	if base == OpaqueWhiteout {
 		return a.removeOlderIn(dir)
 	}
-	if hidden, isWhiteout := strings.CutPrefix(base, whiteoutPrefix); isWhiteout {
+	if hidden, isWhiteout := strings.CutPrefix(base, WhiteoutPrefix); isWhiteout {
 		if hidden == "" || hidden == "." || hidden == ".." {
 			return errors.New("the whiteout names no file")
 		}
@@ -160,10 +162,7 @@ func setAttributes(target string, header *tar.Header) error {
 			return err
 		}
 	}
-	if value, has := header.PAXRecords["SCHILY.xattr."+capabilityAttr]; has {
-		// Not every filesystem keeps these; the program then runs without them.
-		_ = unix.Lsetxattr(target, capabilityAttr, []byte(value), 0)
-	}
+	setExtendedAttributes(target, header)
 	modified := unix.NsecToTimespec(max(header.ModTime.Unix(), 0) * 1e9)
 	return unix.UtimesNanoAt(unix.AT_FDCWD, target, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW)
 }

@@ -122,6 +122,15 @@ func (m Mapping) Key() string {
 	return strings.Join(starts, "-")
 }
 
+// MakeDir makes a folder that is private to the namespace's root.
+func (m Mapping) MakeDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	uid, gid := m.Root()
+	return os.Chown(dir, uid, gid)
+}
+
 // Prepare has the mapping written as the process starts, unless that takes newuidmap.
 func (m Mapping) Prepare(attributes *syscall.SysProcAttr) {
 	if !m.viaHelper {

@@ -16,11 +16,14 @@ var maskedPath = regexp.MustCompile(` /(proc/\w+|sys/firmware) `)
 
 // ExplainRefusal adds the cause and the remedy to an error from making or
 // first using a user namespace. Other errors are returned as they are.
-func ExplainRefusal(err error) error {
+func ExplainRefusal(err error) error { return ExplainRefusalTo("the embedded cluster", err) }
+
+// ExplainRefusalTo is ExplainRefusal for something else that needs them.
+func ExplainRefusalTo(what string, err error) error {
 	for _, refusal := range []syscall.Errno{syscall.EPERM, syscall.EACCES, syscall.ENOSPC, syscall.EINVAL, syscall.ENOSYS, syscall.EUSERS} {
 		if errors.Is(err, refusal) {
 			cause, remedy := diagnose(read, refusal)
-			return fmt.Errorf("the embedded cluster needs user namespaces, and %s (%w).\n%s", cause, err, remedy)
+			return fmt.Errorf("%s needs user namespaces, and %s (%w).\n%s", what, cause, err, remedy)
 		}
 	}
 	return err
