@@ -14,7 +14,7 @@ import (
 func (s *Store) RemoveAbandoned(removeUnpacked func(paths []string) error) {
 	if lock, err := filelock.Try(filelock.Existing(filepath.Join(s.locksDir(), storeLock))); err == nil {
 		const partial = partialPrefix + "*"
-		for _, path := range glob(s.dir, partial, "blobs/*/"+partial, "names/"+partial, goWorkFolder+"/*") {
+		for _, path := range glob(s.dir, partial, "blobs/*/"+partial, "names/"+partial, stepsFolder+"/"+partial, goWorkFolder+"/*") {
 			_ = os.RemoveAll(path)
 		}
 		filelock.Sweep(s.locksDir(), leasePrefix, os.Remove)

@@ -28,7 +28,12 @@ func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event
 		step := "image " + spec.Name
 		request := buildRequest{project: project, spec: spec, earlier: images}
 		request.waitingFor = func(what string) { emit(event.StepWaiting{Name: step, For: what}) }
+		request.warn = func(text string) { emit(event.Warning{Text: text}) }
 		err := emit.Step(step, func() (string, error) {
+			var err error
+			if request.builder, err = chooseBuilder(ctx, spec); err != nil {
+				return "", fmt.Errorf("cannot build the image %s: %w", spec.Name, err)
+			}
 			image, err := s.finishBuild(ctx, request, early[i])
 			if err != nil {
 				return "", fmt.Errorf("cannot build the image %s: %w", spec.Name, err)
@@ -36,15 +41,25 @@ func (s *Store) BuildAll(ctx context.Context, project *config.Config, emit event
 			images = append(images, image)
 			if image.Cached {
 				emit(event.StepUnchanged{Name: step})
-				return image.ShortID() + ", unchanged", nil
 			}
-			return image.ShortID(), nil
+			return buildSummary(image, request.builder), nil
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
 	return images, nil
+}
+
+func buildSummary(image imageset.Image, builder string) string {
+	summary := image.ShortID()
+	if image.Cached {
+		summary += ", unchanged"
+	}
+	if builder != "" {
+		summary += ", built by " + builder
+	}
+	return summary
 }
 
 // buildRequest is one image to build.
@@ -55,6 +70,9 @@ type buildRequest struct {
 	earlier imageset.Set
 	// waitingFor tells the user what the build is doing.
 	waitingFor func(what string)
+	warn       func(text string)
+	// builder is the program for a Dockerfile, or host.OwnBuilder.
+	builder string
 }
 
 // startEarlyBuilds tries to build the later Go images while the first image is being built. Most
@@ -107,8 +125,7 @@ func (s *Store) build(ctx context.Context, request buildRequest) (result, error)
 	case spec.Archive != "":
 		return s.buildArchive(ctx, spec)
 	case spec.Dockerfile != "":
-		request.waitingFor("the Dockerfile's build")
-		return s.buildDockerfile(ctx, spec)
+		return s.buildDockerfileEntry(ctx, request)
 	}
 	request.waitingFor("its base " + spec.Base)
 	base, err := s.base(ctx, Pull{Name: spec.Base, Mirrors: request.project.Mirrors}, request.earlier)

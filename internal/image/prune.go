@@ -44,6 +44,7 @@ func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) e
 
 	keep, kept := s.namesInUse()
 	files := unused(keep, glob(s.dir, "blobs/*/*", "go/*", goWorkFolder+"/*", partialPrefix+"*", "locks/layer-*", "locks/go-*"))
+	files = append(files, glob(s.dir, stepsFolder, "locks/step-*")...)
 	unpacked := unused(keep, glob(UnpackedDir(s.cache), "*/*"))
 	pruned := PruneResult{Kept: kept, Bytes: diskUse(files) + diskUse(unpacked)}
 

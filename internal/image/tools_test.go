@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
 )
 
@@ -30,12 +31,27 @@ func outputOrError(output string, err error) string {
 	return output
 }
 
-func TestADockerfileNeedsABuilderThatAnswers(t *testing.T) {
-	fakeTools(t, scripts{"docker": "echo no daemon >&2; exit 1"})
-	_, err := tryBuild(t, OpenStore(t.TempDir()), config.Image{Name: "app", Dockerfile: "Dockerfile", Context: "."})
-	const want = `cannot build the image app: "dockerfile" needs a builder, and docker does not answer (no daemon); start its daemon`
-	if !strings.HasPrefix(fmt.Sprint(err), want) {
-		t.Errorf("got %v", err)
+func TestWhichBuilderIsUsed(t *testing.T) {
+	const silent, answers = "echo no daemon >&2; exit 1", `[ $1 = info ] && exit; echo "$*"; exit 1`
+	dir := folder(t, map[string]string{"Dockerfile": "FROM scratch AS first\nFROM scratch"})
+	for _, c := range []struct{ docker, key, variable, want string }{
+		{docker: silent, want: ", built by seatrial"},
+		{docker: answers, key: "seatrial", variable: "docker", want: ", built by seatrial"},
+		{docker: answers, variable: "seatrial", want: ", built by seatrial"},
+		{docker: answers, want: " --target first "},
+		{docker: answers, key: "docker", variable: "seatrial", want: "docker build failed"},
+		{docker: silent, key: "docker", want: `app: its "builder" is docker, and docker does not answer (no daemon); start its daemon`},
+		{docker: answers, variable: "nerdctl", want: "SEATRIAL_BUILDER names nerdctl, which is not on the PATH"},
+	} {
+		fakeTools(t, scripts{"docker": c.docker})
+		t.Setenv("SEATRIAL_BUILDER", c.variable)
+		spec := config.Image{Name: "app", Dockerfile: filepath.Join(dir, "Dockerfile"), Context: dir, Target: "first", Builder: c.key}
+		var events []event.Event
+		emit := func(e event.Event) { events = append(events, e) }
+		_, err := OpenStore(t.TempDir()).BuildAll(t.Context(), &config.Config{Images: []config.Image{spec}}, emit)
+		if got := outputOrError(fmt.Sprint(events), err); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
 	}
 }
 

@@ -77,6 +77,9 @@ type Image struct {
 
 	Context string
 	Args    map[string]string
+	Target  string
+	// Builder is seatrial, docker or podman, or empty for the default.
+	Builder string
 	// At is where the source is named.
 	At input.Position
 }

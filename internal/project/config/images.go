@@ -34,6 +34,8 @@ func (w *Words) UnmarshalJSON(data []byte) error {
 // Scratch is the base that holds nothing.
 const Scratch = "scratch"
 
+var builders = []string{"seatrial", "docker", "podman"}
+
 func (l *loader) images(nodes []input.Node) ([]Image, Stubs) {
 	var images []Image
 	var stubs Stubs
@@ -113,6 +115,10 @@ func (l *loader) imageSource(node input.Node, entry imageEntry, image *Image) {
 		image.Dockerfile = l.absolute(image.Dockerfile)
 		image.Context = l.absolute(cmp.Or(image.Context, filepath.Dir(image.Dockerfile)))
 		image.Args = l.variables(entry.Args, `"args"`)
+		image.Target, image.Builder = entry.Target, entry.Builder
+		if image.Builder != "" && !slices.Contains(builders, image.Builder) {
+			l.failf(valueAt(node, "builder"), "there is no builder %q%s", image.Builder, input.SuggestOrList(image.Builder, builders))
+		}
 	default:
 		return
 	}
@@ -131,6 +137,7 @@ var imageKeys = map[string][]string{
 	"files": {"go", "base"}, "links": {"go", "base"}, "command": {"go", "base"},
 	"user": {"go", "base"}, "workingDir": {"go", "base"}, "containerEnv": {"go", "base"},
 	"cmd": {"go", "base"}, "args": {"dockerfile"}, "context": {"dockerfile"},
+	"target": {"dockerfile"}, "builder": {"dockerfile"},
 }
 
 func (l *loader) rejectMisplacedImageKeys(node input.Node, source string) {

@@ -175,7 +175,7 @@ type imageEntry struct {
 	Dir string `json:"dir"`
 	// A Docker or OCI archive.
 	Archive string `json:"archive"`
-	// A Dockerfile, for docker or podman to build.
+	// A Dockerfile. If neither docker nor podman answers, seatrial builds it itself.
 	Dockerfile string `json:"dockerfile"`
 	// Whether the image is a stub: it is not pulled, and its containers run nothing and pass their probes. Stubs work only on
 	// the embedded cluster. `false` exempts the image from `*` and `--stub-images`.
@@ -207,6 +207,11 @@ type imageEntry struct {
 	Context string `json:"context"`
 	// For `dockerfile`: build arguments.
 	Args input.Node `json:"args" form:"variables"`
+	// For `dockerfile`: the stage to build; by default the last.
+	Target string `json:"target"`
+	// For `dockerfile`: `seatrial`, `docker` or `podman`. The default is `SEATRIAL_BUILDER`, or else the first of docker and podman
+	// that answers, or else seatrial.
+	Builder string `json:"builder"`
 }
 
 type componentEntry struct {

@@ -51,14 +51,15 @@ func TestCheckKindEngine(t *testing.T) {
 }
 
 func TestCheckBuilder(t *testing.T) {
-	const off = `images from "dockerfile" cannot be built, since `
+	const off, own = `images from "dockerfile" cannot be built, since `, "seatrial builds Dockerfiles itself, since "
 	type scripts = map[string]string
 	for name, c := range map[string]engineCase{
-		"none":                 {want: off + "no container engine is on the PATH; install Docker or podman"},
+		"none":                 {want: own + "no container engine is on the PATH; install Docker or podman"},
+		"seatrial chosen":      {tools: scripts{"docker": ""}, chosen: "seatrial", want: own + "SEATRIAL_BUILDER says so"},
 		"docker first":         {tools: scripts{"docker": "", "podman": ""}, available: true, want: "docker answers"},
 		"podman instead":       {tools: scripts{"docker": "exit 1", "podman": ""}, available: true, want: "podman answers"},
-		"no daemon":            {tools: scripts{"docker": "exit 1"}, want: off + startDocker},
-		"podman is broken":     {tools: scripts{"podman": "exit 125"}, want: off + "podman does not answer..."},
+		"no daemon":            {tools: scripts{"docker": "exit 1"}, want: own + startDocker},
+		"podman is broken":     {tools: scripts{"podman": "exit 125"}, want: own + "podman does not answer..."},
 		"nerdctl chosen":       {tools: scripts{"docker": "", "nerdctl": ""}, chosen: "nerdctl", available: true, want: "nerdctl answers"},
 		"the chosen is silent": {tools: scripts{"docker": "exit 1", "podman": ""}, chosen: "docker", want: off + startDocker},
 		"the chosen is missing": {

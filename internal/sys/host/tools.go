@@ -45,21 +45,6 @@ func CheckKindEngine(ctx context.Context) CheckResult {
 	return available(name, "%s answers", engine)
 }
 
-// CheckBuilder checks that the program which would build Dockerfiles answers.
-func CheckBuilder(ctx context.Context) CheckResult {
-	const name, consequence = "docker or podman", `images from "dockerfile" cannot be built`
-	builder, err := Builder(ctx)
-	if err != nil {
-		return unavailable(name, "%s, since %v", consequence, err)
-	}
-	if os.Getenv(builderVariable) != "" { // Builder has not asked this one.
-		if _, err := firstAnswering(ctx, []string{builder}); err != nil {
-			return unavailable(name, "%s, since %v", consequence, err)
-		}
-	}
-	return available(name, "%s answers", builder)
-}
-
 // toolOutput returns what a command prints. If it fails, the error is the first line of its standard error.
 func toolOutput(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	ctx, cancel := loadaware.WithTimeoutCause(ctx, toolTimeout, fmt.Errorf("nothing came within %s", toolTimeout))

@@ -41,7 +41,7 @@ images:
   - {name: a, go: ., path: /a, base: b, ldflags: -s, tags: [c], env: {D: 1}}
   - {name: b, dir: .}
   - {name: c, archive: c.tar}
-  - {name: d, dockerfile: Dockerfile, context: ., args: [A=b]}
+  - {name: d, dockerfile: Dockerfile, context: ., args: [A=b], target: final, builder: seatrial}
   - name: e
     base: a
     files: {/a: b, /c/: [d, e]}
