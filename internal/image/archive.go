@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +15,12 @@ import (
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
+)
+
+// These annotations name an image in an OCI index.
+const (
+	containerdName = "io.containerd.image.name"
+	ociName        = "org.opencontainers.image.ref.name"
 )
 
 // opener opens a file of an archive.
@@ -104,10 +109,7 @@ func chooseByName(images []archivedImage, name string) (archivedImage, error) {
 }
 
 func dockerImages(open opener) ([]archivedImage, error) {
-	var manifest []struct {
-		Config           string
-		RepoTags, Layers []string
-	}
+	var manifest []dockerManifest
 	if err := readJSON(open, "manifest.json", &manifest); err != nil {
 		return nil, err
 	}
@@ -131,7 +133,7 @@ func (on platform) ociImages(open opener) ([]archivedImage, error) {
 	var images []archivedImage
 	for _, entry := range entries {
 		image := archivedImage{load: func() (externalImage, error) { return on.ociImage(open, entry) }}
-		for _, key := range []string{"io.containerd.image.name", "org.opencontainers.image.ref.name"} {
+		for _, key := range []string{containerdName, ociName} {
 			if name := entry.Annotations[key]; name != "" {
 				image.names = append(image.names, name)
 			}
@@ -143,7 +145,7 @@ func (on platform) ociImages(open opener) ([]archivedImage, error) {
 
 // ociImage follows nested indexes down to the image for the platform.
 func (on platform) ociImage(open opener, entry v1.Descriptor) (externalImage, error) {
-	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
+	blob := func(d v1.Descriptor) string { return blobName(d.Digest) }
 	for range maxIndexDepth {
 		var document struct {
 			Config            v1.Descriptor

@@ -63,10 +63,10 @@ func (s *Store) Prune(ctx context.Context, removeUnpacked func(paths []string) e
 	return pruned, errors.Join(errs...)
 }
 
-// namesInUse returns the names of the blobs and unpacked folders of leased images, and the number of those images.
+// namesInUse returns the names of the blobs and unpacked folders of held images, and the number of those images.
 func (s *Store) namesInUse() (names map[string]bool, images int) {
 	names = map[string]bool{}
-	for _, id := range s.sweepLeases() {
+	for _, id := range slices.Concat(s.sweepLeases(), s.sweepTags()) {
 		_, digits, _ := strings.Cut(id, ":")
 		file, err := s.Config(id)
 		if err != nil || names[digits] {
