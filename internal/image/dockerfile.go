@@ -76,7 +76,7 @@ func (s *Store) buildWithoutEngine(ctx context.Context, build DockerfileBuild, d
 	warned := map[string]bool{}
 	file, err := dockerfile.Build(ctx, stepCache{s}, dockerfile.Request{
 		Context: build.Context, Dockerfile: build.Dockerfile, Text: build.Text, Target: build.Target,
-		Args: build.Args, Labels: build.Labels, NoCache: build.NoCache, Architecture: s.platform.Architecture,
+		Args: build.Args, Labels: build.Labels, NoCache: build.NoCache, Architecture: s.platform.Architecture, Cache: s.cache,
 		Image: func(ctx context.Context, name, architecture string) (*v1.ConfigFile, error) {
 			return s.imageForBuild(ctx, build, name, architecture)
 		},

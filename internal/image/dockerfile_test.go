@@ -311,6 +311,30 @@ func TestADockerfileIsCachedByContent(t *testing.T) {
 	}
 }
 
+func TestAStagesBaseIsPulledForItsPlatformThroughMirrors(t *testing.T) {
+	origin, mirror, store := startRegistry(t), startRegistry(t), OpenStore(t.TempDir())
+	own, other := imageFor(native.Architecture), imageFor("s390x")
+	mirror.push("base", indexOf(own, other))
+	store.BuildFor("s390x")
+	request := buildOf(t.TempDir(), "ARG BASE\nFROM --platform=$BUILDPLATFORM $BASE AS build\nFROM $BASE")
+	request.Args, request.Mirrors = map[string]string{"BASE": origin.host + "/base"}, config.Mirrors{origin.host: {mirror.URL}}
+	for target, want := range map[string]v1.Image{"build": own, "": other} {
+		request.Target = target
+		got, wanted := must(store.Config(must(store.BuildDockerfile(t.Context(), request)))), must(want.ConfigFile())
+		if got.Architecture != wanted.Architecture || !slices.Equal(got.RootFS.DiffIDs, wanted.RootFS.DiffIDs) {
+			t.Errorf("the target %q: got %+v", target, got)
+		}
+	}
+}
+
+func TestTheCacheIsNoPartOfTheContext(t *testing.T) {
+	dir := contextOf(t, map[string]string{"f": "f"})
+	store := OpenStore(filepath.Join(dir, "cache"))
+	if got := flattened(store, must(store.BuildDockerfile(t.Context(), buildOf(dir, "FROM scratch\nCOPY . .")))); got != "f=f" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAStepRunsOnceUntilItsResultIsGone(t *testing.T) {
 	cache := t.TempDir()
 	var runs atomic.Int32

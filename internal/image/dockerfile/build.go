@@ -28,6 +28,8 @@ type Request struct {
 	NoCache      bool
 	// Architecture is that of the image to build.
 	Architecture string
+	// Cache is seatrial's cache folder, which is never a part of the context.
+	Cache string
 
 	// Image returns the configuration of an image, whose layers are then in the store.
 	Image func(ctx context.Context, name, architecture string) (*v1.ConfigFile, error)
@@ -70,7 +72,7 @@ func Build(ctx context.Context, store Store, request Request) (*v1.ConfigFile, e
 	if err != nil {
 		return nil, err
 	}
-	files, err := openContext(request.Context, request.Dockerfile)
+	files, err := openContext(request.Context, request.Dockerfile, request.Cache)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -93,8 +94,7 @@ func (b *builder) storeChanges(ctx context.Context, c *changes) (layer v1.Hash, 
 		return v1.Hash{}, false, err
 	}
 	key := fmt.Sprintf("files %x", sum.Sum(nil))
-	return b.store.Step(ctx, key, b.NoCache, func(w io.Writer) error {
-		// A file that is saved between the two readings must not be cached under the earlier key.
+	layer, cached, err = b.store.Step(ctx, key, b.NoCache, func(w io.Writer) error {
 		again := sha256.New()
 		if err := c.write(ctx, w, again); err != nil {
 			return err
@@ -104,9 +104,14 @@ func (b *builder) storeChanges(ctx context.Context, c *changes) (layer v1.Hash, 
 		}
 		return nil
 	})
+	if errors.Is(err, errChanged) {
+		// A file, such as a log, is being written. What it holds now must not be cached under the earlier key.
+		return b.store.Step(ctx, "changing files", true, func(w io.Writer) error { return c.write(ctx, w, io.Discard) })
+	}
+	return layer, cached, err
 }
 
-var errChanged = errors.New("a file changed while it was being copied; build again")
+var errChanged = errors.New("a file changed while it was being copied")
 
 // write writes the layer, and to fingerprint the same without times.
 func (c *changes) write(ctx context.Context, layer, fingerprint io.Writer) error {
@@ -135,22 +140,37 @@ func (c *changes) write(ctx context.Context, layer, fingerprint io.Writer) error
 }
 
 func writeMember(archive *tar.Writer, fingerprint io.Writer, header tar.Header, member *file) error {
-	if err := archive.WriteHeader(&header); err != nil {
-		return fmt.Errorf("writing /%s: %w", header.Name, err)
-	}
-	_, err := fmt.Fprintf(fingerprint, "%c %q %q %d %o %d:%d %d:%d %q\n", header.Typeflag, header.Name, header.Linkname,
-		header.Size, header.Mode, header.Uid, header.Gid, header.Devmajor, header.Devminor, header.PAXRecords)
-	if err != nil || header.Typeflag != tar.TypeReg {
-		return err
+	if header.Typeflag != tar.TypeReg {
+		return writeHeader(archive, fingerprint, header)
 	}
 	data, err := member.open()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = data.Close() }()
-	size, err := io.Copy(io.MultiWriter(archive, fingerprint), data)
-	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && size != header.Size {
-		return errChanged
+	// A file of the context may have been written since it was listed.
+	if onDisk, isOnDisk := data.(*os.File); isOnDisk {
+		info, err := onDisk.Stat()
+		if err != nil {
+			return err
+		}
+		header.Size = info.Size()
 	}
+	if err := writeHeader(archive, fingerprint, header); err != nil {
+		return err
+	}
+	_, err = io.CopyN(io.MultiWriter(archive, fingerprint), data, header.Size)
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("the source of /%s shrank while it was being copied; build again", header.Name)
+	}
+	return err
+}
+
+func writeHeader(archive *tar.Writer, fingerprint io.Writer, header tar.Header) error {
+	if err := archive.WriteHeader(&header); err != nil {
+		return fmt.Errorf("writing /%s: %w", header.Name, err)
+	}
+	_, err := fmt.Fprintf(fingerprint, "%c %q %q %d %o %d:%d %d:%d %q\n", header.Typeflag, header.Name, header.Linkname,
+		header.Size, header.Mode, header.Uid, header.Gid, header.Devmajor, header.Devminor, header.PAXRecords)
 	return err
 }

@@ -25,10 +25,13 @@ type buildContext struct {
 	root       *file
 	ignoreFile string
 	ignored    *patternmatcher.PatternMatcher
+	// cache is left out too. In a project's folder, as CI often has it, each build would copy all earlier ones.
+	cache fs.FileInfo
 }
 
-func openContext(dir, dockerfile string) (*buildContext, error) {
+func openContext(dir, dockerfile, cache string) (*buildContext, error) {
 	c := &buildContext{}
+	c.cache, _ = os.Stat(cache)
 	if err := c.readIgnoreFile(dockerfile+".dockerignore", filepath.Join(dir, ".dockerignore")); err != nil {
 		return nil, err
 	}
@@ -36,9 +39,14 @@ func openContext(dir, dockerfile string) (*buildContext, error) {
 	if c.dir, err = os.OpenRoot(dir); err != nil {
 		return nil, input.Errorf(input.Position{File: dir}, "cannot read the build context: %v", input.Cause(err))
 	}
+	c.forget()
+	return c, nil
+}
+
+// forget makes the folder be read anew.
+func (c *buildContext) forget() {
 	c.root = newRoot()
 	c.root.list = func() (map[string]*file, error) { return c.list(".") }
-	return c, nil
 }
 
 // readIgnoreFile reads the first candidate that exists.
@@ -100,6 +108,9 @@ func (c *buildContext) list(dir string) (map[string]*file, error) {
 			continue
 		}
 		described, err := c.describe(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // It was removed just now.
+		}
 		if err != nil {
 			return nil, c.unreadable(name, err)
 		}
@@ -122,10 +133,10 @@ func (c *buildContext) mayHaveExceptions(dir string) bool {
 	})
 }
 
-// describe returns nil for a device, socket or pipe. Root owns all of the context.
+// describe returns nil for the cache, and for a device, socket or pipe. Root owns all of the context.
 func (c *buildContext) describe(name string) (*file, error) {
 	info, err := c.dir.Lstat(name)
-	if err != nil {
+	if err != nil || os.SameFile(info, c.cache) {
 		return nil, err
 	}
 	described := &file{header: tar.Header{Mode: unixMode(info.Mode()), ModTime: info.ModTime()}}

@@ -27,7 +27,7 @@ func TestTheContextHasTheFilesThatAreNotIgnored(t *testing.T) {
 		return rapid.SampledFrom([]string{"", "!"}).Draw(t, "sign") + strings.Join(elements.Draw(t, "elements"), "/")
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		c, err := openContext(dir, filepath.Join(dir, "Dockerfile"))
+		c, err := openContext(dir, filepath.Join(dir, "Dockerfile"), "")
 		if err != nil {
 			t.Fatal(err)
 		}

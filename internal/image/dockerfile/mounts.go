@@ -99,6 +99,9 @@ func (b *builder) completeMount(ctx context.Context, plan mountPlan) (runstep.Mo
 		return mount, nil
 	}
 	_, found := b.context.root.resolve(mount.Source)
+	if found == nil {
+		return mount, b.context.missing(mount.Source)
+	}
 	mount.Source = "/source"
 	c := copier{copyPlan: &copyPlan{dest: mount.Source}, changes: b.changesTo(newRoot())}
 	if err := c.copyItem(item{file: found}, false); err != nil {

@@ -117,6 +117,7 @@ func (b *builder) run(ctx context.Context, run runstep.Step, text string) (v1.Ha
 		if runstep.SingleID() {
 			b.Warn(runstep.SingleIDWarning)
 		}
+		b.context.forget() // The user may go on editing while the command runs.
 		var last tail
 		err := b.Run(ctx, run, io.MultiWriter(&last, b.Progress), layer)
 		if err == nil {

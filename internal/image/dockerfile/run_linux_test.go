@@ -27,6 +27,8 @@ type fakeMachine struct {
 	steps          map[string]v1.Hash
 	ran            []runstep.Step
 	warnings       []string
+	// meanwhile is called before a step is written.
+	meanwhile func(key string)
 }
 
 func newFakeMachine(t *testing.T) *fakeMachine {
@@ -38,6 +40,9 @@ func (m *fakeMachine) Path(blob v1.Hash) string { return filepath.Join(m.blobs, 
 func (m *fakeMachine) Step(_ context.Context, key string, fresh bool, write func(io.Writer) error) (v1.Hash, bool, error) {
 	if blob, found := m.steps[key]; found && !fresh {
 		return blob, true, nil
+	}
+	if m.meanwhile != nil {
+		m.meanwhile(key)
 	}
 	var data bytes.Buffer
 	if err := write(&data); err != nil {
@@ -167,6 +172,31 @@ func TestWhichStepsRunAgain(t *testing.T) {
 		if len(m.ran) != c.want {
 			t.Errorf("%+v: %d steps ran", c, len(m.ran))
 		}
+	}
+}
+
+func TestFilesMayChangeDuringABuild(t *testing.T) {
+	m := newFakeMachine(t)
+	m.write(t, "old", "")
+	m.write(t, "log", "")
+	var log string
+	m.meanwhile = func(key string) {
+		log += "line "
+		m.write(t, "log", log)
+		if strings.HasPrefix(key, "run") {
+			_ = os.Rename(filepath.Join(m.context, "old"), filepath.Join(m.context, "new"))
+		}
+	}
+	layers := m.mustBuild(t, "RUN true\nCOPY * /", nil).RootFS.DiffIDs
+	layer, _ := os.ReadFile(m.Path(layers[1]))
+	if got := m.filesIn(t, layers); got != "log new" || !bytes.Contains(layer, []byte(log)) {
+		t.Errorf("got the files %s, and want %q in the log", got, log)
+	}
+	m.meanwhile = nil
+	m.write(t, "log", "line ") // as at the first reading
+	layer, _ = os.ReadFile(m.Path(m.mustBuild(t, "COPY * /", nil).RootFS.DiffIDs[0]))
+	if bytes.Contains(layer, []byte("line line")) {
+		t.Error("the later content was cached under the earlier key")
 	}
 }
 
