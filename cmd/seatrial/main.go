@@ -8,7 +8,9 @@ import (
 
 	"github.com/seatrial/seatrial/internal/cli"
 	"github.com/seatrial/seatrial/internal/embedded"
+	"github.com/seatrial/seatrial/internal/embedded/standalone"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/versionstamp"
+	"github.com/seatrial/seatrial/internal/envtest/early"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 	"github.com/seatrial/seatrial/internal/version"
 )
@@ -21,6 +23,9 @@ func run() int {
 	}
 	if name, isChild := reexec.ChildName(); isChild {
 		return embedded.Main(name)
+	}
+	if name, isServer := early.ServerName(); isServer {
+		return standalone.Main(name)
 	}
 	if filepath.Base(os.Args[0]) == cli.KubectlName {
 		return cli.Kubectl()

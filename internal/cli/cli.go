@@ -120,7 +120,7 @@ environment could not be set up, 130 interrupted.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Environments:", a.environmentCommands()},
+		{"Environments:", append(a.environmentCommands(), a.envtestCommand())},
 		{"The project:", append(a.projectCommands(), a.schemaCommand())},
 		{"This machine:", a.machineCommands()},
 	} {

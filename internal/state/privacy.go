@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/seatrial/seatrial/internal/envtest"
 	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/project/fetch"
 )
@@ -20,6 +21,7 @@ func (h Home) keepPrivate() error {
 	for _, dir := range []string{
 		h.environmentsDir(), h.throwawayDir(), h.RunsDir(),
 		filepath.Dir(fetch.Dir(h.Cache)), filepath.Dir(image.Dir(h.Cache)), filepath.Dir(image.UnpackedDir(h.Cache)),
+		filepath.Dir(envtest.Dir(h.Cache)),
 	} {
 		info, err := os.Stat(dir)
 		if err != nil {

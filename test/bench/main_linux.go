@@ -67,7 +67,8 @@ func run() (err error) {
 		return err
 	}
 	_, err = compare(ctx, []comparison{
-		{"start", b.start}, {"peerpods", b.peerpods}, {"small", b.smallTests}, {"stock", b.smallTestsWithStockWaits},
+		{"start", b.start}, {"envtest", b.envtestCycle}, {"peerpods", b.peerpods},
+		{"small", b.smallTests}, {"stock", b.smallTestsWithStockWaits},
 		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale}, {"record", b.recording},
 	}, chosen)
 	return err

@@ -6,9 +6,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/kind/pkg/cluster"
 )
 
@@ -32,12 +29,7 @@ func (b *bench) start(ctx context.Context) ([]row, error) {
 }
 
 func (b *bench) startEnvtest(context.Context) (float64, error) {
-	ctrllog.SetLogger(logr.Discard())
-	peer := &envtest.Environment{UseExistingCluster: new(false)}
-	peer.ControlPlane.GetAPIServer().Path = filepath.Join(b.envtest, "kube-apiserver")
-	// It is only advertised. Without one, the server needs a default route.
-	peer.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "192.0.2.1")
-	peer.ControlPlane.Etcd = &envtest.Etcd{Path: filepath.Join(b.envtest, "etcd")}
+	peer := newEnvtest(b.envtest)
 	seconds, err := timed(func() error {
 		_, err := peer.Start()
 		return err

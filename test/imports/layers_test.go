@@ -13,7 +13,7 @@ var layers = [][]string{
 	{"api", "project/input", "secret", "stacktrace", "version"},
 	{"project/config", "sys", "kube"},
 	{"api/control", "project/fetch", "secretwatch", "journal", "ingress", "clustertest", "fakeapi"},
-	{"portforward", "image", "watch", "report"},
+	{"portforward", "image", "watch", "report", "envtest"},
 	{"operator"},
 	{"cluster", "suite"},
 	{"install", "check"},

@@ -21,8 +21,8 @@ func TestOnlyTheReportPrints(t *testing.T) {
 		return name == "os.Stdout" || name == "os.Stderr" || strings.HasPrefix(name, "fmt.Print") || strings.HasPrefix(name, "log.Print")
 	}
 	for _, p := range packages(t) {
-		// These hand the streams on, or write to the cluster's log.
-		if !p.isMain() && !p.isUnder("cli", "report", "embedded", "sys/reexec", "sys/process") {
+		// These hand the streams on, write to the cluster's log, or answer as etcd and kube-apiserver.
+		if !p.isMain() && !p.isUnder("cli", "report", "embedded", "envtest/early", "sys/reexec", "sys/process") {
 			p.forbid(t, prints, "emit an event in place of printing")
 		}
 	}

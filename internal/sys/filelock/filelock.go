@@ -54,6 +54,20 @@ func AwaitShared(ctx context.Context, open Opener) (*os.File, error) {
 	return await(ctx, open, syscall.LOCK_SH)
 }
 
+// AwaitAlone turns a shared lock into an exclusive one, and waits for that until ctx ends. The file may have been removed.
+func AwaitAlone(ctx context.Context, file *os.File) error {
+	for {
+		if err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, ErrHeld) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(retryInterval):
+		}
+	}
+}
+
 // Share takes a shared lock. If no other process has one, it first calls alone under an exclusive lock.
 func Share(open Opener, alone func()) (*os.File, error) {
 	file, err := Try(open)

@@ -53,13 +53,22 @@ func (m *Manager) Run(ctx context.Context) error {
 	return app.Run(ctx, completed)
 }
 
-// RunWithFastPaths takes the steps of app.Run, which offers no way to reach its garbage
-// collector. The tracker must be among the API server's admission plugins.
+// RunWithFastPaths runs the stock controllers and the fast paths until ctx ends.
+// The tracker must be among the API server's admission plugins.
 func (m *Manager) RunWithFastPaths(ctx context.Context, tracker *fastpath.NamespaceTracker) error {
 	completed, err := m.config(ctx)
 	if err != nil {
 		return err
 	}
+	replaced := []string{names.GarbageCollectorController, names.RootCACertificatePublisherController}
+	return run(ctx, completed, replaced, func(shared app.ControllerContext) ([]controller, error) { return buildOwn(ctx, shared, tracker) })
+}
+
+// run takes the steps of app.Run, which offers no way to reach its garbage collector. It leaves
+// to build the controllers that are replaced, and the token controller.
+func run(
+	ctx context.Context, completed *config.CompletedConfig, replaced []string, build func(app.ControllerContext) ([]controller, error),
+) error {
 	completed.EventBroadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: completed.Client.CoreV1().Events("")})
 	clients := clientbuilder.SimpleControllerClientBuilder{ClientConfig: completed.Kubeconfig}
 	shared, err := app.CreateControllerContext(ctx, completed, clients, clients)
@@ -67,24 +76,25 @@ func (m *Manager) RunWithFastPaths(ctx context.Context, tracker *fastpath.Namesp
 		return err
 	}
 	descriptors := app.NewControllerDescriptors()
-	// buildOwn has these three.
-	delete(descriptors, names.GarbageCollectorController)
 	delete(descriptors, names.ServiceAccountTokenController)
-	delete(descriptors, names.RootCACertificatePublisherController)
+	for _, name := range replaced {
+		delete(descriptors, name)
+	}
 	stock, err := app.BuildControllers(ctx, shared, descriptors, nil, healthz.NewMutableHealthzHandler())
 	if err != nil {
 		return err
 	}
-	own, err := buildOwn(ctx, shared, tracker)
+	own, err := build(shared)
 	if err != nil {
 		return err
 	}
 	shared.InformerFactory.Start(ctx.Done())
 	shared.ObjectOrMetadataInformerFactory.Start(ctx.Done())
 	close(shared.InformersStarted)
-	for _, run := range own {
-		go run(ctx)
+	for _, work := range own {
+		go work(ctx)
 	}
 	app.RunControllers(ctx, shared, stock, app.ControllerStartJitter, completed.ControllerShutdownTimeout)
+	<-ctx.Done() // There may have been no stock controller to wait for.
 	return context.Cause(ctx)
 }

@@ -28,11 +28,7 @@ type controller func(context.Context)
 
 // buildOwn builds the controllers that upstream's descriptors cannot. The informers must not have started.
 func buildOwn(ctx context.Context, shared app.ControllerContext, tracker *fastpath.NamespaceTracker) ([]controller, error) {
-	discoveryClient, err := shared.ClientBuilder.DiscoveryClient(garbageCollectorName)
-	if err != nil {
-		return nil, err
-	}
-	discovery, err := fastpath.NewDiscovery(discoveryClient, shared.ObjectOrMetadataInformerFactory)
+	discovery, err := newDiscovery(shared)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +44,7 @@ func buildOwn(ctx context.Context, shared app.ControllerContext, tracker *fastpa
 	if err != nil {
 		return nil, err
 	}
-	namespaces, err := newNamespaceDeleter(shared, discovery, tracker)
+	namespaces, err := newNamespaceDeleter(shared, fastpath.NamespaceDeleter{Discovery: discovery, Tracker: tracker})
 	if err != nil {
 		return nil, err
 	}
@@ -119,19 +115,26 @@ func newGarbageCollector(ctx context.Context, shared app.ControllerContext, disc
 	return func(ctx context.Context) { fastpath.RunGarbageCollector(ctx, collector, workers, discovery) }, nil
 }
 
-func newNamespaceDeleter(
-	shared app.ControllerContext, discovery *fastpath.Discovery, tracker *fastpath.NamespaceTracker,
-) (controller, error) {
-	client, err := shared.NewClient(namespaceDeleterName)
+// newNamespaceDeleter gives the deleter its clients.
+func newNamespaceDeleter(shared app.ControllerContext, deleter fastpath.NamespaceDeleter) (controller, error) {
+	var err error
+	deleter.Client, err = shared.NewClient(namespaceDeleterName)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := metadataClient(shared, namespaceDeleterName)
+	deleter.Objects, err = metadataClient(shared, namespaceDeleterName)
 	if err != nil {
 		return nil, err
 	}
-	deleter := &fastpath.NamespaceDeleter{Client: client, Objects: objects, Discovery: discovery, Tracker: tracker}
 	return deleter.Watch(shared.InformerFactory)
+}
+
+func newDiscovery(shared app.ControllerContext) (*fastpath.Discovery, error) {
+	client, err := shared.ClientBuilder.DiscoveryClient(garbageCollectorName)
+	if err != nil {
+		return nil, err
+	}
+	return fastpath.NewDiscovery(client, shared.ObjectOrMetadataInformerFactory)
 }
 
 func metadataClient(shared app.ControllerContext, name string) (metadata.Interface, error) {

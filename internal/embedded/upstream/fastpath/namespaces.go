@@ -8,8 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
@@ -37,6 +39,8 @@ type NamespaceDeleter struct {
 	Objects   metadata.Interface
 	Discovery *Discovery
 	Tracker   *NamespaceTracker
+	// AllResources is for a store that may hold objects which the tracker has not seen.
+	AllResources bool
 
 	queue workqueue.TypedRateLimitingInterface[string]
 	known cache.Store
@@ -111,7 +115,7 @@ func (d *NamespaceDeleter) delete(ctx context.Context, namespace string) error {
 	if !complete {
 		return errCreationInFlight
 	}
-	lists, err := d.Discovery.namespacedResources(tracked)
+	lists, err := d.resourcesToDelete(tracked)
 	if err != nil {
 		return err
 	}
@@ -119,4 +123,16 @@ func (d *NamespaceDeleter) delete(ctx context.Context, namespace string) error {
 	core := d.Client.CoreV1()
 	deleter := deletion.NewNamespacedResourcesDeleter(ctx, core.Namespaces(), d.Objects, core, discover, corev1.FinalizerKubernetes)
 	return deleter.Delete(ctx, namespace)
+}
+
+func (d *NamespaceDeleter) resourcesToDelete(tracked sets.Set[schema.GroupResource]) ([]*metav1.APIResourceList, error) {
+	if !d.AllResources {
+		return d.Discovery.namespacedResources(tracked)
+	}
+	lists, err := d.Discovery.fresh()
+	if err != nil {
+		return nil, err
+	}
+	isNamespaced := func(_ string, resource *metav1.APIResource) bool { return resource.Namespaced }
+	return discovery.FilteredBy(discovery.ResourcePredicateFunc(isNamespaced), lists), nil
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/tools/cache"
+	aggregatorserver "k8s.io/kube-aggregator/pkg/apiserver"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 
@@ -55,38 +56,51 @@ func New(listener net.Listener, flags []string) (*Server, error) {
 
 // Run serves until ctx ends. A process can run only one server, and only once.
 func (s *Server) Run(ctx context.Context) error {
-	completed, err := s.options.Complete(ctx)
+	config, err := s.configure(ctx)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(completed.Validate()...); err != nil {
+	aggregator, err := s.assemble(config)
+	if err != nil {
 		return err
+	}
+	return serve(ctx, aggregator)
+}
+
+func (s *Server) configure(ctx context.Context) (*app.Config, error) {
+	completed, err := s.options.Complete(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(completed.Validate()...); err != nil {
+		return nil, err
 	}
 	completed.InformerName, err = cache.NewInformerName("kube-apiserver")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	config, err := s.newConfig(completed)
-	if err != nil {
-		return err
-	}
+	return s.newConfig(completed)
+}
+
+func (s *Server) assemble(config *app.Config) (*aggregatorserver.APIAggregator, error) {
 	final, err := config.Complete()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	aggregator, err := app.CreateServerChain(final)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	builtIn := aggregator.GenericAPIServer.NextDelegate().(*server.GenericAPIServer)
 	for _, group := range s.Groups {
 		if err := group.Install(builtIn); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := serveOpenAPIOnDemand(builtIn, config.KubeAPIs.ControlPlane.Generic); err != nil {
-		return err
-	}
+	return aggregator, serveOpenAPIOnDemand(builtIn, config.KubeAPIs.ControlPlane.Generic)
+}
+
+func serve(ctx context.Context, aggregator *aggregatorserver.APIAggregator) error {
 	prepared, err := aggregator.PrepareRun()
 	if err != nil {
 		return err
