@@ -27,13 +27,15 @@ RACING_TESTS ?= 1000
 KILLS ?= 300
 RUNS ?= 50
 JOBS ?= 2
+EXAMPLES ?= peerpods nsx ray
+KUBERNETES ?= 1.34,1.35,1.36,1.37
 
 # What `make dist` builds, and where. Each further platform compiles Kubernetes once more.
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory lint fuzz racing kills runs clean conformance conformance-policies test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory test-versions lint fuzz racing kills runs clean conformance conformance-policies test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -113,6 +115,12 @@ bench: build
 test-memory: build
 	go build -o bin/peers/bench ./test/bench
 	bin/peers/bench -seatrial '$(CURDIR)/bin/seatrial' -memory -runs 1 -only '$(RUN)'
+
+# Outside CI: the examples on every version of Kubernetes. A failure does not keep the later ones from running.
+test-versions: build
+	status=0; for example in $(EXAMPLES); do \
+		SEATRIAL_PYTHON_SDK='$(CURDIR)/sdk/python' bin/seatrial test "examples/$$example" --kubernetes '$(KUBERNETES)' || status=1; \
+	done; exit $$status
 
 # Generated tests whose writes race their assertions, through seatrial and Chainsaw. CI runs the first few dozen.
 racing: build

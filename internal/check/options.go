@@ -10,6 +10,8 @@ type Options struct {
 	FailOnRestart bool
 	// EvidenceDir gets a folder for each failed test.
 	EvidenceDir string
+	// EvidencePrefix starts the name of each such folder.
+	EvidencePrefix string
 }
 
 // CoverOptions are those of --cover.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/journal/recorder"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
@@ -31,9 +32,19 @@ type Run struct {
 	CertManagerExited func(context.Context) bool
 	// Users returns the project's users, which a profile may change during the run.
 	Users func() []User
+	// Earlier is what the same tests have used on other versions of Kubernetes.
+	Earlier Usage
 	// Scratch is a private folder that is removed when the run ends.
 	Scratch string
 	Emit    event.Sink
+}
+
+// Usage is the code and the permissions that a run has used. It adds up over several versions of Kubernetes.
+type Usage struct {
+	// CoverProfiles are in the format of `go test -coverprofile`.
+	CoverProfiles []string
+	// Permissions has no denials.
+	Permissions []journal.Usage
 }
 
 // User is one of the project's limited users.
@@ -48,6 +59,8 @@ type User struct {
 // Report collects what the checks have found.
 type Report struct {
 	event.Findings
+	// Usage is this run's own, without Run.Earlier.
+	Usage Usage
 	// Failed has a failed test for each check that did not pass.
 	Failed []event.Result
 	// Warnings are emitted for the check when its Finish returns.

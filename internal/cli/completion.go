@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
+	"github.com/seatrial/seatrial/internal/version"
 )
 
 // withCompletions adds shell completion to a command that takes [DIR]. Call it after all flags are added.
@@ -32,6 +33,7 @@ func (a *app) withCompletions(command *cobra.Command) *cobra.Command {
 	}
 	values := map[string]cobra.CompletionFunc{
 		"provider":                    fixed(config.Providers),
+		"kubernetes":                  fixed(version.EmbeddedMinors()),
 		"profile":                     ofProject(func(names environment.Names) []string { return names.Profiles }),
 		"suite":                       ofProject(func(names environment.Names) []string { return names.Suites }),
 		"as":                          ofProject(func(names environment.Names) []string { return names.Users }),

@@ -23,7 +23,7 @@ func TestFlagGroups() []FlagGroup {
 			"run", "suite", "selector", "include-test-regex", "exclude-test-regex", "test-dir", "shard-count", "shard-index", "list",
 		}},
 		{"Running", []string{"watch", "watch-ignore", "parallel", "repeat-count", "fail-fast", "pause-on-failure"}},
-		{"Cluster", []string{"provider", "kubeconfig", "context", "kind-image", "registry"}},
+		{"Cluster", []string{"provider", "kubernetes", "kubeconfig", "context", "kind-image", "registry"}},
 		{"Project", []string{"profile", "var", "var-file", "stub-images", "force-conflicts"}},
 		{"Checks", []string{
 			"cover", "cover-merge", "cover-diff", "cover-min", "check-rbac", "check-resync", "fail-on-restart", "no-record",

@@ -26,6 +26,7 @@ which ends with the command.`,
   seatrial test --run 'scale|upgrade'  # only the tests whose names match
   seatrial test --watch                # rebuild, roll the pods and test again on each save
   seatrial test --artifacts out        # write reports, as for CI
+  seatrial test --kubernetes 1.34,1.37 # run them on two versions of Kubernetes
   seatrial test examples/peerpods --provider kind`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 && len(flags.TestDirs) > 0 {
@@ -35,6 +36,7 @@ which ends with the command.`,
 		},
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(command *cobra.Command, args []string) error {
+			flags.Kubernetes = a.project.versions
 			return a.runTestCommand(command.Context(), args, flags)
 		},
 	}

@@ -21,7 +21,9 @@ type Traits struct {
 	Preexisting bool
 	// StartsEmpty clusters have only Kubernetes in them, so a project must install cert-manager if it needs that.
 	StartsEmpty bool
-	// LinkedKubernetes clusters run the Kubernetes that is compiled into seatrial.
+	// ChoosesVersion clusters are made with the version of Kubernetes that the project names.
+	ChoosesVersion bool
+	// LinkedKubernetes clusters run the Kubernetes that is compiled into seatrial, which can emulate a few earlier versions.
 	LinkedKubernetes bool
 	// Journal clusters serve the journal of writes and permissions, which some checks need.
 	Journal bool

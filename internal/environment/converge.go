@@ -70,9 +70,8 @@ func (e *Environment) relock(ctx context.Context) error {
 func (e *Environment) validate(p *project.Project) error {
 	p.Plan.LearnSecrets(e.secrets)
 	project.AddSecretVariables(e.secrets, p.Variables)
-	if !e.state.Cluster.Equal(p.Cluster) {
-		return input.Errorf(input.Position{File: p.File},
-			"\"cluster\" has changed since the environment came up, in the file or through a flag or profile; run `seatrial down` first")
+	if err := e.checkCluster(p); err != nil {
+		return err
 	}
 	e.state.Options = p.Options
 	e.state.Variables = p.Variables
@@ -80,6 +79,23 @@ func (e *Environment) validate(p *project.Project) error {
 		return p.Plan.RequireCertManager()
 	}
 	return nil
+}
+
+// checkCluster refuses a project that describes another cluster. It may spell the same version of Kubernetes in another way.
+func (e *Environment) checkCluster(p *project.Project) error {
+	wanted := p.Cluster
+	wanted.Version = e.state.Cluster.Version
+	if !e.state.Cluster.Equal(wanted) {
+		return input.Errorf(input.Position{File: p.File},
+			"\"cluster\" has changed since the environment came up, in the file or through a flag or profile; run `seatrial down` first")
+	}
+	running := e.state.Kubernetes
+	if p.Cluster.Version == wanted.Version || p.Kubernetes() == running || p.Cluster.Version != "" && p.AcceptsKubernetes(running) {
+		return nil
+	}
+	return input.Errorf(p.ClusterAt["version"],
+		"\"cluster\" has changed since the environment came up: it runs Kubernetes %s, not %s; run `seatrial down` first",
+		running, cmp.Or(p.Kubernetes(), "the provider's default"))
 }
 
 func (e *Environment) startAndInstall(ctx context.Context, p *project.Project, build *imageBuild) error {

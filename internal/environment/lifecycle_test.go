@@ -121,10 +121,17 @@ func TestAnInterruptedUpKeepsOnlyAClusterThatIsSlowToMake(t *testing.T) {
 func TestAChangedClusterIsRefused(t *testing.T) {
 	w := newWorld(t, fakeChild)
 	w.must(w.manager.Up(t.Context(), w.dir))
-	w.configure("cluster: {provider: fake-child, version: v1.99}")
+	w.configure("cluster: {provider: fake-child, version: v1.98}")
 	w.wantError(w.manager.Up(t.Context(), w.dir), `"cluster" has changed since the environment came up`)
 	w.wantCalls("Create", "LoadImages", "Detach")
 	w.wantUp(true)
+}
+
+func TestNamingTheVersionThatRunsIsNoChange(t *testing.T) {
+	w := newWorld(t, fakeChild)
+	w.must(w.manager.Up(t.Context(), w.dir))
+	w.configure("cluster: {provider: fake-child, version: v1.99}")
+	w.must(w.manager.Up(t.Context(), w.dir))
 }
 
 func TestInstallCreatesNoCluster(t *testing.T) {
@@ -191,7 +198,7 @@ func TestUpMakesASessionPersistent(t *testing.T) {
 func TestASessionSaysWhyItCannotBeReused(t *testing.T) {
 	for reason, change := range map[string]func(*world){
 		"the cluster has stopped": (*world).crash,
-		`"cluster" has changed`:   func(w *world) { w.configure("cluster: {provider: fake-child, version: v1.99}") },
+		`"cluster" has changed`:   func(w *world) { w.configure("cluster: {provider: fake-child, version: v1.98}") },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			w := newWorld(t, fakeChild)

@@ -11,7 +11,7 @@ import (
 )
 
 // Lifetime says what Open does for a project whose environment is not up, and so
-// what Close does later. An environment that was up is joined, and stays up.
+// what Close does later. Except with Separate, an environment that was up is joined, and stays up.
 type Lifetime int
 
 const (
@@ -26,6 +26,8 @@ const (
 	Attached
 	// AttachedOnce is Attached, but Close forgets the cluster again.
 	AttachedOnce
+	// Separate is Throwaway, but never joins an environment that is up.
+	Separate
 )
 
 // handle is what Open gives a command, and Close takes back.
@@ -64,6 +66,9 @@ func (m Manager) Open(ctx context.Context, p *project.Project, lifetime Lifetime
 }
 
 func (m Manager) joinOrCreate(ctx context.Context, p *project.Project, lifetime Lifetime) (*Environment, error) {
+	if lifetime == Separate {
+		return m.createThrowaway(ctx, p)
+	}
 	if lifetime != Throwaway {
 		return m.openLocked(ctx, p, lifetime)
 	}
@@ -155,7 +160,7 @@ func (m Manager) createThrowaway(ctx context.Context, p *project.Project) (*Envi
 	return e, nil
 }
 
-func (l Lifetime) runsTests() bool { return l == Throwaway || l == Session }
+func (l Lifetime) runsTests() bool { return l == Throwaway || l == Session || l == Separate }
 
 // prepareForTests does the rest of Open for the lifetimes that run tests.
 func (e *Environment) prepareForTests(ctx context.Context, p *project.Project) error {
@@ -163,7 +168,7 @@ func (e *Environment) prepareForTests(ctx context.Context, p *project.Project) e
 		return nil
 	}
 	if e.joined {
-		e.Emit(event.Note{Text: "using the environment that is up"})
+		e.Emit(event.Note{Text: "using the environment that is up, with Kubernetes " + e.state.Kubernetes})
 	}
 	if !e.isThrowaway() {
 		release, err := e.manager.Home.MarkInUse(e.dirAlias)
@@ -207,7 +212,7 @@ func (e *Environment) Reusable(p *project.Project) bool {
 	case !e.isUp():
 		e.Emit(event.Note{Text: "the cluster has stopped; starting another"})
 		return false
-	case !e.state.Cluster.Equal(p.Cluster):
+	case e.checkCluster(p) != nil:
 		e.Emit(event.Note{Text: `"cluster" has changed; starting another`})
 		return false
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/imageset"
@@ -18,7 +17,6 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/fetch"
 	"github.com/seatrial/seatrial/internal/project/input"
-	"github.com/seatrial/seatrial/internal/version"
 )
 
 // Project is a project's folder as one command sees it.
@@ -54,25 +52,14 @@ func Load(dir string, options config.Options) (*Project, error) {
 		return nil, err
 	}
 	p := New(settings, options)
-	if p.Traits().LinkedKubernetes && !p.AcceptsKubernetes(version.Kubernetes()) {
-		return nil, input.Errorf(p.ClusterAt["version"],
-			`the embedded cluster is Kubernetes %s; for %s, use "provider: kind" or --provider kind`,
-			version.Kubernetes(), p.Cluster.Version)
+	if err := p.checkKubernetes(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }
 
 // Traits returns those of the project's provider.
 func (p *Project) Traits() cluster.Traits { return cluster.Lookup(p.Cluster.Provider).Traits }
-
-// AcceptsKubernetes reports whether a cluster's version is the one that the project asks for, or one of its patches.
-func (p *Project) AcceptsKubernetes(actual string) bool {
-	if p.Cluster.Version == "" {
-		return true
-	}
-	rest, found := strings.CutPrefix(actual, p.Cluster.Version)
-	return found && (rest == "" || strings.ContainsAny(rest[:1], ".-+"))
-}
 
 // WithProfile returns the project as one more profile changes it. Its Options
 // stay, since they are what the environment remembers.

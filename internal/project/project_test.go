@@ -61,13 +61,6 @@ func TestAcceptsKubernetes(t *testing.T) {
 	}
 }
 
-func TestOnlyTheLinkedKubernetesFixesTheVersion(t *testing.T) {
-	const settings = "cluster: {version: v1.2}"
-	mustLoad(t, settings)
-	_, err := load(t, "fake-linked", settings)
-	wantError(t, err, "seatrial.yaml:2:20: the embedded cluster is Kubernetes")
-}
-
 func TestARegisteredProviderGetsTheKeysForImages(t *testing.T) {
 	p := mustLoad(t, "cluster: {registry: images.example/team, architecture: arm64}")
 	if want := (config.Delivery{Registry: "images.example/team", Architecture: "arm64"}); p.Delivery != want {

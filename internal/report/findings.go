@@ -55,7 +55,7 @@ func ReactionTime(results []event.Result) string {
 	for _, result := range results {
 		for _, operation := range result.Operations {
 			if operation.Reaction > longest {
-				slowest, longest = result.Name+" › "+operation.Step, operation.Reaction
+				slowest, longest = title(result)+" › "+operation.Step, operation.Reaction
 			}
 			if operation.Reaction > 0 {
 				all = append(all, operation.Reaction)

@@ -26,13 +26,13 @@ func WriteHTML(path string, run Run) error {
 	}
 	script := pageFile("elements.js") + pageFile("text.js") + pageFile("timeline.js") + pageFile("overview.js") + pageFile("page.js")
 	sum := sha256.Sum256([]byte(script))
-	title := pageHeading(run.Status())
+	heading := pageHeading(run.Status())
 	if run.Project != "" {
-		title += ": " + run.Project
+		heading += ": " + run.Project
 	}
 	placeholders := strings.NewReplacer(
 		"{{hash}}", base64.StdEncoding.EncodeToString(sum[:]),
-		"{{title}}", html.EscapeString(title),
+		"{{title}}", html.EscapeString(heading),
 		"{{style}}", pageFile("page.css"),
 		"{{data}}", string(data),
 		"{{script}}", script,
@@ -79,7 +79,8 @@ func pageData(run Run) fields {
 		"warnings": each(run.Warnings, p.warning),
 		"stubs":    each(run.Stubs, func(name string) any { return name }),
 		"setUp": each(run.SetUp, func(s Span) any {
-			return fields{"name": s.Name, "detail": s.Detail, "at": p.at(s.Started), "ms": milliseconds(s.Elapsed), "failed": s.Failed}
+			name := withVersion(s.Name, s.Kubernetes)
+			return fields{"name": name, "detail": s.Detail, "at": p.at(s.Started), "ms": milliseconds(s.Elapsed), "failed": s.Failed}
 		}),
 		"permissions": each(run.Permissions, func(p event.Permissions) any {
 			return fields{"subject": p.Subject(), "denied": p.Denied, "unused": p.Unused, "minimal": p.Minimal}
@@ -90,6 +91,7 @@ func pageData(run Run) fields {
 			return fields{"at": p.at(gap.Time), "until": p.at(gap.Until), "message": gap.Message}
 		}),
 	}
+	data["kubernetes"] = strings.Join(run.Kubernetes, ", ")
 	data["traces"] = p.traces
 	return data
 }
@@ -112,7 +114,7 @@ func (p *pageEncoder) test(r event.Result) any {
 	from, to := p.timeline.during(r)
 	return fields{
 		"suite":      r.Suite,
-		"name":       r.Name,
+		"name":       title(r),
 		"place":      input.Position{File: r.File, Line: r.Line}.String(),
 		"namespace":  r.Namespace,
 		"verdict":    r.Verdict,
@@ -125,8 +127,8 @@ func (p *pageEncoder) test(r event.Result) any {
 		"own":        p.timeline.own(r),
 		"failures":   each(r.Failures, func(f event.Failure) any { return p.failure(f, r.Namespace) }),
 		"operations": each(r.Operations, func(o event.Operation) any {
-			title := strings.TrimSpace(o.Verb + " " + o.Subject)
-			return []any{p.at(o.Started), milliseconds(o.Elapsed), o.Step, title, o.Failed, o.Reaction.Seconds() * 1000}
+			action := strings.TrimSpace(o.Verb + " " + o.Subject)
+			return []any{p.at(o.Started), milliseconds(o.Elapsed), o.Step, action, o.Failed, o.Reaction.Seconds() * 1000}
 		}),
 	}
 }

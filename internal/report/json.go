@@ -13,12 +13,13 @@ import (
 const jsonFormat = 1
 
 type jsonReport struct {
-	Format   int                   `json:"format"`
-	Status   Status                `json:"status"`
-	Summary  map[event.Verdict]int `json:"summary"`
-	Tests    []jsonTest            `json:"tests"`
-	Warnings []jsonWarning         `json:"warnings"`
-	Stubs    []string              `json:"stubs,omitempty"`
+	Format     int                   `json:"format"`
+	Status     Status                `json:"status"`
+	Summary    map[event.Verdict]int `json:"summary"`
+	Tests      []jsonTest            `json:"tests"`
+	Warnings   []jsonWarning         `json:"warnings"`
+	Stubs      []string              `json:"stubs,omitempty"`
+	Kubernetes []string              `json:"kubernetes,omitempty"`
 }
 
 type jsonPlace struct {
@@ -31,6 +32,7 @@ type jsonTest struct {
 	Class string `json:"class,omitempty"`
 	Name  string `json:"name"`
 	jsonPlace
+	Kubernetes string          `json:"kubernetes,omitempty"`
 	Namespace  string          `json:"namespace,omitempty"`
 	Status     event.Verdict   `json:"status"`
 	StartTime  time.Time       `json:"startTime"`
@@ -68,14 +70,16 @@ type jsonWarning struct {
 // WriteJSON writes all that is known of a run's results.
 func WriteJSON(path string, run Run) error {
 	file := jsonReport{
-		Format:   jsonFormat,
-		Status:   run.Status(),
-		Summary:  map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
-		Tests:    []jsonTest{},
-		Warnings: []jsonWarning{},
-		Stubs:    run.Stubs,
+		Format:     jsonFormat,
+		Status:     run.Status(),
+		Summary:    map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
+		Tests:      []jsonTest{},
+		Warnings:   []jsonWarning{},
+		Stubs:      run.Stubs,
+		Kubernetes: run.Kubernetes,
 	}
 	for _, result := range run.Results {
+		result.Kubernetes = run.kubernetesOf(result)
 		file.Tests = append(file.Tests, newJSONTest(result))
 		file.Summary[result.Verdict]++
 	}
@@ -95,6 +99,7 @@ func newJSONTest(r event.Result) jsonTest {
 		Class:      r.Class,
 		Name:       r.Name,
 		jsonPlace:  jsonPlace{r.File, r.Line},
+		Kubernetes: r.Kubernetes,
 		Namespace:  r.Namespace,
 		Status:     r.Verdict,
 		StartTime:  r.Started.UTC(),

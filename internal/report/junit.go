@@ -69,13 +69,15 @@ func (s seconds) MarshalText() ([]byte, error) {
 }
 
 // WriteJUnit writes one case for each result, grouped by suite. The run's
-// warnings go with the last suite, and its stubs with each.
+// warnings go with the last suite, and its stubs and the version of Kubernetes with each.
 func WriteJUnit(path string, run Run) error {
 	file := junitFile{Name: "seatrial"}
 	var last *junitSuite
 	for _, result := range run.Results {
-		if last == nil || last.Name != plain(result.Suite) {
-			last = &junitSuite{Name: plain(result.Suite), first: result.Started}
+		if name := plain(withVersion(result.Suite, result.Kubernetes)); last == nil || last.Name != name {
+			last = &junitSuite{Name: name, first: result.Started}
+			last.addProperty("stubs", strings.Join(run.Stubs, ", "))
+			last.addProperty("kubernetes", run.kubernetesOf(result))
 			file.Suites = append(file.Suites, last)
 		}
 		last.add(result)
@@ -86,9 +88,6 @@ func WriteJUnit(path string, run Run) error {
 		}
 	}
 	for _, suite := range file.Suites {
-		if len(run.Stubs) > 0 {
-			suite.Properties = &junitProperties{List: []junitProperty{{Name: "stubs", Value: strings.Join(run.Stubs, ", ")}}}
-		}
 		file.Tests += suite.Tests
 		file.Failures += suite.Failures
 		file.Time += suite.Time
@@ -100,9 +99,20 @@ func WriteJUnit(path string, run Run) error {
 	return atomicfile.Publish(path, []byte(xml.Header+string(encoded)+"\n"))
 }
 
+// addProperty leaves out one that has no value.
+func (s *junitSuite) addProperty(name, value string) {
+	if value == "" {
+		return
+	}
+	if s.Properties == nil {
+		s.Properties = &junitProperties{}
+	}
+	s.Properties.List = append(s.Properties.List, junitProperty{Name: name, Value: value})
+}
+
 func (s *junitSuite) add(result event.Result) {
 	entry := junitCase{
-		Name:   plain(result.Name),
+		Name:   plain(title(result)),
 		Class:  plain(cmp.Or(result.Class, result.Suite)),
 		File:   result.File,
 		Time:   seconds(result.Elapsed),
@@ -116,7 +126,7 @@ func (s *junitSuite) add(result event.Result) {
 		s.Failures++
 		var texts []string
 		for _, failure := range result.Failures {
-			texts = append(texts, plain(describeFailure(result.Name, failure)))
+			texts = append(texts, plain(describeFailure(title(result), failure)))
 		}
 		headline := strings.Join(strings.Fields(plain(result.Failures[0].Message)), " ")
 		entry.Failure = &junitNote{Message: shorten(headline, 300), Type: "failure", Text: strings.Join(texts, "\n")}

@@ -13,16 +13,26 @@ import (
 
 const shownOutputLines = 30
 
+// title tells a test from its runs on other versions of Kubernetes.
+func title(result event.Result) string { return withVersion(result.Name, result.Kubernetes) }
+
+func withVersion(name, kubernetes string) string {
+	if kubernetes == "" {
+		return name
+	}
+	return name + " [" + kubernetes + "]"
+}
+
 func resultLines(s screen, result event.Result) string {
 	switch result.Verdict {
 	case event.Passed:
-		return fmt.Sprintf("%s %-44s %6s", s.paint(green, "PASS"), plain(result.Name), duration(result.Elapsed))
+		return fmt.Sprintf("%s %-44s %6s", s.paint(green, "PASS"), plain(title(result)), duration(result.Elapsed))
 	case event.Skipped:
-		return fmt.Sprintf("%s %-44s %s", s.paint(yellow, "SKIP"), plain(result.Name), plain(result.SkipReason))
+		return fmt.Sprintf("%s %-44s %s", s.paint(yellow, "SKIP"), plain(title(result)), plain(result.SkipReason))
 	}
 	var lines []string
 	for _, failure := range result.Failures {
-		lines = append(lines, s.paint(red, "FAIL")+" "+plain(describeFailure(result.Name, failure)))
+		lines = append(lines, s.paint(red, "FAIL")+" "+plain(describeFailure(title(result), failure)))
 	}
 	if output := strings.TrimSpace(result.Output); output != "" && !result.Streamed && !shownIn(result.Failures, output) {
 		all := strings.Split(plain(output), "\n")
@@ -84,31 +94,55 @@ func explanation(failure event.Failure) string {
 
 func indent(text, by string) string { return by + strings.ReplaceAll(text, "\n", "\n"+by) }
 
-// Summary prints the counts of a run's results.
+// Summary prints the counts of a run's results. For several versions of Kubernetes, it first prints those of each.
 func (t *Terminal) Summary(run Run) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if run.Status() != StatusPassed {
+		t.revealUnchanged()
+	}
+	if len(run.Kubernetes) > 1 {
+		t.print(t.err, "")
+		for _, kubernetes := range run.Kubernetes {
+			t.print(t.out, "Kubernetes "+kubernetes+": "+t.counts(resultsOn(kubernetes, run.Results), ""))
+		}
+	}
+	t.print(t.out, t.counts(run.Results, " in "+duration(run.Elapsed)))
+}
+
+// resultsOn returns those of one version, which they no longer name.
+func resultsOn(kubernetes string, all []event.Result) []event.Result {
+	var results []event.Result
+	for _, result := range all {
+		if result.Kubernetes == kubernetes {
+			result.Kubernetes = ""
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
+func (t *Terminal) counts(results []event.Result, ending string) string {
 	count := map[event.Verdict]int{}
 	var failed []string
-	for _, result := range run.Results {
+	for _, result := range results {
 		count[result.Verdict]++
 		if result.Verdict == event.Failed {
-			failed = append(failed, result.Name)
+			failed = append(failed, title(result))
 		}
 	}
 	line, style := fmt.Sprintf("%d passed", count[event.Passed]), green
 	if count[event.Passed] == 0 {
 		style = yellow
 	}
-	if run.Status() != StatusPassed {
-		t.revealUnchanged()
+	if len(failed) > 0 {
 		line += fmt.Sprintf(", %d failed (%s)", len(failed), shorten(strings.Join(failed, ", "), 200))
 		style = red
 	}
 	if skipped := count[event.Skipped]; skipped > 0 {
 		line += fmt.Sprintf(", %d skipped", skipped)
 	}
-	t.print(t.out, t.out.paint(style, line+" in "+duration(run.Elapsed)))
+	return t.out.paint(style, line+ending)
 }
 
 // Table prints a result in columns, one line for each row.

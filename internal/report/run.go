@@ -30,6 +30,8 @@ type Span struct {
 	Started time.Time
 	// Output has the last lines that users' commands wrote during the step, if it failed.
 	Output string
+	// Kubernetes is set in a run on several versions.
+	Kubernetes string
 }
 
 // Status is how a run ended.
@@ -72,12 +74,41 @@ func (r Run) EndedBy(err error) Run {
 		return r
 	}
 	r.err = errors.Join(r.err, err)
+	for _, cause := range splitByVersion(err) {
+		r.Results = append(slices.Clip(r.Results), r.resultFor(cause))
+	}
+	// A run that ended during its set-up has recorded nothing.
+	if r.Timeline == nil {
+		r.Timeline = func() []event.TimelineEntry { return nil }
+	}
+	return r
+}
+
+// splitByVersion takes apart the joined errors of several versions of Kubernetes, and leaves any other error whole.
+func splitByVersion(err error) []error {
+	several, joined := err.(interface{ Unwrap() []error })
+	if _, ofVersion := errors.AsType[*event.VersionError](err); !joined || !ofVersion {
+		return []error{err}
+	}
+	var causes []error
+	for _, part := range several.Unwrap() {
+		causes = append(causes, splitByVersion(part)...)
+	}
+	return causes
+}
+
+func (r Run) resultFor(err error) event.Result {
 	result := event.Result{
 		Suite: runSuite, Name: "the run could not finish", Verdict: event.Failed, Started: r.Started.Add(r.Elapsed),
 		Failures: []event.Failure{{Message: err.Error()}},
 	}
+	if failed, ofVersion := errors.AsType[*event.VersionError](err); ofVersion {
+		result.Kubernetes = failed.Kubernetes
+	}
 	for _, step := range r.SetUp {
-		result.Output += step.Output
+		if result.Kubernetes == "" || step.Kubernetes == result.Kubernetes {
+			result.Output += step.Output
+		}
 	}
 	if errors.Is(err, ErrInterrupted) {
 		result.Name = "the run was interrupted"
@@ -88,12 +119,15 @@ func (r Run) EndedBy(err error) Run {
 	if mistake, isInput := errors.AsType[*input.Error](err); isInput {
 		result.File, result.Line = mistake.Position.File, mistake.Position.Line
 	}
-	r.Results = append(slices.Clip(r.Results), result)
-	// A run that ended during its set-up has recorded nothing.
-	if r.Timeline == nil {
-		r.Timeline = func() []event.TimelineEntry { return nil }
+	return result
+}
+
+// kubernetesOf returns the version on which a result came about, or "" if that is not known.
+func (r Run) kubernetesOf(result event.Result) string {
+	if len(r.Kubernetes) == 1 {
+		return r.Kubernetes[0]
 	}
-	return r
+	return result.Kubernetes
 }
 
 // Of returns the run with only some of its results, as for one suite's own report.

@@ -27,10 +27,12 @@ type Terminal struct {
 	// workspace is set on GitHub Actions, which shows annotations.
 	workspace     string
 	quiet, paused bool
-	warnings      []event.Warning
-	steps         []Span
-	unchanged     unchangedLines
-	recent        recentOutput
+	// kubernetes is the version that is being tested, in a run on several.
+	kubernetes string
+	warnings   []event.Warning
+	steps      []Span
+	unchanged  unchangedLines
+	recent     recentOutput
 }
 
 // NewTerminal returns a report on two streams.
@@ -88,9 +90,9 @@ func (t *Terminal) Emit(e event.Event) {
 	case event.Note:
 		t.printNote(e.Step, t.err.paint(faint, "     "+e.Text))
 	case event.Warning:
-		t.warnings = append(t.warnings, e)
-		t.print(t.err, t.err.paint(yellow, "warning: ")+plain(describeWarning(e)))
-		t.annotate("warning", e.File, e.Line, "", e.Text)
+		t.warn(e)
+	case event.VersionStarted:
+		t.startVersion(e)
 	case event.Output:
 		t.recent.add(e)
 		t.print(t.err, t.err.paint(faint, "     "+shorten(e.Source, 24)+" | ")+plain(e.Line))
@@ -99,9 +101,25 @@ func (t *Terminal) Emit(e event.Event) {
 	case event.Watching:
 		t.print(t.err, e.Text)
 	case event.Changed:
-		t.open, t.warnings, t.steps = nil, nil, nil
+		t.open, t.warnings, t.steps, t.kubernetes = nil, nil, nil, ""
 		t.unchanged = unchangedLines{enabled: t.unchanged.enabled}
 		t.print(t.err, "\n"+t.err.paint(yellow, "changed: ")+plain(e.Files))
+	}
+}
+
+func (t *Terminal) warn(warning event.Warning) {
+	if t.kubernetes != "" {
+		warning.Text = "on Kubernetes " + t.kubernetes + ": " + warning.Text
+	}
+	t.warnings = append(t.warnings, warning)
+	t.print(t.err, t.err.paint(yellow, "warning: ")+plain(describeWarning(warning)))
+	t.annotate("warning", warning.File, warning.Line, "", warning.Text)
+}
+
+func (t *Terminal) startVersion(started event.VersionStarted) {
+	t.kubernetes = started.Kubernetes
+	if !t.quiet {
+		t.print(t.err, fmt.Sprintf("\nKubernetes %s (%d of %d)", started.Kubernetes, started.Number, started.Of))
 	}
 }
 
@@ -109,7 +127,7 @@ func (t *Terminal) Emit(e event.Event) {
 func testKey(suite, name string) string { return suite + "\x00" + name }
 
 func (t *Terminal) finishStep(step event.StepFinished) {
-	span := Span{StepFinished: step, Started: time.Now().Add(-step.Elapsed)}
+	span := Span{StepFinished: step, Started: time.Now().Add(-step.Elapsed), Kubernetes: t.kubernetes}
 	i := t.find(step.Name)
 	unchanged := i >= 0 && t.open[i].unchanged
 	if i >= 0 && step.Failed && !step.Cancelled {
@@ -127,6 +145,7 @@ func (t *Terminal) finishStep(step event.StepFinished) {
 
 func (t *Terminal) finishTest(result event.Result) {
 	t.end(testKey(result.Suite, result.Name))
+	result.Kubernetes = t.kubernetes
 	failed := result.Verdict == event.Failed
 	if failed {
 		t.revealUnchanged()
@@ -135,7 +154,7 @@ func (t *Terminal) finishTest(result event.Result) {
 		t.print(t.out, resultLines(t.out, result))
 	}
 	for _, failure := range result.Failures {
-		t.annotate("error", failure.File, failure.Line, heading(result.Name, failure), explanation(failure))
+		t.annotate("error", failure.File, failure.Line, heading(title(result), failure), explanation(failure))
 	}
 }
 

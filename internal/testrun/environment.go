@@ -42,12 +42,14 @@ type testEnvironment interface {
 // opener returns an environment that is as the project describes, and a function to call when the run has ended.
 type opener func(context.Context, environment.Manager, *project.Project) (testEnvironment, func(), error)
 
-func openThrowaway(ctx context.Context, m environment.Manager, p *project.Project) (testEnvironment, func(), error) {
-	e, err := m.Open(ctx, p, environment.Throwaway)
-	if err != nil {
-		return nil, nil, err
+func openWith(lifetime environment.Lifetime) opener {
+	return func(ctx context.Context, m environment.Manager, p *project.Project) (testEnvironment, func(), error) {
+		e, err := m.Open(ctx, p, lifetime)
+		if err != nil {
+			return nil, nil, err
+		}
+		return convergeOrClose(ctx, e, p)
 	}
-	return convergeOrClose(ctx, e, p)
 }
 
 func convergeOrClose(ctx context.Context, e *environment.Environment, p *project.Project) (testEnvironment, func(), error) {

@@ -26,6 +26,7 @@ import (
 
 func TestMain(m *testing.M) {
 	cluster.Register(cluster.Provider{Name: "fake"}, cluster.Provider{Name: "fake-journal", Traits: cluster.Traits{Journal: true}})
+	cluster.Register(cluster.Provider{Name: "fake-versions", Traits: cluster.Traits{ChoosesVersion: true}})
 	os.Exit(m.Run())
 }
 
@@ -82,10 +83,19 @@ func (f *fixture) run(provider, tests string) (Outcome, error) {
 	defer cancel()
 	f.interrupt = cancel
 	m := environment.Manager{Home: state.Home{State: f.t.TempDir(), Cache: f.t.TempDir()}, Emit: event.Discard}
+	if len(f.options.Kubernetes) > 1 {
+		return plugins.testVersions(ctx, m, p, f.options, f.open)
+	}
 	return plugins.test(ctx, m, p, f.options, f.open)
 }
 
+// brokenVersion is one for which the fake environment cannot be opened.
+const brokenVersion = "v1.13"
+
 func (f *fixture) open(ctx context.Context, _ environment.Manager, p *project.Project) (testEnvironment, func(), error) {
+	if p.Cluster.Version == brokenVersion {
+		return nil, nil, errors.New("the cluster did not start")
+	}
 	empty := fakeapi.Static(map[string]any{"/api/v1/pods": fakeapi.List[any]("Pod"), "/api/v1/secrets": fakeapi.List[any]("Secret")})
 	e := &fakeEnvironment{fixture: f, client: fakeapi.Serve(f.t, empty)}
 	return e, func() { f.called("close") }, e.Converge(ctx, p)
@@ -144,13 +154,19 @@ type fakeCheck struct {
 	failure []string
 	// idle is why it judged nothing.
 	idle string
+	// earlier has the number of profiles that each run was handed. Each adds one.
+	earlier []int
 }
 
-func (c *fakeCheck) Requirements() check.Requirements  { return c.needs }
-func (c *fakeCheck) BeforeBuild(*config.Config)        { c.called("check: before build") }
-func (c *fakeCheck) Start(context.Context, *check.Run) { c.called("check: start") }
-func (*fakeCheck) Name() string                        { return "fake" }
-func (*fakeCheck) Expectation() string                 { return "nothing odd" }
+func (c *fakeCheck) Requirements() check.Requirements { return c.needs }
+func (c *fakeCheck) BeforeBuild(*config.Config)       { c.called("check: before build") }
+func (*fakeCheck) Name() string                       { return "fake" }
+func (*fakeCheck) Expectation() string                { return "nothing odd" }
+
+func (c *fakeCheck) Start(_ context.Context, run *check.Run) {
+	c.called("check: start")
+	c.earlier = append(c.earlier, len(run.Earlier.CoverProfiles))
+}
 
 func (c *fakeCheck) Validate(context.Context, *config.Config) error {
 	c.called("check: validate")
@@ -179,6 +195,7 @@ func (c *fakeCheck) AfterTest(_ context.Context, verify bool) error {
 
 func (c *fakeCheck) Finish(_ context.Context, report *check.Report) error {
 	c.called("check: finish")
+	report.Usage.CoverProfiles = []string{"fake"}
 	if report.Incomplete {
 		c.called("check: incomplete")
 	}

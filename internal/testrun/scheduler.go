@@ -3,7 +3,6 @@ package testrun
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/check"
@@ -14,11 +13,9 @@ import (
 
 // scheduler runs a plan's suites one after another on one environment.
 type scheduler struct {
+	testRun
 	env     testEnvironment
-	checks  checkSet
-	options TestOptions
 	scratch string
-	began   time.Time
 
 	// installed is the project that the environment was last converged to.
 	installed *project.Project
@@ -69,6 +66,7 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 		Secrets:    s.env.Secrets(),
 		RefusalLog: refusalLog(s.env),
 		Users:      func() []check.User { return checkUsers(s.env) },
+		Earlier:    s.earlier,
 		Scratch:    s.scratch,
 		Emit:       s.env.Emit,
 
@@ -93,7 +91,7 @@ func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
 		}
 		options.Hooks = hooks
 		results := run.Run(ctx, target, options, s.env.Emit)
-		s.record(run, results)
+		s.finished = append(s.finished, run.withResults(results))
 		s.stubs = append(s.stubs, s.env.UsedStubs(ctx)...)
 		if options.FailFast != nil && *options.FailFast && event.AnyFailed(results) {
 			options.SkipRemaining = true
@@ -158,14 +156,18 @@ func (s *scheduler) runSetupCommands(ctx context.Context, run suiteRun, target s
 // skipAll records the tests of suites that will not run, so that the reports show what is missing.
 func (s *scheduler) skipAll(runs plan) {
 	for _, run := range runs {
-		var results []event.Result
-		for _, test := range run.Tests() {
-			result := test.Result(run.Name(), 0)
-			result.SkipReason = "the run ended before this test"
-			results = append(results, result)
-		}
-		s.record(run, results)
+		s.finished = append(s.finished, run.withResults(run.notRun()))
 	}
+}
+
+func (r suiteRun) notRun() []event.Result {
+	var results []event.Result
+	for _, test := range r.Tests() {
+		result := test.Result(r.Name(), 0)
+		result.SkipReason = "the run ended before this test"
+		results = append(results, result)
+	}
+	return results
 }
 
 func (s *scheduler) anyResult(matches func(event.Result) bool) bool {
@@ -176,26 +178,25 @@ func ran(result event.Result) bool { return result.Verdict != event.Skipped }
 
 func skippedAfterFailure(result event.Result) bool { return result.SkipReason == suite.FailedFast }
 
-func (s *scheduler) record(run suiteRun, results []event.Result) {
+func (r suiteRun) withResults(results []event.Result) suiteResults {
 	finished := suiteResults{results: results}
-	if reporter, ok := run.Suite.(suite.Reporter); ok {
+	if reporter, ok := r.Suite.(suite.Reporter); ok {
 		finished.reportFile = reporter.ReportFile()
 	}
-	s.finished = append(s.finished, finished)
+	return finished
 }
 
 // outcome masks the results again, since a Secret may have been made after its value was printed.
 func (s *scheduler) outcome(report check.Report) Outcome {
-	outcome := Outcome{Findings: report.Findings, Reports: map[suite.ReportFile][]event.Result{}}
+	outcome := Outcome{Findings: report.Findings, Reports: map[suite.ReportFile][]event.Result{}, usage: report.Usage}
+	outcome.Kubernetes = []string{s.env.State().Kubernetes}
 	outcome.Stubs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.stubs, s.env.KnownStubs()))))
 	for _, finished := range append(s.finished, suiteResults{results: report.Failed}) {
+		var masked []event.Result
 		for _, result := range finished.results {
-			masked := result.Masked(s.env.Secrets().Mask)
-			outcome.Results = append(outcome.Results, masked)
-			if file := finished.reportFile; file.Format != "" {
-				outcome.Reports[file] = append(outcome.Reports[file], masked)
-			}
+			masked = append(masked, result.Masked(s.env.Secrets().Mask))
 		}
+		outcome.record(suiteResults{results: masked, reportFile: finished.reportFile})
 	}
 	return outcome
 }

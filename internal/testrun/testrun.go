@@ -22,6 +22,8 @@ type TestOptions struct {
 	Selection
 	suite.Options
 	Checks check.Options
+	// Kubernetes lists the versions to run on, if there are several.
+	Kubernetes []string
 	// Resume, if set, pauses the run at each failure until it returns.
 	Resume func(context.Context)
 }
@@ -32,6 +34,16 @@ type Outcome struct {
 	// Reports has the results for each report file that a suite asks for.
 	Reports map[suite.ReportFile][]event.Result
 	event.Findings
+
+	usage check.Usage
+}
+
+// record adds a suite's results.
+func (o *Outcome) record(finished suiteResults) {
+	o.Results = append(o.Results, finished.results...)
+	if file := finished.reportFile; file.Format != "" && len(finished.results) > 0 {
+		o.Reports[file] = append(o.Reports[file], finished.results...)
+	}
 }
 
 // Test runs the folder's tests on its environment, which it first updates, or
@@ -41,27 +53,53 @@ func Test(ctx context.Context, m environment.Manager, dir string, options TestOp
 	if err != nil {
 		return Outcome{}, err
 	}
-	return builtins().test(ctx, m, p, options, openThrowaway)
+	return builtins().test(ctx, m, p, options, openWith(environment.Throwaway))
 }
 
+// test opens its environment with open, unless there are several versions, each of which needs its own.
 func (r registry) test(ctx context.Context, m environment.Manager, p *project.Project, options TestOptions, open opener) (Outcome, error) {
+	if len(options.Kubernetes) > 1 {
+		return r.testVersions(ctx, m, p, options, openWith(environment.Separate))
+	}
+	run, err := r.prepare(ctx, m, p, options)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return run.execute(ctx, m, open)
+}
+
+// testRun is a run on one cluster, in which no mistake has been found without that cluster.
+type testRun struct {
+	plan    plan
+	checks  checkSet
+	options TestOptions
+	began   time.Time
+	// earlier is what the tests have used on other versions of Kubernetes.
+	earlier check.Usage
+}
+
+func (r registry) prepare(ctx context.Context, m environment.Manager, p *project.Project, options TestOptions) (testRun, error) {
 	began := time.Now()
 	options.Checks.FailOnRestart = options.Checks.FailOnRestart || p.FailOnRestart
 	checks := newCheckSet(r.checks, options.Checks)
 	if err := checks.validate(ctx, p); err != nil {
-		return Outcome{}, err
+		return testRun{}, err
 	}
 	plan, err := r.plan(ctx, m, p, options.Selection)
 	if err != nil {
-		return Outcome{}, err
+		return testRun{}, err
 	}
+	return testRun{plan: plan, checks: checks, options: options, began: began}, nil
+}
+
+func (t testRun) execute(ctx context.Context, m environment.Manager, open opener) (Outcome, error) {
 	untilClosed, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for _, variant := range plan.projects() {
-		checks.beforeBuild(untilClosed, variant)
+	for _, variant := range t.plan.projects() {
+		t.checks.beforeBuild(untilClosed, variant)
 	}
 
-	e, release, err := open(ctx, m, plan[0].project)
+	e, release, err := open(ctx, m, t.plan[0].project)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -76,11 +114,11 @@ func (r registry) test(ctx context.Context, m environment.Manager, p *project.Pr
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	s := &scheduler{env: e, checks: checks, options: options, scratch: scratch, began: began}
+	s := &scheduler{testRun: t, env: e, scratch: scratch}
 	var outcome Outcome
 	err = e.WhileUp(ctx, func(ctx context.Context) error {
 		var err error
-		outcome, err = s.run(ctx, plan)
+		outcome, err = s.run(ctx, t.plan)
 		return err
 	})
 	return outcome, cmp.Or(ctx.Err(), err)

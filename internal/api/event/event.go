@@ -76,20 +76,27 @@ type Watching struct{ Text string }
 // Changed opens the run that a save has started.
 type Changed struct{ Files string }
 
-func (LogLine) isEvent()       {}
-func (Watching) isEvent()      {}
-func (Changed) isEvent()       {}
-func (Paused) isEvent()        {}
-func (TestReplaced) isEvent()  {}
-func (StepStarted) isEvent()   {}
-func (StepWaiting) isEvent()   {}
-func (StepUnchanged) isEvent() {}
-func (StepFinished) isEvent()  {}
-func (Note) isEvent()          {}
-func (Warning) isEvent()       {}
-func (Output) isEvent()        {}
-func (TestStarted) isEvent()   {}
-func (TestFinished) isEvent()  {}
+// VersionStarted opens one part of a run on several versions of Kubernetes. What follows is about that version.
+type VersionStarted struct {
+	Kubernetes string
+	Number, Of int
+}
+
+func (VersionStarted) isEvent() {}
+func (LogLine) isEvent()        {}
+func (Watching) isEvent()       {}
+func (Changed) isEvent()        {}
+func (Paused) isEvent()         {}
+func (TestReplaced) isEvent()   {}
+func (StepStarted) isEvent()    {}
+func (StepWaiting) isEvent()    {}
+func (StepUnchanged) isEvent()  {}
+func (StepFinished) isEvent()   {}
+func (Note) isEvent()           {}
+func (Warning) isEvent()        {}
+func (Output) isEvent()         {}
+func (TestStarted) isEvent()    {}
+func (TestFinished) isEvent()   {}
 
 // Sink receives events. It may be called from several goroutines at once.
 type Sink func(Event)

@@ -14,6 +14,8 @@ type Findings struct {
 	Permissions []Permissions
 	// Stubs are the images whose containers ran nothing.
 	Stubs []string
+	// Kubernetes lists the versions that the run was on.
+	Kubernetes []string
 }
 
 // The kinds of a TimelineEntry.
@@ -111,4 +113,15 @@ func (p Permissions) Subject() string {
 		return "the user " + p.Name
 	}
 	return "the service account " + p.Name
+}
+
+// OnlyDenials keeps what holds although some tests did not run.
+func OnlyDenials(all []Permissions) []Permissions {
+	var denials []Permissions
+	for _, p := range all {
+		if len(p.Denied) > 0 {
+			denials = append(denials, Permissions{Name: p.Name, IsUser: p.IsUser, Denied: p.Denied, OnlyDenials: true})
+		}
+	}
+	return denials
 }

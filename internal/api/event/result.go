@@ -27,6 +27,8 @@ type Result struct {
 	Verdict   Verdict
 	Started   time.Time
 	Elapsed   time.Duration
+	// Kubernetes is the version that the test ran on. It is set only in a run on several.
+	Kubernetes string
 	// SkipReason is set when the verdict is Skipped.
 	SkipReason string
 	// Failures holds the failure that ended the test, then any from its clean-up.
@@ -61,6 +63,15 @@ type SetUpError struct {
 
 func (e *SetUpError) Error() string { return e.Err.Error() }
 func (e *SetUpError) Unwrap() error { return e.Err }
+
+// VersionError is why a run on several versions of Kubernetes could not finish on one of them.
+type VersionError struct {
+	Kubernetes string
+	Err        error
+}
+
+func (e *VersionError) Error() string { return "on Kubernetes " + e.Kubernetes + ": " + e.Err.Error() }
+func (e *VersionError) Unwrap() error { return e.Err }
 
 // AnyFailed reports whether a test failed.
 func AnyFailed(results []Result) bool {

@@ -71,7 +71,7 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 		report.NothingJudged("--cover", "the run was cut short")
 		return ctx.Err()
 	}
-	coverage, err := c.measure(ctx)
+	coverage, err := c.measure(ctx, &report.Usage)
 	if err != nil {
 		report.NothingJudged("--cover", "the coverage could not be measured")
 		return err
@@ -96,7 +96,7 @@ func judge(coverage *event.Coverage, minimum float64, report *check.Report) {
 	report.Fail("checks", "coverage", shortfall(coverage, minimum)...)
 }
 
-func (c *checker) measure(ctx context.Context) (*event.Coverage, error) {
+func (c *checker) measure(ctx context.Context, usage *check.Usage) (*event.Coverage, error) {
 	project := c.run.Project
 	saved, err := c.collector.save(ctx, c.run.Scratch)
 	if err != nil {
@@ -114,7 +114,11 @@ func (c *checker) measure(ctx context.Context) (*event.Coverage, error) {
 	if _, err := output(ctx, project.Dir, "go", "tool", "covdata", "textfmt", "-i="+c.run.Scratch, "-o="+profile); err != nil {
 		return nil, err
 	}
-	profiles, err := merge(append([]string{profile}, c.options.Merge...), packageDirs)
+	earlier, err := c.shareProfiles(profile, usage)
+	if err != nil {
+		return nil, err
+	}
+	profiles, err := merge(slices.Concat([]string{profile}, earlier, c.options.Merge), packageDirs)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +133,24 @@ func (c *checker) measure(ctx context.Context) (*event.Coverage, error) {
 	coverage.Since = c.options.Diff
 	coverage.Patch, coverage.Uncovered = patchCoverage(profiles, packageDirs, changed)
 	return coverage, nil
+}
+
+// shareProfiles keeps this run's profile for later versions of Kubernetes, and returns files with those of earlier ones.
+func (c *checker) shareProfiles(profile string, usage *check.Usage) ([]string, error) {
+	own, err := os.ReadFile(profile)
+	if err != nil {
+		return nil, err
+	}
+	usage.CoverProfiles = []string{string(own)}
+	var files []string
+	for i, text := range c.run.Earlier.CoverProfiles {
+		file := fmt.Sprintf("%s-%d", profile, i+1)
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
 }
 
 // packageDirs returns the folder of each of the project's own packages, by import path.

@@ -22,11 +22,15 @@ type collector struct {
 	check.Base
 	// dir gets a folder for each failed test. It is made when first needed.
 	dir string
-	run *check.Run
+	// prefix starts the name of each folder.
+	prefix string
+	run    *check.Run
 }
 
 // New returns the check, which is always on.
-func New(options check.Options) check.Check { return &collector{dir: options.EvidenceDir} }
+func New(options check.Options) check.Check {
+	return &collector{dir: options.EvidenceDir, prefix: options.EvidencePrefix}
+}
 
 func (c *collector) Start(_ context.Context, run *check.Run) { c.run = run }
 
@@ -40,7 +44,7 @@ func (c *collector) Investigate(ctx context.Context, test event.Result, failure 
 	defer cancel()
 	s := takeSnapshot(saving, c.run.Client, failure, test.Started)
 	secretwatch.Sync(saving, c.run.Client, c.run.Secrets)
-	folder, err := c.saveSnapshot(test.Name, s)
+	folder, err := c.saveSnapshot(c.prefix+test.Name, s)
 	if err != nil {
 		c.run.Emit(event.Warning{Text: fmt.Sprintf("cannot save the state in which %s failed: %v", test.Name, err)})
 	}

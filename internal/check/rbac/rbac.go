@@ -50,7 +50,8 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 	if err != nil {
 		return err
 	}
-	all, err := analyze(ctx, c.run.Client.Typed, usages, c.run.Users(), c.run.Began)
+	report.Usage.Permissions = slices.DeleteFunc(slices.Clone(usages), func(usage journal.Usage) bool { return usage.Denied })
+	all, err := analyze(ctx, c.run.Client.Typed, slices.Concat(c.run.Earlier.Permissions, usages), c.run.Users(), c.run.Began)
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 func judge(all []event.Permissions, report *check.Report) {
 	switch {
 	case report.Incomplete:
-		all = onlyDenials(all)
+		all = event.OnlyDenials(all)
 		const reason = "the run was cut short, so it cannot tell which permissions are unused, and writes no minimal roles"
 		if len(all) == 0 {
 			report.NothingJudged(flag, reason)
@@ -73,17 +74,6 @@ func judge(all []event.Permissions, report *check.Report) {
 	}
 	report.Permissions = all
 	report.Fail("checks", "no service account is denied", accountDenials(all)...)
-}
-
-// onlyDenials keeps what holds although some tests did not run.
-func onlyDenials(all []event.Permissions) []event.Permissions {
-	var denials []event.Permissions
-	for _, p := range all {
-		if len(p.Denied) > 0 {
-			denials = append(denials, event.Permissions{Name: p.Name, IsUser: p.IsUser, Denied: p.Denied, OnlyDenials: true})
-		}
-	}
-	return denials
 }
 
 // accountDenials leaves out the denials of users, which tests bring about on purpose.

@@ -24,6 +24,7 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/loadaware"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 	"github.com/seatrial/seatrial/internal/sys/watchdog"
+	"github.com/seatrial/seatrial/internal/version"
 )
 
 const (
@@ -35,7 +36,7 @@ const (
 // Provider is "embedded".
 var Provider = cluster.Provider{
 	Name:   config.Embedded,
-	Traits: cluster.Traits{StartsEmpty: true, LinkedKubernetes: true, Journal: true},
+	Traits: cluster.Traits{StartsEmpty: true, ChoosesVersion: true, LinkedKubernetes: true, Journal: true},
 	New:    func(spec cluster.Spec) cluster.Cluster { return &Cluster{dir: spec.Dir, spec: spec} },
 }
 
@@ -61,8 +62,14 @@ var _ interface {
 // Connect implements cluster.Cluster.
 func (c *Cluster) Connect(kubeconfig []byte) (*kube.Client, error) { return kube.New(kubeconfig) }
 
-// Describe counts the nodes.
-func (c *Cluster) Describe([]byte) string { return cluster.DescribeNodes(c.spec.Settings.Nodes) }
+// Describe counts the nodes, and says if the version is not that of the code that runs.
+func (c *Cluster) Describe([]byte) string {
+	nodes := cluster.DescribeNodes(c.spec.Settings.Nodes)
+	if reported, err := version.Embedded(c.spec.Settings.Version); err == nil && reported != version.Kubernetes() {
+		return "emulated, " + nodes
+	}
+	return nodes
+}
 
 // FastPaths is false if seatrial.yaml says "shortenWaits: false".
 func (c *Cluster) FastPaths() bool { return !c.spec.Settings.StockWaits }

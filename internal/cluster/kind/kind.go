@@ -23,7 +23,7 @@ const shownOutputLines = 15
 // Provider is "kind".
 var Provider = cluster.Provider{
 	Name:   config.Kind,
-	Traits: cluster.Traits{StartsEmpty: true},
+	Traits: cluster.Traits{StartsEmpty: true, ChoosesVersion: true},
 	New: func(spec cluster.Spec) cluster.Cluster {
 		return kindCluster{name: spec.Name, settings: spec.Settings, dir: spec.DirAlias, shownDir: spec.Dir}
 	},

@@ -8,9 +8,11 @@ import (
 
 	"k8s.io/apiserver/pkg/util/compatibility"
 
+	"github.com/seatrial/seatrial/internal/api/errcode"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver"
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/controllermanager"
+	"github.com/seatrial/seatrial/internal/embedded/upstream/emulation"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/scheduler"
 )
 
@@ -29,6 +31,9 @@ type components struct {
 
 // configureComponents parses the flags of all three before any of them runs, since they share a registry of versions and feature gates.
 func (c *cluster) configureComponents(outside net.Listener) (*components, error) {
+	if err := emulation.Set(c.Cluster.Version); err != nil {
+		return nil, errcode.Setting("version", err)
+	}
 	if err := c.setFeatureGates(); err != nil {
 		return nil, err
 	}
@@ -60,6 +65,9 @@ func (c *cluster) configureComponents(outside net.Listener) (*components, error)
 		return nil, err
 	}
 	if err := compatibility.DefaultComponentGlobalsRegistry.Set(); err != nil {
+		return nil, err
+	}
+	if err := c.turnOffNativeHistograms(); err != nil {
 		return nil, err
 	}
 	return &parts, nil

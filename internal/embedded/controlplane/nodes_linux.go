@@ -58,6 +58,7 @@ func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
 			Pods:         network.PodRange(index),
 			SingleID:     c.SingleID,
 			Shared:       c.Shared.Inside(),
+			Kubernetes:   c.Cluster.Version,
 			FeatureGates: c.Cluster.FeatureGates,
 			StockWaits:   c.Cluster.StockWaits,
 		}}

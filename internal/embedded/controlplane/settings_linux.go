@@ -1,10 +1,14 @@
 package controlplane
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/component-base/featuregate"
 	metricsfeatures "k8s.io/component-base/metrics/features"
 
 	"github.com/seatrial/seatrial/internal/api/errcode"
@@ -12,14 +16,28 @@ import (
 )
 
 func (c *cluster) setFeatureGates() error {
-	// Each new bucket of such a histogram is an allocation that lasts, and keeps the memory around it from being returned.
-	if err := feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{string(metricsfeatures.NativeHistograms): false}); err != nil {
-		return err
+	gates := feature.DefaultMutableFeatureGate
+	for _, name := range slices.Sorted(maps.Keys(c.Cluster.FeatureGates)) {
+		stages := gates.GetAllVersioned()[featuregate.Feature(name)]
+		if len(stages) > 0 && stages[0].Version.GreaterThan(gates.EmulationVersion()) {
+			err := fmt.Errorf("the gate %q is new in v%s, and the cluster is Kubernetes v%s", name, stages[0].Version, gates.EmulationVersion())
+			return errcode.Setting("featureGates", err)
+		}
 	}
-	if err := settings.SetFeatureGates(feature.DefaultMutableFeatureGate, c.Cluster.FeatureGates); err != nil {
+	if err := settings.SetFeatureGates(gates, c.Cluster.FeatureGates); err != nil {
 		return errcode.Setting("featureGates", err)
 	}
 	return nil
+}
+
+// turnOffNativeHistograms saves memory: each new bucket of such a histogram is an allocation that lasts,
+// and keeps the memory around it from being returned. An earlier version does not have the gate.
+func (c *cluster) turnOffNativeHistograms() error {
+	const gate = metricsfeatures.NativeHistograms
+	if c.Cluster.FeatureGates[string(gate)] || !feature.DefaultFeatureGate.Enabled(gate) {
+		return nil
+	}
+	return feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{string(gate): false})
 }
 
 // placeFlagFiles puts copies of the files that flags name at their own paths.

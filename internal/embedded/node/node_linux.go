@@ -19,6 +19,7 @@ import (
 	"github.com/seatrial/seatrial/internal/embedded/network"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath/podstart"
+	"github.com/seatrial/seatrial/internal/embedded/upstream/kubelet"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/host/userns"
@@ -36,6 +37,7 @@ type Settings struct {
 	SingleID     bool
 	Shared       noderoot.Shared
 	Storage      noderoot.Storage
+	Kubernetes   string
 	FeatureGates map[string]bool
 	StockWaits   bool
 	Credentials  Credentials
@@ -50,6 +52,9 @@ type Credentials struct {
 func Main(controlPlane *reexec.Link) error {
 	var settings Settings
 	if err := controlPlane.Receive(&settings); err != nil {
+		return err
+	}
+	if err := kubelet.Emulate(settings.Kubernetes); err != nil {
 		return err
 	}
 	root, err := noderoot.StageNode(settings.Name, settings.Shared, settings.Storage)

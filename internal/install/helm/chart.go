@@ -14,6 +14,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -34,6 +35,8 @@ type Chart struct {
 	values   map[string]any
 	archives map[reference][]byte
 	digest   []byte
+	// kubeVersion is the constraint in Chart.yaml.
+	kubeVersion string
 
 	// ChartName is the name in Chart.yaml.
 	ChartName string
@@ -70,7 +73,7 @@ func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component
 	if err != nil {
 		return nil, err
 	}
-	c.ChartName = loaded.Name()
+	c.ChartName, c.kubeVersion = loaded.Name(), loaded.Metadata.KubeVersion
 	if err := c.checkLimits(ctx, loaded, kubernetes, nil); err != nil {
 		return nil, err
 	}
@@ -90,6 +93,16 @@ func Load(ctx context.Context, fetcher fetch.Fetcher, component config.Component
 		c.CRDs = append(c.CRDs, crds...)
 	}
 	return c, nil
+}
+
+// CheckKubeVersion fails if Helm would refuse the chart on that version of Kubernetes.
+func (c *Chart) CheckKubeVersion(kubernetes string) error {
+	_, err := common.ParseKubeVersion(kubernetes)
+	if err == nil && c.kubeVersion != "" && !chartutil.IsCompatibleRange(c.kubeVersion, kubernetes) {
+		return input.Errorf(c.settings.Chart.At, "the chart of %s requires kubeVersion: %s, which is incompatible with Kubernetes %s",
+			c.Name, c.kubeVersion, kubernetes)
+	}
+	return nil
 }
 
 // digest hashes the values, and every file of a chart and its dependencies.

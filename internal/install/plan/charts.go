@@ -56,13 +56,13 @@ func apiVersionsOf(crds []manifest.Object) []string {
 	return versions
 }
 
-// standardAPIVersions returns those that every cluster has, and that Helm does not assume without one.
-func standardAPIVersions() []string {
+// standardAPIVersions returns those that every cluster of a version has, and that Helm does not assume without one.
+func standardAPIVersions(kubernetes string) []string {
 	versions := []string{
 		"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService", "apiextensions.k8s.io/v1/CustomResourceDefinition",
 	}
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		if !strings.Contains(kind.Version, "alpha") && !strings.Contains(kind.Version, "beta") {
+		if !strings.Contains(kind.Version, "alpha") && !strings.Contains(kind.Version, "beta") && introducedAfter(kubernetes, kind) == nil {
 			versions = append(versions, kind.GroupVersion().String()+"/"+kind.Kind)
 		}
 	}
@@ -105,7 +105,7 @@ func (p Plan) previewWithCapabilities(ctx context.Context, kubernetes string) er
 func (p Plan) previewAgain(ctx context.Context, at int, kubernetes string) {
 	component := &p[at]
 	// Of a chart's own CRDs, only those in a crds folder exist when it is rendered.
-	versions := slices.Concat(standardAPIVersions(), apiVersionsOf(manifest.Wrap(component.Chart.CRDs, component.At)))
+	versions := slices.Concat(standardAPIVersions(kubernetes), apiVersionsOf(manifest.Wrap(component.Chart.CRDs, component.At)))
 	for i, other := range p {
 		if i != at && p.follows(at, i) {
 			versions = append(versions, other.apiVersions()...)

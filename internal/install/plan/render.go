@@ -28,6 +28,12 @@ type Options struct {
 // Render reads every component's objects, and orders the components.
 func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher, options Options) (Plan, error) {
 	kubernetes := cmp.Or(project.Cluster.Version, version.Kubernetes())
+	if options.LinkedKubernetes {
+		var err error
+		if kubernetes, err = version.Embedded(project.Cluster.Version); err != nil {
+			return nil, err
+		}
+	}
 	var p Plan
 	var errs []error
 	for _, settings := range project.Components {
@@ -38,6 +44,9 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher, 
 		}
 		component.dropRepeated(fetcher.Warn)
 		errs = append(errs, component.validate(options))
+		if options.LinkedKubernetes {
+			errs = append(errs, component.checkVersion(kubernetes, project.Cluster.APIServerFlags))
+		}
 		p = append(p, component)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/version"
 )
 
 // Cluster says which cluster to use. A running one cannot be changed, so it is
@@ -97,17 +98,29 @@ func (l *loader) enforce(node input.Node, cluster *Cluster) {
 	}
 }
 
-// clusterVersion returns the version with its leading v, or "" if none is set.
+// clusterVersion returns the version with its leading v, or "" if none is set. It reads the text, so an unquoted 1.30 is not 1.3.
 func (l *loader) clusterVersion(node input.Node) string {
-	version := l.optionalText(node, `"version"`)
-	if version == "" {
+	text := l.optionalText(node, `"version"`)
+	if text == "" {
 		return ""
 	}
-	version = "v" + strings.TrimPrefix(version, "v")
-	if !kubernetesVersion.MatchString(version) {
+	parsed, err := version.ParseKubernetes(text)
+	if err != nil {
 		l.fail(node.Mismatch(`"version"`, "a version of Kubernetes, such as v1.34.3"))
 	}
-	return version
+	return parsed
+}
+
+// completeVersion lets --kubernetes replace the file's version.
+func (l *loader) completeVersion(options Options, config *Config) {
+	if options.Kubernetes != "" {
+		config.Cluster.Version = options.Kubernetes
+		delete(config.ClusterAt, "version")
+	}
+	emulates := func(flag string) bool { return strings.HasPrefix(flag, "--emulated-version") }
+	if config.Cluster.Version != "" && slices.ContainsFunc(config.Cluster.APIServerFlags, emulates) {
+		l.failf(config.ClusterAt["apiServerFlags"], `"version" or --kubernetes sets the emulated version; remove --emulated-version`)
+	}
 }
 
 // apiServerFlags reads a list of --name=value, or a mapping of names to values.

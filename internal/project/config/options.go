@@ -12,6 +12,8 @@ type Options struct {
 	Context    string `json:"context,omitempty"`
 	KindImage  string `json:"kindImage,omitempty"`
 	Registry   string `json:"registry,omitempty"`
+	// Kubernetes is as "version" under "cluster", with its leading v.
+	Kubernetes string `json:"kubernetes,omitempty"`
 	// StubImages is as an image named "*" that is a stub.
 	StubImages bool `json:"stubImages,omitempty"`
 	// Profiles are applied in order.
@@ -29,6 +31,7 @@ func (o Options) Over(earlier Options) Options {
 		o.Context = earlier.Context
 	}
 	o.KindImage = cmp.Or(o.KindImage, earlier.KindImage)
+	o.Kubernetes = cmp.Or(o.Kubernetes, earlier.Kubernetes)
 	o.Registry = cmp.Or(o.Registry, earlier.Registry)
 	o.StubImages = o.StubImages || earlier.StubImages
 	variables := map[string]string{}

@@ -2,12 +2,12 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/version"
 )
 
 // The providers.
@@ -54,8 +54,6 @@ var providerKeys = map[string][]string{
 
 // deliveryKeys say how images reach the nodes. A provider that AddProvider adds reads them too.
 var deliveryKeys = []string{"registry", "ssh", "architecture"}
-
-var kubernetesVersion = regexp.MustCompile(`^v1\.\d+(\.\d+)?$`)
 
 // Delivery is how images reach a cluster that seatrial did not make itself.
 type Delivery struct {
@@ -121,10 +119,11 @@ func (l *loader) applyOptions(options Options, config *Config) {
 	if cluster.Provider != Existing && (options.Kubeconfig != "" || options.Context != "") {
 		l.failf(input.Position{}, "--kubeconfig and --context go only with --provider %s", Existing)
 	}
+	l.completeVersion(options, config)
 	switch cluster.Provider {
 	case Kind:
 		cluster.Image = cmp.Or(options.KindImage, cluster.Image)
-		if cluster.Image == "" && cluster.Version != "" && strings.Count(cluster.Version, ".") < 2 {
+		if cluster.Image == "" && cluster.Version != "" && !version.HasPatch(cluster.Version) {
 			l.failf(config.ClusterAt["version"], "kind's images are named by a whole version; write one such as %s.0", cluster.Version)
 		}
 	case Existing:

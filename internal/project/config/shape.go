@@ -102,8 +102,8 @@ type fileEntry struct {
 type clusterEntry struct {
 	// The provider that supplies the cluster; by default `embedded` on Linux, and `kind` elsewhere.
 	Provider input.Node `json:"provider" form:"provider"`
-	// The Kubernetes version, such as `v1.34.3`. On kind, it selects the node image. The embedded cluster rejects any version
-	// but its own.
+	// The Kubernetes version, such as `v1.35` or `v1.35.2`. The embedded cluster emulates the three minor versions before its
+	// own. On kind, it must be a whole version, and selects the node image.
 	Version input.Node `json:"version" form:"scalar"`
 	// The number of nodes (1 by default, 32 at most), or a list with one item per node. Embedded nodes are named `node-1`,
 	// `node-2` and so on.

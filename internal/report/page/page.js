@@ -83,7 +83,7 @@ function showHeader() {
   const counts = ["failed", "passed", "skipped"].map((verdict) => ofVerdict(verdict).length > 0 && el(`span.verdict.${verdict}`, `${ofVerdict(verdict).length} ${verdict} `));
   return el("header",
     el("h1", el(run.status === "passed" ? "span.passed" : "span.failed", run.heading), run.project && `: ${run.project}`),
-    el("p", counts, el("span.faint", `in ${duration(run.ms)} · ${new Date(run.started).toLocaleString()}`)),
+    el("p", counts, el("span.faint", `in ${duration(run.ms)}${run.kubernetes && ` on Kubernetes ${run.kubernetes}`} · ${new Date(run.started).toLocaleString()}`)),
     run.stubs.length > 0 && el("p.skipped", `Stubs, which ran nothing: ${run.stubs.join(", ")}`));
 }
 

@@ -2,10 +2,11 @@ package kubelet
 
 import (
 	"cmp"
-	"maps"
 	"syscall"
 
+	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/cmd/kubelet/app/options"
+	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/kubelet/apis/config"
 
 	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath/podstart"
@@ -37,19 +38,18 @@ func newConfiguration(o Options) (*config.KubeletConfiguration, error) {
 	// The kubelet makes this folder again as soon as it is deleted. On disk, that would make `rm -r` of the state folder fail.
 	c.VolumePluginDir = "/run/kubelet-plugins/volume/exec"
 
-	c.FeatureGates = map[string]bool{}
 	if o.FastPaths {
-		c.FeatureGates[podstart.EventedPLEG] = true
 		c.NodeStatusUpdateFrequency.Duration = podstart.NodeStatusPeriod
 	}
-	maps.Copy(c.FeatureGates, o.FeatureGates)
 
 	c.MaxPods = cmp.Or(int32(o.Capacity.Pods().Value()), c.MaxPods)
 	c.KubeAPIQPS, c.KubeAPIBurst, c.EventRecordQPS, c.RegistryPullQPS = 1000, 2000, 0, 0
 	c.SerializeImagePulls, c.MaxParallelImagePulls = false, nil
 	// While one pod "pulls" a built image, checking would hide it from another whose policy is Never.
 	// The image feed keeps private images to the pods that have their secret.
-	c.ImagePullCredentialsVerificationPolicy = string(config.NeverVerify)
+	if feature.DefaultFeatureGate.Enabled(features.KubeletEnsureSecretPulledImages) {
+		c.ImagePullCredentialsVerificationPolicy = string(config.NeverVerify)
+	}
 	var openFiles syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &openFiles); err != nil {
 		return nil, err

@@ -41,12 +41,14 @@ type Options struct {
 
 // Run runs the kubelet until ctx ends. A process can run only one.
 func Run(ctx context.Context, o Options) error {
-	configuration, err := newConfiguration(o)
+	// Some gates decide which settings and dependencies there are.
+	gates, err := setFeatureGates(feature.DefaultMutableFeatureGate, o)
 	if err != nil {
 		return err
 	}
-	// Some gates decide which dependencies there are.
-	if err := feature.DefaultMutableFeatureGate.SetFromMap(configuration.FeatureGates); err != nil {
+	feature.DefaultFeatureGate = gates
+	configuration, err := newConfiguration(o)
+	if err != nil {
 		return err
 	}
 	server := &options.KubeletServer{KubeletFlags: *options.NewKubeletFlags(), KubeletConfiguration: *configuration}

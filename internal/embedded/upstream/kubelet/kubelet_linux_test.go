@@ -13,35 +13,62 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	semantic "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/kubelet/apis/config/validation"
 
 	"github.com/seatrial/seatrial/internal/fakeapi"
+	"github.com/seatrial/seatrial/internal/version"
 )
 
 // These need no cluster, but linking the kubelet takes many seconds.
+
+func TestEachVersionHasTheGatesThatTheNodeNeeds(t *testing.T) {
+	for _, minor := range version.EmbeddedMinors() {
+		for _, test := range []struct {
+			name        string
+			options     Options
+			eventedPLEG bool
+		}{
+			{"stock", Options{}, false},
+			{"fast paths", Options{FastPaths: true}, true},
+			{"the user's gate", Options{FastPaths: true, FeatureGates: map[string]bool{"EventedPLEG": false}}, false},
+		} {
+			emulated := feature.DefaultMutableFeatureGate.DeepCopy()
+			if err := emulated.SetEmulationVersion(semantic.MustParse(minor)); err != nil {
+				t.Fatal(err)
+			}
+			gates, err := setFeatureGates(emulated, test.options)
+			if err != nil {
+				t.Fatalf("%s, %s: %v", minor, test.name, err)
+			}
+			evented, relists := gates.Enabled("EventedPLEG"), gates.Enabled("PLEGOnDemandRelist")
+			if evented != test.eventedPLEG || evented && !relists || !gates.Enabled("KubeletInUserNamespace") {
+				t.Errorf("%s, %s: EventedPLEG %t and PLEGOnDemandRelist %t, with %s", minor, test.name, evented, relists, emulated)
+			}
+		}
+	}
+}
 
 func TestConfiguration(t *testing.T) {
 	for _, test := range []struct {
 		name         string
 		options      Options
-		eventedPLEG  bool
 		statusPeriod time.Duration
 		maxPods      int32
 	}{
-		{"stock", Options{}, false, 10 * time.Second, 110},
-		{"fast paths", Options{FastPaths: true}, true, time.Second / 2, 110},
-		{"the user's gate", Options{FastPaths: true, FeatureGates: map[string]bool{"EventedPLEG": false}}, false, time.Second / 2, 110},
-		{"capacity", Options{Capacity: corev1.ResourceList{"pods": resource.MustParse("7")}}, false, 10 * time.Second, 7},
+		{"stock", Options{}, 10 * time.Second, 110},
+		{"fast paths", Options{FastPaths: true}, time.Second / 2, 110},
+		{"capacity", Options{Capacity: corev1.ResourceList{"pods": resource.MustParse("7")}}, 10 * time.Second, 7},
 	} {
 		c, err := newConfiguration(test.options)
 		if err != nil {
 			t.Fatal(err)
 		}
-		eventedPLEG, statusPeriod := c.FeatureGates["EventedPLEG"], c.NodeStatusUpdateFrequency.Duration
-		if eventedPLEG != test.eventedPLEG || statusPeriod != test.statusPeriod || c.MaxPods != test.maxPods {
-			t.Errorf("%s: EventedPLEG %t, status every %v, %d pods", test.name, eventedPLEG, statusPeriod, c.MaxPods)
+		statusPeriod := c.NodeStatusUpdateFrequency.Duration
+		if statusPeriod != test.statusPeriod || c.MaxPods != test.maxPods {
+			t.Errorf("%s: status every %v, %d pods", test.name, statusPeriod, c.MaxPods)
 		}
 		if err := validation.ValidateKubeletConfiguration(c, feature.DefaultFeatureGate); err != nil {
 			t.Errorf("%s: %v", test.name, err)

@@ -7,6 +7,3 @@ import "time"
 // NodeStatusPeriod is how often the kubelet is to update its Node. An extended
 // resource becomes allocatable only at the update after the one that lists it.
 const NodeStatusPeriod = time.Second / 2
-
-// EventedPLEG is the feature gate with which the runtime announces each exit, instead of being asked once a second.
-const EventedPLEG = "EventedPLEG"
