@@ -30,5 +30,8 @@ func run() int {
 	if filepath.Base(os.Args[0]) == cli.KubectlName {
 		return cli.Kubectl()
 	}
+	if cli.IsShim(os.Args[0]) {
+		return cli.Shim()
+	}
 	return cli.Main(os.Args[1:])
 }

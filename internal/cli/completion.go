@@ -34,6 +34,7 @@ func (a *app) withCompletions(command *cobra.Command) *cobra.Command {
 	values := map[string]cobra.CompletionFunc{
 		"provider":                    fixed(config.Providers),
 		"kubernetes":                  fixed(version.EmbeddedMinors()),
+		"shims":                       fixed(append(slices.Clone(config.Shims), strings.Join(config.Shims, ","))),
 		"profile":                     ofProject(func(names environment.Names) []string { return names.Profiles }),
 		"suite":                       ofProject(func(names environment.Names) []string { return names.Suites }),
 		"as":                          ofProject(func(names environment.Names) []string { return names.Users }),

@@ -26,8 +26,9 @@ const (
 
 func (a *app) runCommand() *cobra.Command {
 	var access environment.Access
-	return withAs(&access.As, &cobra.Command{
-		Use:   "run [DIR] [--as USER] -- COMMAND [ARG...]",
+	var shims []string
+	command := &cobra.Command{
+		Use:   "run [DIR] [--as USER] [--shims kind,docker] -- COMMAND [ARG...]",
 		Short: "Run a command with KUBECONFIG set and kubectl on its PATH",
 		Long: `Runs a command in the current folder, against DIR's environment if it is up and
 else against a throwaway one. Exits with the command's status.`,
@@ -43,22 +44,31 @@ else against a throwaway one. Exits with the command's status.`,
 				return err
 			}
 			dash := command.ArgsLenAtDash()
-			return manager.Within(command.Context(), folder(args[:dash]), access, func(ctx context.Context, variables []string) error {
-				status, err := process.Foreground(ctx, process.Command(variables, args[dash], args[dash+1:]...))
-				if err != nil {
-					a.report.Error(fmt.Errorf("cannot run the command: %w", err))
-					status = exitCannotRun
-				}
-				if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-					status = exitNotFound
-				}
+			run := withShims(shims, func(ctx context.Context, environ []string) error {
+				status := a.foreground(ctx, environ, args[dash:])
 				if command.Context().Err() != nil && status != exitPassed {
 					status = exitInterrupted
 				}
 				return exitStatus(status)
 			})
+			return manager.Use(command.Context(), folder(args[:dash]), access, run)
 		},
-	})
+	}
+	command.Flags().Func("shims", "put seatrial's own `PROGRAMS` first on the PATH: kind, docker or both", addShims(&shims))
+	return withAs(&access.As, command)
+}
+
+// foreground runs a command on this process's terminal, and returns its status as a shell would.
+func (a *app) foreground(ctx context.Context, environ, args []string) int {
+	status, err := process.Foreground(ctx, process.Command(environ, args[0], args[1:]...))
+	if err == nil {
+		return status
+	}
+	a.report.Error(fmt.Errorf("cannot run the command: %w", err))
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return exitNotFound
+	}
+	return exitCannotRun
 }
 
 // withAs adds --as. It refuses an empty name, as from an unset variable, which would mean the administrator.

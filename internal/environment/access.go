@@ -24,6 +24,14 @@ type Access struct {
 // Within calls use with the variables that reach the folder's environment, or a throwaway one.
 // If the cluster dies or hangs, the context of use ends, and Within returns that as the reason.
 func (m Manager) Within(ctx context.Context, dir string, access Access, use func(ctx context.Context, environ []string) error) error {
+	return m.Use(ctx, dir, access, func(ctx context.Context, _ *Environment, environ []string) error { return use(ctx, environ) })
+}
+
+// UseFunc works on an environment, which the variables in environ reach.
+type UseFunc func(ctx context.Context, e *Environment, environ []string) error
+
+// Use is Within for a caller that needs the environment itself.
+func (m Manager) Use(ctx context.Context, dir string, access Access, use UseFunc) error {
 	projectDir, err := config.Resolve(dir)
 	if err != nil {
 		return err
@@ -65,7 +73,7 @@ func (e *Environment) isCurrent(ctx context.Context) bool {
 	return !hasFlags && !slices.ContainsFunc(e.state.Users, users.Credential.Due) && e.forwardsRunning(ctx)
 }
 
-func (e *Environment) runWith(ctx context.Context, as string, use func(context.Context, []string) error) error {
+func (e *Environment) runWith(ctx context.Context, as string, use UseFunc) error {
 	// An interrupted command may still need the proxy as it cleans up.
 	proxyCtx, stopProxy := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopProxy()
@@ -74,7 +82,7 @@ func (e *Environment) runWith(ctx context.Context, as string, use func(context.C
 		return err
 	}
 	defer e.noteStubs(ctx)
-	return e.unlessItFails(ctx, func(alive context.Context) error { return use(alive, environ) })
+	return e.unlessItFails(ctx, func(alive context.Context) error { return use(alive, e, environ) })
 }
 
 // Kubeconfig returns a user's kubeconfig for the folder's environment, or with no name the administrator's.

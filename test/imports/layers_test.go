@@ -19,6 +19,7 @@ var layers = [][]string{
 	{"install", "check"},
 	{"project", "state", "scaffold", "embedded"},
 	{"environment"},
+	{"shim"},
 	{"testrun"},
 	{"cli"},
 }

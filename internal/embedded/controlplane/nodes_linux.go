@@ -29,6 +29,8 @@ type nodeProcess struct {
 	link    *reexec.Link
 	network *os.File
 	pid     int
+	// linkName is that of its network interface, for which a host name may be too long.
+	linkName string
 }
 
 func (n *nodeProcess) openRoot() (*os.Root, error) {
@@ -65,6 +67,10 @@ func (c *cluster) spawnNodes(env []string) ([]*nodeProcess, error) {
 		if len(c.Cluster.Settings) > 0 {
 			n.Node = c.Cluster.Settings[index]
 		}
+		n.linkName = n.Name
+		if n.Hostname != "" {
+			n.Name = n.Hostname
+		}
 		if err := c.spawn(n, env); err != nil {
 			return nil, fmt.Errorf("starting %s: %w", n.Name, err)
 		}
@@ -94,7 +100,7 @@ func (c *cluster) spawn(n *nodeProcess, env []string) error {
 		return err
 	}
 	return network.Link{
-		Name: n.Name, Namespace: n.network, Gateway: netip.MustParseAddr(network.ControlPlaneIP), Address: n.Address, Subnet: n.Pods,
+		Name: n.linkName, Namespace: n.network, Gateway: netip.MustParseAddr(network.ControlPlaneIP), Address: n.Address, Subnet: n.Pods,
 	}.Create()
 }
 

@@ -145,6 +145,8 @@ type Suite struct {
 	// Shell runs Run, as in Command. ShellAt is where it is named.
 	Shell   []string
 	ShellAt input.Position
+	// Shims are the programs that seatrial stands in for, in Run and Setup.
+	Shims []string
 	// JUnit holds patterns for the reports that a Run command writes.
 	JUnit []Path
 	// Timeout limits a Run command; zero means no limit.

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	maxNodes = 32
+	// MaxNodes is the most nodes that a cluster can have.
+	MaxNodes = 32
 	// A node has a /24 of addresses.
 	maxPods = 250
 )
@@ -21,8 +22,10 @@ var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 
 // Node is how one node differs from the default.
 type Node struct {
-	Labels map[string]string `json:"labels,omitempty"`
-	Taints []Taint           `json:"taints,omitempty"`
+	// Hostname replaces the name node-N of an embedded node.
+	Hostname string            `json:"hostname,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Taints   []Taint           `json:"taints,omitempty"`
 	// Capacity has valid quantities, by resource.
 	Capacity map[string]string `json:"capacity,omitempty"`
 }
@@ -45,8 +48,8 @@ func (l *loader) nodes(node input.Node, capacity map[string]string, cluster *Clu
 	} else if !l.decode(node, `"nodes"`, &cluster.Nodes) {
 		return
 	}
-	if cluster.Nodes < 1 || cluster.Nodes > maxNodes {
-		l.failf(node.Position(), `"nodes" must be from 1 to %d, not %d`, maxNodes, cluster.Nodes)
+	if cluster.Nodes < 1 || cluster.Nodes > MaxNodes {
+		l.failf(node.Position(), `"nodes" must be from 1 to %d, not %d`, MaxNodes, cluster.Nodes)
 		return
 	}
 	if len(items) == 0 && len(capacity) > 0 {

@@ -351,6 +351,8 @@ type suiteEntry struct {
 	// For `run`: the program and options that run the command and the `setup` commands, such as `bash -eo pipefail -c`; by default
 	// `sh -c`.
 	Shell string `json:"shell"`
+	// For `run`: the programs that seatrial stands in for, in the command and its `setup`: `kind`, `docker` or both.
+	Shims input.Node `json:"shims" form:"texts"`
 	// For `run`: how long the command may take; by default there is no limit.
 	Timeout time.Duration `json:"timeout"`
 	// For `run`: paths or globs of the JUnit files that the command writes.

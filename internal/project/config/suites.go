@@ -45,7 +45,7 @@ func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
 	case "chainsaw":
 		suite.Name = cmp.Or(entry.Name, folderName(entry.Chainsaw))
 		suite.Chainsaw = l.absolute(entry.Chainsaw)
-		l.onlyWith(node, "run", "timeout", "junit", "shell")
+		l.onlyWith(node, "run", "timeout", "junit", "shims", "shell")
 		if entry.Config != "" {
 			suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
 		}
@@ -55,6 +55,7 @@ func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
 		suite.Name = cmp.Or(entry.Name, entry.Run)
 		l.onlyWith(node, "chainsaw", "config", "values", "selector")
 		suite.JUnit = l.paths(entry.JUnit, `"junit"`)
+		suite.Shims = l.shims(entry.Shims)
 		if _, named := node.Key("shell"); named {
 			suite.ShellAt = valueAt(node, "shell")
 			suite.Shell = l.shell(entry.Shell, suite.ShellAt)
