@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 const (
 	kindVariable    = "KIND_EXPERIMENTAL_PROVIDER"
 	builderVariable = "SEATRIAL_BUILDER"
+	ownProgram      = "github.com/seatrial/seatrial/cmd/seatrial"
 )
 
 // kindEngines are the programs that kind can drive, in its order of preference.
@@ -52,6 +54,8 @@ func Builder(ctx context.Context) (string, error) {
 		return firstAnswering(ctx, installed("docker", "podman"))
 	case !isOnPath(chosen):
 		return "", fmt.Errorf("%s names %s, which is not on the PATH; install it, or unset the variable", builderVariable, chosen)
+	case isShim(chosen):
+		return "", shimError(chosen)
 	}
 	return chosen, nil // It may be a script that knows only "build" and "save".
 }
@@ -63,6 +67,20 @@ func installed(programs ...string) []string {
 func isOnPath(program string) bool {
 	_, err := exec.LookPath(program)
 	return err == nil
+}
+
+// isShim reports whether a program is seatrial under another name. It answers an engine's probes, and is none.
+func isShim(program string) bool {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return false
+	}
+	info, err := buildinfo.ReadFile(path)
+	return err == nil && info.Path == ownProgram
+}
+
+func shimError(program string) error {
+	return fmt.Errorf("%s is seatrial's own shim here, and no engine; leave it out of the shims", program)
 }
 
 func firstAnswering(ctx context.Context, engines []string) (string, error) {
@@ -101,6 +119,9 @@ func EngineID(ctx context.Context, engine string) (string, error) {
 func askEngine(ctx context.Context, engine string, args ...string) (string, error) {
 	if !isOnPath(engine) {
 		return "", fmt.Errorf("%s is not on the PATH", engine)
+	}
+	if isShim(engine) {
+		return "", shimError(engine)
 	}
 	output, err := toolOutput(ctx, exec.Command(engine, args...))
 	if err == nil {
