@@ -34,6 +34,8 @@ type dockerBuild struct {
 	args                        map[string]string
 	// outside are the programs that may have been built before, for the Dockerfile to copy. The likeliest come first.
 	outside []GoBuild
+	// onRun, if set, is told of each RUN and of the commands that it would start.
+	onRun func(text string, commands []Command)
 }
 
 // dockerfileReader goes through the stages of one build.
@@ -204,6 +206,9 @@ func (d *dockerfileReader) run(ctx context.Context, s *stage, command *instructi
 	below := strings.TrimPrefix(s.inside("."), tree)
 	run := script{text: runText(command), dir: path.Join(folder, below), env: maps.Clone(s.variables()), hostPath: hostPath}
 	commands := d.followMake(ctx, d.dryRunScript(ctx, run, io.Discard), 0)
+	if d.build.onRun != nil {
+		d.build.onRun(run.text, commands)
+	}
 
 	for _, built := range d.goBuilds(commands, d.build.dockerfile) {
 		if rest, isInTree := strings.CutPrefix(d.abs(built.output), d.abs(folder)+"/"); isInTree {

@@ -31,6 +31,8 @@ type GoBuild struct {
 	Tags    []string
 	Env     map[string]string
 	Cgo     bool
+	// Instrumented says that it is built with -race, -cover or their like.
+	Instrumented bool
 	// From names where it is written down.
 	From string
 	// Omitted has a sentence for each part that is not carried over.
@@ -55,6 +57,7 @@ func (r *Reader) goBuilds(commands []Command, from string) []GoBuild {
 		packages := r.mainPackages(dir, parsed.words[1:], splitTags(parsed.last("tags")))
 		for _, main := range packages {
 			built := newGoBuild(main, parsed.last("ldflags"), parsed.last("tags"), c.Env, from)
+			built.Instrumented = parsed.has("race", "msan", "asan", "cover", "covermode", "coverpkg", "overlay")
 			output := parsed.last("o")
 			switch {
 			case parsed.word(0) == "install":
