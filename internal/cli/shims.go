@@ -16,13 +16,15 @@ import (
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/shim"
+	"github.com/seatrial/seatrial/internal/shim/docker"
 	"github.com/seatrial/seatrial/internal/shim/kind"
 	"github.com/seatrial/seatrial/internal/shim/owner"
 )
 
 // shimPrograms has the shims by the name that this binary is called by.
 var shimPrograms = map[string]shim.Program{
-	config.KindShim: kind.Run,
+	config.KindShim:   kind.Run,
+	config.DockerShim: docker.Run,
 }
 
 // addShims reads the value of --shims.
