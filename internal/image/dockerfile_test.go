@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -158,6 +159,17 @@ func TestADockerfilesFiles(t *testing.T) {
 	}
 }
 
+func TestAddUnpacksBzip2AndSparseFiles(t *testing.T) {
+	// Go can write neither. This is GNU tar's archive of "bz", and of "holes", which has 8 KiB of zeros before its text.
+	const packed = "QlpoOTFBWSZTWU9Z0acAAKX7gNmRAAhAAX0ACAl2RZ8QBCggAHISoI0AAAAPRBJFTbVGT9U0GJ6g0DQv/R50w33kEsADWgCsYEi3g7qU7PyaSC" +
+		"ghDIXWdRtPQ6egAsa10rrSKEDjKRsV05xFa1w1l44bKVLD4hBOE6ej0GQEHlcBahQfi7kinChIJ6zo04A="
+	store, dir := OpenStore(t.TempDir()), contextOf(t, map[string]string{"p": string(must(base64.StdEncoding.DecodeString(packed)))})
+	got := flattened(store, must(store.BuildDockerfile(t.Context(), buildOf(dir, "FROM scratch\nADD p /"))))
+	if got != "bz=bz holes="+string(make([]byte, 8192))+"end" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestADockerfilesSettings(t *testing.T) {
 	store, dir := OpenStore(t.TempDir()), t.TempDir()
 	store.BuildFor("s390x")
@@ -223,7 +235,10 @@ func TestMistakesInADockerfile(t *testing.T) {
 func TestDockerignore(t *testing.T) {
 	store := OpenStore(t.TempDir())
 	files := map[string]string{
-		".dockerignore": "# as Kubebuilder writes it\n**\n!**/*.go\n**/*_test.go\n!go.mod\n", "other.dockerignore": "*ignore\n/a\n!a/b/c.go",
+		{
+			.dockerignore": "# as Kubebuilder writes it\n**\n!**/*.go\n**/*_test.go\n!go.mod\n",
+			"other.dockerignore": "*ignore\n/a\n!a/b/c.go,
+		},
 		"go.mod": "m", "a/b/c.go": "c", "a/b/c_test.go": "t", "bin/tool": "x",
 	}
 	dir := contextOf(t, files)

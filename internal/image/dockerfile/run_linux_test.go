@@ -212,7 +212,8 @@ func TestAFailedRunShowsItsLastLines(t *testing.T) {
 	_, err := newFakeMachine(t).build(t, "RUN fail", nil)
 	_, isMistake := errors.AsType[*input.Error](err)
 	got := fmt.Sprint(err)
-	if isMistake || !strings.HasPrefix(got, "Dockerfile:2: RUN fail failed: exit status 7\nline 11\n") || !strings.HasSuffix(got, "line 40") {
+	const start = "Dockerfile:2: RUN fail failed: exit status 7\nline 11\n"
+	if isMistake || !strings.HasPrefix(got, start) || !strings.HasSuffix(got, "line 40") {
 		t.Errorf("got %s", got)
 	}
 }
