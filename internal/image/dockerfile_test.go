@@ -235,11 +235,9 @@ func TestMistakesInADockerfile(t *testing.T) {
 func TestDockerignore(t *testing.T) {
 	store := OpenStore(t.TempDir())
 	files := map[string]string{
-		{
-			.dockerignore": "# as Kubebuilder writes it\n**\n!**/*.go\n**/*_test.go\n!go.mod\n",
-			"other.dockerignore": "*ignore\n/a\n!a/b/c.go,
-		},
-		"go.mod": "m", "a/b/c.go": "c", "a/b/c_test.go": "t", "bin/tool": "x",
+		".dockerignore":      "# as Kubebuilder writes it\n**\n!**/*.go\n**/*_test.go\n!go.mod\n",
+		"other.dockerignore": "*ignore\n/a\n!a/b/c.go",
+		"go.mod":             "m", "a/b/c.go": "c", "a/b/c_test.go": "t", "bin/tool": "x",
 	}
 	dir := contextOf(t, files)
 	request := buildOf(dir, "FROM scratch\nCOPY . .")
