@@ -73,7 +73,8 @@ func TestUserAndEnvironment(t *testing.T) {
 		User: "app", Dir: "/home/app", Env: []string{"A=1", "no_proxy=the step's", "A=2"},
 		Args: []string{"id", "pwd", "env HOME", "env A", "env https_proxy", "env no_proxy", "env PRIVATE", "write file text"},
 	})
-	wantLines(t, output, "1000 2000", "/home/app", "HOME=/home/app", "A=2", "https_proxy=http://proxy.test", "no_proxy=the step's", "PRIVATE=")
+	wantLines(t, output, "1000 2000", "/home/app", "HOME=/home/app",
+		"A=2", "https_proxy=http://proxy.test", "no_proxy=the step's", "PRIVATE=")
 	wantLines(t, entries, "home/ 5 755 0:0", "home/app/ 5 755 1000:2000", "home/app/file 0 644 1000:2000 text")
 
 	for user, want := range map[string]string{"": "0 0\nHOME=/root", "app:staff": "1000 50\nHOME=/home/app", "65532:7": "65532 7\nHOME=/"} {
@@ -153,7 +154,8 @@ func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 func TestAFailureToStoreTheLayerIsReturned(t *testing.T) {
 	full := errors.New("the disk is full")
-	err := newFixture(t).start(t.Context(), commands("chmod /bin/tool 0o700"), io.Discard, writerFunc(func([]byte) (int, error) { return 0, full }))
+	disk := writerFunc(func([]byte) (int, error) { return 0, full })
+	err := newFixture(t).start(t.Context(), commands("chmod /bin/tool 0o700"), io.Discard, disk)
 	if !errors.Is(err, full) {
 		t.Errorf("got %v", err)
 	}
@@ -170,7 +172,8 @@ func TestNoProcessOutlivesTheStep(t *testing.T) {
 		cancel()
 		return len(data), nil
 	})
-	if err := f.start(ctx, commands("daemon", "write /file text", "pwd", "hang"), interrupt, io.Discard); !errors.Is(err, context.Canceled) {
+	step := commands("daemon", "write /file text", "pwd", "hang")
+	if err := f.start(ctx, step, interrupt, io.Discard); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	f.wantNoScratch()

@@ -88,7 +88,8 @@ func newFixture(t *testing.T) *fixture {
 	})
 	must(0, os.Mkdir(f.cache, 0o700))
 	f.layers = []v1.Hash{f.layer(
-		"bin/tool", tool(), "etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:1000:2000::/home/app:/bin/sh\n", "etc/group", "staff:x:50:app\n",
+		"bin/tool", tool(), "etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:1000:2000::/home/app:/bin/sh\n",
+		"etc/group", "staff:x:50:app\n",
 		"home/app/", "", "old/file", "old", "old/folder/file", "old", "old/gone", "old",
 	)}
 	return f
