@@ -187,10 +187,10 @@ func TestADockerfilesSettings(t *testing.T) {
 		request := buildOf(dir, "ARG G=g HIDDEN=h BASE=scratch\nFROM $BASE AS base\n"+c[0])
 		request.Args = map[string]string{"GIVEN": "yes", "UNDECLARED": "u"}
 		file := must(store.Config(must(store.BuildDockerfile(t.Context(), request))))
-		if file.Config.Env[0] != defaultPath || file.Architecture != "s390x" {
+		if file.Config.Env[0] != defaultPath || file.Config.WorkingDir != "/" || file.Architecture != "s390x" {
 			t.Errorf("%s: got %+v", c[0], file)
 		}
-		file.Config.Env = file.Config.Env[1:]
+		file.Config.Env, file.Config.WorkingDir = file.Config.Env[1:], ""
 		if got := string(must(json.Marshal(file.Config))); got != c[1] {
 			t.Errorf("%s\ngot  %s\nwant %s", c[0], got, c[1])
 		}

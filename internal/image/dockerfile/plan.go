@@ -162,7 +162,7 @@ func (b *builder) from(ctx context.Context, s *stage, at input.Position, name st
 
 func (b *builder) imageStage(ctx context.Context, at input.Position, name, architecture string) (*stage, error) {
 	if name == "scratch" {
-		return &stage{image: &v1.ConfigFile{Architecture: architecture}}, nil
+		return &stage{image: &v1.ConfigFile{Architecture: architecture, Config: v1.Config{WorkingDir: "/"}}}, nil
 	}
 	if _, err := reference.ParseAnyReference(name); err != nil {
 		return nil, mistakef("%q is neither an earlier stage nor an image's name: %v", name, err)
