@@ -35,7 +35,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory test-versions lint fuzz racing kills runs clean conformance conformance-policies test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory test-dockerfiles test-versions lint fuzz racing kills runs clean conformance conformance-policies test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -99,7 +99,7 @@ $(RELEASE_BINARY):
 lint:
 	golangci-lint run ./...
 	for module in $(MODULES) docs/example; do (cd $$module && golangci-lint run --disable gocritic --config ../../.golangci.yml ./...) || exit; done
-	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/stock/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh examples/nsx/tests/*.sh
+	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/stock/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh test/e2e/testdata/bases/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	actionlint examples/github-workflow.yaml
 	ruff check
@@ -136,6 +136,11 @@ kills: build
 runs: build
 	cd test/e2e && SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' RUNS='$(RUNS)' JOBS='$(JOBS)' \
 		$(TEST) -timeout=0 -tags=machine -run '^TestManyRuns$$'
+
+# Both Go examples from their Dockerfiles, as an ordinary user with no engine. Outside CI, since Go's cache starts empty.
+test-dockerfiles: build
+	cd test/e2e && SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' \
+		$(TEST) -timeout=0 -tags=machine -run '^TestGoExamplesFromTheirDockerfiles$$'
 
 # `make test` runs only the seeds.
 fuzz:
