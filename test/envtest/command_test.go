@@ -20,6 +20,9 @@ const suiteVariable = "SEATRIAL_TEST_SUITE"
 func runSuite(behaviour string) int {
 	environment := newEnvironment()
 	environment.BinaryAssetsDirectory = "bin/k8s/absent"
+	// The API server logs much, to a pipe that only this process reads.
+	environment.ControlPlane.APIServer.Err = io.Discard
+	environment.ControlPlane.APIServer.Configure().Set("v", "3")
 	if _, err := environment.Start(); err != nil {
 		fmt.Println(err)
 		return 1

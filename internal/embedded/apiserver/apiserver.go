@@ -20,6 +20,9 @@ import (
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
+// defaultsWriters is few, since the nodes and the controllers start meanwhile.
+const defaultsWriters = 2
+
 // Interceptor wraps the parts of the server that a request passes.
 type Interceptor = kubeapiserver.Interceptor
 
@@ -81,7 +84,7 @@ func (s *Server) Run(ctx context.Context) error {
 	go func() {
 		defer close(s.defaultsDone)
 		if s.options.FastPaths {
-			s.defaultsErr = fastpath.WriteDefaults(ctx, s.options.Client)
+			s.defaultsErr = fastpath.WriteDefaults(ctx, s.options.Client, defaultsWriters)
 		}
 	}()
 	go s.limiter.Run(ctx)

@@ -61,6 +61,8 @@ func newAPIServer(fatal func(error)) (kubeapiserver.Stock, error) {
 	tracker := new(fastpath.NamespaceTracker)
 	server.Interceptors = []kubeapiserver.Interceptor{{
 		Admission: func(next admission.Interface) admission.Interface { return admission.NewChainHandler(tracker, next) },
+		// To empty a namespace takes a list of each resource, and each could wait for the cache for 0.1 s.
+		Storage: fastpath.SkipCacheWaits,
 	}}
 	server.Starting = func(ctx context.Context, access kubeapiserver.Access) {
 		go func() {

@@ -4,8 +4,10 @@ package standalone
 
 import (
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -33,6 +35,8 @@ func endWithTest(name, dir string) *envtest.Run {
 	if slices.ContainsFunc(os.Args[1:], func(arg string) bool { return arg == "-h" || arg == "--help" || arg == "--version" }) {
 		return nil
 	}
+	// A line of the log would otherwise kill the server before it has cleared up, if the test was reading it.
+	signal.Ignore(syscall.SIGPIPE)
 	run := envtest.JoinRun(name, dir)
 	go func() {
 		for !isOrphan() && !run.HasEnded() {

@@ -21,10 +21,10 @@ func DefaultsHooks() []string {
 	return []string{rbacrest.PostStartHookName, schedulingrest.PostStartHookName}
 }
 
-// WriteDefaults fills an empty store with the stock roles and priority classes. The server may still be starting.
-func WriteDefaults(ctx context.Context, client kubernetes.Interface) error {
+// WriteDefaults fills an empty store with the stock roles and priority classes, so many at a time. The server may still be starting.
+func WriteDefaults(ctx context.Context, client kubernetes.Interface, atATime int) error {
 	var writers errgroup.Group
-	writers.SetLimit(2)
+	writers.SetLimit(atATime)
 	rbac := client.RbacV1()
 	for _, class := range schedulingdefaults.SystemPriorityClasses() {
 		writers.Go(func() error { return bootstrap.Create(ctx, client.SchedulingV1().PriorityClasses().Create, class) })

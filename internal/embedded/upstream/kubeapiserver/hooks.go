@@ -24,6 +24,8 @@ const (
 	stockSleep = time.Second
 	// writeLimit is how long they would try.
 	writeLimit = 30 * time.Second
+	// writers is enough to keep both the server and etcd busy.
+	writers = 16
 )
 
 // replaceSlowHooks disables the hooks that write the default roles and priority classes. The function
@@ -55,7 +57,7 @@ func writeDefaults(hook server.PostStartHookContext) error {
 	ctx, cancel := context.WithTimeout(hook, writeLimit)
 	defer cancel()
 	roles, err := client.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{Limit: 1})
-	if err == nil && len(roles.Items) == 0 && fastpath.WriteDefaults(ctx, client) == nil {
+	if err == nil && len(roles.Items) == 0 && fastpath.WriteDefaults(ctx, client, writers) == nil {
 		return nil
 	}
 	_, reconcileRoles, err := rbacrest.RESTStorageProvider{}.PostStartHook()
