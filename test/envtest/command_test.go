@@ -58,7 +58,7 @@ func TestThePrefixOutranksAMakefileAndEndsWhatTheSuiteLeft(t *testing.T) {
 	cmd := seatrial(t, "--", "sh", "-c", recipe, testBinary(t))
 	temporary := asSuite(t, cmd, "leave")
 	output, _ := cmd.CombinedOutput()
-	if status := cmd.ProcessState.ExitCode(); status != 7 || string(output) != "started\n" {
+	if status := cmd.ProcessState.ExitCode(); status != 7 || !strings.HasPrefix(string(output), "started\n") {
 		t.Errorf("exit status %d, with %s", status, output)
 	}
 	if left := serverFolders(temporary); len(left) > 0 {

@@ -72,7 +72,8 @@ func (s stock) hasDefaults(t *testing.T) {
 }
 
 func (s stock) hasNothingMore(t *testing.T) {
-	for _, path := range []string{"/seatrial/journal", "/apis/metrics.k8s.io/v1beta1", "/api/v1/namespaces/default/serviceaccounts/default"} {
+	const account = "/api/v1/namespaces/default/serviceaccounts/default"
+	for _, path := range []string{"/seatrial/journal", "/apis/metrics.k8s.io/v1beta1", account} {
 		if err := s.typed.Discovery().RESTClient().Get().AbsPath(path).Do(t.Context()).Error(); !apierrors.IsNotFound(err) {
 			t.Errorf("%s answers %v", path, err)
 		}
