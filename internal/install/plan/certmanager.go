@@ -1,18 +1,13 @@
 package plan
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/install/certmanager"
 	"github.com/seatrial/seatrial/internal/install/manifest"
 	"github.com/seatrial/seatrial/internal/project/config"
-	"github.com/seatrial/seatrial/internal/project/fetch"
-	"github.com/seatrial/seatrial/internal/project/input"
 )
-
-const certManagerRelease = "https://github.com/cert-manager/cert-manager/releases/download/%s/cert-manager.yaml"
 
 // RunsCertManager reports whether the component is the built-in cert-manager.
 func (c Component) RunsCertManager() bool { return c.Builtin == config.CertManager && c.Version == "" }
@@ -31,23 +26,6 @@ func (c *Component) renderBuiltInCertManager() error {
 	}
 	c.Objects = append(manifest.Wrap(crds, c.At), manifest.NewNamespace(certmanager.Namespace, c.At))
 	c.Placeholders = manifest.Wrap(placeholders, c.At)
-	return nil
-}
-
-func (c *Component) renderCertManagerRelease(ctx context.Context, fetcher fetch.Fetcher) error {
-	data, shown, err := fetcher.Release(ctx, config.Path{Name: fmt.Sprintf(certManagerRelease, c.Version), At: c.At})
-	if err != nil {
-		return err
-	}
-	documents, err := input.ParseYAML(shown, data)
-	if err != nil {
-		return err
-	}
-	objects, err := input.Objects(documents)
-	if err != nil {
-		return err
-	}
-	c.Objects = manifest.FromInput(objects)
 	return nil
 }
 

@@ -38,6 +38,8 @@ func (c Component) Describe() string {
 		return "a patch of " + progress.Count(len(c.Objects), "object")
 	case c.Chart != nil:
 		return fmt.Sprintf("the Helm release %s/%s", c.Chart.Namespace, c.Chart.Name)
+	case c.IsBuiltInCRDs():
+		return progress.Count(len(c.Objects), "CRD") + ", unless the cluster has its own"
 	case c.Builtin != "":
 		return c.Builtin + " " + cmp.Or(c.Version, "on this machine") + ", unless the cluster has its own"
 	}

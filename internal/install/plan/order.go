@@ -18,6 +18,7 @@ var rules = []rule{
 	commandsKeepTheirPlace,
 	between(Component.interceptedBy),
 	between(Component.convertsFor),
+	between(Component.mayLookFor),
 }
 
 func between(reason func(later, earlier Component) string) rule {

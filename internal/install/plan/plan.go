@@ -44,7 +44,7 @@ func (p Plan) Creates(ref manifest.Ref) bool {
 	return slices.ContainsFunc(p, func(c Component) bool { return !c.Patch && c.Has(ref) || c.Releases(ref) })
 }
 
-// CustomResources returns the resources that the plan's CRDs define, other than cert-manager's.
+// CustomResources returns the resources that the plan's CRDs define, other than those of built-ins.
 func (p Plan) CustomResources() []schema.GroupVersionResource {
 	var resources []schema.GroupVersionResource
 	for _, component := range p {

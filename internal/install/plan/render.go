@@ -56,6 +56,7 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher, 
 		return nil, err
 	}
 	p.shareCertManagerNamespace()
+	p.yieldBuiltInCRDs()
 	p.addImpliedNamespaces(project.Users)
 	return p.ordered(), nil
 }
@@ -66,12 +67,10 @@ func (c *Component) render(ctx context.Context, fetcher fetch.Fetcher, kubernete
 		return c.renderChart(ctx, fetcher, kubernetes)
 	case c.Kustomize.Name != "":
 		return c.renderKustomization(ctx, fetcher, kubernetes)
-	case c.Builtin == "":
-		return c.renderManifests(ctx, fetcher)
-	case c.Version != "":
-		return c.renderCertManagerRelease(ctx, fetcher)
+	case c.Builtin != "":
+		return c.renderBuiltIn(ctx, fetcher)
 	}
-	return c.renderBuiltInCertManager()
+	return c.renderManifests(ctx, fetcher)
 }
 
 func (c *Component) renderKustomization(ctx context.Context, fetcher fetch.Fetcher, kubernetes string) error {

@@ -131,6 +131,8 @@ func (r *rollout) install(ctx context.Context) (string, error) {
 		return r.runCommand(ctx)
 	case r.component.Patch:
 		return r.patchAll(ctx)
+	case r.component.IsBuiltInCRDs():
+		return r.installBuiltInCRDs(ctx)
 	case r.component.Builtin != "":
 		return r.installCertManager(ctx)
 	case r.component.Chart != nil:

@@ -97,8 +97,8 @@ func (l *loader) componentSource(node input.Node, component *Component) {
 }
 
 func (l *loader) builtin(node input.Node, component *Component) {
-	if component.Builtin != CertManager {
-		l.failf(component.At, "unknown built-in %q%s", component.Builtin, input.SuggestOrList(component.Builtin, []string{CertManager}))
+	if !slices.Contains(builtins, component.Builtin) {
+		l.failf(component.At, "unknown built-in %q%s", component.Builtin, input.SuggestOrList(component.Builtin, builtins))
 	}
 	if component.Version != "" {
 		component.Version = "v" + strings.TrimPrefix(component.Version, "v")

@@ -12,10 +12,18 @@ import (
 
 // Names that the file uses.
 const (
-	FileName    = "seatrial.yaml"
-	APIVersion  = "seatrial/v1"
-	CertManager = "cert-manager"
+	FileName   = "seatrial.yaml"
+	APIVersion = "seatrial/v1"
 )
+
+// The built-in components.
+const (
+	CertManager    = "cert-manager"
+	PrometheusCRDs = "prometheus-crds"
+	GatewayAPICRDs = "gateway-api-crds"
+)
+
+var builtins = []string{CertManager, PrometheusCRDs, GatewayAPICRDs}
 
 // Config is a project's settings. Its paths are absolute.
 type Config struct {

@@ -30,7 +30,7 @@ var forms = map[string][]any{
 
 	"apiVersion":     {choice{APIVersion}},
 	"provider":       {choice(Providers)},
-	"builtin":        {choice{CertManager}},
+	"builtin":        {choice(builtins)},
 	"credential":     {choice{Certificate, Token}},
 	"loadRestrictor": {choice{LoadAnywhere, LoadRootOnly, "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}},
 	"effect":         {choice(taintEffects)},
