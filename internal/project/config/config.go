@@ -155,6 +155,8 @@ type Suite struct {
 	ShellAt input.Position
 	// Shims are the programs that seatrial stands in for, in Run and Setup.
 	Shims []string
+	// Envtest runs Run under `seatrial envtest`.
+	Envtest bool
 	// JUnit holds patterns for the reports that a Run command writes.
 	JUnit []Path
 	// Timeout limits a Run command; zero means no limit.

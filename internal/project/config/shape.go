@@ -355,6 +355,8 @@ type suiteEntry struct {
 	Shims input.Node `json:"shims" form:"texts"`
 	// For `run`: how long the command may take; by default there is no limit.
 	Timeout time.Duration `json:"timeout"`
+	// For `run`: whether the command's envtest suites start seatrial's API server, as under `seatrial envtest`.
+	Envtest bool `json:"envtest"`
 	// For `run`: paths or globs of the JUnit files that the command writes.
 	JUnit input.Node `json:"junit" form:"texts"`
 }

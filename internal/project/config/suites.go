@@ -45,7 +45,7 @@ func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
 	case "chainsaw":
 		suite.Name = cmp.Or(entry.Name, folderName(entry.Chainsaw))
 		suite.Chainsaw = l.absolute(entry.Chainsaw)
-		l.onlyWith(node, "run", "timeout", "junit", "shims", "shell")
+		l.onlyWith(node, "run", "envtest", "timeout", "junit", "shims", "shell")
 		if entry.Config != "" {
 			suite.Config = Path{Name: l.absolute(entry.Config), At: valueAt(node, "config")}
 		}
@@ -53,6 +53,7 @@ func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
 		suite.Selector = l.selector(entry.Selector, valueAt(node, "selector"))
 	case "run":
 		suite.Name = cmp.Or(entry.Name, entry.Run)
+		suite.Envtest = entry.Envtest
 		l.onlyWith(node, "chainsaw", "config", "values", "selector")
 		suite.JUnit = l.paths(entry.JUnit, `"junit"`)
 		suite.Shims = l.shims(entry.Shims)

@@ -22,6 +22,8 @@ type Suite struct {
 	spec    config.Suite
 	dir     string
 	dropped bool
+	// kubernetes is the version that the project asks for, if any.
+	kubernetes string
 }
 
 var _ suite.Suite = (*Suite)(nil)
@@ -49,6 +51,10 @@ func (s *Suite) Narrow(keep func(index int) bool) { s.dropped = s.dropped || !ke
 func (s *Suite) Run(ctx context.Context, target suite.Target, options suite.Options, emit event.Sink) []event.Result {
 	if s.dropped {
 		return nil
+	}
+	// The checks and the evidence are about the environment's cluster, which these tests do not use.
+	if s.spec.Envtest {
+		options.Hooks = suite.Hooks{}
 	}
 	failFast := options.FailFast != nil && *options.FailFast
 	var results []event.Result

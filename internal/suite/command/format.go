@@ -27,6 +27,7 @@ func (Format) Handles(entry config.Suite) bool { return entry.Run != "" }
 // Load only looks for the shell: a command's cases are not known before it runs.
 func (f Format) Load(project *config.Config, entry config.Suite) (suite.Suite, error) {
 	loaded := New(entry, project.Dir)
+	loaded.kubernetes = project.Cluster.Version
 	loaded.Narrow(func(int) bool { return f.Filter.Selects(nil, entry.Name) })
 	if len(entry.Shell) == 0 || loaded.dropped {
 		return loaded, nil

@@ -127,7 +127,10 @@ func (r *commandRun) runShell(ctx context.Context, env []string, reader *outputR
 	defer func() { _ = lines.Close() }() // only emits the last line
 	ctx, cancel := r.between.timeout.start(ctx, r.spec.Timeout)
 	defer cancel()
-	cmd := process.Script(env, r.spec.Shell, r.spec.Run)
+	cmd, err := r.command(env)
+	if err != nil {
+		return err
+	}
 	cmd.Dir = r.dir
 	cmd.Stdout, cmd.Stderr = lines, lines
 	return process.Run(ctx, cmd)

@@ -95,7 +95,7 @@ users:
           - {nonResourceURLs: [/metrics], verbs: [get]}
 tests:
   - {name: a, chainsaw: ., config: a, values: [b], selector: a=b, as: a, env: {A: b}, setup: c}
-  - {run: b, shims: [kind, docker], timeout: 0, junit: b.xml, shell: bash -c}
+  - {run: b, shims: [kind, docker], timeout: 0, junit: b.xml, shell: bash -c, envtest: true}
 ---
 # Variables stand for values of every type, and a profile holds parts and removals.
 apiVersion: seatrial/v1
