@@ -15,10 +15,9 @@ import (
 )
 
 var (
-	plainKey      = regexp.MustCompile(`^[\w-]+$`)
-	monitorSwitch = regexp.MustCompile(`(?i)monitor|prometheus`)
-	imageKey      = regexp.MustCompile(`(?i)image`)
-	crdSwitch     = regexp.MustCompile(`(?i)crd`)
+	plainKey  = regexp.MustCompile(`^[\w-]+$`)
+	imageKey  = regexp.MustCompile(`(?i)image`)
+	crdSwitch = regexp.MustCompile(`(?i)crd`)
 	// Charts in these folders are not the operator's own.
 	notForCharts = []string{"test", "tests", "e2e", "example", "examples", "samples", "docs", "hack"}
 )
@@ -85,8 +84,6 @@ func (r *repository) readChart(ctx context.Context, source recipe.Source) (*comp
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		prefix, isImage := strings.CutSuffix(key, "repository")
 		switch {
-		case values[key] == true && monitorSwitch.MatchString(key):
-			set(countMonitors, setting{whyNoMonitors, key, false})
 		case values[key] == false && crdSwitch.MatchString(key):
 			set(func(all objects) int { return max(0, 1-len(all.crds())) }, setting{"The cluster starts without the CRDs.", key, true})
 		case isImage:

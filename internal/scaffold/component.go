@@ -29,7 +29,9 @@ type component struct {
 	// Unrestricted lets the kustomization read files above its folder.
 	Unrestricted bool
 	Images       []types.Image
-	Patches      []patch
+	// Restored undo the names that the repository's own tests leave in the kustomization.
+	Restored []types.Image
+	Patches  []patch
 
 	Chart  string
 	Values []string

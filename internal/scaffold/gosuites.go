@@ -1,6 +1,8 @@
 package scaffold
 
 import (
+	"context"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -10,106 +12,127 @@ import (
 )
 
 var (
-	endToEndFolder = regexp.MustCompile(`(?i)(^|[/_-])e2e|(^|/)integration($|/)|tests?/(system|ginkgo)($|/)|system[_-]?tests?$`)
-	buildTag       = regexp.MustCompile(`(?m)^//go:build (e2e|integration|system)\w*`)
+	envtestPackage = regexp.MustCompile(`^sigs\.k8s\.io/controller-runtime/pkg/envtest$`)
+	// engineLibrary matches the packages that talk to a container engine itself, where no shim can answer.
+	engineLibrary = regexp.MustCompile(`testcontainers-go|ory/dockertest|(docker/docker|moby/moby)/client|sigs\.k8s\.io/kind/pkg/cluster$`)
 )
 
-// goSuite is a command for tests that the repository has, which is written as a comment.
-type goSuite struct{ Run, Why string }
+const whyNeedsEngine = "it starts containers through a library, which needs Docker"
 
-// goTests are the packages of one sort of tests.
+// goSuite is an item of "tests" that runs a command.
+type goSuite struct {
+	Name, Run string
+	Env       map[string]string
+	Envtest   bool
+	Shims     bool
+	// Why is a comment on how it runs. Skip says why it is commented out, if it is.
+	Why, Skip string
+
+	// code is that of an end-to-end suite and its helpers.
+	code string
+}
+
+// goTests are packages of one module that one command runs.
 type goTests struct {
-	folders []string
-	tags    []string
+	module string
+	// root is the folder of an end-to-end suite, which is run as a whole.
+	root        string
+	needsEngine bool
 }
 
-// goSuites names the envtest, end-to-end and KUTTL suites, which set up a cluster or the operator in their own way.
-func (r *repository) goSuites() []goSuite {
-	const maxDepth = 8
-	var envtest, endToEnd goTests
-	r.walk(".", maxDepth, func(dir string) bool {
-		for _, entry := range r.list(dir) {
-			r.classifyGoFile(path.Join(dir, entry.Name()), &envtest, &endToEnd)
+// goSuites returns the envtest, end-to-end and KUTTL suites.
+func (r *repository) goSuites(ctx context.Context, images []image) []goSuite {
+	packages := r.readGoPackages()
+	var order []goTests
+	members := map[goTests][]*goPackage{}
+	for _, p := range packages.all {
+		tests, isSuite := r.classify(packages, p)
+		if !isSuite {
+			continue
 		}
-		return true
-	})
-	// A suite's other files need not import envtest.
-	endToEnd.folders = slices.DeleteFunc(endToEnd.folders, func(folder string) bool {
-		return slices.ContainsFunc(envtest.folders, func(other string) bool { return isWithin(other, strings.TrimSuffix(folder, "/...")) })
-	})
-	var suites []goSuite
-	if len(envtest.folders) > 0 {
-		r.note("the envtest suites in %s are commented out, since they start an API server of their own", envtest.summary())
-		suites = append(suites, goSuite{envtest.command(), "These use envtest, which starts an API server of its own."})
+		if members[tests] == nil {
+			order = append(order, tests)
+		}
+		members[tests] = append(members[tests], p)
 	}
-	if len(endToEnd.folders) > 0 {
-		r.note("the Go end-to-end suites in %s are commented out, since they may build and install the operator themselves",
-			endToEnd.summary())
-		suites = append(suites, goSuite{endToEnd.command(), "These end-to-end tests may build and install the operator themselves."})
-	}
-	return append(suites, r.kuttlSuites()...)
-}
-
-// classifyGoFile adds a file's package to the sort of tests that it belongs to, if any.
-func (r *repository) classifyGoFile(file string, envtest, endToEnd *goTests) {
-	dir := path.Dir(file)
-	top, _, _ := strings.Cut(dir, "/")
-	isInTests := top == "test" || top == "tests"
-	isTest := strings.HasSuffix(file, "_test.go")
-	// Suites under a folder for tests may share a package that starts envtest.
-	isHelper := isInTests && path.Ext(file) == ".go"
-	if !isTest && !isHelper {
-		return
-	}
-	text := r.text(file)
-	usesCluster := strings.Contains(text, "UseExistingCluster") && strings.Contains(dir, "e2e")
-	startsEnvtest := strings.Contains(text, `controller-runtime/pkg/envtest"`) && !usesCluster
-	switch {
-	case startsEnvtest && isTest:
-		envtest.add(dir, text)
-	case startsEnvtest:
-		envtest.add(path.Join(path.Dir(dir), "..."), text)
-	case isTest && (endToEndFolder.MatchString(dir) || isInTests || strings.Contains(text, "//go:build e2e")):
-		endToEnd.add(path.Join(endToEndRoot(dir), "..."), text)
-	}
-}
-
-// endToEndRoot returns the highest folder that is called after such tests, or else the one below the top.
-func endToEndRoot(dir string) string {
-	parts := strings.Split(dir, "/")
-	for i := range parts {
-		if folder := path.Join(parts[:i+1]...); endToEndFolder.MatchString(folder) {
-			return folder
+	var envtest, endToEnd []goSuite
+	for _, tests := range order {
+		if tests.root == "" {
+			envtest = append(envtest, r.envtestSuite(ctx, tests, members[tests], images))
+		} else {
+			endToEnd = append(endToEnd, r.endToEndSuite(ctx, packages, tests, members[tests]))
 		}
 	}
-	return path.Join(parts[:min(2, len(parts))]...)
+	// The plainest name goes to a suite that is run.
+	slices.SortStableFunc(envtest, func(a, b goSuite) int { return len(a.Skip) - len(b.Skip) })
+	return withUniqueSuiteNames(slices.Concat(envtest, endToEnd, r.kuttlSuites()))
 }
 
-func (t *goTests) add(pattern, text string) {
-	isCovered := slices.ContainsFunc(t.folders, func(other string) bool {
-		tree, isTree := strings.CutSuffix(other, "/...")
-		return other == pattern || isTree && isWithin(pattern, tree)
-	})
-	if !isCovered {
-		t.folders = append(t.folders, pattern)
+// classify returns the tests that a package belongs to. Unit tests belong to none.
+func (r *repository) classify(packages goPackages, p *goPackage) (goTests, bool) {
+	if !p.hasTests {
+		return goTests{}, false
 	}
-	if tag := strings.TrimPrefix(buildTag.FindString(text), "//go:build "); tag != "" && !slices.Contains(t.tags, tag) {
-		t.tags = append(t.tags, tag)
+	usesCluster := func(file string) bool { return strings.Contains(r.text(file), "UseExistingCluster") }
+	if packages.testsImport(p, envtestPackage) && (!strings.Contains(p.dir, "e2e") || !slices.ContainsFunc(p.files, usesCluster)) {
+		return goTests{module: p.module, needsEngine: packages.testsImport(p, engineLibrary)}, true
 	}
+	root := endToEndRoot(p)
+	return goTests{module: p.module, root: root}, root != ""
 }
 
-func (t *goTests) summary() string {
-	return strings.ReplaceAll(someOf(t.folders), "/...", "")
+func withUniqueSuiteNames(suites []goSuite) []goSuite {
+	taken := map[string]bool{}
+	for i := range suites {
+		for base, n := suites[i].Name, 2; taken[suites[i].Name]; n++ {
+			suites[i].Name = fmt.Sprint(base, "-", n)
+		}
+		taken[suites[i].Name] = true
+	}
+	return suites
 }
 
-func (t *goTests) command() string {
-	// Go would reuse an earlier result, since it cannot know that the operator has changed.
-	words := []string{"go", "test", "-count=1"}
-	if len(t.tags) > 0 {
-		words = append(words, "-tags", strings.Join(t.tags, ","))
+// envtestSuite runs only the packages that need an API server. The Makefile's target would also download tools and run all other tests.
+func (r *repository) envtestSuite(ctx context.Context, tests goTests, members []*goPackage, images []image) goSuite {
+	s := goSuite{Name: "envtest", Envtest: true, Why: "These start an API server of their own through envtest. They get seatrial's."}
+	var folders []string
+	for _, p := range members {
+		folders = append(folders, p.dir)
 	}
-	for _, folder := range t.folders {
-		words = append(words, shellescape.Quote(packagePath(folder)))
+	made := r.recipe.GoTestSettings(ctx, tests.module)
+	if len(made.Tags) == 0 && len(images) > 0 {
+		made.Tags = images[0].Tags
 	}
-	return strings.Join(words, " ")
+	s.Run, s.Env = goTestCommand(tests.module, folders, append(tagsOf(members), made.Tags...)), made.Env
+	if tests.needsEngine {
+		s.Skip = whyNeedsEngine
+		r.note("the envtest suite in %s is commented out, since %s", someOf(folders), s.Skip)
+		return s
+	}
+	r.note("the envtest suites in %s are run, on seatrial's API server", someOf(folders))
+	return s
+}
+
+func tagsOf(packages []*goPackage) []string {
+	var tags []string
+	for _, p := range packages {
+		tags = append(tags, p.tags...)
+	}
+	return tags
+}
+
+func goTestCommand(module string, folders, tags []string) string {
+	words := []string{"go", "test"}
+	if module != "." {
+		words = append(words, "-C", module)
+	}
+	// Go would reuse an earlier result, since it cannot know that the cluster or the operator has changed.
+	words = append(words, "-count=1", "-timeout=30m")
+	if len(tags) > 0 {
+		words = append(words, "-tags", strings.Join(distinct(tags...), ","))
+	}
+	for _, folder := range folders {
+		words = append(words, packagePath(path.Clean(relativeTo(module, folder))))
+	}
+	return shellescape.QuoteCommand(words)
 }

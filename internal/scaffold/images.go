@@ -176,7 +176,7 @@ func (r *repository) explainImage(built image) {
 	case built.Base != "":
 		r.note("%s is made from %s and the repository's files, %s", built.Name, built.Base, built.Origin)
 	default:
-		r.note("%s is built from %s, which needs docker or podman: %s", built.Name, built.Dockerfile, built.Origin)
+		r.note("%s is built from %s, since %s", built.Name, built.Dockerfile, built.Origin)
 	}
 	var carried []string
 	for _, file := range built.Files {

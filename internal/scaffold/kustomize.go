@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"context"
-	"fmt"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -15,7 +14,6 @@ const (
 	rbacProxy      = "kube-rbac-proxy"
 	whyNoRBACProxy = "This sidecar only guards the metrics, and its image would have to be pulled."
 	// A patch with a target needs a name, which is ignored.
-	deleteObject  = "{apiVersion: %s, kind: %s, metadata: {name: any}, $patch: delete}"
 	deleteSidecar = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: any}, " +
 		"spec: {template: {spec: {containers: [{name: " + rbacProxy + ", $patch: delete}]}}}}"
 )
@@ -32,11 +30,6 @@ func (r *repository) readKustomization(ctx context.Context, source recipe.Source
 		if r.render(ctx, c) != nil {
 			return nil, err
 		}
-	}
-	for _, o := range c.objects.monitors() {
-		r.try(ctx, c, countMonitors, func(c *component) {
-			c.Patches = append(c.Patches, patch{whyNoMonitors, o.GetKind(), fmt.Sprintf(deleteObject, o.GetAPIVersion(), o.GetKind())})
-		})
 	}
 	r.try(ctx, c, countRBACProxies, func(c *component) {
 		c.Patches = append(c.Patches, patch{whyNoRBACProxy, "Deployment", deleteSidecar})

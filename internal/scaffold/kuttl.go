@@ -45,8 +45,9 @@ func (r *repository) kuttlSuites() []goSuite {
 	for _, name := range names {
 		r.warn(input.Position{}, "the KUTTL suite of %s is commented out, since it needs KUTTL and may start a cluster of its own", name)
 		suites = append(suites, goSuite{
-			Run: "kubectl kuttl test " + flag + shellescape.Quote(name),
-			Why: "These need KUTTL, which must not start a cluster of its own.",
+			Name: "kuttl",
+			Run:  "kubectl kuttl test " + flag + shellescape.Quote(name),
+			Skip: "it needs KUTTL, which must not start a cluster of its own",
 		})
 	}
 	return suites

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/scaffold/recipe"
 )
@@ -160,7 +161,7 @@ func (r *repository) readSource(ctx context.Context, source recipe.Source) (*com
 
 // withUniqueNames keeps "operator" for the last component that runs something.
 func withUniqueNames(components []*component) []*component {
-	taken := map[string]bool{"cert-manager": true}
+	taken := map[string]bool{config.CertManager: true, config.PrometheusCRDs: true, config.GatewayAPICRDs: true}
 	for _, c := range slices.Backward(components) {
 		if len(c.objects.crds()) == len(c.objects) && c.Chart == "" {
 			c.Name = "crds"
@@ -245,7 +246,7 @@ func (r *repository) readManifests(ctx context.Context, source recipe.Source) (*
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(found, func(o object) bool { return o.isBuiltIn() || o.group() == certManagerGroup }) {
+		if slices.ContainsFunc(found, func(o object) bool { return o.isBuiltIn() || o.group() == certManagerGroup || o.isMonitor() }) {
 			c.Manifests = append(c.Manifests, file)
 		}
 	}

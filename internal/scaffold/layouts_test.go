@@ -90,6 +90,9 @@ func checkLoads(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, suite := range project.Tests {
+		if suite.Chainsaw == "" {
+			continue
+		}
 		tests, err := spec.Load(suite, spec.Defaults(), func(err error) { t.Error(err) })
 		for _, test := range tests {
 			err = errors.Join(err, errors.Join(test.LoadErrors...), test.KUTTL)

@@ -20,7 +20,6 @@ const (
 	apiServiceGroup  = "apiregistration.k8s.io"
 	certManagerGroup = "cert-manager.io"
 	monitoringGroup  = "monitoring.coreos.com"
-	whyNoMonitors    = "The cluster has no Prometheus operator."
 )
 
 var crdLine = regexp.MustCompile(`kind"?: *"?CustomResourceDefinition\b`)
@@ -126,11 +125,14 @@ func (all objects) unknown() objects {
 	})
 }
 
-func (all objects) monitors() objects {
-	return all.unknown().where(func(o object) bool { return o.group() == monitoringGroup })
+func (all objects) defineGroup(group string) bool {
+	return slices.ContainsFunc(all.crds(), func(crd object) bool { return crd.definedGroup() == group })
 }
 
-func countMonitors(all objects) int { return len(all.monitors()) }
+// isMonitor is true of what tells Prometheus about the operator. Its other kinds may be samples.
+func (o object) isMonitor() bool {
+	return o.group() == monitoringGroup && slices.Contains([]string{"ServiceMonitor", "PodMonitor", "PrometheusRule"}, o.GetKind())
+}
 
 func (all objects) needCertManager() bool {
 	var together plan.Component
@@ -141,7 +143,7 @@ func (all objects) needCertManager() bool {
 }
 
 func (r *repository) warnOfUnknownKinds(installed objects) {
-	for _, o := range installed.unknown() {
+	for _, o := range installed.unknown().where(func(o object) bool { return !r.hasBuiltInCRD(o.GroupVersionKind()) }) {
 		r.warn(o.at, "nothing defines the kind %s of %s; unless the operator does, add a component with its CRD", o.GetKind(), o.group())
 	}
 	for _, o := range installed.where(object.isBuiltIn) {

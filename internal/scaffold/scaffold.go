@@ -40,6 +40,7 @@ type repository struct {
 	source goSource
 	// koImages has the names in the manifests, such as ko://example.com/operator, by the names that replace them.
 	koImages map[string]string
+	builtIns []builtInCRDs
 }
 
 // settings are what goes into seatrial.yaml.
@@ -49,6 +50,7 @@ type settings struct {
 	// OtherImages are those that the repository builds and its manifests do not name.
 	OtherImages []image
 	CertManager bool
+	BuiltInCRDs []builtInCRDs
 	Components  []*component
 	// Alternatives are the other things that could be installed.
 	Alternatives []string
@@ -70,6 +72,9 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 	if err := r.refuseToReplace(testFile); err != nil {
 		return nil, err
 	}
+	if r.builtIns, err = readBuiltInCRDs(); err != nil {
+		return nil, err
+	}
 	r.readRecipes(ctx)
 	s, err := r.chooseComponents(ctx, options.From)
 	if err != nil {
@@ -81,8 +86,11 @@ func Init(ctx context.Context, options Options) ([]string, error) {
 	installed := objectsOf(s.Components)
 	r.warnOfUnknownKinds(installed)
 	s.Suites = r.suites(ctx, s.Components)
-	s.GoSuites = r.goSuites()
-	s.CertManager = s.CertManager || installed.needCertManager() || watchesCertManager(watched) || r.needCertManager(s.Suites)
+	s.GoSuites = r.goSuites(ctx, s.Images)
+	r.undoImageEdits(s.GoSuites, s.Components)
+	s.CertManager = s.CertManager || installed.needCertManager() || watchesCertManager(watched) ||
+		r.testsNeed(s.Suites, certManagerGroup, installsCertManager) || goSuitesMention(s.GoSuites, certManagerGroup)
+	s.BuiltInCRDs = r.neededBuiltInCRDs(s, watched)
 	test := r.firstTest(path.Dir(testFile), installed, r.samples(ctx, installed))
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

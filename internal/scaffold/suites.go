@@ -158,23 +158,3 @@ func suiteOf(file string, taken []string) string {
 	}
 	return folder
 }
-
-// needCertManager reports whether the tests use cert-manager's kinds, and do not install it themselves.
-func (r *repository) needCertManager(suites []suite) bool {
-	const maxDepth = 6
-	uses, installs := false, false
-	for _, s := range suites {
-		if s.Skip != "" {
-			continue
-		}
-		r.walk(s.Folder, maxDepth, func(dir string) bool {
-			for _, file := range r.yamlFiles(dir) {
-				text := r.text(file)
-				uses = uses || strings.Contains(text, "apiVersion: "+certManagerGroup+"/")
-				installs = installs || installsCertManager.MatchString(text)
-			}
-			return true
-		})
-	}
-	return uses && !installs
-}

@@ -43,8 +43,8 @@ type image struct {
 	User, WorkingDir string
 	Env              map[string]string
 
-	Dockerfile, Context string
-	BuildArgs           map[string]string
+	Dockerfile, Context, Target string
+	BuildArgs                   map[string]string
 
 	// omitted has a sentence for each part of the recipe that the entry does not carry over.
 	omitted []string
@@ -59,10 +59,7 @@ type imageFile struct {
 // The recipe may be empty, and so may the containers.
 func (r *repository) translate(built recipe.Image, containers []container) (image, bool) {
 	withBuilder := func(why string) (image, bool) {
-		entry := image{Dockerfile: built.Dockerfile, Context: built.Context, BuildArgs: built.BuildArgs, Origin: why}
-		if built.Stage != "" {
-			entry.omitted = []string{"--target " + built.Stage + "; the Dockerfile's last stage is built"}
-		}
+		entry := image{Dockerfile: built.Dockerfile, Context: built.Context, Target: built.Stage, BuildArgs: built.BuildArgs, Origin: why}
 		return entry, built.Dockerfile != ""
 	}
 	started := startedPrograms(built, containers)

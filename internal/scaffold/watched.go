@@ -20,6 +20,10 @@ import (
 // watchedKind is a kind of another project that the operator's code uses and its roles let it watch.
 type watchedKind struct{ module, group, version, kind string }
 
+func (w watchedKind) groupVersionKind() schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: w.group, Version: w.version, Kind: w.kind}
+}
+
 func (r *repository) watchedKinds(installed objects) []watchedKind {
 	goMod, err := modfile.ParseLax("go.mod", []byte(r.text("go.mod")), nil)
 	if err != nil {
@@ -55,8 +59,7 @@ func watchedGroup(rules permissions, kind string, installed objects) string {
 			continue
 		}
 		for _, group := range rule.APIGroups {
-			isOwn := slices.ContainsFunc(installed.crds(), func(crd object) bool { return crd.definedGroup() == group })
-			if !isOwn && !isBuiltInGroup(group) && group != "*" {
+			if !installed.defineGroup(group) && !isBuiltInGroup(group) && group != "*" {
 				return group
 			}
 		}
@@ -73,8 +76,9 @@ func (r *repository) watchedCRDs(ctx context.Context, kinds []watchedKind) []*co
 	c := &component{Name: "watched-crds", Why: "The operator watches these kinds. They come from the modules that go.mod requires."}
 	var found, missing []string
 	for _, watched := range kinds {
+		isBuiltIn := watched.group == certManagerGroup || r.hasBuiltInCRD(watched.groupVersionKind())
 		// With OpenShift's CRDs, an operator would take the cluster for OpenShift.
-		if watched.group == certManagerGroup || strings.HasSuffix(watched.group, "openshift.io") {
+		if isBuiltIn || strings.HasSuffix(watched.group, "openshift.io") {
 			continue
 		}
 		root, err := r.fetcher.Local(ctx, config.Path{Name: config.ModulePrefix + watched.module})
@@ -136,7 +140,7 @@ func crdsInModule(root string, watched watchedKind) []string {
 		}
 		return found.where(func(crd object) bool { return crd.definedGroup() == watched.group })
 	}
-	kind := schema.GroupVersionKind{Group: watched.group, Version: watched.version, Kind: watched.kind}
+	kind := watched.groupVersionKind()
 	first := slices.IndexFunc(files, func(name string) bool { return crdsIn(name).serveKind(kind) })
 	if first < 0 {
 		return nil

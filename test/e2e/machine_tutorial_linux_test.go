@@ -59,7 +59,7 @@ func TestMachineTutorial(t *testing.T) {
 			r.write(file, body)
 		}
 	}
-	if !strings.Contains(strings.Join(r.commands, "\n"), "--programmatic-validation\nseatrial init\nseatrial test\n") {
+	if !strings.Contains(strings.Join(r.commands, "\n"), "--programmatic-validation\nseatrial init\nseatrial test ") {
 		t.Errorf("the tutorial no longer tests a fresh scaffold with webhooks; it ran %q", r.commands)
 	}
 }
