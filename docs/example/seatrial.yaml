@@ -50,3 +50,9 @@ tests:
   - name: go
     run: go test -json -count=1 ./e2e
     timeout: 10m
+  - name: envtest
+    run: make test
+    envtest: true
+  - name: kind
+    run: make test-e2e
+    shims: [kind, docker]

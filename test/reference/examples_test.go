@@ -125,7 +125,11 @@ func checkExcerpt(files fs.FS, block codeBlock) error {
 // isExcerpt allows the file to indent all the lines further, and a "# ..." line to stand for any lines.
 func isExcerpt(excerpt, file string) bool {
 	const deepestIndent = 16
-	for indent := range deepestIndent + 1 {
+	indents := []string{"\t"}
+	for spaces := range deepestIndent + 1 {
+		indents = append(indents, strings.Repeat(" ", spaces))
+	}
+	for _, indent := range indents {
 		pattern := "(?m)^"
 		for line := range strings.Lines(excerpt) {
 			switch strings.TrimSpace(line) {
@@ -134,7 +138,7 @@ func isExcerpt(excerpt, file string) bool {
 			case "":
 				pattern += `\n`
 			default:
-				pattern += strings.Repeat(" ", indent) + regexp.QuoteMeta(line)
+				pattern += indent + regexp.QuoteMeta(line)
 			}
 		}
 		if regexp.MustCompile(pattern).MatchString(file) {

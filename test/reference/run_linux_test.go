@@ -55,16 +55,21 @@ type exampleShell struct {
 }
 
 func newExampleShell(t *testing.T) exampleShell {
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(repository, exampleProject))); err != nil {
-		t.Fatal(err)
+	root := t.TempDir()
+	// The example's go.mod finds the Go library by a relative path.
+	for _, folder := range []string{exampleProject, "sdk/go"} {
+		if err := os.CopyFS(filepath.Join(root, folder), os.DirFS(filepath.Join(repository, folder))); err != nil {
+			t.Fatal(err)
+		}
 	}
-	shell := exampleShell{dir: dir, env: append(os.Environ(),
+	shell := exampleShell{dir: filepath.Join(root, exampleProject), env: append(os.Environ(),
 		fmt.Sprintf("PATH=%s:%s", filepath.Dir(clustertest.Binary(t)), os.Getenv("PATH")),
 		"SEATRIAL_HOME="+t.TempDir(),
 		"SEATRIAL_BUILDER=none",
 		// The example's own `go test` would first vet the standard library.
 		"GOFLAGS="+os.Getenv("GOFLAGS")+" -vet=off",
+		// With seatrial's own setting, the example's tests find Kubernetes' client in the build cache.
+		"CGO_ENABLED=0",
 		// The example reads this variable.
 		"REGION=eu",
 		// The failures that the guides show must not become annotations of our own CI.

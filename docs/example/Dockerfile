@@ -1,0 +1,6 @@
+FROM scratch
+COPY out/web /web
+COPY site /srv
+ENV SITE=/srv
+USER 65532
+ENTRYPOINT ["/web"]
