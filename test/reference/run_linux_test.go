@@ -70,6 +70,9 @@ func newExampleShell(t *testing.T) exampleShell {
 		"GOFLAGS="+os.Getenv("GOFLAGS")+" -vet=off",
 		// With seatrial's own setting, the example's tests find Kubernetes' client in the build cache.
 		"CGO_ENABLED=0",
+		// envtest's own limits of 20 s do not hold on an overloaded machine.
+		"KUBEBUILDER_CONTROLPLANE_START_TIMEOUT=5m",
+		"KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT=5m",
 		// The example reads this variable.
 		"REGION=eu",
 		// The failures that the guides show must not become annotations of our own CI.
