@@ -84,8 +84,8 @@ func (r registry) prepareVersions(ctx context.Context, m environment.Manager, p 
 func forVersions(p *project.Project, versions []string) ([]*project.Project, error) {
 	const remedy = "--kubernetes can name only one version here"
 	if !p.Traits().ChoosesVersion {
-		return nil, input.Errorf(input.Position{}, "%s, since the provider %s does not choose its cluster's; use --provider embedded or kind",
-			remedy, p.Cluster.Provider)
+		return nil, input.Errorf(input.Position{},
+			"%s, since the provider %s does not choose its cluster's; use --provider embedded or kind", remedy, p.Cluster.Provider)
 	}
 	if p.Cluster.Image != "" {
 		return nil, input.Errorf(input.Position{}, `%s, since the node image %s decides it; leave out "image" and --kind-image`,

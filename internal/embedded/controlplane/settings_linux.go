@@ -20,7 +20,8 @@ func (c *cluster) setFeatureGates() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Cluster.FeatureGates)) {
 		stages := gates.GetAllVersioned()[featuregate.Feature(name)]
 		if len(stages) > 0 && stages[0].Version.GreaterThan(gates.EmulationVersion()) {
-			err := fmt.Errorf("the gate %q is new in v%s, and the cluster is Kubernetes v%s", name, stages[0].Version, gates.EmulationVersion())
+			err := fmt.Errorf("the gate %q is new in v%s, and the cluster is Kubernetes v%s",
+				name, stages[0].Version, gates.EmulationVersion())
 			return errcode.Setting("featureGates", err)
 		}
 	}

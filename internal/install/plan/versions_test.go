@@ -10,7 +10,8 @@ import (
 
 func renderFor(t *testing.T, cluster, component string, files map[string]string) (Plan, error) {
 	t.Helper()
-	files["seatrial.yaml"] = fmt.Sprintf("{apiVersion: seatrial/v1, cluster: {provider: embedded, %s}, components: [%s]}", cluster, component)
+	const settings = "{apiVersion: seatrial/v1, cluster: {provider: embedded, %s}, components: [%s]}"
+	files["seatrial.yaml"] = fmt.Sprintf(settings, cluster, component)
 	return Render(t.Context(), loadFiles(t, files), fetch.Fetcher{}, Options{LinkedKubernetes: true})
 }
 
@@ -42,7 +43,9 @@ func TestChartsSeeTheChosenVersion(t *testing.T) {
 }
 
 func TestAKindOfALaterVersionIsRefused(t *testing.T) {
-	files := map[string]string{"app.yaml": "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: a}}"}
+	files := map[string]string{
+		"app.yaml": "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: a}}",
+	}
 	const refusal = "Kubernetes v1.35.0 has no kind MutatingAdmissionPolicy in admissionregistration.k8s.io/v1; that is new in v1.36"
 	for cluster, want := range map[string]string{
 		"version: 1.35": refusal,
