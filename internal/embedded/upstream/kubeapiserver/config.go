@@ -14,6 +14,8 @@ import (
 	"k8s.io/kubernetes/pkg/controlplane"
 	serverparts "k8s.io/kubernetes/pkg/controlplane/apiserver"
 	"k8s.io/kubernetes/pkg/generated/openapi"
+
+	"github.com/seatrial/seatrial/internal/embedded/upstream/webhookcache"
 )
 
 // newConfig takes the steps of app.NewConfig. Each step keeps the authorizer and admission
@@ -28,6 +30,7 @@ func (s *Server) newConfig(o options.CompletedOptions) (*app.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	webhookcache.Install(informers)
 	generic.Authentication.Authenticator = intercept(s.Interceptors, generic.Authentication.Authenticator, authentication)
 	generic.Authorization.Authorizer = intercept(s.Interceptors, generic.Authorization.Authorizer, authorization)
 
