@@ -1,5 +1,5 @@
 FROM scratch
-COPY out/web /web
+COPY bin/web /web
 COPY site /srv
 ENV SITE=/srv
 USER 65532

@@ -7,7 +7,7 @@ test:
 	go test -v -count=1 ./integration
 
 docker-build:
-	CGO_ENABLED=0 go build -o out/web ./cmd/web
+	CGO_ENABLED=0 go build -o bin/web ./cmd/web
 	docker build -t $(IMG) .
 
 test-e2e: docker-build
