@@ -30,6 +30,8 @@ type Run struct {
 	RefusalLog string
 	// CertManagerExited reports whether the built-in cert-manager's process has ended by itself.
 	CertManagerExited func(context.Context) bool
+	// IsLoaded is set for a cluster that a suite has created with kind. It reports whether the suite has loaded an image.
+	IsLoaded func(image string) bool
 	// Users returns the project's users, which a profile may change during the run.
 	Users func() []User
 	// Earlier is what the same tests have used on other versions of Kubernetes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/api/event"
@@ -15,11 +16,17 @@ import (
 // Cache is the folder that all environments share.
 func (e *Environment) Cache() string { return e.manager.Home.Cache }
 
+// InstallKubeconfig returns the path of the administrator's kubeconfig that Converge writes.
+func (e *Environment) InstallKubeconfig() string { return filepath.Join(e.dirAlias, installKubeconfig) }
+
 // HoldScratch is MakeScratch for a command that may not have opened the environment. remove deletes the folder.
 func (e *Environment) HoldScratch() (dir string, remove func(), err error) {
-	release, err := e.manager.Home.MarkInUse(e.dirAlias)
-	if err != nil {
-		return "", nil, err
+	release := func() {}
+	// Only a shared environment is marked. In a throwaway one, this command's other folders would pass for abandoned.
+	if !e.isThrowaway() {
+		if release, err = e.manager.Home.MarkInUse(e.dirAlias); err != nil {
+			return "", nil, err
+		}
 	}
 	dir, err = e.MakeScratch()
 	if err != nil {

@@ -71,6 +71,8 @@ type Target struct {
 	// that has Kubectl.
 	Env     []string
 	Kubectl string
+	// Shims is the folder of the suite's shims, if it has any.
+	Shims string
 	// Users are the project's. As names the one that Env is for, unless that is the administrator.
 	Users map[string]User
 	As    string
@@ -98,7 +100,7 @@ type User struct {
 }
 
 // EnvWith returns a copy of Env followed by extra, whose entries therefore win.
-// A PATH among them still ends in kubectl's folder.
+// A PATH among them still ends in kubectl's folder, and starts with the shims'.
 func (t Target) EnvWith(extra map[string]string) []string {
 	// Never nil: to os/exec, nil means seatrial's own environment.
 	env := append([]string{}, t.Env...)
@@ -106,6 +108,9 @@ func (t Target) EnvWith(extra map[string]string) []string {
 		value := extra[name]
 		if name == "PATH" {
 			value += string(filepath.ListSeparator) + filepath.Dir(t.Kubectl)
+		}
+		if name == "PATH" && t.Shims != "" {
+			value = t.Shims + string(filepath.ListSeparator) + value
 		}
 		env = append(env, name+"="+value)
 	}

@@ -22,6 +22,12 @@ type scheduler struct {
 	// finished has the suites that have run or failed to set up.
 	finished []suiteResults
 	stubs    []string
+
+	// shims is set while a suite has them. clusterReports are from the clusters that suites have created with kind.
+	shims          *suiteShims
+	clusterReports []check.Report
+	// isLoaded is set if env is such a cluster.
+	isLoaded func(image string) bool
 }
 
 type suiteResults struct {
@@ -46,6 +52,7 @@ func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
 
 	secretwatch.Sync(ctx, s.env.Client(), s.env.Secrets())
 	report, checksErr := s.checks.finish(ctx, checkRun, suitesErr != nil || s.anyResult(skippedAfterFailure))
+	report = s.withClusterReports(report)
 	if suitesErr != nil {
 		return s.outcome(report), s.env.Secrets().MaskError(suitesErr)
 	}
@@ -71,6 +78,7 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 		Emit:       s.env.Emit,
 
 		CertManagerExited: s.env.CertManagerExited,
+		IsLoaded:          s.isLoaded,
 	}
 	s.checks.start(ctx, run)
 	return run, nil
@@ -78,6 +86,7 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 
 // runSuites stops at an interrupt, or at the first suite that cannot be set up.
 func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
+	defer s.stopShims()
 	options := s.suiteOptions()
 	for i, run := range runs {
 		if ctx.Err() != nil {
@@ -89,8 +98,9 @@ func (s *scheduler) runSuites(ctx context.Context, runs plan) error {
 			s.skipAll(runs[i:])
 			return &event.SetUpError{Suite: run.Name(), Err: err}
 		}
-		options.Hooks = hooks
+		options.Hooks = s.shims.intercept(hooks)
 		results := run.Run(ctx, target, options, s.env.Emit)
+		s.stopShims()
 		s.finished = append(s.finished, run.withResults(results))
 		s.stubs = append(s.stubs, s.env.UsedStubs(ctx)...)
 		if options.FailFast != nil && *options.FailFast && event.AnyFailed(results) {
@@ -116,7 +126,11 @@ func (s *scheduler) suiteOptions() suite.Options {
 }
 
 func (s *scheduler) pause(ctx context.Context, failed event.Result) {
-	s.env.Emit(event.Paused{Result: failed.Masked(s.env.Secrets().Mask), Kubeconfig: s.env.TestKubeconfig()})
+	kubeconfig := s.env.TestKubeconfig()
+	if c := s.shims.newest(); c != nil {
+		kubeconfig = c.Environment.InstallKubeconfig()
+	}
+	s.env.Emit(event.Paused{Result: failed.Masked(s.env.Secrets().Mask), Kubeconfig: kubeconfig})
 	s.options.Resume(ctx)
 }
 
@@ -135,6 +149,9 @@ func (s *scheduler) setUp(ctx context.Context, run suiteRun, skipped bool) (suit
 		return suite.Target{}, suite.Hooks{}, err
 	}
 	if !skipped {
+		if err := s.startShims(ctx, run, &target); err != nil {
+			return suite.Target{}, suite.Hooks{}, err
+		}
 		if err := s.runSetupCommands(ctx, run, target); err != nil {
 			return suite.Target{}, suite.Hooks{}, err
 		}

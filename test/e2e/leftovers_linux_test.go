@@ -21,13 +21,13 @@ import (
 // patienceMillis only bounds a wait that would never end.
 const patienceMillis = 60_000
 
-// The suite leaves a process in the background, and says when it is running.
+// The suite creates a cluster of its own, leaves a process in the background, and says when it is running.
 const busyProject = `apiVersion: seatrial/v1
 images: [{name: example.com/app, go: %[1]s/app}]
 components:
   - {name: cert-manager, builtin: cert-manager}
   - {name: server, manifests: [%[1]s/server.yaml]}
-tests: [{name: busy, run: 'tail -f /dev/null & echo started; wait'}]
+tests: [{name: busy, shims: [kind], run: 'kind create cluster -q || exit; tail -f /dev/null & echo started; wait'}]
 `
 
 func TestNothingIsLeftBehind(t *testing.T) {

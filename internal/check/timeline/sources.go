@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
-	"github.com/seatrial/seatrial/internal/api/annotation"
 	"github.com/seatrial/seatrial/internal/api/event"
 )
 
@@ -58,7 +57,7 @@ func eventEntry(e *corev1.Event, arrived time.Time) event.TimelineEntry {
 func (c *checker) followComponents(ctx context.Context) {
 	followed := map[string]bool{}
 	c.run.Client.EachPod(ctx, func(pod *corev1.Pod) {
-		if pod.Annotations[annotation.Revision] == "" {
+		if !c.run.IsComponent(pod) {
 			return
 		}
 		for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
