@@ -62,6 +62,7 @@ func TestMachineTutorial(t *testing.T) {
 	if !strings.Contains(strings.Join(r.commands, "\n"), "--programmatic-validation\nseatrial init\nseatrial test ") {
 		t.Errorf("the tutorial no longer tests a fresh scaffold with webhooks; it ran %q", r.commands)
 	}
+	t.Run("the scaffold's make test-e2e", func(t *testing.T) { runScaffoldsOwnSuite(t, r) })
 }
 
 // run expects each line that is shown, in which … stands for anything. Only a command that shows FAIL may fail, and it must.
