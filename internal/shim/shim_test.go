@@ -76,14 +76,18 @@ func TestMakefilesCallTheShims(t *testing.T) {
 		"on the PATH":        {makefile: "KIND ?= kind\ne2e:\n\t@echo $(KIND)", want: "SHIM"},
 		"in a script":        {makefile: "e2e:\n\t@echo $${KIND:-bin/kind}", want: "SHIM"},
 		"a resource's kind":  {makefile: "KIND ?= Greeting\ne2e:\n\t@echo $(KIND)", want: "Greeting"},
-		"another engine":     {makefile: "CONTAINER_TOOL ?= finch\nOCI_BIN := podman\ne2e:\n\t@echo $(CONTAINER_TOOL) $(OCI_BIN)", want: "docker docker"},
 		"passed to a script": {makefile: "KIND = bin/kind\ne2e:\n\t@echo $$KIND", want: "SHIM"},
 		"a make within":      {makefile: "KIND = bin/kind\ne2e:\n\t@$(MAKE) inner\ninner:\n\t@echo $(KIND)", want: "SHIM"},
 		"kind's package":     {makefile: "KIND_PKG := sigs.k8s.io/kind\ne2e:\n\t@echo $(KIND_PKG)", want: "sigs.k8s.io/kind"},
 		"the user's flags":   {makefile: "KIND = bin/kind\ne2e:\n\t@echo $(MINE)", want: "kept"},
+		"another engine": {
+			makefile: "CONTAINER_TOOL ?= finch\nOCI_BIN := podman\ne2e:\n\t@echo $(CONTAINER_TOOL) $(OCI_BIN)",
+			want:     "docker docker",
+		},
 		"installed by its path": {
-			makefile: "LOCALBIN ?= own/bin\nKIND ?= $(LOCALBIN)/kind # a comment\ne2e: $(KIND)\n\t@echo $(KIND)\n$(KIND):\n\t@echo install $(KIND)",
-			want:     "install own/bin/kind\nSHIM",
+			makefile: "LOCALBIN ?= own/bin\nKIND ?= $(LOCALBIN)/kind # a comment\n" +
+				"e2e: $(KIND)\n\t@echo $(KIND)\n$(KIND):\n\t@echo install $(KIND)",
+			want: "install own/bin/kind\nSHIM",
 		},
 		"installed by a phony target": {
 			makefile: "KIND = $(shell echo own)/bin/kind\ne2e: kind\n\t@echo $(KIND)\nkind:\n\t@echo install $(KIND)",
@@ -91,8 +95,9 @@ func TestMakefilesCallTheShims(t *testing.T) {
 		},
 		"with its version, in an included file": {
 			makefile: "e2e: kind\n\t@echo $(KIND_BIN)\ninclude hack/tools.mk",
-			included: "KIND_VERSION := v0.1.0\nKIND_BIN := bin/kind-$(KIND_VERSION)\nkind: $(KIND_BIN)\n$(KIND_BIN):\n\t@echo install $(KIND_BIN)",
-			want:     "install bin/kind-v0.1.0\nSHIM",
+			included: "KIND_VERSION := v0.1.0\nKIND_BIN := bin/kind-$(KIND_VERSION)\n" +
+				"kind: $(KIND_BIN)\n$(KIND_BIN):\n\t@echo install $(KIND_BIN)",
+			want: "install bin/kind-v0.1.0\nSHIM",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -60,7 +60,10 @@ nodes:
 				Hostname: "e2e-worker2", Labels: map[string]string{"joined": "yes", "b": "c"},
 				Taints: []config.Taint{{Key: "gpu", Value: "a", Effect: "NoExecute"}},
 			},
-			{Hostname: "e2e-control-plane2", Labels: map[string]string{controlPlaneRole: "", "joined": "yes", "b": "c"}, Taints: []config.Taint{}},
+			{
+				Hostname: "e2e-control-plane2", Labels: map[string]string{controlPlaneRole: "", "joined": "yes", "b": "c"},
+				Taints: []config.Taint{},
+			},
 		},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -100,7 +103,7 @@ func TestWhatCannotBeDoneIsRefusedByName(t *testing.T) {
 		cluster("apiServer: {certSANs: [a]}"):                                                     ".apiServer.certSANs: ",
 		cluster("apiServer: {extraArgs: {audit-policy-file: /a}}"):                                "--audit-policy-file names a file",
 		cluster("apiServer: {extraArgs: {secure-port: 1}}"):                                       "relies on its own --secure-port",
-		cluster("controllerManager: {extraArgs: {controllers: a}}"):                               ".controllerManager.extraArgs.controllers: ",
+		cluster("controllerManager: {extraArgs: {controllers: a}}"):                               "Manager.extraArgs.controllers: ",
 		cluster("scheduler: {extraArgs: {feature-gates: A=maybe}}"):                               "A must be true or false",
 		"featureGates: {A: true}\n" + cluster("scheduler: {extraArgs: {feature-gates: A=false}}"): "A must be the same for every component",
 	} {

@@ -97,7 +97,8 @@ func (c *call) chooseVersion(images []string) (string, error) {
 	wanted, err := versionOf(images)
 	if chosen := c.session.Options.Kubernetes; chosen != "" {
 		if err != nil || !sameMinor(wanted, chosen) {
-			_, _ = fmt.Fprintf(c.Err, "WARNING: the cluster runs Kubernetes %s, as seatrial's --kubernetes says, and not %s\n", chosen, images[0])
+			const warning = "WARNING: the cluster runs Kubernetes %s, as seatrial's --kubernetes says, and not %s\n"
+			_, _ = fmt.Fprintf(c.Err, warning, chosen, images[0])
 		}
 		return "", nil
 	}
@@ -106,7 +107,8 @@ func (c *call) chooseVersion(images []string) (string, error) {
 	}
 	_, err = version.Embedded(wanted)
 	if errors.Is(err, version.ErrTooOld) {
-		return "", fmt.Errorf("the node image %s: %w; use the real kind for it, or choose a version with seatrial's --kubernetes", images[0], err)
+		return "", fmt.Errorf("the node image %s: %w; use the real kind for it, or choose a version with seatrial's --kubernetes",
+			images[0], err)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the node image %s: %w", images[0], err)

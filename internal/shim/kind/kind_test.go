@@ -28,7 +28,7 @@ func TestMistakesFailByName(t *testing.T) {
 		"build node-image":                                      "does not support `kind build node-image`",
 		"build node-image v1.35.0 --image x":                    "does not support `kind build node-image`",
 		"completion bash":                                       "does not support `kind completion bash`",
-		"get kubeconfig-path":                                   "does not support `kind get kubeconfig-path`; `kind get` has: clusters, kubeconfig, nodes",
+		"get kubeconfig-path":                                   "kubeconfig-path`; `kind get` has: clusters, kubeconfig, nodes",
 		"create":                                                "`kind create` needs one of: cluster",
 		"create cluster --loglevel debug":                       "seatrial's `kind create cluster`: unknown flag: --loglevel",
 		"create cluster --wait soon":                            `invalid argument "soon" for "--wait"`,

@@ -102,7 +102,8 @@ func (c *call) kubeconfigToWrite() (string, error) {
 		file = files[i]
 	}
 	if c.isUsers(file) {
-		return "", fmt.Errorf("seatrial's kind never changes your own kubeconfig, %s; leave KUBECONFIG as seatrial sets it, or name another file", file)
+		return "", fmt.Errorf("seatrial's kind never changes your own kubeconfig, %s; "+
+			"leave KUBECONFIG as seatrial sets it, or name another file", file)
 	}
 	_, err := readKubeconfig(file)
 	return file, err

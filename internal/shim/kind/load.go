@@ -30,7 +30,8 @@ func (c *call) loadCommand(use, short string, find func(context.Context, []strin
 			if err != nil {
 				return err
 			}
-			if _, err := loadRoute.call(command.Context(), c.session, load{Cluster: c.clusterName(""), Images: images, Nodes: nodes}); err != nil {
+			request := load{Cluster: c.clusterName(""), Images: images, Nodes: nodes}
+			if _, err := loadRoute.call(command.Context(), c.session, request); err != nil {
 				return err
 			}
 			for _, loaded := range images {

@@ -61,12 +61,13 @@ func (s *Shims) start(ctx context.Context, e *environment.Environment, command C
 		return err
 	}
 	s.undo = append(s.undo, remove)
+	isOff := func(name string) bool { return !slices.Contains(command.Shims, name) }
 	s.Session = shim.Session{
 		Dir:             dir,
 		Project:         e.State().Project,
 		Options:         command.Options,
 		Cache:           e.Cache(),
-		Names:           slices.DeleteFunc(slices.Clone(config.Shims), func(name string) bool { return !slices.Contains(command.Shims, name) }),
+		Names:           slices.DeleteFunc(slices.Clone(config.Shims), isOff),
 		UserKubeconfigs: shim.UserKubeconfigs(),
 	}
 	if err := s.Install(); err != nil {
