@@ -94,6 +94,21 @@ func TestWritesWithoutRestAreAHotLoopWhateverTheyChange(t *testing.T) {
 	}
 }
 
+func TestALoopIsDescribedByMostOfItsWrites(t *testing.T) {
+	create := journal.Write{User: "alice", Verb: journal.Create, Kind: "Widget", Name: "one"}
+	update, remove := create, create
+	update.Verb, update.Changes = journal.Update, diff.Objects(map[string]any{"size": 1}, map[string]any{"size": 2}, false)
+	remove.Verb = journal.Delete
+	for want, writes := range map[string][]journal.Write{
+		"changing size":            append(slices.Repeat([]journal.Write{update}, hugeStreak), remove),
+		"deleting and creating it": slices.Repeat([]journal.Write{remove, create, update}, hugeStreak),
+	} {
+		if got := find(writes); len(got) != 1 || !strings.HasSuffix(got[0], want) {
+			t.Errorf("got %q, want one that ends in %q", got, want)
+		}
+	}
+}
+
 func TestALoopIsReportedOnce(t *testing.T) {
 	write := journal.Write{User: "system:serviceaccount:a:b", Verb: journal.Update, Kind: "Widget", Name: "one"}
 	if got := find(slices.Repeat([]journal.Write{write}, 5000)); len(got) != 1 || !strings.HasSuffix(got[0], "changing nothing") {

@@ -25,6 +25,9 @@ type streak struct {
 	last    journal.Write
 	count   int
 	writers sets.Set[string]
+	// A test's own create and delete often enclose a loop of updates, and must not describe it.
+	updates    int
+	lastUpdate journal.Write
 }
 
 // findStreaks returns those that are hot loops, in the order in which they became one.
@@ -42,14 +45,22 @@ func findStreaks(writes []journal.Write) []*streak {
 			current[key] = s
 		}
 		wasHot := s.isHot()
-		s.last = write
-		s.count++
-		s.writers.Insert(write.Writer())
+		s.add(write)
 		if s.isHot() && !wasHot {
 			hot = append(hot, s)
 		}
 	}
 	return hot
+}
+
+func (s *streak) add(write journal.Write) {
+	s.last = write
+	s.count++
+	s.writers.Insert(write.Writer())
+	if write.Verb == journal.Update {
+		s.updates++
+		s.lastUpdate = write
+	}
 }
 
 func (s *streak) isHot() bool {
@@ -58,12 +69,12 @@ func (s *streak) isHot() bool {
 
 func (s *streak) describe() string {
 	fields := sets.New[string]()
-	for _, change := range s.last.Changes {
+	for _, change := range s.lastUpdate.Changes {
 		fields.Insert(change.Path)
 	}
 	how := "changing " + nameFields(fields)
 	switch {
-	case s.last.Verb != journal.Update:
+	case s.updates < s.count/2:
 		how = "deleting and creating it"
 	case fields.Len() == 0:
 		how = "changing nothing"
