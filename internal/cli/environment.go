@@ -87,6 +87,8 @@ func statusRows(status environment.Status) [][]string {
 	switch {
 	case status.State != nil:
 		rows = append(rows, runningRows(status)...)
+	case status.Died:
+		rows = append(rows, []string{"state", "down; the cluster has died"})
 	case status.Log != "":
 		rows = append(rows, []string{"state", "down; it is still starting, or it stopped without `seatrial down`"})
 	default:

@@ -29,6 +29,8 @@ type Status struct {
 	Problems []string
 	// Stalled is set if one of the Problems keeps the cluster from working.
 	Stalled bool
+	// Died is set if the cluster was up, and has ended by itself.
+	Died bool
 	// Watched is set when it ends with a watch.
 	Watched bool
 	// Log is the cluster's own, when it is up or has stopped by itself.
@@ -71,7 +73,9 @@ func (m Manager) status(dir string, examine func(*Environment, *Status)) (Status
 		status.Watched = state.HasOwner(e.dir)
 		examine(e, &status)
 	} else {
-		m.warn(e.withRemedy(e.exitError()))
+		exitErr := e.exitError()
+		status.Died = exitErr != nil
+		m.warn(e.withRemedy(exitErr))
 	}
 	for _, other := range m.allUp() {
 		if other.state.Project != projectDir {

@@ -24,7 +24,7 @@ func TestAClusterDiesInTheBackground(t *testing.T) {
 
 	die("node")
 	const nodeDied = `the cluster has died \(node-1 stopped: .*seatrial up.* its log is .*cluster.log`
-	s.start("status", project).ends(0, nodeDied, "state +down")
+	s.start("status", project).ends(0, nodeDied, "state +down; the cluster has died")
 	s.start("kubeconfig", project).ends(3, nodeDied)
 	s.start("install", project).ends(3, nodeDied)
 	s.start("test", project).ends(0, nodeDied, "start cluster", "PASS nodes")
