@@ -14,7 +14,8 @@ func TestParseKubernetes(t *testing.T) {
 			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "1", "35", "2.0", "vv1.35", "1.35.", "1.035", "1.35.x", "1.35.0-rc.1", "latest", "1.35\n", "1.99999"} {
+	invalid := []string{"", "1", "35", "2.0", "vv1.35", "1.35.", "1.035", "1.35.x", "1.35.0-rc.1", "latest", "1.35\n", "1.99999"}
+	for _, text := range invalid {
 		if got, err := ParseKubernetes(text); err == nil {
 			t.Errorf("%q gives %q", text, got)
 		}
