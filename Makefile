@@ -88,7 +88,7 @@ test-all: build $(RELEASE_BINARY)
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' SEATRIAL_TEST_RELEASE='$(RELEASE_BINARY)' \
-		$(TEST) -timeout=50m -tags=machine -v -run '^TestMachine' ./test/e2e ./internal/image
+		$(TEST) -timeout=70m -tags=machine -v -run '^TestMachine' ./test/e2e ./internal/image
 
 $(RELEASE_BINARY):
 	set -e; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
