@@ -18,7 +18,12 @@ set) post settings "$2" ;;
 fault) post faults "$2" ;;
 await-hits) kubectl get --raw "$(url "await/hits/$2")" ;;
 clear) kubectl delete --raw "$(url faults)" ;;
-plant) post objects "{\"nsx-op/cluster\": \"$2\", \"nsx-op/nsx_service_account_uid\": \"$3\"}" ;;
+plant)
+	post objects "{\"nsx-op/cluster\": \"$2\", \"nsx-op/nsx_service_account_uid\": \"$3\",
+		\"nsx-op/namespace\": \"$NAMESPACE\", \"nsx-op/nsx_service_account_name\": \"${ACCOUNT:-guest}\"}"
+	;;
+freeze-search) post search/freeze '{}' ;;
+refresh-search) post search/refresh '{}' ;;
 erase) kubectl delete --raw "$(url objects)" ;;
 await-objects) kubectl get --raw "$(url "await/objects/$2")" ;;
 expire-sessions) kubectl delete --raw "$(url sessions)" ;;

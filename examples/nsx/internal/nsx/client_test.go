@@ -88,41 +88,78 @@ func TestFailOver(t *testing.T) {
 	wantError(t, err, first.Config.Managers[0]+" is unreachable: the connection failed; NSX Manager "+second.Config.Managers[0])
 }
 
-func TestSearchReadsEveryPage(t *testing.T) {
+func TestSearchAndListReadEveryPage(t *testing.T) {
 	server := simulatortest.Start(t)
 	server.Configure(simulator.Settings{PageSize: 2})
 	for _, name := range []string{"a", "b", "c", "d", "e"} {
 		server.PlantAccount(name, "ours", name)
 	}
 	server.PlantAccount("f", "theirs", "f")
-	found, err := server.Client(t).SearchIdentities(t.Context(), nsx.Tagged("nsx-op/cluster", "ours"))
-	if pages := server.State("").Calls["search"]; err != nil || len(found) != 5 || pages != 3 {
-		t.Errorf("got %d identities on %d pages and error %v, want 5 on 3", len(found), pages, err)
+	server.RefreshSearch("")
+	found, err := server.Client(t).SearchTags(t.Context(), nsx.Tagged("nsx-op/cluster", "ours"))
+	if pages := server.State("").Calls["searchPolicy"]; err != nil || len(found) != 15 || pages != 3 {
+		t.Errorf("got %d objects, %d pages of control planes and error %v, want 15 and 3", len(found), pages, err)
+	}
+	certificates, err := server.Client(t).Certificates(t.Context())
+	if pages := server.State("").Calls["listCertificates"]; err != nil || len(certificates) != 6 || pages != 3 {
+		t.Errorf("got %d certificates on %d pages and error %v, want 6 on 3", len(certificates), pages, err)
 	}
 }
 
 func TestSearchEscapesOperators(t *testing.T) {
 	server := simulatortest.Start(t)
 	client := server.Client(t)
-	for _, name := range []string{"domain-c8:1f", "a AND name:b", `*?"\/(){}[]^~!+=&|<>`} {
-		server.PlantAccount(name, "ours", name)
-		found, err := client.SearchIdentities(t.Context(), nsx.Where("name", name))
-		if err != nil || len(found) != 1 || found[0].Name != name {
-			t.Errorf("%s: got %v and error %v", name, found, err)
+	for _, cluster := range []string{"domain-c8:1f", "a AND name:b", `*?"\/(){}[]^~!+=&|<>`} {
+		server.PlantAccount("a", cluster, "uid")
+		server.RefreshSearch("")
+		found, err := client.SearchTags(t.Context(), nsx.Tagged("nsx-op/cluster", cluster))
+		if err != nil || len(found) != 3 || found[0].Get("nsx-op/cluster") != cluster {
+			t.Errorf("%s: got %v and error %v", cluster, found, err)
 		}
+	}
+}
+
+func TestSearchLeavesOutWhatIsMarkedForDelete(t *testing.T) {
+	server := simulatortest.Start(t)
+	server.Erase(server.PlantAccount("a", "ours", "uid"))
+	server.RefreshSearch("")
+	found, err := server.Client(t).SearchTags(t.Context(), nsx.Tagged("nsx-op/cluster", "ours"))
+	if err != nil || len(found) != 0 {
+		t.Errorf("got %v and error %v, want nothing", found, err)
 	}
 }
 
 func TestStaleRevision(t *testing.T) {
 	client := simulatortest.Start(t).Client(t)
-	plane := nsx.ControlPlane{ID: "a", VPCPath: "/vpc", Certificate: newCertificate(t)}
-	for range 2 { // revisions 0 and 1
+	plane := nsx.ControlPlane{ID: "a", Revision: nsx.FirstRevision, VPCPath: "/vpc", Certificate: newCertificate(t)}
+	for range 2 { // revisions 1 and 2
 		if _, err := client.PutControlPlane(t.Context(), plane); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if _, err := client.PutControlPlane(t.Context(), plane); !nsx.IsStale(err) {
 		t.Errorf("got %v, want a stale revision", err)
+	}
+}
+
+func TestWhichErrorsMeanAStaleRevision(t *testing.T) {
+	for _, test := range []struct {
+		refusal         nsx.APIError
+		stale, notFound bool
+	}{
+		{nsx.APIError{Status: 409}, true, false},
+		{nsx.APIError{Status: 412}, true, false},
+		{nsx.APIError{Status: 400, Code: 100148}, true, false},
+		{nsx.APIError{Status: 400, Code: 500087}, true, false},
+		{nsx.APIError{Status: 400, Code: 500232}, true, false},
+		{nsx.APIError{Status: 400, Code: 1, Related: []nsx.APIError{{Code: 500087}}}, true, false},
+		{nsx.APIError{Status: 400, Code: 500090}, false, false},
+		{nsx.APIError{Status: 404, Code: 500090}, true, true},
+		{nsx.APIError{Status: 404, Code: 202}, false, true},
+	} {
+		if stale, notFound := nsx.IsStale(&test.refusal), nsx.IsNotFound(&test.refusal); stale != test.stale || notFound != test.notFound {
+			t.Errorf("%+v: got stale %t and not found %t", test, stale, notFound)
+		}
 	}
 }
 

@@ -9,6 +9,9 @@ import (
 const (
 	controlPlanes    = "/policy/api/v1/infra/sites/default/enforcement-points/default/cluster-control-planes/"
 	controlPlaneType = "AntreaClusterControlPlane"
+
+	// FirstRevision is the revision with which to create a control plane.
+	FirstRevision = 1
 )
 
 // ControlPlane stands for a guest cluster on NSX.
@@ -21,9 +24,20 @@ type ControlPlane struct {
 	Tags        Tags   `json:"tags"`
 }
 
-// SearchControlPlanes returns the control planes that match.
-func (c *Client) SearchControlPlanes(ctx context.Context, query Query) ([]ControlPlane, error) {
-	return search[ControlPlane](ctx, c, policySearch, controlPlaneType, query)
+// ControlPlane returns a control plane as it is now, or nil if there is none.
+func (c *Client) ControlPlane(ctx context.Context, id string) (*ControlPlane, error) {
+	var plane struct {
+		ControlPlane
+		MarkedForDelete bool `json:"marked_for_delete"`
+	}
+	err := c.call(ctx, http.MethodGet, controlPlanes+url.PathEscape(id), nil, &plane)
+	if IsNotFound(err) || plane.MarkedForDelete {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &plane.ControlPlane, nil
 }
 
 // PutControlPlane creates a control plane, or replaces the given revision of it.

@@ -21,6 +21,8 @@ type APIError struct {
 	Status  int    `json:"-"`
 	Code    int    `json:"error_code"`
 	Message string `json:"error_message"`
+	// Related are the errors that led to this one.
+	Related []APIError `json:"related_errors"`
 
 	retryAfter time.Duration
 }
@@ -54,12 +56,24 @@ func (e *APIError) Unwrap() error {
 	return &backoff.RetryAfterError{Duration: e.retryAfter}
 }
 
+// staleCodes are the error codes with which NSX reports a stale revision under another status than 409 or 412.
+var staleCodes = map[int][]int{
+	http.StatusBadRequest: {100148, 500087, 500232},
+	http.StatusNotFound:   {500090},
+}
+
 // IsNotFound reports whether NSX has no such object.
 func IsNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
 
-// IsStale reports whether the object changed since it was read.
+// IsStale reports whether a write failed because the object changed, or went, since it was read.
 func IsStale(err error) bool {
-	return hasStatus(err, http.StatusConflict, http.StatusPreconditionFailed)
+	refusal, ok := errors.AsType[*APIError](err)
+	if !ok {
+		return false
+	}
+	hasStaleCode := func(e APIError) bool { return slices.Contains(staleCodes[refusal.Status], e.Code) }
+	return hasStatus(err, http.StatusConflict, http.StatusPreconditionFailed) ||
+		hasStaleCode(*refusal) || slices.ContainsFunc(refusal.Related, hasStaleCode)
 }
 
 func hasStatus(err error, statuses ...int) bool {

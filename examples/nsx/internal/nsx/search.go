@@ -57,9 +57,35 @@ func Tagged(scope, value string) Query {
 
 func (q Query) and(other Query) Query { return Query{q.text + " AND " + other.text} }
 
-// search returns the results of all pages.
-func search[T any](ctx context.Context, c *Client, path, resourceType string, query Query) ([]T, error) {
-	parameters := url.Values{"query": {Where("resource_type", resourceType).and(query).text}, "page_size": {"1000"}}
+// SearchTags returns the tags of each control plane, identity and self-signed certificate that matches.
+// NSX's search shows a write only after some seconds, so it can tell where to look, but not what is there.
+func (c *Client) SearchTags(ctx context.Context, query Query) ([]Tags, error) {
+	type tagged struct {
+		Tags Tags `json:"tags"`
+	}
+	var all []Tags
+	for _, search := range []struct {
+		path  string
+		query Query
+	}{
+		{policySearch, Where("resource_type", "clustercontrolplane").and(query).and(Where("marked_for_delete", "false"))},
+		{managerSearch, Where("resource_type", "principalidentity").and(query)},
+		{managerSearch, Where("resource_type", "certificate_self_signed").and(query)},
+	} {
+		found, err := allPages[tagged](ctx, c, search.path, url.Values{"query": {search.query.text}})
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range found {
+			all = append(all, object.Tags)
+		}
+	}
+	return all, nil
+}
+
+// allPages returns the results of all pages of a search or a list.
+func allPages[T any](ctx context.Context, c *Client, path string, parameters url.Values) ([]T, error) {
+	parameters.Set("page_size", "1000")
 	var all []T
 	for {
 		var page struct {

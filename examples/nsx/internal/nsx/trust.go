@@ -42,9 +42,13 @@ type Certificate struct {
 	Tags        Tags   `json:"tags"`
 }
 
-// SearchIdentities returns the identities that match.
-func (c *Client) SearchIdentities(ctx context.Context, query Query) ([]Identity, error) {
-	return search[Identity](ctx, c, managerSearch, "PrincipalIdentity", query)
+// Identities returns all identities, as they are now.
+func (c *Client) Identities(ctx context.Context) ([]Identity, error) {
+	var list struct {
+		Results []Identity `json:"results"`
+	}
+	err := c.call(ctx, http.MethodGet, identities, nil, &list)
+	return list.Results, err
 }
 
 // CreateIdentity makes an identity together with its certificate.
@@ -68,9 +72,9 @@ func (c *Client) DeleteIdentity(ctx context.Context, id string) error {
 	return c.remove(ctx, identities+"/"+url.PathEscape(id))
 }
 
-// SearchCertificates returns the self-signed certificates that match.
-func (c *Client) SearchCertificates(ctx context.Context, query Query) ([]Certificate, error) {
-	return search[Certificate](ctx, c, managerSearch, "certificate_self_signed", query)
+// Certificates returns all certificates, as they are now.
+func (c *Client) Certificates(ctx context.Context) ([]Certificate, error) {
+	return allPages[Certificate](ctx, c, certificates, url.Values{})
 }
 
 // Certificate returns one certificate.

@@ -15,7 +15,7 @@ type Claim struct {
 	VPCPath string
 
 	registrar *Registrar
-	uid       string
+	owner     Owner
 	tags      nsx.Tags
 
 	identity     *nsx.Identity
@@ -29,7 +29,7 @@ func (r *Registrar) Claim(ctx context.Context, account metav1.Object) (*Claim, e
 		Name:      ClusterName(r.Cluster, account.GetNamespace(), account.GetName()),
 		VPCPath:   fmt.Sprintf("/orgs/default/projects/%s/vpcs/%s-default-vpc", r.Cluster, account.GetNamespace()),
 		registrar: r,
-		uid:       string(account.GetUID()),
+		owner:     OwnerFor(account),
 		tags:      r.tagsFor(account),
 	}
 	if err := claim.read(ctx); err != nil {
@@ -39,37 +39,25 @@ func (r *Registrar) Claim(ctx context.Context, account metav1.Object) (*Claim, e
 }
 
 func (c *Claim) read(ctx context.Context) error {
-	c.identity, c.plane = nil, nil
-	identities, err := c.registrar.NSX.SearchIdentities(ctx, nsx.Where("name", c.Name))
+	found, err := c.registrar.read(ctx, c.owner)
 	if err != nil {
 		return err
 	}
-	for _, identity := range identities {
-		if identity.Name == c.Name {
-			if err := c.checkHolder(identity.Tags); err != nil {
-				return err
-			}
-			c.identity = &identity
+	c.identity, c.plane, c.certificates = nil, found.plane, found.certificates
+	for _, identity := range found.identities {
+		if err := c.checkHolder(identity.Tags); err != nil {
+			return err
 		}
+		c.identity = &identity
 	}
-	planes, err := c.registrar.NSX.SearchControlPlanes(ctx, nsx.Where("id", c.Name))
-	if err != nil {
-		return err
+	if c.plane != nil {
+		return c.checkHolder(c.plane.Tags)
 	}
-	for _, plane := range planes {
-		if plane.ID == c.Name {
-			if err := c.checkHolder(plane.Tags); err != nil {
-				return err
-			}
-			c.plane = &plane
-		}
-	}
-	c.certificates, err = c.registrar.certificatesOf(ctx, c.uid)
-	return err
+	return nil
 }
 
 func (c *Claim) checkHolder(tags nsx.Tags) error {
-	if c.registrar.ownerOf(tags) == c.uid {
+	if c.registrar.ownerOf(tags) == c.owner.UID {
 		return nil
 	}
 	holder := "an object that no operator made"

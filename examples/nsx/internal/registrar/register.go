@@ -106,7 +106,7 @@ func (c *Claim) importOnce(ctx context.Context, certificate string) (string, err
 }
 
 func (c *Claim) ensureControlPlane(ctx context.Context, certificate string) error {
-	wanted := nsx.ControlPlane{ID: c.Name, Tags: c.tags}
+	wanted := nsx.ControlPlane{ID: c.Name, Revision: nsx.FirstRevision, Tags: c.tags}
 	if c.plane != nil {
 		if samePEM(c.plane.Certificate, certificate) && c.plane.VPCPath == c.VPCPath {
 			return nil

@@ -36,6 +36,14 @@ type Registrar struct {
 	Cluster string
 }
 
+// Owner names an account, which may no longer exist.
+type Owner struct{ Namespace, Name, UID string }
+
+// OwnerFor returns the Owner that stands for an account.
+func OwnerFor(account metav1.Object) Owner {
+	return Owner{Namespace: account.GetNamespace(), Name: account.GetName(), UID: string(account.GetUID())}
+}
+
 // CheckVersion fails if NSX is too old. It asks every time, so an upgrade needs no restart.
 func (r *Registrar) CheckVersion(ctx context.Context, rotating bool) error {
 	release, err := r.NSX.Version(ctx)

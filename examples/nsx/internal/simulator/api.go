@@ -33,12 +33,15 @@ func (s *Simulator) API() http.Handler {
 	route("GET /api/v1/node/version", "version", s.version)
 	route("GET /api/v1/search/query", "search", s.searchAmong(identityType, certificateType))
 	route("GET /policy/api/v1/search/query", "searchPolicy", s.searchAmong(controlPlaneType))
+	route("GET "+trust+"/principal-identities", "listIdentities", s.listIdentities)
 	route("POST "+trust+"/principal-identities/with-certificate", "createIdentity", s.createIdentity)
 	route("POST "+trust+"/principal-identities", "updateIdentity", s.updateIdentity)
 	route("DELETE "+trust+"/principal-identities/{id}", "deleteIdentity", s.deleteIdentity)
+	route("GET "+trust+"/certificates", "listCertificates", s.listCertificates)
 	route("POST "+trust+"/certificates", "importCertificate", s.importCertificate)
 	route("GET "+trust+"/certificates/{id}", "getCertificate", s.getCertificate)
 	route("DELETE "+trust+"/certificates/{id}", "deleteCertificate", s.deleteCertificate)
+	route("GET "+plane, "getControlPlane", s.getControlPlane)
 	route("PUT "+plane, "putControlPlane", s.putControlPlane)
 	route("DELETE "+plane, "deleteControlPlane", s.deleteControlPlane)
 	return mux
@@ -92,8 +95,7 @@ func (s *Simulator) accountOf(c *call) string {
 	if object := s.objects[cmp.Or(c.PathValue("id"), c.body.IdentityID)]; object != nil {
 		return object.DisplayName
 	}
-	terms, _ := parseQuery(c.URL.Query().Get("query")) // The search itself reports a bad query.
-	return cmp.Or(c.PathValue("name"), c.body.Name, c.body.DisplayName, terms["name"], terms["id"])
+	return cmp.Or(c.PathValue("name"), c.body.Name, c.body.DisplayName)
 }
 
 func (s *Simulator) count(c *call) {

@@ -26,7 +26,12 @@ func (s *Simulator) Control() http.Handler {
 		route(pattern, func(_ *http.Request, account string) error { action(account); return nil })
 	}
 	mux.HandleFunc("GET /readyz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /summary/{namespace}", func(w http.ResponseWriter, r *http.Request) {
+		reply{status: http.StatusOK, body: s.Summary(r.PathValue("namespace"))}.send(w)
+	})
 	act("GET /state", func(string) {})
+	act("POST /search/freeze", s.FreezeSearch)
+	act("POST /search/refresh", s.RefreshSearch)
 	act("DELETE /faults", s.ClearFaults)
 	act("DELETE /objects", s.Erase)
 	act("DELETE /sessions", func(string) { s.ExpireSessions() })

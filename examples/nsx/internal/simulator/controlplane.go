@@ -6,6 +6,14 @@ import (
 	"github.com/google/uuid"
 )
 
+func (s *Simulator) getControlPlane(c *call) reply {
+	plane := s.get(controlPlaneType, c.PathValue("name"))
+	if plane == nil {
+		return refuse(http.StatusNotFound, "No such control plane")
+	}
+	return reply{status: http.StatusOK, body: *plane}
+}
+
 func (s *Simulator) putControlPlane(c *call) reply {
 	plane := c.body.Object
 	if plane.ResourceType != controlPlaneType || plane.VHCPath == "" || !isCertificate(plane.Certificate) {

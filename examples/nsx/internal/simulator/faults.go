@@ -21,8 +21,9 @@ type Fault struct {
 	Hold bool `json:"hold"`
 	// Drop closes the connection without an answer.
 	Drop bool `json:"drop"`
-	// Status answers with that error, and RetryAfter adds that header.
+	// Status answers with that error. Code sets its error_code, and RetryAfter adds that header.
 	Status     int    `json:"status"`
+	Code       int    `json:"code"`
 	RetryAfter string `json:"retryAfter"`
 	// After lets the call take effect first, so that only its answer suffers.
 	After bool `json:"after"`
@@ -96,7 +97,7 @@ func (f *activeFault) strike(ctx context.Context) (failure reply, failed bool) {
 	if f.Status == 0 {
 		return reply{}, false
 	}
-	failure = refuse(f.Status, "Simulated failure")
+	failure = refuseWithCode(f.Status, f.Code, "Simulated failure")
 	if f.RetryAfter != "" {
 		failure.header = http.Header{"Retry-After": {f.RetryAfter}}
 	}

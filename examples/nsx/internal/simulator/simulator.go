@@ -4,6 +4,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -17,7 +18,7 @@ type Login struct{ Username, Password, Token string }
 type Settings struct {
 	// Version is the product version to report; by default 4.2.0.
 	Version string `json:"version"`
-	// PageSize caps the results on one page of a search.
+	// PageSize caps the results on one page of a search, or of the list of certificates.
 	PageSize int `json:"pageSize"`
 	// Down drops every connection without an answer.
 	Down bool `json:"down"`
@@ -30,7 +31,8 @@ type Simulator struct {
 	mutex    sync.Mutex
 	changed  chan struct{} // closed and replaced by every update
 	settings Settings
-	objects  map[string]*Object        // by ID
+	objects  map[string]*Object // by ID
+	index    index
 	sessions map[string]string         // XSRF tokens by cookie
 	calls    map[string]map[string]int // by account, then by name of call
 	faults   []*activeFault
@@ -42,6 +44,7 @@ func New(login Login) *Simulator {
 		login:    login,
 		changed:  make(chan struct{}),
 		objects:  map[string]*Object{},
+		index:    index{objects: map[string]*Object{}, frozen: map[string]bool{}},
 		sessions: map[string]string{},
 		calls:    map[string]map[string]int{},
 	}
@@ -85,9 +88,11 @@ type reply struct {
 	body   any
 }
 
-// refuse makes an error in NSX's form. The codes are the simulator's own.
-func refuse(status int, message string) reply {
-	return reply{status: status, body: map[string]any{"error_code": 90000 + status, "error_message": message}}
+// refuse makes an error in NSX's form, with a code that is the simulator's own.
+func refuse(status int, message string) reply { return refuseWithCode(status, 0, message) }
+
+func refuseWithCode(status, code int, message string) reply {
+	return reply{status: status, body: map[string]any{"error_code": cmp.Or(code, 90000+status), "error_message": message}}
 }
 
 func (r reply) send(w http.ResponseWriter) {

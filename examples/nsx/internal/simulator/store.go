@@ -34,8 +34,9 @@ type Object struct {
 	PEM string `json:"pem_encoded,omitempty"`
 
 	// Of a control plane.
-	Certificate string `json:"certificate,omitempty"`
-	VHCPath     string `json:"vhc_path,omitempty"`
+	Certificate     string `json:"certificate,omitempty"`
+	VHCPath         string `json:"vhc_path,omitempty"`
+	MarkedForDelete bool   `json:"marked_for_delete,omitempty"`
 }
 
 // Tag labels an object.
@@ -58,12 +59,12 @@ type State struct {
 func (s *Simulator) State(account string) State {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	list := func(resourceType string) []Object {
-		return s.list(func(o *Object) bool { return o.ResourceType == resourceType && o.belongsTo(account) })
+	ofType := func(resourceType string) []Object {
+		return list(s.objects, func(o *Object) bool { return o.ResourceType == resourceType && o.belongsTo(account) })
 	}
 	calls := map[string]int{}
 	maps.Copy(calls, s.calls[account])
-	return State{list(identityType), list(certificateType), list(controlPlaneType), calls}
+	return State{ofType(identityType), ofType(certificateType), ofType(controlPlaneType), calls}
 }
 
 // Plant adds an account's three objects, as if someone else had made them.
@@ -81,20 +82,24 @@ func (s *Simulator) Plant(account string, tags []Tag) {
 // Erase removes an account's objects, as if someone else had deleted them.
 func (s *Simulator) Erase(account string) {
 	s.update(func() {
-		maps.DeleteFunc(s.objects, func(_ string, o *Object) bool { return o.belongsTo(account) })
+		for _, object := range list(s.objects, func(o *Object) bool { return o.belongsTo(account) }) {
+			s.remove(object.ResourceType, object.ID)
+		}
 	})
 }
 
 // AwaitObjects blocks until an account has exactly that many objects.
 func (s *Simulator) AwaitObjects(ctx context.Context, account string, want int) error {
-	return s.await(ctx, func() bool { return len(s.list(func(o *Object) bool { return o.belongsTo(account) })) == want })
+	return s.await(ctx, func() bool { return len(list(s.objects, func(o *Object) bool { return o.belongsTo(account) })) == want })
 }
 
 func (o *Object) belongsTo(account string) bool { return account == "" || o.DisplayName == account }
 
+// add stores a new object, or a new revision of one.
 func (s *Simulator) add(object Object) Object {
 	object.ID = cmp.Or(object.ID, uuid.NewString())
 	s.objects[object.ID] = &object
+	s.index.record(object, false)
 	return object
 }
 
@@ -105,12 +110,12 @@ func (s *Simulator) get(resourceType, id string) *Object {
 	return nil
 }
 
-func (s *Simulator) has(matches func(*Object) bool) bool { return len(s.list(matches)) > 0 }
+func (s *Simulator) has(matches func(*Object) bool) bool { return len(list(s.objects, matches)) > 0 }
 
 // list returns copies, in the stable order that paging needs.
-func (s *Simulator) list(matches func(*Object) bool) []Object {
+func list(objects map[string]*Object, matches func(*Object) bool) []Object {
 	found := []Object{}
-	for _, object := range s.objects {
+	for _, object := range objects {
 		if matches(object) {
 			found = append(found, *object)
 		}

@@ -22,6 +22,12 @@ func (s *Simulator) createIdentity(c *call) reply {
 	return reply{status: http.StatusCreated, body: s.add(identity)}
 }
 
+// listIdentities has no pages, as on NSX.
+func (s *Simulator) listIdentities(*call) reply {
+	identities := list(s.objects, func(o *Object) bool { return o.ResourceType == identityType })
+	return reply{status: http.StatusOK, body: map[string]any{"results": identities}}
+}
+
 func (s *Simulator) updateIdentity(c *call) reply {
 	if c.URL.Query().Get("action") != "update_certificate" {
 		return refuse(http.StatusBadRequest, "action must be update_certificate")
@@ -32,7 +38,7 @@ func (s *Simulator) updateIdentity(c *call) reply {
 	}
 	identity.CertificateID = c.body.CertificateID
 	identity.Revision++
-	return reply{status: http.StatusOK, body: *identity}
+	return reply{status: http.StatusOK, body: s.add(*identity)}
 }
 
 func (s *Simulator) deleteIdentity(c *call) reply {
@@ -48,6 +54,10 @@ func (s *Simulator) importCertificate(c *call) reply {
 	}
 	certificate := s.add(Object{ResourceType: certificateType, DisplayName: c.body.DisplayName, PEM: c.body.PEM, Tags: c.body.Tags})
 	return reply{status: http.StatusOK, body: map[string][]Object{"results": {certificate}}}
+}
+
+func (s *Simulator) listCertificates(c *call) reply {
+	return s.page(c, list(s.objects, func(o *Object) bool { return o.ResourceType == certificateType }))
 }
 
 func (s *Simulator) getCertificate(c *call) reply {
@@ -86,9 +96,11 @@ func isCertificate(text string) bool {
 }
 
 func (s *Simulator) remove(resourceType, id string) reply {
-	if s.get(resourceType, id) == nil {
+	object := s.get(resourceType, id)
+	if object == nil {
 		return refuse(http.StatusNotFound, "No such "+resourceType)
 	}
 	delete(s.objects, id)
+	s.index.record(*object, true)
 	return reply{status: http.StatusNoContent}
 }

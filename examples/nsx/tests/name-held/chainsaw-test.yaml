@@ -24,7 +24,7 @@ spec:
         template: ../common/step-quiet.yaml
         with:
           bindings:
-            - {name: retries, value: '{"call": "search"}'}
+            - {name: retries, value: '{"call": "getControlPlane"}'}
     - name: deleting the account spares the holder
       try:
         - delete: {file: ../common/account.yaml}

@@ -18,6 +18,7 @@ spec:
               ACCOUNT=neighbour ../simulator.sh plant elsewhere "$NAMESPACE-neighbour"
               ACCOUNT=orphan ../simulator.sh fault '{"call": "deleteIdentity", "status": 500, "count": 1}'
               ACCOUNT=orphan ../simulator.sh plant demo "$NAMESPACE-orphan"
+              ../simulator.sh --all refresh-search
       cleanup:
         - script:
             content: ../simulator.sh set '{}' && ACCOUNT=neighbour ../simulator.sh erase && ACCOUNT=orphan ../simulator.sh clear

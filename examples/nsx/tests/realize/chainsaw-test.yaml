@@ -69,7 +69,7 @@ spec:
                       - {scope: nsx-op/namespace, tag: ($namespace)}
                       - {scope: nsx-op/nsx_service_account_name, tag: guest}
                       - {scope: nsx-op/nsx_service_account_uid, tag: ($uid)}
-                controlPlanes: [{id: ($name), vhc_path: ($vpc)}]
+                controlPlanes: [{id: ($name), _revision: 1, vhc_path: ($vpc)}]
                 (controlPlanes[0].tags == identities[0].tags): true
     - name: NSX and the Secret agree
       use: {template: ../common/step-in-order.yaml}

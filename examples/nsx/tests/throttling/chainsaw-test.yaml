@@ -12,6 +12,7 @@ spec:
               ../simulator.sh fault '{"call": "createIdentity", "status": 429, "retryAfter": "1", "count": 1}'
               ../simulator.sh fault '{"call": "putControlPlane", "status": 503, "count": 2}'
               ../simulator.sh fault '{"call": "putControlPlane", "status": 412, "count": 1}'
+              ../simulator.sh fault '{"call": "putControlPlane", "status": 404, "code": 500090, "count": 1}'
         - create: {file: ../common/account.yaml}
       cleanup:
         - script:
@@ -24,7 +25,7 @@ spec:
             content: ../simulator.sh state
             check:
               (json_parse($stdout)):
-                calls: {createIdentity: 2, putControlPlane: 4}
+                calls: {createIdentity: 2, putControlPlane: 5}
         - error:
             resource:
               apiVersion: v1

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -78,7 +77,7 @@ func (r *Reconciler) realize(ctx context.Context, account *v1alpha1.NSXServiceAc
 	if err != nil {
 		return 0, err
 	}
-	if err := r.publishKeyPair(ctx, secret, pair); err != nil {
+	if err := r.publishKeyPair(ctx, account, secret, pair); err != nil {
 		return 0, err
 	}
 	if err := claim.Prune(ctx); err != nil {
@@ -93,7 +92,8 @@ func (r *Reconciler) finalize(ctx context.Context, account *v1alpha1.NSXServiceA
 	if !controllerutil.ContainsFinalizer(account, v1alpha1.Finalizer) {
 		return nil
 	}
-	if err := r.Registrar.Remove(ctx, string(account.UID)); err != nil {
+	_, err := r.Registrar.Remove(ctx, registrar.OwnerFor(account))
+	if err != nil {
 		return fmt.Errorf("removing the account from NSX: %w", err)
 	}
 	if err := r.deleteSecret(ctx, account); err != nil {
@@ -102,27 +102,10 @@ func (r *Reconciler) finalize(ctx context.Context, account *v1alpha1.NSXServiceA
 	return client.IgnoreNotFound(r.editFinalizers(ctx, account, controllerutil.RemoveFinalizer))
 }
 
-// editFinalizers retries a conflict on the spot, since the proxy controller
-// writes to a new account at the same moment.
 func (r *Reconciler) editFinalizers(ctx context.Context, account *v1alpha1.NSXServiceAccount, edit func(client.Object, string) bool) error {
-	current := account.DeepCopy()
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		if current == nil {
-			current = &v1alpha1.NSXServiceAccount{}
-			if err := r.Live.Get(ctx, client.ObjectKeyFromObject(account), current); err != nil {
-				return err
-			}
-		}
-		before, after := current, current.DeepCopy()
-		current = nil
-		if before.UID != account.UID {
-			return errors.New("the account was replaced by another of the same name")
-		}
-		if !edit(after, v1alpha1.Finalizer) {
-			return nil
-		}
-		return r.Client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	})
+	_, err := r.patch(ctx, account,
+		func(updated *v1alpha1.NSXServiceAccount) { edit(updated, v1alpha1.Finalizer) },
+		func(updated client.Object, patch client.Patch) error { return r.Client.Patch(ctx, updated, patch) })
 	if err != nil {
 		return fmt.Errorf("writing the finalizer: %w", err)
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/seatrial/seatrial/examples/nsx/api/v1alpha1"
@@ -95,7 +97,7 @@ func TestALastingFailureIsReportedOnce(t *testing.T) {
 		"too old to rotate":        func(f *fixture) { f.nsx.Configure(simulator.Settings{Version: "4.0.1"}) },
 		"reading NSX's version":    func(f *fixture) { f.nsx.Configure(simulator.Settings{Version: strings.Repeat("?", 5000)}) },
 		"is unreachable":           func(f *fixture) { f.nsx.Configure(simulator.Settings{Down: true}) },
-		"another account (UID old": func(f *fixture) { f.nsx.PlantAccount("c-team-guest", "c", "old") },
+		"another account (UID old": func(f *fixture) { f.nsx.PlantAccount("guest", "c", "old") },
 		"no operator made":         func(f *fixture) { f.nsx.Plant("c-team-guest", nil) },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -128,6 +130,34 @@ func TestIdentityDeletedByHandIsMadeAgain(t *testing.T) {
 	f.wantInOrder()
 }
 
+func TestSecretThatLostItsOwnerIsAdopted(t *testing.T) {
+	f := newFixture(t)
+	f.reconcile()
+	secret := f.secret()
+	secret.OwnerReferences = nil
+	f.must(f.cluster.Update(t.Context(), secret))
+	f.reconcile()
+	if !metav1.IsControlledBy(f.secret(), f.account()) || !bytes.Equal(f.secret().Data["tls.key"], secret.Data["tls.key"]) {
+		t.Error("the Secret has no owner, or another key")
+	}
+}
+
+func TestStatusIsWrittenToTheSameAccountOnly(t *testing.T) {
+	for uid, want := range map[types.UID]v1alpha1.Phase{"uid-1": v1alpha1.PhaseFailed, "predecessor": ""} {
+		f := newFixture(t)
+		old, current := f.account(), f.account()
+		old.UID = uid
+		current.Status.ProxyEndpoints.Addresses = []v1alpha1.ProxyAddress{{IP: "192.0.2.1"}}
+		f.must(f.cluster.Status().Update(t.Context(), current))
+
+		f.must(f.reconciler.reportFailure(t.Context(), old, errors.New("no luck")))
+		status, announced := f.account().Status, len(f.events.Events) > 0
+		if status.Phase != want || len(status.ProxyEndpoints.Addresses) != 1 || announced != (want != "") {
+			t.Errorf("after a failure of %s, the status is %+v, with %d events", uid, status, len(f.events.Events))
+		}
+	}
+}
+
 func TestNeedsWork(t *testing.T) {
 	for name, test := range map[string]struct {
 		change func(*v1alpha1.NSXServiceAccount)
@@ -145,5 +175,8 @@ func TestNeedsWork(t *testing.T) {
 		if got := needsWork(event.UpdateEvent{ObjectOld: before, ObjectNew: after}); got != test.want {
 			t.Errorf("%s: got %t, want %t", name, got, test.want)
 		}
+	}
+	if bare := new(v1alpha1.NSXServiceAccount); !needsWork(event.UpdateEvent{ObjectOld: bare, ObjectNew: bare}) {
+		t.Error("a finalizer that came and went between two events is not restored")
 	}
 }

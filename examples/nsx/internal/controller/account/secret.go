@@ -66,7 +66,7 @@ func (r *Reconciler) storeKeyPair(
 	if current != nil {
 		place, why = nextSlot, "Issued a certificate to replace the one that is due"
 	}
-	if err := r.editSecret(ctx, secret, func() { place.write(secret, pair) }); err != nil {
+	if err := r.editSecret(ctx, account, secret, func() { place.write(secret, pair) }); err != nil {
 		return nil, nil, err
 	}
 	r.Events.Eventf(account, secret, corev1.EventTypeNormal, "CertificateIssued", "Issue", "%s", why)
@@ -74,8 +74,10 @@ func (r *Reconciler) storeKeyPair(
 }
 
 // publishKeyPair hands the guest the pair that NSX now has.
-func (r *Reconciler) publishKeyPair(ctx context.Context, secret *corev1.Secret, pair *keypair.Pair) error {
-	return r.editSecret(ctx, secret, func() {
+func (r *Reconciler) publishKeyPair(
+	ctx context.Context, account *v1alpha1.NSXServiceAccount, secret *corev1.Secret, pair *keypair.Pair,
+) error {
+	return r.editSecret(ctx, account, secret, func() {
 		currentSlot.write(secret, pair)
 		delete(secret.Data, nextSlot.certificate)
 		delete(secret.Data, nextSlot.key)
@@ -83,32 +85,36 @@ func (r *Reconciler) publishKeyPair(ctx context.Context, secret *corev1.Secret, 
 }
 
 // ownSecret returns the account's Secret, or a new one that is not saved yet.
+// A Secret that has the operator's label and has lost its owner counts as the account's.
 func (r *Reconciler) ownSecret(ctx context.Context, account *v1alpha1.NSXServiceAccount) (*corev1.Secret, error) {
 	key, secret := secretKey(account), &corev1.Secret{}
 	switch err := r.Live.Get(ctx, key, secret); {
 	case apierrors.IsNotFound(err):
-		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Type: corev1.SecretTypeTLS}
-		// Blocking the owner's deletion would take another permission, and the finalizer does that job.
-		nonBlocking := controllerutil.WithBlockOwnerDeletion(false)
-		return secret, controllerutil.SetControllerReference(account, secret, r.Client.Scheme(), nonBlocking)
+		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Type: corev1.SecretTypeTLS}, nil
 	case err != nil:
 		return nil, fmt.Errorf("reading Secret %s: %w", key, err)
+	case metav1.GetControllerOf(secret) == nil && secret.Labels[managedByLabel] == operatorName:
+		return secret, nil
 	case !metav1.IsControlledBy(secret, account):
 		return nil, fmt.Errorf("a Secret %s exists that this account does not own; delete it, or give the account another name", key)
 	}
 	return secret, nil
 }
 
-// editSecret applies edit, restores the label and the CA, and saves the Secret if that changed it.
-func (r *Reconciler) editSecret(ctx context.Context, secret *corev1.Secret, edit func()) error {
+// editSecret applies edit, restores the owner, the label and the CA, and saves the Secret if that changed it.
+func (r *Reconciler) editSecret(ctx context.Context, account *v1alpha1.NSXServiceAccount, secret *corev1.Secret, edit func()) error {
 	before := secret.DeepCopy()
+	// Blocking the owner's deletion would take another permission, and the finalizer does that job.
+	err := controllerutil.SetControllerReference(account, secret, r.Client.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
+	if err != nil {
+		return err
+	}
 	metav1.SetMetaDataLabel(&secret.ObjectMeta, managedByLabel, operatorName)
 	if secret.Data == nil {
 		secret.Data = map[string][]byte{}
 	}
 	secret.Data["ca.crt"] = r.CA
 	edit()
-	var err error
 	if secret.ResourceVersion == "" {
 		err = r.Client.Create(ctx, secret)
 	} else if !equality.Semantic.DeepEqual(before, secret) {

@@ -3,10 +3,10 @@ package account
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,14 +22,14 @@ func (r *Reconciler) reportSuccess(
 	ctx context.Context, account *v1alpha1.NSXServiceAccount, claim *registrar.Claim, clusterID string,
 ) error {
 	secret := secretKey(account)
-	updated := account.DeepCopy()
-	status := &updated.Status
-	status.Phase, status.Reason = v1alpha1.PhaseRealized, "Success"
-	status.ClusterName, status.ClusterID, status.VPCPath = claim.Name, clusterID, claim.VPCPath
-	status.NSXManagers = r.Managers
-	status.Secrets = []v1alpha1.SecretReference{{Name: secret.Name, Namespace: secret.Namespace}}
-	return r.report(ctx, account, updated, corev1.EventTypeNormal, metav1.Condition{
+	condition := metav1.Condition{
 		Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonRealizationSuccess, Message: "Realized on NSX as " + claim.Name,
+	}
+	return r.report(ctx, account, corev1.EventTypeNormal, condition, func(status *v1alpha1.NSXServiceAccountStatus) {
+		status.Phase, status.Reason = v1alpha1.PhaseRealized, "Success"
+		status.ClusterName, status.ClusterID, status.VPCPath = claim.Name, clusterID, claim.VPCPath
+		status.NSXManagers = slices.Clone(r.Managers)
+		status.Secrets = []v1alpha1.SecretReference{{Name: secret.Name, Namespace: secret.Namespace}}
 	})
 }
 
@@ -37,26 +37,31 @@ func (r *Reconciler) reportSuccess(
 func (r *Reconciler) reportFailure(ctx context.Context, account *v1alpha1.NSXServiceAccount, cause error) error {
 	message := cause.Error()
 	message = strings.ToValidUTF8(message[:min(len(message), maxMessageLength)], "")
-	updated := account.DeepCopy()
-	updated.Status.Phase, updated.Status.Reason = v1alpha1.PhaseFailed, "Error: "+message
-	return r.report(ctx, account, updated, corev1.EventTypeWarning, metav1.Condition{
-		Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonRealizationError, Message: message,
+	condition := metav1.Condition{Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonRealizationError, Message: message}
+	return r.report(ctx, account, corev1.EventTypeWarning, condition, func(status *v1alpha1.NSXServiceAccountStatus) {
+		status.Phase, status.Reason = v1alpha1.PhaseFailed, "Error: "+message
 	})
 }
 
-// report writes the status and an event, unless the account says the same already.
+// report writes the status and an event, unless the account says the same already, or is gone.
 func (r *Reconciler) report(
-	ctx context.Context, account, updated *v1alpha1.NSXServiceAccount, eventType string, condition metav1.Condition,
+	ctx context.Context, account *v1alpha1.NSXServiceAccount,
+	eventType string, condition metav1.Condition, edit func(*v1alpha1.NSXServiceAccountStatus),
 ) error {
 	condition.Type, condition.ObservedGeneration = v1alpha1.ConditionRealized, account.Generation
-	meta.SetStatusCondition(&updated.Status.Conditions, condition)
-	if equality.Semantic.DeepEqual(account.Status, updated.Status) {
-		return nil
-	}
-	// The patch holds only what changed, which never includes the proxy controller's field.
-	if err := r.Client.Status().Patch(ctx, updated, client.MergeFrom(account)); client.IgnoreNotFound(err) != nil {
+	sent, err := r.patch(ctx, account,
+		func(updated *v1alpha1.NSXServiceAccount) {
+			edit(&updated.Status)
+			meta.SetStatusCondition(&updated.Status.Conditions, condition)
+		},
+		func(updated client.Object, patch client.Patch) error {
+			return r.Client.Status().Patch(ctx, updated, patch)
+		})
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	r.Events.Eventf(updated, nil, eventType, condition.Reason, "Realize", "%s", condition.Message)
+	if sent {
+		r.Events.Eventf(account, nil, eventType, condition.Reason, "Realize", "%s", condition.Message)
+	}
 	return nil
 }

@@ -43,7 +43,7 @@ func (r *Reconciler) AddTo(mgr manager.Manager, retryDelay, maxRetryDelay time.D
 // The start of a deletion raises the generation.
 func needsWork(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
-	lostFinalizer := controllerutil.ContainsFinalizer(before, v1alpha1.Finalizer) &&
-		!controllerutil.ContainsFinalizer(after, v1alpha1.Finalizer)
+	// This does not ask whether it was there before: the watch may have skipped the version that had it.
+	lostFinalizer := !controllerutil.ContainsFinalizer(after, v1alpha1.Finalizer)
 	return lostFinalizer || before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -39,8 +38,8 @@ func (c *Collector) Start(ctx context.Context) error {
 // Collect makes one pass. An orphan that NSX refuses to delete does not stop it.
 func (c *Collector) Collect(ctx context.Context) error {
 	// NSX is read first. An account exists before its objects do, so an owner
-	// that the later list lacks is gone, not new.
-	orphans, err := c.Registrar.Owners(ctx)
+	// that the cluster lacks later is gone, not new.
+	suspects, err := c.Registrar.Owners(ctx)
 	if err != nil {
 		return err
 	}
@@ -50,15 +49,27 @@ func (c *Collector) Collect(ctx context.Context) error {
 		return fmt.Errorf("listing accounts: %w", err)
 	}
 	for _, account := range accounts.Items {
-		orphans.Delete(string(account.UID))
+		suspects.Delete(registrar.OwnerFor(&account))
 	}
 	var failures []error
-	for _, uid := range sets.List(orphans) {
-		if err := c.Registrar.Remove(ctx, uid); err != nil {
-			failures = append(failures, fmt.Errorf("account with UID %s: %w", uid, err))
-			continue
+	for owner := range suspects {
+		if err := c.removeIfGone(ctx, owner); err != nil {
+			failures = append(failures, fmt.Errorf("account %s/%s with UID %s: %w", owner.Namespace, owner.Name, owner.UID, err))
 		}
-		log.FromContext(ctx).Info("Removed an orphan from NSX", "uid", uid)
 	}
 	return errors.Join(failures...)
+}
+
+// removeIfGone asks for the account itself first. Trusting a list that is out of date would lock a guest out of NSX.
+func (c *Collector) removeIfGone(ctx context.Context, owner registrar.Owner) error {
+	var account v1alpha1.NSXServiceAccount
+	err := c.Live.Get(ctx, client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}, &account)
+	if client.IgnoreNotFound(err) != nil || string(account.UID) == owner.UID {
+		return err
+	}
+	removed, err := c.Registrar.Remove(ctx, owner)
+	if removed {
+		log.FromContext(ctx).Info("Removed an orphan from NSX", "namespace", owner.Namespace, "name", owner.Name, "uid", owner.UID)
+	}
+	return err
 }

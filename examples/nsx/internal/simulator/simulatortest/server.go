@@ -23,10 +23,11 @@ type Server struct {
 	Config nsx.Config
 }
 
-// Start serves an empty simulator until the test ends.
+// Start serves an empty simulator until the test ends. Its search is frozen, so that no test depends on the time.
 func Start(t *testing.T) *Server {
 	login := simulator.Login{Username: "admin", Password: "p&ss word", Token: "t0ken"}
 	simulated := simulator.New(login)
+	simulated.FreezeSearch("")
 	server := httptest.NewUnstartedServer(simulated.API())
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
@@ -54,9 +55,17 @@ func (s *Server) Client(t *testing.T) *nsx.Client {
 	return client
 }
 
-// PlantAccount adds the objects of an account that some cluster once had.
-func (s *Server) PlantAccount(name, cluster, uid string) {
-	s.Plant(name, []simulator.Tag{{Scope: "nsx-op/cluster", Tag: cluster}, {Scope: "nsx-op/nsx_service_account_uid", Tag: uid}})
+// PlantAccount adds the objects of an account that some cluster once had in the namespace "team".
+// It returns their name.
+func (s *Server) PlantAccount(name, cluster, uid string) string {
+	clusterName := cluster + "-team-" + name
+	s.Plant(clusterName, []simulator.Tag{
+		{Scope: "nsx-op/cluster", Tag: cluster},
+		{Scope: "nsx-op/namespace", Tag: "team"},
+		{Scope: "nsx-op/nsx_service_account_name", Tag: name},
+		{Scope: "nsx-op/nsx_service_account_uid", Tag: uid},
+	})
+	return clusterName
 }
 
 // Objects counts an account's objects, or with "" all.
