@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -48,6 +50,8 @@ func run(defect string) error {
 		LeaderElectionReleaseOnCancel: true,
 		HealthProbeBindAddress:        ":8081",
 		Metrics:                       server.Options{BindAddress: ":8080"},
+		// A Deployment changes often during a rollout, so an update of a cached one would often conflict.
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&appsv1.Deployment{}}}},
 	})
 	if err != nil {
 		return fmt.Errorf("connecting to %s: %w", cluster.Host, err)

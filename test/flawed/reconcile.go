@@ -17,7 +17,7 @@ import (
 const finalizer = "flawed.example.com/binding"
 
 type reconciler struct {
-	client.Client               // reads from the cache
+	client.Client               // reads from the cache, except for Deployments
 	direct        client.Reader // reads from the API server
 	defect        string
 	madeServices  sync.Map // the UIDs of Brokers, for the defect remake-on-restart
