@@ -8,7 +8,7 @@ spec:
     exec: 30s
     assert: 1m
   namespace:
-    # The daemon is on the host's network.
+    # The daemon is privileged.
     template:
       metadata:
         labels: {pod-security.kubernetes.io/enforce: privileged}

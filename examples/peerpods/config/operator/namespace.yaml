@@ -3,5 +3,5 @@ kind: Namespace
 metadata:
   name: confidential-containers-system
   labels:
-    # A config here runs its daemon here, on the host's network.
+    # A config here runs its daemon here, which is privileged.
     pod-security.kubernetes.io/enforce: privileged

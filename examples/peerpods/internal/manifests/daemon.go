@@ -32,9 +32,15 @@ func Daemon(namespace, image string, spec v1alpha1.PeerPodConfigSpec, missing []
 			corev1.ResourceCPU:    resource.MustParse("10m"),
 			corev1.ResourceMemory: resource.MustParse("16Mi"),
 		})).
-		WithSecurityContext(corev1ac.SecurityContext().
-			WithAllowPrivilegeEscalation(false).
-			WithCapabilities(corev1ac.Capabilities().WithDrop("ALL")))
+		// The real daemon enters each pod's network namespace, to build a tunnel from there to its VM.
+		WithSecurityContext(corev1ac.SecurityContext().WithPrivileged(true).WithRunAsUser(0)).
+		WithVolumeMounts(
+			corev1ac.VolumeMount().WithName("peerpod").WithMountPath("/run/peerpod"),
+			corev1ac.VolumeMount().WithName("netns").WithMountPath("/run/netns").
+				WithMountPropagation(corev1.MountPropagationHostToContainer),
+			corev1ac.VolumeMount().WithName("ssh-key").WithMountPath("/root/.ssh").WithReadOnly(true),
+			corev1ac.VolumeMount().WithName("registry-auth").WithMountPath("/root/containers").WithReadOnly(true),
+		)
 
 	labels := map[string]string{"name": daemonName}
 	pod := corev1ac.PodTemplateSpec().
@@ -44,11 +50,26 @@ func Daemon(namespace, image string, spec v1alpha1.PeerPodConfigSpec, missing []
 			WithNodeSelector(spec.NodeSelector).
 			WithHostNetwork(true).
 			WithDNSPolicy(corev1.DNSClusterFirstWithHostNet).
-			WithAutomountServiceAccountToken(false).
 			WithTerminationGracePeriodSeconds(10).
-			WithContainers(container))
+			WithContainers(container).
+			WithVolumes(
+				hostDirectory("peerpod", "/run/peerpod"),
+				hostDirectory("netns", "/run/netns"),
+				optionalSecret("ssh-key", "ssh-key-secret"),
+				optionalSecret("registry-auth", "auth-json-secret"),
+			))
 
 	return managed(appsv1ac.DaemonSet(daemonName, namespace).WithSpec(appsv1ac.DaemonSetSpec().
 		WithSelector(metav1ac.LabelSelector().WithMatchLabels(labels)).
 		WithTemplate(pod)))
+}
+
+func hostDirectory(name, path string) *corev1ac.VolumeApplyConfiguration {
+	source := corev1ac.HostPathVolumeSource().WithPath(path).WithType(corev1.HostPathDirectoryOrCreate)
+	return corev1ac.Volume().WithName(name).WithHostPath(source)
+}
+
+func optionalSecret(name, secret string) *corev1ac.VolumeApplyConfiguration {
+	source := corev1ac.SecretVolumeSource().WithSecretName(secret).WithOptional(true).WithDefaultMode(0o600)
+	return corev1ac.Volume().WithName(name).WithSecret(source)
 }
