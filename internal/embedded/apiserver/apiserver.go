@@ -42,6 +42,8 @@ type Options struct {
 	FastPaths bool
 	// Budget bounds the memory for objects. If it is zero, the default applies.
 	Budget limits.Budget
+	// Faults serves the paths of package faults.
+	Faults bool
 	// Interceptors follow the journal, so it records what they decide.
 	Interceptors []Interceptor
 }
@@ -65,7 +67,11 @@ func New(o Options) (*Server, error) {
 	}
 	s := &Server{options: o, upstream: upstream, defaultsDone: make(chan struct{})}
 	s.limiter = limits.New(cmp.Or(o.Budget, limits.DefaultBudget()), writerOf)
-	upstream.Interceptors = slices.Concat([]Interceptor{journal(o.Client), memoryLimits(s.limiter)}, o.Interceptors)
+	upstream.Interceptors = []Interceptor{journal(o.Client)}
+	if o.Faults {
+		upstream.Interceptors = append(upstream.Interceptors, faultInjector())
+	}
+	upstream.Interceptors = slices.Concat(upstream.Interceptors, []Interceptor{memoryLimits(s.limiter)}, o.Interceptors)
 	if o.FastPaths {
 		upstream.Interceptors = append(upstream.Interceptors, fastPaths(&s.tracker))
 		upstream.DisabledHooks = fastpath.DefaultsHooks()

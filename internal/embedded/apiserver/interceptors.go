@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/apiaudit"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/injector"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/limits"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/pki"
 	certwebhook "github.com/seatrial/seatrial/internal/embedded/certmanager/webhook"
@@ -22,6 +23,11 @@ func journal(client kubernetes.Interface) Interceptor {
 		AfterFilters:  recorder.ServeJournal,
 		Admission:     recorder.Admission,
 	}
+}
+
+func faultInjector() Interceptor {
+	faults := injector.New()
+	return Interceptor{AfterFilters: faults.Filter, Admission: faults.Admission, Storage: faults.Storage, ExtensionStorage: faults.Storage}
 }
 
 func memoryLimits(limiter *limits.Limiter) Interceptor {

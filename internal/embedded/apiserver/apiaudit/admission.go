@@ -70,7 +70,7 @@ func (s *requestState) addWrite(request admission.Attributes, converters admissi
 	write := pendingWrite{
 		Write: journal.Write{
 			User:         request.GetUserInfo().GetName(),
-			Pod:          podOf(request.GetUserInfo()),
+			Pod:          PodOf(request.GetUserInfo()),
 			Verb:         strings.ToLower(string(request.GetOperation())),
 			Resource:     request.GetResource().GroupResource().String(),
 			Kind:         request.GetKind().Kind,

@@ -25,8 +25,8 @@ type podLog struct {
 	pods map[string]journal.Activity
 }
 
-// podOf returns the NAMESPACE/NAME of the pod to which a user's token is bound, or "".
-func podOf(who user.Info) string {
+// PodOf returns the NAMESPACE/NAME of the pod to which a user's token is bound, or "".
+func PodOf(who user.Info) string {
 	namespace, _, err := serviceaccount.SplitUsername(who.GetName())
 	names := who.GetExtra()[serviceaccount.PodNameKey]
 	if err != nil || len(names) == 0 {
@@ -37,7 +37,7 @@ func podOf(who user.Info) string {
 
 // add takes a request that was allowed.
 func (l *podLog) add(request authorizer.Attributes) {
-	pod := podOf(request.GetUser())
+	pod := PodOf(request.GetUser())
 	// A pod asks for reviews when its metrics are read, which is no sign that it is at work.
 	if pod == "" || !request.IsResourceRequest() || slices.Contains(reviewGroups, request.GetAPIGroup()) {
 		return

@@ -13,11 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
-	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/objectsize"
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/stores"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/watchcache"
 )
 
@@ -35,43 +33,13 @@ var crds = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "custom
 
 // Storage returns next, with stores that keep to the budget.
 func (l *Limiter) Storage(next generic.RESTOptionsGetter) generic.RESTOptionsGetter {
-	return limitedOptions{RESTOptionsGetter: next, limiter: l}
-}
-
-type limitedOptions struct {
-	generic.RESTOptionsGetter
-	limiter *Limiter
-}
-
-func (o limitedOptions) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
-	options, err := o.RESTOptionsGetter.GetRESTOptions(resource, example)
-	if err != nil {
-		return options, err
-	}
-	options.Decorator = o.limiter.decorate(options.Decorator)
-	return options, nil
-}
-
-func (l *Limiter) decorate(newStore generic.StorageDecorator) generic.StorageDecorator {
-	return func(
-		config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
-		newObject, newList func() runtime.Object, attributes storage.AttrFunc, trigger storage.IndexerFuncs, indexers *cache.Indexers,
-	) (storage.Interface, factory.DestroyFunc, error) {
-		next, destroyNext, err := newStore(config, prefix, key, newObject, newList, attributes, trigger, indexers)
-		if err != nil {
-			return nil, nil, err
-		}
-		store := &limitedStore{Interface: next, limiter: l, resource: config.GroupResource, cache: watchcache.Of(next)}
+	return stores.Wrap(next, func(inner storage.Interface, from stores.Origin) (storage.Interface, func()) {
+		store := &limitedStore{Interface: inner, limiter: l, resource: from.Config.GroupResource, cache: watchcache.Of(inner)}
 		if store.cache == nil {
-			return store, destroyNext, nil
+			return store, func() {}
 		}
-		unregister := l.register(store.resource, store.cache)
-		destroy := func() {
-			unregister()
-			destroyNext()
-		}
-		return store, destroy, nil
-	}
+		return store, l.register(store.resource, store.cache)
+	})
 }
 
 type limitedStore struct {

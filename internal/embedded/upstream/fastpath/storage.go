@@ -7,13 +7,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
+
+	"github.com/seatrial/seatrial/internal/embedded/apiserver/stores"
 )
 
 // cacheFillLimit is how long the server would tell a client to stay away.
@@ -21,38 +20,12 @@ const cacheFillLimit = time.Second
 
 // SkipCacheWaits returns next, with stores that do not make clients wait for the watch cache.
 func SkipCacheWaits(next generic.RESTOptionsGetter) generic.RESTOptionsGetter {
-	return directOptions{next}
-}
-
-type directOptions struct{ generic.RESTOptionsGetter }
-
-func (d directOptions) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
-	options, err := d.RESTOptionsGetter.GetRESTOptions(resource, example)
-	if err != nil {
-		return options, err
-	}
-	options.Decorator = withDirectStore(options.Decorator)
-	return options, nil
-}
-
-func withDirectStore(newCachedStore generic.StorageDecorator) generic.StorageDecorator {
-	return func(
-		config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
-		newObject, newList func() runtime.Object, attributes storage.AttrFunc, trigger storage.IndexerFuncs, indexers *cache.Indexers,
-	) (storage.Interface, factory.DestroyFunc, error) {
-		cached, destroyCached, err := newCachedStore(config, prefix, key, newObject, newList, attributes, trigger, indexers)
-		if err != nil {
-			return nil, nil, err
-		}
+	return stores.Wrap(next, func(cached storage.Interface, from stores.Origin) (storage.Interface, func()) {
 		store := &directStore{Interface: cached, openEtcd: func() (storage.Interface, factory.DestroyFunc, error) {
-			return generic.NewRawStorage(config, newObject, newList, prefix)
+			return generic.NewRawStorage(from.Config, from.NewObject, from.NewList, from.Prefix)
 		}}
-		destroy := func() {
-			store.closeEtcd()
-			destroyCached()
-		}
-		return store, destroy, nil
-	}
+		return store, store.closeEtcd
+	})
 }
 
 // directStore is a cached store with a second way to etcd. It opens that on its first list, since most resources never have one.

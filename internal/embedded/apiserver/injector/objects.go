@@ -1,0 +1,50 @@
+package injector
+
+import (
+	"context"
+
+	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission"
+	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+
+	"github.com/seatrial/seatrial/internal/api/faults"
+)
+
+// fieldsOf returns a copy of an object as clients see it. It is nil for no object, and for one that only the server knows.
+func fieldsOf(object runtime.Object, version runtime.GroupVersioner) map[string]any {
+	if object == nil {
+		return nil
+	}
+	if custom, isCustom := object.DeepCopyObject().(*unstructured.Unstructured); isCustom {
+		custom.SetManagedFields(nil)
+		return custom.Object
+	}
+	for _, scheme := range []*runtime.Scheme{legacyscheme.Scheme, extensionsserver.Scheme, aggregatorscheme.Scheme} {
+		versioned, err := scheme.ConvertToVersion(object, version)
+		if err != nil {
+			continue
+		}
+		fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(versioned) // It fails only for types that cannot be served.
+		unstructured.RemoveNestedField(fields, "metadata", "managedFields")
+		return fields
+	}
+	return nil
+}
+
+// Admission returns next, after a step that notes what a user creates. Replaying the
+// stored object would repeat its allocated addresses, and mutate it a second time.
+func (*Injector) Admission(next admission.Interface) admission.Interface {
+	return admission.NewChainHandler(submissions{admission.NewHandler(admission.Create)}, next)
+}
+
+type submissions struct{ *admission.Handler }
+
+func (submissions) Admit(ctx context.Context, attributes admission.Attributes, _ admission.ObjectInterfaces) error {
+	if r := requestOf(ctx); r != nil && r.traced && r.actor == faults.User {
+		r.submitted = fieldsOf(attributes.GetObject(), attributes.GetKind().GroupVersion())
+	}
+	return nil
+}
