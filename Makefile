@@ -35,7 +35,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory test-dockerfiles test-versions lint fuzz racing kills runs clean conformance conformance-policies test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory test-dockerfiles test-versions test-explore lint fuzz racing kills runs clean conformance conformance-policies test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -98,7 +98,7 @@ $(RELEASE_BINARY):
 # gocritic reads .ci/rules.go against a module that only the root requires.
 lint:
 	golangci-lint run ./...
-	for module in $(MODULES) docs/example; do (cd $$module && golangci-lint run --disable gocritic --config ../../.golangci.yml ./...) || exit; done
+	for module in $(MODULES) docs/example test/flawed; do (cd $$module && golangci-lint run --disable gocritic --config ../../.golangci.yml ./...) || exit; done
 	shellcheck .ci/run test/bench/run.sh test/e2e/race.sh test/conformance/*.sh test/stock/*.sh test/e2e/testdata/*.sh test/e2e/testdata/covered/*.sh test/e2e/testdata/bases/*.sh examples/nsx/tests/*.sh
 	cd examples/ray && shellcheck scripts/*.sh
 	actionlint examples/github-workflow.yaml
@@ -121,6 +121,10 @@ test-versions: build
 	status=0; for example in $(EXAMPLES); do \
 		SEATRIAL_PYTHON_SDK='$(CURDIR)/sdk/python' bin/seatrial test "examples/$$example" --kubernetes '$(KUBERNETES)' || status=1; \
 	done; exit $$status
+
+# Outside CI: each defect of test/flawed, and then the sound operators. It needs an idle machine. See docs/internals/explore.md.
+test-explore: build
+	cd test/e2e && SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) -timeout=0 -tags=machine -v -run '^TestExplore$$/$(RUN)'
 
 # Generated tests whose writes race their assertions, through seatrial and Chainsaw. CI runs the first few dozen.
 racing: build

@@ -11,5 +11,7 @@ components:
     kustomize: config/simulated
     needs: [cert-manager]
 failOnRestart: true
+explore:
+  state: tests/state.sh
 tests:
   - chainsaw: tests

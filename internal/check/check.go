@@ -49,6 +49,8 @@ type Requirements struct {
 type Suite struct {
 	// Project has the suite's profile applied.
 	Project *config.Config
+	// Entry is the suite's, in seatrial.yaml.
+	Entry config.Suite
 	// GoImages are those of the project's images that were built from Go.
 	GoImages imageset.Set
 }

@@ -107,8 +107,8 @@ func (a *app) rootCommand(stdout, stderr io.Writer) *cobra.Command {
 runs the tests that a folder's seatrial.yaml describes. DIR is that folder, by
 default the current one.
 
-Exit status: 0 passed, 1 a test or check failed, 2 bad input or usage, 3 the
-environment could not be set up, 130 interrupted.`,
+Exit status: 0 passed, 1 a test or check failed or there is a finding, 2 bad input
+or usage, 3 the environment could not be set up, 130 interrupted.`,
 		Version:          version.Seatrial(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,

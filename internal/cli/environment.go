@@ -17,6 +17,7 @@ import (
 func (a *app) environmentCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.withInstallFlags(a.testCommand()),
+		a.withInstallFlags(a.exploreCommand()),
 		a.withInstallFlags(a.upCommand()),
 		a.withCompletions(a.downCommand()),
 		a.withInstallFlags(a.runCommand()),

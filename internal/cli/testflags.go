@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 	"github.com/seatrial/seatrial/internal/testrun"
 )
@@ -133,8 +134,8 @@ func registerTimeouts(flags *pflag.FlagSet, overrides *spec.Configuration) {
 func (f *testFlags) complete() error {
 	cover := &f.Checks.Cover
 	cover.Enabled = cover.Enabled || cover.Diff != "" || len(cover.Merge) > 0
-	if index := f.Shard.Index; index >= max(f.Shard.Count, 1) {
-		return input.Errorf(input.Position{}, "--shard-index counts from 0, so %d needs a --shard-count of at least %d", index, index+1)
+	if err := checkShard(f.Shard); err != nil {
+		return err
 	}
 	selector, err := labels.Parse(strings.Join(f.selectors, ","))
 	if err != nil {
@@ -170,4 +171,11 @@ func readValues(reader input.Reader, name string) ([]input.Node, error) {
 func isPipe(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
+}
+
+func checkShard(shard suite.Shard) error {
+	if index := shard.Index; index >= max(shard.Count, 1) {
+		return input.Errorf(input.Position{}, "--shard-index counts from 0, so %d needs a --shard-count of at least %d", index, index+1)
+	}
+	return nil
 }

@@ -27,6 +27,8 @@ type Traits struct {
 	LinkedKubernetes bool
 	// Journal clusters serve the journal of writes and permissions, which some checks need.
 	Journal bool
+	// Faults clusters can trace every change, and make an operator's requests fail.
+	Faults bool
 }
 
 // Spec is what a provider is told about an environment.

@@ -66,7 +66,7 @@ func (t *Tracker) haveFinished(ctx context.Context, operators Set, readySince ti
 	finished := true
 	for _, o := range operators {
 		h := t.historyOf(o)
-		queues := t.queuesOf(ctx, o)
+		queues := t.Queues(ctx, o)
 		h.hasQueues = h.hasQueues || queues != NoQueues
 		waited := time.Since(later(readySince, o.LastNewRead))
 		for _, task := range h.unfinished(o, queues) {
@@ -79,8 +79,8 @@ func (t *Tracker) haveFinished(ctx context.Context, operators Set, readySince ti
 	return finished
 }
 
-// queuesOf leaves out replicas on standby, whose queues may fill while nothing works on them.
-func (t *Tracker) queuesOf(ctx context.Context, o Operator) QueueState {
+// Queues returns the state of an operator's. It leaves out replicas on standby, whose queues may fill while nothing works on them.
+func (t *Tracker) Queues(ctx context.Context, o Operator) QueueState {
 	pods := o.Pods
 	if len(o.Leaders) > 0 {
 		pods = o.Leaders

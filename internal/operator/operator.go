@@ -4,6 +4,7 @@
 package operator
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,6 +79,28 @@ func (o Operator) isPartOfRestart(write journal.Write) bool {
 
 // Set is the operators of a project.
 type Set []Operator
+
+// Validate fails unless these are the Deployments that were named, or with none named, are clearly the ones
+// under test. The error names the feature that needs them, and the key of seatrial.yaml that can name them.
+func (s Set) Validate(named []string, isBuilt func(image string) bool, feature, key string) error {
+	for _, name := range named {
+		if !slices.ContainsFunc(s, func(o Operator) bool { return o.String() == name }) {
+			return fmt.Errorf("%s: there is no Deployment %s whose pods read from the API server", feature, name)
+		}
+	}
+	advice := fmt.Sprintf(`name one, as in "%s: {deployments: [NAMESPACE/NAME]}"`, key)
+	if len(s) == 0 {
+		return fmt.Errorf("%s found no operator: no component's Deployment reads from the API server; %s", feature, advice)
+	}
+	runsBuiltImage := func(pod corev1.Pod) bool {
+		return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return isBuilt(c.Image) })
+	}
+	isBuiltOperator := func(o Operator) bool { return slices.ContainsFunc(o.Pods, runsBuiltImage) }
+	if len(named) == 0 && len(s) > 1 && !slices.ContainsFunc(s, isBuiltOperator) {
+		return fmt.Errorf("%s cannot tell which of %v is the operator under test; %s", feature, s, advice)
+	}
+	return nil
+}
 
 // Wrote reports whether any of the operators' pods, present or not, made a write.
 func (s Set) Wrote(write journal.Write) bool {

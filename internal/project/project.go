@@ -7,6 +7,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/imageset"
@@ -35,7 +36,9 @@ type Project struct {
 // workDone is shared by a project and its variants from WithProfile, so that
 // one command runs each `prepare` command once, and builds the same images once.
 type workDone struct {
-	prepared  map[string]bool
+	prepared map[string]bool
+	// building guards the other fields, since several clusters may start at once.
+	building  sync.Mutex
 	builtFrom []config.Image
 	built     imageset.Set
 }
@@ -79,6 +82,14 @@ func (p *Project) WithProfile(name string) (*Project, error) {
 	return variant, nil
 }
 
+// WithFaults returns the project for a cluster whose API server can inject faults.
+func (p *Project) WithFaults() *Project {
+	variant, settings := *p, *p.Config
+	settings.Cluster.Faults, variant.Options.Faults = true, true
+	variant.Config, variant.OnImagesLoaded = &settings, nil
+	return &variant
+}
+
 // Render calls RunPrepare, and then reads the components into Plan. Downloads are kept in the folder cache.
 func (p *Project) Render(ctx context.Context, cache string, emit event.Sink) error {
 	if err := p.RunPrepare(ctx, emit); err != nil {
@@ -96,6 +107,8 @@ func (p *Project) Render(ctx context.Context, cache string, emit event.Sink) err
 
 // BuildImages builds the project's images into a store, unless this command has just built the same ones.
 func (p *Project) BuildImages(ctx context.Context, store *image.Store, emit event.Sink) (imageset.Set, error) {
+	p.done.building.Lock()
+	defer p.done.building.Unlock()
 	if p.done.built == nil || !reflect.DeepEqual(p.done.builtFrom, p.Images) {
 		built, err := store.BuildAll(ctx, p.Config, emit)
 		if err != nil {

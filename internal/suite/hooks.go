@@ -6,6 +6,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/kube"
+	"github.com/seatrial/seatrial/internal/project/config"
 )
 
 // Hooks let checks take part in a suite's tests. A format calls them without
@@ -29,6 +30,12 @@ type StepHook interface {
 	// AfterTest is called after every test's clean-up. verify is false if the test
 	// has failed or opted out; the hook then only resets itself for the next test.
 	AfterTest(ctx context.Context, verify bool) error
+}
+
+// Observer follows a run for another purpose than judging it.
+type Observer interface {
+	// BeforeSuite takes the administrator's client, and returns the hook that the suite is to call.
+	BeforeSuite(ctx context.Context, client *kube.Client, entry config.Suite) (StepHook, error)
 }
 
 // FailureHook explains failures. Tests may call it concurrently.

@@ -16,6 +16,11 @@ type suiteRun struct {
 	project *project.Project
 }
 
+// hasOwnClusters is a suite that does not run on the environment's cluster.
+type hasOwnClusters interface {
+	UseProject(environment.Manager, *project.Project)
+}
+
 // plan has the suites in the order in which they run. Those with the same profile share a project.
 type plan []suiteRun
 
@@ -44,6 +49,9 @@ func (r registry) plan(ctx context.Context, m environment.Manager, p *project.Pr
 		}
 		if err := config.CheckUser(s.entry.At, s.entry.As, variant.UserNames()); err != nil {
 			return nil, err
+		}
+		if own, ok := s.Suite.(hasOwnClusters); ok {
+			own.UseProject(m, variant)
 		}
 		runs = append(runs, suiteRun{loadedSuite: s, project: variant})
 	}

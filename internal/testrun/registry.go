@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/restarts"
 	"github.com/seatrial/seatrial/internal/check/resync"
 	"github.com/seatrial/seatrial/internal/check/timeline"
+	"github.com/seatrial/seatrial/internal/explore"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
 	"github.com/seatrial/seatrial/internal/suite/command"
@@ -44,6 +45,7 @@ func builtins() registry {
 		formats: []formatFactory{
 			func(s Selection) suite.Format { return command.Format{Filter: s.filter()} },
 			func(s Selection) suite.Format { return chainsaw.Format{Flags: s.Chainsaw} },
+			func(s Selection) suite.Format { return explore.Format{Filter: s.filter()} },
 		},
 	}
 }

@@ -157,7 +157,7 @@ func (s *scheduler) setUp(ctx context.Context, run suiteRun, skipped bool) (suit
 		}
 	}
 	settings := run.project.Config
-	hooks, err := s.checks.beforeSuite(ctx, check.Suite{Project: settings, GoImages: goImages(settings, target.Images)})
+	hooks, err := s.checks.beforeSuite(ctx, check.Suite{Project: settings, Entry: run.entry, GoImages: goImages(settings, target.Images)})
 	return target, hooks, err
 }
 

@@ -69,7 +69,7 @@ func run() (err error) {
 	_, err = compare(ctx, []comparison{
 		{"start", b.start}, {"envtest", b.envtestCycle}, {"peerpods", b.peerpods},
 		{"small", b.smallTests}, {"stock", b.smallTestsWithStockWaits},
-		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale}, {"record", b.recording},
+		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale}, {"record", b.recording}, {"explore", b.trials},
 	}, chosen)
 	return err
 }

@@ -9,5 +9,7 @@ components:
       configMapGenerator:
         - {name: broker-operator, literals: {DEFECT: "${DEFECT:-none}"}}
 failOnRestart: true
+explore:
+  patience: ${PATIENCE:-12s}
 tests:
   - chainsaw: tests

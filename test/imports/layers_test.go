@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"install", "check"},
 	{"project", "state", "scaffold", "embedded"},
 	{"environment"},
-	{"shim"},
+	{"shim", "explore"},
 	{"testrun"},
 	{"cli"},
 }

@@ -88,5 +88,10 @@ var timestamp = regexp.MustCompile(
 
 // IsMeaningful reports whether a field changed in more than the timestamps within it.
 func IsMeaningful(change event.Change) bool {
-	return timestamp.ReplaceAllString(change.Before, "T") != timestamp.ReplaceAllString(change.After, "T")
+	return WithoutTimes(change.Before) != WithoutTimes(change.After)
+}
+
+// WithoutTimes replaces each timestamp in a text with the same word.
+func WithoutTimes(text string) string {
+	return timestamp.ReplaceAllString(text, "(time)")
 }

@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/journal"
@@ -96,22 +93,8 @@ func (c *checker) discover(ctx context.Context, next check.Suite) (operator.Set,
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range settings.Deployments {
-		if !slices.ContainsFunc(found, func(o operator.Operator) bool { return o.String() == name }) {
-			return nil, input.Errorf(settings.At, "--check-resync: there is no Deployment %s whose pods read from the API server", name)
-		}
-	}
-	const advice = `name one, as in "resync: {deployments: [NAMESPACE/NAME]}"`
-	if len(found) == 0 {
-		return nil, input.Errorf(settings.At,
-			"--check-resync found no operator: no component's Deployment reads from the API server; %s", advice)
-	}
-	runsBuiltImage := func(pod corev1.Pod) bool {
-		return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return isBuilt(c.Image) })
-	}
-	isBuiltOperator := func(o operator.Operator) bool { return slices.ContainsFunc(o.Pods, runsBuiltImage) }
-	if len(settings.Deployments) == 0 && len(found) > 1 && !slices.ContainsFunc(found, isBuiltOperator) {
-		return nil, input.Errorf(settings.At, "--check-resync cannot tell which of %v is the operator under test; %s", found, advice)
+	if err := found.Validate(settings.Deployments, isBuilt, "--check-resync", "resync"); err != nil {
+		return nil, input.Errorf(settings.At, "%v", err)
 	}
 	return found, nil
 }

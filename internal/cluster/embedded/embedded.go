@@ -36,7 +36,7 @@ const (
 // Provider is "embedded".
 var Provider = cluster.Provider{
 	Name:   config.Embedded,
-	Traits: cluster.Traits{StartsEmpty: true, ChoosesVersion: true, LinkedKubernetes: true, Journal: true},
+	Traits: cluster.Traits{StartsEmpty: true, ChoosesVersion: true, LinkedKubernetes: true, Journal: true, Faults: true},
 	New:    func(spec cluster.Spec) cluster.Cluster { return &Cluster{dir: spec.Dir, spec: spec} },
 }
 

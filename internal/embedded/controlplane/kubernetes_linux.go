@@ -52,6 +52,7 @@ func (c *cluster) configureComponents(outside net.Listener) (*components, error)
 		Client:     c.client.Typed,
 		RefusalLog: c.refusalLog,
 		FastPaths:  !c.Cluster.StockWaits,
+		Faults:     c.Cluster.Faults,
 	})
 	if err != nil {
 		return nil, c.blameFlags(err)

@@ -62,8 +62,8 @@ func (d *differ) compare(at string, before, after any) {
 	if slices.Contains(ignoredFields, at) || reflect.DeepEqual(before, after) {
 		return
 	}
-	earlier, wasTree := children(before)
-	later, isTree := children(after)
+	earlier, wasTree := Children(before)
+	later, isTree := Children(after)
 	if !wasTree || !isTree {
 		d.record(at, before, after)
 		return
@@ -74,10 +74,10 @@ func (d *differ) compare(at string, before, after any) {
 	}
 }
 
-// children returns a value's parts by their step in a path, and false for a value that is
+// Children returns a value's parts by their step in a path, and false for a value that is
 // compared whole: a scalar or a list of scalars. An absent value has no parts. A list's items
 // are keyed by name or type, so that one that only moves has not changed.
-func children(value any) (map[string]any, bool) {
+func Children(value any) (map[string]any, bool) {
 	steps := map[string]any{}
 	switch value := value.(type) {
 	case nil:

@@ -82,6 +82,12 @@ func (r *Recorder) PodActivity(ctx context.Context) (map[string]journal.Activity
 	return page.Pods, err
 }
 
+// PodActivity returns each pod's activity by NAMESPACE/NAME, for a caller that has no use for the writes.
+func PodActivity(ctx context.Context, client *kube.Client) (map[string]journal.Activity, error) {
+	page, err := (&Recorder{client: client, next: -1}).requestPage(ctx, journal.WithPods)
+	return page.Pods, err
+}
+
 // Permissions is like Sync, and also returns those that have been used or denied since the cluster started.
 func (r *Recorder) Permissions(ctx context.Context) ([]journal.Usage, error) {
 	page, err := r.fetch(ctx, journal.WithPermissions)

@@ -25,6 +25,8 @@ type Cluster struct {
 	StockWaits     bool            `json:"stockWaits,omitempty"`
 	FeatureGates   map[string]bool `json:"featureGates,omitempty"`
 	APIServerFlags []string        `json:"apiServerFlags,omitempty"`
+	// Faults lets `explore` trace the API server's writes and make them fail. No key sets it.
+	Faults bool `json:"faults,omitempty"`
 	// FlagFiles are the files that the flags name.
 	FlagFiles []string `json:"flagFiles,omitempty"`
 	// Version is such as v1.34 or v1.34.3.

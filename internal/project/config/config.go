@@ -51,6 +51,7 @@ type Config struct {
 	Forwards []Forward
 	Tests    []Suite
 	Resync   Resync
+	Explore  Explore
 	// FailOnRestart fails a run in which a component's container restarts or panics.
 	FailOnRestart bool
 }
@@ -130,11 +131,12 @@ type Path struct {
 	At     input.Position
 }
 
-// Suite is a set of tests. Exactly one of Chainsaw and Run is set.
+// Suite is a set of tests. Exactly one of Chainsaw, Run and Findings is set.
 type Suite struct {
 	Name     string
 	Chainsaw string
 	Run      string
+	Findings string
 	Env      map[string]string
 	// As is the user that the suite runs as, in place of the administrator.
 	As string
@@ -161,6 +163,6 @@ type Suite struct {
 	JUnit []Path
 	// Timeout limits a Run command; zero means no limit.
 	Timeout time.Duration
-	// At is where Chainsaw or Run is named.
+	// At is where Chainsaw, Run or Findings is named.
 	At input.Position
 }

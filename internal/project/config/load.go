@@ -40,6 +40,7 @@ func Load(dir string, options Options) (*Config, error) {
 		Dir:     dir,
 		Cluster: Cluster{Provider: defaultProvider(), Nodes: 1},
 		Resync:  Resync{Quiet: defaultResync.Quiet, Patience: defaultResync.Patience},
+		Explore: Explore{Patience: defaultExplore.Patience},
 		Tests:   []Suite{{Name: "tests", Chainsaw: dir}},
 	}
 	config.File, err = findFile(dir)
@@ -67,6 +68,7 @@ func Load(dir string, options Options) (*Config, error) {
 	if err := l.err(); err != nil {
 		return nil, err
 	}
+	config.Cluster.Faults = options.Faults
 	return config, nil
 }
 
@@ -137,6 +139,7 @@ func (l *loader) load(document input.Node, config *Config) {
 	}
 	config.FailOnRestart = file.FailOnRestart
 	config.Resync = l.resync(document)
+	config.Explore = l.explore(document, config.Resync)
 }
 
 func (l *loader) apiVersion(document input.Node, version string) {

@@ -16,6 +16,8 @@ type Options struct {
 	Kubernetes string `json:"kubernetes,omitempty"`
 	// StubImages is as an image named "*" that is a stub.
 	StubImages bool `json:"stubImages,omitempty"`
+	// Faults is Cluster.Faults. It is for throwaway clusters, so no environment remembers it.
+	Faults bool `json:"-"`
 	// Profiles are applied in order.
 	Profiles []string `json:"profiles,omitempty"`
 	// Variables are those of --var and --var-file.

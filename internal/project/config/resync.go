@@ -29,15 +29,25 @@ func (l *loader) resync(document input.Node) Resync {
 	if resync.Quiet <= 0 || resync.Quiet > time.Minute {
 		l.failf(valueAt(node, "quiet"), `"quiet" must be longer than 0s, and a minute at most`)
 	}
-	resync.Patience = entry.Patience
-	if resync.Patience <= 0 || resync.Patience > 10*time.Minute {
-		l.failf(valueAt(node, "patience"), `"patience" must be longer than 0s, and ten minutes at most`)
+	resync.Patience = l.patience(entry.Patience, node)
+	resync.Deployments = l.deployments(entry.Deployments)
+	return resync
+}
+
+func (l *loader) patience(patience time.Duration, parent input.Node) time.Duration {
+	if patience <= 0 || patience > 10*time.Minute {
+		l.failf(valueAt(parent, "patience"), `"patience" must be longer than 0s, and ten minutes at most`)
 	}
-	for _, name := range l.texts(entry.Deployments, `"deployments"`) {
-		resync.Deployments = append(resync.Deployments, name.value)
+	return patience
+}
+
+func (l *loader) deployments(node input.Node) []string {
+	var names []string
+	for _, name := range l.texts(node, `"deployments"`) {
+		names = append(names, name.value)
 		if strings.Count(name.value, "/") != 1 {
 			l.failf(name.at, "name a Deployment as NAMESPACE/NAME, not %q", name.value)
 		}
 	}
-	return resync
+	return names
 }

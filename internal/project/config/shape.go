@@ -56,6 +56,8 @@ var forms = map[string][]any{
 	"forwards":  {map[string]form{"": "forward"}},
 	"suite":     {suiteEntry{}},
 	"resync":    {defaultResync},
+	"explore":   {defaultExplore},
+	"accepted":  {acceptedEntry{}},
 	"profiles":  {map[string]profile{}},
 }
 
@@ -64,6 +66,7 @@ var (
 	defaultEnforce   = enforceEntry{CPULimits: true, NetworkPolicies: true}
 	defaultComponent = componentEntry{Ready: true, Timeout: 2 * time.Minute}
 	defaultResync    = resyncEntry{Quiet: 500 * time.Millisecond, Patience: 10 * time.Second}
+	defaultExplore   = exploreEntry{Patience: 12 * time.Second}
 )
 
 type fileEntry struct {
@@ -86,13 +89,15 @@ type fileEntry struct {
 	Hosts input.Node `json:"hosts" form:"hosts"`
 	// Named port-forwards from 127.0.0.1 into the cluster. Each value is either a target, as in `to`, or a mapping.
 	Forward input.Node `json:"forward" form:"forwards"`
-	// The test suites, which run in order. Each entry has `chainsaw` or `run`. By default, seatrial runs all Chainsaw tests
-	// under the project's folder.
+	// The test suites, which run in order. Each entry has `chainsaw`, `run` or `findings`. By default, seatrial runs all
+	// Chainsaw tests under the project's folder.
 	Tests []input.Node `json:"tests" form:"suite"`
 	// Whether the run fails when a component's container restarts or panics. By default, these are only warnings.
 	FailOnRestart bool `json:"failOnRestart"`
 	// Settings for `--check-resync`.
 	Resync input.Node `json:"resync" form:"resync"`
+	// Settings for `seatrial explore`.
+	Explore input.Node `json:"explore" form:"explore"`
 	// TOML or `.env` files with values for `${NAME}`.
 	VarFiles input.Node `json:"varFiles" form:"texts"`
 	// Named sets of changes to this file, which `--profile` or a suite's `profile` applies.
@@ -333,6 +338,8 @@ type suiteEntry struct {
 	Chainsaw string `json:"chainsaw"`
 	// A shell command, such as `go test` or `pytest`.
 	Run string `json:"run"`
+	// A folder that holds findings of `seatrial explore`, or is one. Each is replayed as a test, on a cluster of its own.
+	Findings string `json:"findings"`
 	// Environment variables for the suite's scripts or command.
 	Env input.Node `json:"env" form:"variables"`
 	// The user to run as, instead of the administrator.
@@ -370,4 +377,26 @@ type resyncEntry struct {
 	// How long to wait, when an event seems to have been missed, for the operator to act by itself or to undo its change; up to
 	// ten minutes.
 	Patience time.Duration `json:"patience"`
+}
+
+type exploreEntry struct {
+	// The operator's Deployments, as `NAMESPACE/NAME`; by default those of `resync`, or else every Deployment that runs a built
+	// image and reads from the API server.
+	Deployments input.Node `json:"deployments" form:"texts"`
+	// Files or folders with sample resources. Each file is a workload. By default, the first of `config/samples`,
+	// `deploy/samples` and `samples` that exists.
+	Samples input.Node `json:"samples" form:"texts"`
+	// A shell command that prints, as YAML or JSON, what the operator keeps outside the cluster. `$NAMESPACE` is the workload's.
+	State string `json:"state"`
+	// How long the operator gets to put a difference right by itself before that is a finding; up to ten minutes.
+	Patience time.Duration `json:"patience"`
+	// Findings that do not fail the run.
+	Accept []input.Node `json:"accept" form:"accepted"`
+}
+
+type acceptedEntry struct {
+	// The finding's ID.
+	ID string `json:"id" required:"true"`
+	// Why it is accepted.
+	Reason string `json:"reason" required:"true"`
 }

@@ -39,7 +39,7 @@ func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
 		Setup:   l.commands(entry.Setup, `"setup"`),
 		Env:     l.variables(entry.Env, `"env"`),
 	}
-	source := l.oneOf(node, "the suite", "chainsaw", "run")
+	source := l.oneOf(node, "the suite", "chainsaw", "run", "findings")
 	suite.At = valueAt(node, source)
 	switch source {
 	case "chainsaw":
@@ -51,6 +51,11 @@ func (l *loader) suite(node input.Node, config *Config) (Suite, bool) {
 		}
 		suite.Values = l.paths(entry.Values, `"values"`)
 		suite.Selector = l.selector(entry.Selector, valueAt(node, "selector"))
+	case "findings":
+		suite.Name = cmp.Or(entry.Name, folderName(entry.Findings))
+		suite.Findings = l.absolute(entry.Findings)
+		l.onlyWith(node, "run", "envtest", "timeout", "junit", "shims", "shell", "env", "as", "setup")
+		l.onlyWith(node, "chainsaw", "config", "values", "selector")
 	case "run":
 		suite.Name = cmp.Or(entry.Name, entry.Run)
 		suite.Envtest = entry.Envtest

@@ -22,3 +22,6 @@ func RemoveAll(paths []string) error {
 	}
 	return errors.Join(errs...)
 }
+
+// FreeMemory is not known here.
+func FreeMemory() (uint64, bool) { return 0, false }

@@ -45,14 +45,31 @@ func checkMemory() CheckResult {
 	return memoryResult(string(meminfo), limit, limited)
 }
 
-func memoryResult(meminfo string, cgroupLimit uint64, limited bool) CheckResult {
-	const name = "free memory"
+// FreeMemory returns how many more bytes this process and its children can take, and whether that is known.
+func FreeMemory() (uint64, bool) {
+	meminfo, _ := os.ReadFile("/proc/meminfo")
+	free, known := availableIn(string(meminfo))
+	if limit, limited := cgroup.OwnLimit(); limited {
+		free = min(free, limit)
+	}
+	return free, known
+}
+
+func availableIn(meminfo string) (uint64, bool) {
 	found := memAvailable.FindStringSubmatch(meminfo)
 	if found == nil {
-		return unavailable(name, "/proc/meminfo does not tell, and the kubelet reads it too; mount /proc")
+		return 0, false
 	}
 	kilobytes, _ := strconv.ParseUint(found[1], 10, 64)
-	free := kilobytes * 1024
+	return kilobytes * 1024, true
+}
+
+func memoryResult(meminfo string, cgroupLimit uint64, limited bool) CheckResult {
+	const name = "free memory"
+	free, known := availableIn(meminfo)
+	if !known {
+		return unavailable(name, "/proc/meminfo does not tell, and the kubelet reads it too; mount /proc")
+	}
 	detail := formatSize(free)
 	remedy := "close other programs, or end environments with `seatrial down`"
 	if limited && cgroupLimit < free {

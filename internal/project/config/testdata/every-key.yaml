@@ -96,6 +96,13 @@ users:
 tests:
   - {name: a, chainsaw: ., config: a, values: [b], selector: a=b, as: a, env: {A: b}, setup: c}
   - {run: b, shims: [kind, docker], timeout: 0, junit: b.xml, shell: bash -c, envtest: true}
+  - {findings: kept}
+explore:
+  deployments: a/b
+  samples: [a, b]
+  state: a
+  patience: 1m
+  accept: [{id: a, reason: b}]
 ---
 # Variables stand for values of every type, and a profile holds parts and removals.
 apiVersion: seatrial/v1

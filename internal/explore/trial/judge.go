@@ -1,0 +1,96 @@
+package trial
+
+import (
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/explore/oracle"
+	"github.com/seatrial/seatrial/internal/explore/workload"
+	"github.com/seatrial/seatrial/internal/explore/world"
+)
+
+// runOnceKinds are not made again by a careful operator, since that would repeat work or hide a loss of data.
+var runOnceKinds = []string{"Job", "PersistentVolumeClaim", "PersistentVolume", "VolumeSnapshot", "CertificateSigningRequest"}
+
+// States are what a step of a trial is judged by. Only After is always there.
+type States struct {
+	// Before and After are the trial's own, and Reference is the control's after the same step.
+	Before, After, Reference *world.State
+	// Restarted is the state after a further restart, if the operator has not undone an edit.
+	Restarted *world.State
+}
+
+// Compares reports whether the state after a step should be the control's. Halfway through a perturbation, it need not.
+func (t Trial) Compares(step int) bool { return t.LeadsUpTo(step) || step >= t.Focus() }
+
+// Judge returns what is wrong, or may be, after a step.
+func (t Trial) Judge(step int, states States, noise oracle.Noise) oracle.Symptoms {
+	var symptoms oracle.Symptoms
+	if states.Reference != nil && t.Compares(step) {
+		symptoms = t.excuse(step, states, noise, noise.Compare(states.Reference, states.After))
+	}
+	if step != len(t.Steps)-1 || !t.Steps.IsTornDown() {
+		return symptoms
+	}
+	for i := range symptoms {
+		symptoms[i] = oracle.AsOrphan(symptoms[i])
+	}
+	return append(symptoms, noise.Leftovers(states.After).Excused(func(oracle.Symptom) bool { return t.Retains })...)
+}
+
+// excuse marks what an operator may rightly do in answer to the trial's perturbation.
+func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms oracle.Symptoms) oracle.Symptoms {
+	if t.LeadsUpTo(step) {
+		return symptoms
+	}
+	if t.Kind != Kill && t.Kind != Error {
+		symptoms = symptoms.Excused(oracle.Symptom.IsHistory)
+	}
+	focus := t.Steps[t.Focus()]
+	switch {
+	case focus.Drift:
+		return excuseDrift(focus, states, noise, symptoms)
+	case focus.Fold:
+		return t.excuseUpdate(states, withoutRemade(symptoms))
+	case t.Steps[t.first()].Rushed:
+		return withoutRemade(symptoms)
+	}
+	return symptoms
+}
+
+// withoutRemade is for a state that was reached in another way than the control's, on which objects may have had to be replaced.
+func withoutRemade(symptoms oracle.Symptoms) oracle.Symptoms {
+	return slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool { return s.Type == oracle.Remade })
+}
+
+// excuseDrift takes an edit for a fault only if a restart undoes it, which shows that the operator does not want it.
+func excuseDrift(drift workload.Step, states States, noise oracle.Noise, symptoms oracle.Symptoms) oracle.Symptoms {
+	isTarget := func(s oracle.Symptom) bool { return s.Object.String() == drift.String() }
+	symptoms = withoutRemade(symptoms)
+	isLeftAlone := slices.Contains(runOnceKinds, drift.Kind)
+	if drift.Action == workload.Update {
+		isLeftAlone = states.Restarted != nil && slices.ContainsFunc(noise.Compare(states.Reference, states.Restarted), isTarget)
+	}
+	if isLeftAlone {
+		return slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool { return !isTarget(s) }).Excused(isTarget)
+	}
+	for i, symptom := range symptoms {
+		if isTarget(symptom) && states.Restarted != nil {
+			symptoms[i].Text += ", until the operator is restarted"
+		}
+	}
+	return symptoms
+}
+
+func (t Trial) excuseUpdate(states States, symptoms oracle.Symptoms) oracle.Symptoms {
+	after, reference := states.After, states.Reference
+	// An operator keeps what it has made for a good resource while it cannot use the new one.
+	isUnusable := states.Before != nil && oracle.Complaints(reference) > oracle.Complaints(states.Before)
+	isDeclined := after.Warned && !after.Refused && !reference.Warned
+	if t.Kind != BadValue && (isUnusable || isDeclined) {
+		return nil
+	}
+	// Much of a claim cannot be changed.
+	return symptoms.Excused(func(s oracle.Symptom) bool {
+		return s.Type == oracle.Differs && slices.Contains(runOnceKinds, s.Object.Kind)
+	})
+}

@@ -1,0 +1,121 @@
+package trial_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/seatrial/seatrial/internal/api/faults"
+	"github.com/seatrial/seatrial/internal/explore/exploretest"
+	"github.com/seatrial/seatrial/internal/explore/oracle"
+	"github.com/seatrial/seatrial/internal/explore/trial"
+	"github.com/seatrial/seatrial/internal/explore/workload"
+	"github.com/seatrial/seatrial/internal/explore/world"
+)
+
+const widget, child = "Widget ns/a", "ConfigMap ns/a"
+
+func created() *exploretest.Trace {
+	return new(exploretest.Trace).Create(faults.User, widget, "spec: {size: 1}").Create(faults.Operator, child, `data: {size: "1"}`)
+}
+
+// referenceOf starts a step at each of the user's writes.
+func referenceOf(trace *exploretest.Trace) trial.Reference {
+	r := trial.Reference{Reads: func(string) bool { return true }, Steps: new(workload.Recording).Test(trace.Changes).Completed()}
+	w := world.New()
+	for i, change := range trace.Changes {
+		if change.Actor == faults.User && i > 0 {
+			r.States = append(r.States, w.State(nil))
+			w.BeginStep(len(r.States))
+		}
+		w.Apply(change)
+	}
+	r.States, r.Log = append(r.States, w.State(nil)), w.Log
+	return r
+}
+
+func lastState(trace *exploretest.Trace) *world.State {
+	states := referenceOf(trace).States
+	return states[len(states)-1]
+}
+
+func TestEachWriteAndEachStepGetsItsTrials(t *testing.T) {
+	reference := referenceOf(created().
+		Update(faults.User, widget, "spec: {size: 2}").Update(faults.Operator, child, `data: {size: "2"}`).
+		Delete(faults.User, widget).Delete(faults.Operator, child))
+	byKind := map[trial.Kind][]string{}
+	for _, planned := range reference.Plan(1) {
+		focus := planned.Focus()
+		if focus < 0 {
+			focus = len(planned.Steps) - 1
+		}
+		byKind[planned.Kind] = append(byKind[planned.Kind], planned.Steps.Describe(focus))
+		if !planned.Steps.IsTornDown() {
+			t.Errorf("a trial does not delete what it has made: %v", planned.Steps)
+		}
+	}
+	const update = "update Widget ns/a: spec.size: 1 → 2"
+	for kind, want := range map[trial.Kind][]string{
+		trial.Kill: {
+			"create Widget ns/a, and kill the operator right after its create of configmaps/a", "restart the operator",
+			update + ", and kill the operator right after its update of configmaps/a", "restart the operator",
+			"delete Widget ns/a, and kill the operator right after its delete of configmaps/a",
+		},
+		trial.Drift: {
+			"delete ConfigMap ns/a, which the operator made", `update ConfigMap ns/a: data.size to "edited", which the operator made`,
+		},
+		trial.Update: {update, "update Widget ns/a: spec.size: 2 → 1"},
+		trial.OldView: {
+			"restart the operator, and show it widgets as they were just after step 1, until it has settled",
+			"restart the operator, and show it widgets as they were just after step 2, until it has settled",
+			"restart the operator, and show it widgets as they were just after step 2, until it has settled",
+			"restart the operator, and show it widgets as they were just before step 2, until it has settled",
+		},
+	} {
+		if diff := cmp.Diff(want, byKind[kind]); diff != "" {
+			t.Errorf("%s: %s", kind, diff)
+		}
+	}
+	// Two errors for each write and a conflict for the update; each of the 3 steps hidden, and the update with its undoing.
+	counts := []int{len(byKind[trial.Error]), len(byKind[trial.Missed]), len(byKind[trial.Delete])}
+	if want := []int{7, 5, 3}; !slices.Equal(counts, want) {
+		t.Errorf("error, missed and delete have %v trials, want %v", counts, want)
+	}
+}
+
+func TestAnEditIsAFaultOnlyIfARestartUndoesIt(t *testing.T) {
+	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(child), Drift: true})
+	drift := trial.Trial{Kind: trial.Drift, Steps: steps}
+	reference, edited := lastState(created()), lastState(created().Update(faults.User, child, "data: {size: edited}"))
+	for restarted, wantWrong := range map[*world.State]int{reference: 1, edited: 0} {
+		wrong, deliberate := drift.Judge(1, trial.States{After: edited, Reference: reference, Restarted: restarted}, oracle.Noise{}).Split()
+		if len(wrong) != wantWrong || len(deliberate) != 1-wantWrong {
+			t.Errorf("got the faults %v and the notes %v, want %d faults", wrong, deliberate, wantWrong)
+		}
+	}
+}
+
+func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
+	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
+	status := func(patch string) *world.State { return lastState(created().Update(faults.Operator, widget, patch)) }
+	plain, declined := lastState(created()), status("status: {size: 1}")
+	declined.Warned = true
+	for name, c := range map[string]struct {
+		kind             trial.Kind
+		after, reference *world.State
+		wantWrong        bool
+	}{
+		"a stale status":             {trial.Vary, status("status: {size: 1}"), plain, true},
+		"a count of revisions":       {trial.Vary, status("status: {revision: 2}"), status("status: {revision: 1}"), false},
+		"a value it cannot use":      {trial.Vary, plain, status("status: {phase: Failed}"), false},
+		"a change that it declines":  {trial.Vary, declined, plain, false},
+		"no recovery from bad value": {trial.BadValue, declined, plain, true},
+	} {
+		states := trial.States{Before: plain, After: c.after, Reference: c.reference}
+		wrong, _ := trial.Trial{Kind: c.kind, Steps: steps}.Judge(1, states, oracle.Noise{}).Split()
+		if len(wrong) > 0 != c.wantWrong {
+			t.Errorf("%s: got %v", name, wrong)
+		}
+	}
+}
