@@ -72,6 +72,7 @@ func (f *exploreFlags) register(flags *pflag.FlagSet) {
 	flags.Func("parallel", "run `N` trials at once, each on its own cluster (default: by cores and memory)", setCount(&f.Parallel, 1))
 	flags.Func("shard-count", "split the trials into `N` shards", setCount(&f.Shard.Count, 0))
 	flags.Func("shard-index", "run shard `N`, counting from 0", setCount(&f.Shard.Index, 0))
+	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "say how each trial has ended")
 	flags.StringVar(&f.artifacts, "artifacts", "", "write explore.json, explore.html and findings/ID to `FOLDER`")
 	flags.Func("replay", "run only the finding in `FOLDER`", func(folder string) error {
 		if f.replay = folder; folder == "" {

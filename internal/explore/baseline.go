@@ -18,6 +18,8 @@ type baseline struct {
 	states map[string]knownState
 	// known has the IDs of the symptoms that the workload has by itself.
 	known []string
+	// knowsNoise says that the noise was learnt before, so that one run of a control will do. It does not change.
+	knowsNoise bool
 }
 
 type knownState struct {
@@ -34,7 +36,9 @@ func newBaseline(noise oracle.Noise, known []string) *baseline {
 func (b *baseline) fork() *baseline {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return newBaseline(b.noise, b.known)
+	forked := newBaseline(b.noise, b.known)
+	forked.knowsNoise = true
+	return forked
 }
 
 // snapshot returns the noise, the known symptoms, and for each step the state that its control has led to, which may be nil.

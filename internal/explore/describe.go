@@ -24,8 +24,8 @@ func describe(of *subject, found evidence, mask func(string) string) event.Bug {
 	for i := range t.Steps {
 		bug.Steps = append(bug.Steps, mask(t.Steps.Describe(i)))
 	}
-	if focus := t.Focus(); focus >= 0 {
-		bug.Summary += "; after: " + bug.Steps[focus]
+	if t.Focus() >= 0 {
+		bug.Summary += "; after: " + mask(t.Describe())
 	} else if t.Varied != "" {
 		bug.Summary += "; with " + mask(t.Varied)
 	}

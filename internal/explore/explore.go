@@ -38,6 +38,8 @@ type Options struct {
 	// Parallel is how many trials run at once. If it is zero, that depends on the machine.
 	Parallel int
 	Shard    suite.Shard
+	// Verbose emits a note for each run.
+	Verbose bool
 	// RunTests runs the project's tests one at a time, on a cluster of their own.
 	RunTests func(context.Context, environment.Manager, *project.Project, suite.Observer) error
 }
@@ -55,7 +57,7 @@ func Search(ctx context.Context, m environment.Manager, dir string, options Opti
 	if options.Parallel == 0 {
 		options.Parallel = defaultParallel()
 	}
-	pool := lab.NewPool(m, p, options.Parallel+1)
+	pool := lab.NewPool(m, p, options.Parallel)
 	defer pool.Close(ctx)
 	first, err := pool.Start(ctx, "", m.Emit)
 	if err != nil {

@@ -21,7 +21,7 @@ var (
 	// A search is quick, since whatever it suspects is checked at the project's own pace.
 	searchPace = pace{quiet: 250 * time.Millisecond, patience: 1200 * time.Millisecond}
 	// What a reference leaves out would be held against every trial.
-	referencePace = pace{quiet: 800 * time.Millisecond, patience: 2 * time.Second}
+	referencePace = pace{quiet: 800 * time.Millisecond, patience: 1500 * time.Millisecond}
 )
 
 // unrepeatableError says that the same steps have led to different states.
@@ -117,6 +117,8 @@ func (j *judge) verdict(step int, state *world.State) lab.Verdict {
 	j.latest[step] = state
 	wrong, deliberate := j.symptoms(step, state, nil).Split()
 	switch {
+	case len(wrong) > 0 && wrong[0].Type == oracle.Remade:
+		return lab.Broken
 	case len(wrong) > 0:
 		return lab.Differs
 	case len(deliberate) > 0 || j.references[step].State == nil || !j.trial.Compares(step):
@@ -247,7 +249,11 @@ type evidence struct {
 func (s *session) verify(ctx context.Context, t trial.Trial, b *baseline, symptom oracle.Type, patience time.Duration) (evidence, error) {
 	var found evidence
 	if symptom.NeedsControl() && t.Focus() >= 0 {
-		control, err := s.repeatControl(ctx, t.Control(), b)
+		playControl := s.repeatControl
+		if b.knowsNoise {
+			playControl = s.playControl
+		}
+		control, err := playControl(ctx, t.Control(), b)
 		if err != nil || control.Void != nil || len(control.Failures) > 0 {
 			return evidence{result: control}, err
 		}
@@ -260,6 +266,10 @@ func (s *session) verify(ctx context.Context, t trial.Trial, b *baseline, sympto
 	}
 	if found.strayed() {
 		return found, &unrepeatableError{errors.New(s.mask(found.wrong[0].Text))}
+	}
+	// No timer of the control's would delete what it keeps, or lose an object that only the trial has touched.
+	if focus := t.Steps[t.Focus()]; found.wrong[0].Type == oracle.Remade || focus.Drift && found.wrong[0].Object == focus.Ref {
+		return found, nil
 	}
 	found.wrong, err = s.outlastControl(ctx, found.result, b, patience)
 	return found, err

@@ -96,6 +96,23 @@ func (s *search) progress() string {
 	return fmt.Sprintf("%d tried, %d waiting, %d found, %d being confirmed", s.counts.TrialCount(), len(s.queue.tasks), found, checking)
 }
 
+// tell says how a run has ended, if the user has asked for that.
+func (s *search) tell(what string, began time.Time, r result, session *session) {
+	if !s.options.Verbose {
+		return
+	}
+	ending := "nothing is wrong"
+	if len(r.wrong) > 0 {
+		ending = r.wrong[0].Text
+	} else if r.Void != nil {
+		ending = "void: " + r.Void.Error()
+	}
+	if r.trial.Focus() >= 0 {
+		what += ": " + r.trial.Describe()
+	}
+	s.manager.Emit(event.Note{Text: session.mask(fmt.Sprintf("%4.1fs %s ⇒ %s", time.Since(began).Seconds(), what, ending))})
+}
+
 func (s *search) run(ctx context.Context) error {
 	s.uncut, s.fail = context.WithCancelCause(ctx)
 	defer s.fail(nil)

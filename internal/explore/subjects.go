@@ -56,6 +56,7 @@ func (s *search) addWorkload(w workload.Workload, derived bool) {
 
 // survey runs a workload until two runs agree, and plans its trials.
 func (s *search) survey(ctx context.Context, session *session, of *subject) error {
+	began := time.Now()
 	of.baseline = newBaseline(oracle.Noise{}, nil)
 	first, err := s.firstRun(ctx, session, of)
 	if err != nil {
@@ -85,6 +86,7 @@ func (s *search) survey(ctx context.Context, session *session, of *subject) erro
 		return &unrepeatableError{fmt.Errorf("a second run has stopped at %q", describeLast(second.Steps))}
 	}
 	of.reference.Store(&second.Outcome)
+	s.tell("reference of "+of.Name, began, second, session)
 	s.note(of, second, session)
 	if err := session.ready(ctx); err != nil {
 		return err
@@ -206,6 +208,7 @@ func (s *search) runTrial(ctx context.Context, session *session, of *subject, t 
 	if err != nil {
 		return err
 	}
+	s.tell(string(t.Kind)+" in "+of.Name, began, r, session)
 	if r.strayed() {
 		return &unrepeatableError{errors.New(session.mask(r.wrong[0].Text))}
 	}
@@ -242,8 +245,8 @@ func (s *search) note(of *subject, r result, session *session) {
 				continue
 			}
 			after := "in " + of.Name
-			if focus := r.trial.Focus(); focus >= 0 && symptom.Type != oracle.Orphan {
-				after = "after: " + r.trial.Steps.Describe(focus)
+			if r.trial.Focus() >= 0 && symptom.Type != oracle.Orphan {
+				after = "after: " + r.trial.Describe()
 			}
 			s.notes[symptom.ID()] = session.mask(symptom.Text + " (" + after + ")")
 		}

@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxConfirming is how many suspects are checked at once, beside the trials. That is mostly waiting.
-	maxConfirming = 2
+	maxConfirming = 3
 	// maxRejections is how often a cause is checked in vain for one kind of trial before it is ignored there.
 	maxRejections = 2
 	// overtime is how long after the budget a suspect's check may still start.
@@ -102,6 +102,7 @@ func (s *search) confirm(ctx context.Context, next *suspect, t trial.Trial, symp
 	if s.isOutOfTime() {
 		return errBudgetSpent
 	}
+	began := time.Now()
 	session := &session{pool: s.pool, profile: next.subject.Profile}
 	defer session.end(ctx)
 	fresh, err := s.pool.Start(ctx, session.profile, event.Discard)
@@ -119,6 +120,7 @@ func (s *search) confirm(ctx context.Context, next *suspect, t trial.Trial, symp
 		if err != nil {
 			return err
 		}
+		s.tell("check of "+next.ids[0], began, found.result, session)
 		if oracle.SameCause(next.ids, found.wrong.IDs()) {
 			s.keep(next, found, session, b)
 			return nil
@@ -127,14 +129,15 @@ func (s *search) confirm(ctx context.Context, next *suspect, t trial.Trial, symp
 	return nil
 }
 
-// isOutOfTime is false for as long as nothing is confirmed, since the exit status then depends on the suspect.
+// isOutOfTime allows overtime only while nothing is confirmed, since the exit status then depends on the suspect.
 func (s *search) isOutOfTime() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	failing := slices.ContainsFunc(s.suspects, func(suspect *suspect) bool {
 		return suspect.status == confirmed && suspect.report(s.project.Explore.Accept).Accepted == ""
 	})
-	return failing && time.Since(s.began) > s.options.Budget+min(overtime, s.options.Budget/10)
+	over := time.Since(s.began) - s.options.Budget
+	return failing && over > 0 || over > overtime
 }
 
 // keep makes a suspect a finding, and has it shrunk if there is time.

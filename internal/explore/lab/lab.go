@@ -6,10 +6,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/environment"
@@ -37,6 +41,7 @@ type Lab struct {
 
 	tracker   *operator.Tracker
 	operators operator.Set
+	startup   world.Startup
 	// cursors has the position in each container's log.
 	cursors map[string]*logs.Cursor
 	// variables are for the command that prints the state outside the cluster, and outsideBefore is that at first, by namespace.
@@ -101,6 +106,9 @@ func (l *Lab) restart(ctx context.Context, meanwhile func() error) error {
 	if err := l.server.fence(ctx, names); err != nil {
 		return err
 	}
+	if err := l.releaseOldLocks(ctx); err != nil {
+		return err
+	}
 	if err := meanwhile(); err != nil {
 		return err
 	}
@@ -108,6 +116,28 @@ func (l *Lab) restart(ctx context.Context, meanwhile func() error) error {
 		return fmt.Errorf("restarting the operator: %w", err)
 	}
 	return l.awaitOperators(ctx)
+}
+
+// releaseOldLocks frees the ConfigMaps with which older operators elect a leader. The Tracker frees only Leases.
+func (l *Lab) releaseOldLocks(ctx context.Context) error {
+	const key = resourcelock.LeaderElectionRecordAnnotationKey
+	for _, pod := range l.pods() {
+		configMaps := l.client.Typed.CoreV1().ConfigMaps(pod.Namespace)
+		all, err := configMaps.List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, lock := range all.Items {
+			if !strings.Contains(lock.Annotations[key], pod.Name) {
+				continue
+			}
+			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "{}"}}}`, key)
+			if _, err := configMaps.Patch(ctx, lock.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (l *Lab) pods() []corev1.Pod {

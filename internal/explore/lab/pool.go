@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/environment"
+	"github.com/seatrial/seatrial/internal/explore/world"
 	"github.com/seatrial/seatrial/internal/project"
 )
 
@@ -20,14 +21,18 @@ type Pool struct {
 	starting chan struct{}
 	projects map[string]*project.Project
 
-	mu      sync.Mutex
-	idle    []*Lab
-	closing sync.WaitGroup
+	mu       sync.Mutex
+	idle     []*Lab
+	startups map[string]world.Startup
+	closing  sync.WaitGroup
 }
 
 // NewPool takes a project that is rendered, and whose cluster has faults. Close the Pool when done.
 func NewPool(manager environment.Manager, p *project.Project, maxIdle int) *Pool {
-	return &Pool{manager: manager, maxIdle: maxIdle, starting: make(chan struct{}, 1), projects: map[string]*project.Project{"": p}}
+	return &Pool{
+		manager: manager, maxIdle: maxIdle, starting: make(chan struct{}, 1),
+		projects: map[string]*project.Project{"": p}, startups: map[string]world.Startup{},
+	}
 }
 
 // Get returns a Lab whose components are at a profile. Put it back afterwards.
@@ -56,11 +61,33 @@ func (p *Pool) Start(ctx context.Context, profile string, emit event.Sink) (*Lab
 	if err != nil {
 		return nil, err
 	}
-	if err := l.findOperators(ctx); err != nil {
+	if err := p.introduce(ctx, l); err != nil {
 		l.close(ctx)
 		return nil, err
 	}
 	return l, nil
+}
+
+// introduce finds a Lab's operator. The first of each profile also learns what that writes when it starts.
+func (p *Pool) introduce(ctx context.Context, l *Lab) error {
+	if err := l.findOperators(ctx); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	startup, known := p.startups[l.profile]
+	p.mu.Unlock()
+	if known {
+		l.startup = startup
+		return nil
+	}
+	startup, err := l.learnStartup(ctx)
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l.startup, p.startups[l.profile] = startup, startup
+	return nil
 }
 
 func (p *Pool) converge(ctx context.Context, profile string, emit event.Sink) (*Lab, error) {

@@ -29,6 +29,8 @@ const (
 	Unknown Verdict = iota
 	Matches
 	Differs
+	// Broken is for a difference that no wait can mend.
+	Broken
 )
 
 // Script is what a run is to do.
@@ -96,7 +98,7 @@ func (l *Lab) Run(ctx context.Context, script Script) (Outcome, error) {
 	ctx, cancel := loadaware.WithTimeoutCause(ctx, limit, errors.New("the cluster has stopped answering"))
 	defer cancel()
 	l.spoilt = true
-	r := &run{Lab: l, script: script, world: world.New(), began: time.Now()}
+	r := &run{Lab: l, script: script, world: world.New(l.startup), began: time.Now()}
 	if err := r.play(ctx); err != nil {
 		return Outcome{}, l.Secrets().MaskError(err)
 	}
@@ -104,6 +106,20 @@ func (l *Lab) Run(ctx context.Context, script Script) (Outcome, error) {
 	// What the run has shown holds even if the cluster cannot be used again.
 	l.spoilt = r.reset(ctx) != nil
 	return r.outcome, nil
+}
+
+// learnStartup restarts the operator while there is no workload.
+func (l *Lab) learnStartup(ctx context.Context) (world.Startup, error) {
+	const quiet = 300 * time.Millisecond
+	r := &run{Lab: l, world: world.New(world.Startup{}), began: time.Now()}
+	if err := l.server.StartTrace(ctx, l.accounts()); err != nil {
+		return world.Startup{}, err
+	}
+	if err := l.RestartOperator(ctx); err != nil {
+		return world.Startup{}, err
+	}
+	_, _, err := r.settle(ctx, wait{quiet: quiet, unknown: quiet})
+	return r.world.Startup(), err
 }
 
 func (r *run) play(ctx context.Context) error {
@@ -148,8 +164,8 @@ func (r *run) playStep(ctx context.Context, step workload.Step) error {
 	if err != nil {
 		return err
 	}
-	r.outcome.States[index], r.outcome.Differs = state, verdict == Differs
-	if r.outcome.Differs && step.Drift && step.Action == workload.Update {
+	r.outcome.States[index], r.outcome.Differs = state, verdict >= Differs
+	if verdict == Differs && step.Drift && step.Action == workload.Update {
 		if err := r.restartAndAwait(ctx, nil); err != nil {
 			return err
 		}

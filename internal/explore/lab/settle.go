@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/explore/world"
@@ -15,6 +16,8 @@ const (
 	leadQuiet = 70 * time.Millisecond
 	// busyFactor times the quiet time is how long requests that change nothing can delay settling, since an operator may poll.
 	busyFactor = 6
+	// longestReaction is how long an operator may take to act at once.
+	longestReaction = 2 * time.Second
 	// These bound the waits, with nothing changing, for work that has begun. A pod has 30 s to stop.
 	startingLimit = 4 * time.Second
 	workLimit     = 5 * time.Second
@@ -66,11 +69,12 @@ type progress struct {
 	idle time.Duration
 }
 
-// settling is one wait. Its clocks run slower while the machine is overloaded.
+// settling is one wait.
 type settling struct {
 	*run
 	wait
-	polled             time.Time
+	polled, changedAt time.Time
+	// These run slower while the machine is overloaded. The operator's timers do not, so its patience is counted from changedAt.
 	elapsed, unchanged time.Duration
 
 	// state is nil when it has to be read again.
@@ -81,7 +85,7 @@ type settling struct {
 
 // settle waits until the operator has done all that it is going to do, or has failed.
 func (r *run) settle(ctx context.Context, w wait) (*world.State, Verdict, error) {
-	s := &settling{run: r, wait: w, polled: time.Now()}
+	s := &settling{run: r, wait: w, polled: time.Now(), changedAt: time.Now()}
 	err := kube.PollEvery(ctx, pollInterval, func() (bool, error) { return s.poll(ctx) })
 	if err != nil {
 		return nil, Unknown, err
@@ -95,7 +99,8 @@ func (r *run) settle(ctx context.Context, w wait) (*world.State, Verdict, error)
 func (s *settling) poll(ctx context.Context) (bool, error) {
 	// The time is taken first, so that the trace covers everything up to it.
 	now := time.Now()
-	passed := time.Duration(float64(now.Sub(s.polled)) / loadaware.Slowdown())
+	// Much of the load is other trials', and a thread that has slept is served before those that are busy.
+	passed := time.Duration(float64(now.Sub(s.polled)) / math.Sqrt(loadaware.Slowdown()))
 	s.polled = now
 	seen, err := s.read(ctx)
 	if err != nil {
@@ -106,9 +111,10 @@ func (s *settling) poll(ctx context.Context) (bool, error) {
 		s.state = nil
 	}
 	if seen.changed {
-		s.unchanged = 0
+		s.unchanged, s.changedAt = 0, time.Now()
 	}
-	if s.until != nil && s.until() || seen.any && s.hasFailed(s.elapsed) || s.unchanged < s.elapsed/2 && s.elapsed > churnLimit+s.patience {
+	neverQuiet := s.unchanged < s.elapsed/2 && s.elapsed > churnLimit+s.patience
+	if s.until != nil && s.until() || seen.any && s.hasFailed(s.elapsed) || neverQuiet {
 		return true, nil
 	}
 	if s.unchanged < s.quiet || seen.idle < s.quiet && s.unchanged < busyFactor*s.quiet {
@@ -138,12 +144,16 @@ func (s *settling) look(ctx context.Context) error {
 	return nil
 }
 
+func (s *settling) hasWaited(patience time.Duration) bool {
+	return time.Since(s.changedAt) >= patience && s.unchanged >= min(patience, longestReaction)
+}
+
 // isOver is asked once the cluster is quiet.
 func (s *settling) isOver(ctx context.Context) (bool, error) {
 	if s.verdict == Matches && s.leads {
 		return true, nil
 	}
-	if s.verdict == Unknown && s.unchanged < s.unknown || s.verdict == Differs && s.unchanged < s.patience {
+	if s.verdict == Unknown && !s.hasWaited(s.unknown) || s.verdict == Differs && !s.hasWaited(s.patience) {
 		return false, nil
 	}
 	starting, stopping := s.world.PodsInMotion()
@@ -159,7 +169,7 @@ func (s *settling) isOver(ctx context.Context) (bool, error) {
 	// Work may have ended while the state and the queues were read.
 	seen, err := s.read(ctx)
 	if seen.changed {
-		s.state, s.unchanged = nil, 0
+		s.state, s.unchanged, s.changedAt = nil, 0, time.Now()
 	}
 	return !seen.changed, err
 }

@@ -90,6 +90,8 @@ func isClearedCondition(path string, a, b viewed) bool {
 func show(object viewed, path, value string) string {
 	const longest = 200
 	switch {
+	case value == "" && !object.isMade() && object.Ref != Outside:
+		return "as it was before"
 	case value == "":
 		return "absent"
 	case object.Kind == "Secret" && strings.HasPrefix(path, "data."):

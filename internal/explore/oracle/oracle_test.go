@@ -16,7 +16,7 @@ import (
 )
 
 func stateOf(changes []faults.Change) *world.State {
-	w := world.New()
+	w := world.New(world.Startup{})
 	for _, change := range changes {
 		w.Apply(change)
 	}
@@ -98,7 +98,7 @@ func TestAStateIsComparedThroughTheNoise(t *testing.T) {
 		},
 		"an object that was there before": {
 			func(t *exploretest.Trace) { t.Update(operator, "Node one", "metadata: {labels: null}") },
-			[]string{`Node one: metadata.labels.shop is absent, but "here" in the reference`},
+			[]string{`Node one: metadata.labels.shop is as it was before, but "here" in the reference`},
 		},
 		"another's pod": {
 			func(t *exploretest.Trace) { t.Delete(operator, "Pod ns/pod3") },
@@ -180,6 +180,25 @@ func TestIDsGoByTheKindAndThePartOfAnObject(t *testing.T) {
 		"differs-deployment-ca81", "differs-deployment-ca81", "differs-deployment-3fee", "crash-9264",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatIsWrittenAtEveryStartIsNoPartOfAState(t *testing.T) {
+	started := func(pod string) *exploretest.Trace {
+		return new(exploretest.Trace).Exists("ConfigMap system/state", "{}").
+			Update(faults.Operator, "ConfigMap system/state", "data: {by: "+pod+"}").Create(faults.Operator, "Secret system/"+pod, "{}")
+	}
+	apply := func(w *world.World, trace *exploretest.Trace) *world.World {
+		for _, change := range trace.Changes {
+			w.Apply(change)
+		}
+		return w
+	}
+	startup := apply(world.New(world.Startup{}), started("first")).Startup()
+	state := apply(world.New(startup), started("second").Update(faults.Operator, "ConfigMap system/state", "data: {count: one}")).State(nil)
+	want := []string{`ConfigMap system/state: data.count is "one", but as it was before in the reference`}
+	if diff := cmp.Diff(want, texts(oracle.Noise{}.Compare(stateOf(nil), state))); diff != "" {
 		t.Error(diff)
 	}
 }

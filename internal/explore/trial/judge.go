@@ -3,6 +3,7 @@ package trial
 import (
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/explore/oracle"
 	"github.com/seatrial/seatrial/internal/explore/workload"
 	"github.com/seatrial/seatrial/internal/explore/world"
@@ -45,6 +46,12 @@ func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms orac
 	if t.Kind != Kill && t.Kind != Error {
 		symptoms = symptoms.Excused(oracle.Symptom.IsHistory)
 	}
+	if last := t.Steps[step]; last.Action == workload.Delete && !last.Drift && t.Kind != Kill && t.Kind != Error {
+		// What is kept after a deletion depends on what there was, so only what is left over can be wrong.
+		symptoms = slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool {
+			return s.Type == oracle.Missing || s.Type == oracle.Differs && isKept(states.Reference, s.Object)
+		})
+	}
 	focus := t.Steps[t.Focus()]
 	switch {
 	case focus.Drift:
@@ -55,6 +62,10 @@ func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms orac
 		return withoutRemade(symptoms)
 	}
 	return symptoms
+}
+
+func isKept(reference *world.State, object workload.Ref) bool {
+	return slices.ContainsFunc(reference.Objects, func(o world.ObjectState) bool { return o.Ref == object && o.Maker == faults.Operator })
 }
 
 // withoutRemade is for a state that was reached in another way than the control's, on which objects may have had to be replaced.

@@ -79,3 +79,15 @@ func (t Trial) Control() Trial {
 	t.Steps = t.Steps.Control()
 	return t
 }
+
+// Describe says what the perturbation is. It is empty if there is none.
+func (t Trial) Describe() string {
+	focus := t.Focus()
+	switch {
+	case focus < 0:
+		return ""
+	case focus > 0 && t.Steps[focus-1].Rushed:
+		return t.Steps.Describe(focus-1) + "; " + t.Steps.Describe(focus)
+	}
+	return t.Steps.Describe(focus)
+}

@@ -23,7 +23,7 @@ func created() *exploretest.Trace {
 // referenceOf starts a step at each of the user's writes.
 func referenceOf(trace *exploretest.Trace) trial.Reference {
 	r := trial.Reference{Reads: func(string) bool { return true }, Steps: new(workload.Recording).Test(trace.Changes).Completed()}
-	w := world.New()
+	w := world.New(world.Startup{})
 	for i, change := range trace.Changes {
 		if change.Actor == faults.User && i > 0 {
 			r.States = append(r.States, w.State(nil))
@@ -63,7 +63,7 @@ func TestEachWriteAndEachStepGetsItsTrials(t *testing.T) {
 			"delete Widget ns/a, and kill the operator right after its delete of configmaps/a",
 		},
 		trial.Drift: {
-			"delete ConfigMap ns/a, which the operator made", `update ConfigMap ns/a: data.size to "edited", which the operator made`,
+			"delete the operator's ConfigMap ns/a", `update the operator's ConfigMap ns/a: data.size to "edited"`,
 		},
 		trial.Update: {update, "update Widget ns/a: spec.size: 2 → 1"},
 		trial.OldView: {
@@ -116,6 +116,22 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 		wrong, _ := trial.Trial{Kind: c.kind, Steps: steps}.Judge(1, states, oracle.Noise{}).Split()
 		if len(wrong) > 0 != c.wantWrong {
 			t.Errorf("%s: got %v", name, wrong)
+		}
+	}
+}
+
+func TestLessMayBeKeptAfterAResourceThatTheOperatorNeverSaw(t *testing.T) {
+	steps := referenceOf(created()).Steps
+	steps[0].Rushed = true
+	const claim = "PersistentVolumeClaim ns/a"
+	unseen := func() *exploretest.Trace { return new(exploretest.Trace).Create(faults.User, widget, "{}") }
+	states := trial.States{
+		Reference: lastState(unseen().Create(faults.Operator, claim, "{}").Delete(faults.User, widget)),
+		After:     lastState(unseen().Delete(faults.User, widget)),
+	}
+	for kind, want := range map[trial.Kind]int{trial.Missed: 0, trial.Kill: 1} {
+		if wrong, _ := (trial.Trial{Kind: kind, Steps: steps}).Judge(1, states, oracle.Noise{}).Split(); len(wrong) != want {
+			t.Errorf("%s: got %v", kind, wrong)
 		}
 	}
 }

@@ -15,14 +15,14 @@ const shownChanges = 3
 func (s Steps) Describe(index int) string {
 	step := s[index]
 	text := string(step.Action) + " " + step.String()
+	if step.Drift {
+		text = string(step.Action) + " the operator's " + step.String()
+	}
 	switch {
 	case step.Action == Restart:
 		text = "restart the operator"
 	case step.Action == Update:
 		text += ": " + s.describeUpdate(index)
-	}
-	if step.Drift {
-		text += ", which the operator made"
 	}
 	if index > 0 && s[index-1].Rushed {
 		text = "meanwhile, " + text
@@ -36,13 +36,18 @@ func (s Steps) Describe(index int) string {
 func (s Steps) describeUpdate(index int) string {
 	step := s[index]
 	before := s[:index].FieldsOf(step.Ref)
+	changes := diff.Objects(before, Patched(before, step.Fields), step.Kind == "Secret")
 	var parts []string
-	for _, change := range diff.Objects(before, Patched(before, step.Fields), step.Kind == "Secret") {
+	for _, change := range changes {
 		if before == nil {
 			parts = append(parts, change.Path+" to "+change.After)
 		} else {
 			parts = append(parts, change.String())
 		}
+	}
+	// The patch has a whole list, and does not show which part of it is new.
+	if list, _, isList := strings.Cut(strings.Join(parts, ""), "["); before == nil && isList && step.Drift {
+		return "change an item of " + list
 	}
 	if len(parts) == 0 {
 		return "remove fields that it was not created with"

@@ -43,6 +43,7 @@ func (o *Object) IsChanged() bool { return len(o.written) > 0 }
 
 // World is not safe for concurrent use.
 type World struct {
+	startup Startup
 	objects map[string]*Object
 	// Log has the first writes of each step.
 	Log []Write
@@ -70,8 +71,10 @@ type Streak struct {
 }
 
 // New returns the world of a run that has not started.
-func New() *World {
-	w := &World{objects: map[string]*Object{}, deleted: sets.New[string](), known: sets.New[string](), addresses: sets.New[string]()}
+func New(startup Startup) *World {
+	w := &World{
+		startup: startup, objects: map[string]*Object{}, deleted: sets.New[string](), known: sets.New[string](), addresses: sets.New[string](),
+	}
 	w.BeginStep(0)
 	return w
 }
@@ -99,7 +102,7 @@ func (w *World) Apply(change faults.Change) bool {
 		w.log(newWrite(change, w.step.index))
 		return change.Fault != ""
 	}
-	if change.Before == nil && change.After == nil {
+	if change.Before == nil && change.After == nil || w.startup.replaces(change) {
 		return false
 	}
 	if strings.HasPrefix(change.Resource+".", "events.") {
@@ -150,7 +153,7 @@ func (w *World) update(change faults.Change) *Object {
 		object.deletions++
 	}
 	if change.Actor != faults.Cluster && change.After != nil {
-		object.write(change)
+		object.write(change, w.startup.fields[ref.String()])
 	}
 	return object
 }
@@ -177,13 +180,15 @@ func (w *World) remember(object *unstructured.Unstructured, isGone bool) {
 }
 
 // write notes the fields that a change of the user's or the operator's has set or removed.
-func (o *Object) write(change faults.Change) {
+func (o *Object) write(change faults.Change, ignored sets.Set[string]) {
 	before, after := Flatten(change.Before), Flatten(change.After)
-	for path := range sets.KeySet(before).Union(sets.KeySet(after)) {
+	isOfNote := false
+	for path := range sets.KeySet(before).Union(sets.KeySet(after)).Difference(ignored) {
 		// A new object's status is the server's doing.
 		if before[path] == after[path] || change.Before == nil && IsStatus(path) && !o.IsCustom() {
 			continue
 		}
+		isOfNote = true
 		if _, isKnown := o.original[path]; !isKnown && !o.IsOurs() {
 			o.original[path] = before[path]
 		}
@@ -192,7 +197,7 @@ func (o *Object) write(change faults.Change) {
 			delete(o.written, path)
 		}
 	}
-	if o.Maker == "" && change.Before != nil {
+	if o.Maker == "" && change.Before != nil && isOfNote {
 		undo := workload.Step{Action: workload.Update, Ref: o.Ref, Fields: workload.PatchBetween(change.After, change.Before)}
 		if change.Subresource == "status" {
 			undo.Subresource = change.Subresource

@@ -16,7 +16,7 @@ var sourceKeys = map[string][]string{
 
 // profileKeys are the keys of the file that a profile may change.
 var profileKeys = []string{
-	"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync",
+	"cluster", "prepare", "images", "components", "users", "hosts", "forward", "tests", "varFiles", "failOnRestart", "resync", "explore",
 }
 
 // applyProfiles returns the file as the chosen profiles change it.

@@ -2,11 +2,14 @@ package injector
 
 import (
 	"context"
+	"strings"
 
 	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
@@ -32,6 +35,17 @@ func fieldsOf(object runtime.Object, version runtime.GroupVersioner) map[string]
 		return fields
 	}
 	return nil
+}
+
+// isLeaderLock reports whether an object does a Lease's job, as ConfigMaps and Endpoints do for older operators.
+func isLeaderLock(object runtime.Object) bool {
+	metadata, err := meta.Accessor(object)
+	if err != nil {
+		return false
+	}
+	owners := metadata.GetOwnerReferences()
+	isForLife := strings.HasSuffix(metadata.GetName(), "-lock") && len(owners) == 1 && owners[0].Kind == "Pod"
+	return isForLife || metadata.GetAnnotations()[resourcelock.LeaderElectionRecordAnnotationKey] != ""
 }
 
 // Admission returns next, after a step that notes what a user creates. Replaying the

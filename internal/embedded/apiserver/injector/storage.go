@@ -107,6 +107,9 @@ func (s *store) Delete(
 
 // failIfAimedAt returns the error of a fault that keeps a write from taking effect.
 func (s *store) failIfAimedAt(ctx context.Context, r *request, key string, object runtime.Object) error {
+	if isLeaderLock(object) {
+		return nil
+	}
 	name := nameOf(object)
 	switch s.injector.faultFor(r, s.resource(), name).typeOrNone() {
 	case faults.ServerError:
@@ -144,6 +147,9 @@ func (s *store) touch(ctx context.Context, key string) error {
 
 // record takes the object that the store has returned as latest.
 func (s *store) record(r *request, before, after, latest runtime.Object) {
+	if isLeaderLock(latest) {
+		return
+	}
 	change := faults.Change{
 		Actor: r.actor, Verb: r.verb, Resource: s.resource(), Subresource: r.subresource, IsPatch: r.isPatch,
 		Before: fieldsOf(before, s.config.EncodeVersioner), After: fieldsOf(after, s.config.EncodeVersioner),
