@@ -2,7 +2,6 @@ package kind
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/project/input"
-	"github.com/seatrial/seatrial/internal/version"
 )
 
 func (c *call) createCommand() *cobra.Command {
@@ -94,7 +92,7 @@ func (c *call) chooseVersion(images []string) (string, error) {
 	if len(images) == 0 {
 		return "", nil
 	}
-	wanted, err := versionOf(images)
+	wanted, err := c.versionOf(images)
 	if chosen := c.session.Options.Kubernetes; chosen != "" {
 		if err != nil || !sameMinor(wanted, chosen) {
 			const warning = "WARNING: the cluster runs Kubernetes %s, as seatrial's --kubernetes says, and not %s\n"
@@ -105,13 +103,8 @@ func (c *call) chooseVersion(images []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = version.Embedded(wanted)
-	if errors.Is(err, version.ErrTooOld) {
-		return "", fmt.Errorf("the node image %s: %w; use the real kind for it, or choose a version with seatrial's --kubernetes",
-			images[0], err)
-	}
-	if err != nil {
-		return "", fmt.Errorf("the node image %s: %w", images[0], err)
+	if err := checkEmulated(images[0], wanted); err != nil {
+		return "", err
 	}
 	return wanted, nil
 }

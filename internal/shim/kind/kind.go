@@ -45,6 +45,7 @@ func Run(ctx context.Context, session shim.Session, streams shim.Streams, args [
 
 func (c *call) rootCommand() *cobra.Command {
 	root := group("kind", "seatrial's stand-in for kind, whose clusters are embedded ones",
+		group("build", "Name a node image", c.buildCommand()),
 		group("create", "Create a cluster", c.createCommand()),
 		group("delete", "Delete clusters", c.deleteClusterCommand(), c.deleteClustersCommand()),
 		group("get", "Print clusters, nodes or a kubeconfig", c.getClustersCommand(), c.getNodesCommand(), c.getKubeconfigCommand()),

@@ -25,8 +25,14 @@ func TestMistakesFailByName(t *testing.T) {
 	}
 	session := shim.Session{Dir: dir, Project: dir, Cache: dir, UserKubeconfigs: shim.UserKubeconfigs()}
 	for line, want := range map[string]string{
-		"build node-image":                                      "does not support `kind build node-image`",
-		"build node-image v1.35.0 --image x":                    "does not support `kind build node-image`",
+		"build node-image":                                      "cannot build a node image from Kubernetes' source",
+		"build node-image ci/latest":                            "cannot build a node image from ci/latest",
+		"build node-image v1.35.0-rc.1":                         "cannot build a node image from v1.35.0-rc.1",
+		"build node-image v1.29.2":                              "Kubernetes v1.29.2 is too old",
+		"build node-image v1.35.0 --type source":                "does not support --type source",
+		"build node-image v1.35.0 --arch vax":                   "does not support --arch vax",
+		"build node-image v1.35.0 --base-image x":               "unknown flag: --base-image",
+		"build base-image --image x":                            "does not support `kind build base-image`",
 		"completion bash":                                       "does not support `kind completion bash`",
 		"get kubeconfig-path":                                   "kubeconfig-path`; `kind get` has: clusters, kubeconfig, nodes",
 		"create":                                                "`kind create` needs one of: cluster",
@@ -80,6 +86,28 @@ func TestChooseVersion(t *testing.T) {
 		}
 		if got != c.want || !strings.Contains(said.String(), c.says) || (c.says == "") != (said.Len() == 0) {
 			t.Errorf("%+v: got %q, and it said %q", c, got, said.String())
+		}
+	}
+}
+
+func TestABuiltNodeImageHasItsReleaseWhateverItsTag(t *testing.T) {
+	release := version.EmbeddedMinors()[0] + ".2"
+	for flags, image := range map[string]string{
+		"":                                "docker.io/kindest/node",
+		"--image own/node --type release": "own/node:latest",
+		"--image own/node:v1.20.0":        "own/node:v1.20.0",
+	} {
+		var said bytes.Buffer
+		kind := call{session: shim.Session{Dir: t.TempDir()}, Streams: shim.Streams{Err: &said}}
+		status := Run(t.Context(), kind.session, kind.Streams, strings.Fields("build node-image "+release+" "+flags))
+		if status != 0 || !strings.Contains(said.String(), "No image was built") {
+			t.Errorf("%q: status %d, %q", flags, status, said.String())
+		}
+		if got, err := kind.chooseVersion([]string{image}); got != release {
+			t.Errorf("%q: %s is %q, %v; want %s", flags, image, got, err, release)
+		}
+		if got, err := kind.chooseVersion([]string{"other/node"}); err == nil {
+			t.Errorf("%q: another image is %q", flags, got)
 		}
 	}
 }
