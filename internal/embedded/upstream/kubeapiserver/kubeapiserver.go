@@ -68,6 +68,7 @@ func (s *Server) Run(ctx context.Context) error {
 }
 
 func (s *Server) configure(ctx context.Context) (*app.Config, error) {
+	serveMutatingPolicies(s.options)
 	completed, err := s.options.Complete(ctx)
 	if err != nil {
 		return nil, err
