@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // as upstream's kubectl has
 	componentcli "k8s.io/component-base/cli"
 	kubectl "k8s.io/kubectl/pkg/cmd"
 	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
+
+	"github.com/seatrial/seatrial/internal/api/event"
+	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/kube"
 )
 
 // KubectlName is the name under which this binary is kubectl.
@@ -30,13 +36,55 @@ func (a *app) kubectlCommand() *cobra.Command {
 		Use:                "kubectl [ARG...]",
 		Short:              "Run the built-in kubectl on the current folder's environment",
 		DisableFlagParsing: true,
-		RunE:               func(_ *cobra.Command, args []string) error { return a.execKubectl(args, needsNoCluster(args)) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if !needsNoCluster(args) {
+				a.warnIfStalled(command.Context())
+			}
+			if err := command.Context().Err(); err != nil {
+				return err
+			}
+			return a.execKubectl(args, needsNoCluster(args))
+		},
 		ValidArgsFunction: func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			// kubectl takes the same request. Past its first word it asks the cluster, so there must be one.
 			_ = a.execKubectl(slices.Concat(os.Args[1:2], args, []string{typed}), len(args) == 0)
 			return nil, cobra.ShellCompDirectiveDefault
 		},
 	}
+}
+
+// warnIfStalled names the process that hangs, where kubectl would only report a timeout. Other errors are left to execKubectl.
+func (a *app) warnIfStalled(ctx context.Context) {
+	manager, err := a.manager()
+	if err != nil {
+		return
+	}
+	manager.Emit = func(event.Event) {} // execKubectl says if the cluster has died.
+	status, err := manager.Status(".")
+	if err != nil || status.State == nil {
+		return
+	}
+	if !cluster.Lookup(status.State.Cluster.Provider).Traits.LinkedKubernetes || !isSilent(ctx, status.State.Kubeconfig) {
+		return
+	}
+	status, err = manager.Examine(ctx, ".")
+	if err != nil || !status.Stalled {
+		return
+	}
+	for _, problem := range status.Problems {
+		a.report.Emit(event.Warning{Text: problem})
+	}
+}
+
+// isSilent costs one request, whereas examining the processes would slow down every kubectl.
+func isSilent(ctx context.Context, kubeconfig string) bool {
+	client, err := kube.New([]byte(kubeconfig))
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return client.Typed.Discovery().RESTClient().Get().AbsPath("/livez/ping").Do(ctx).Error() != nil
 }
 
 // execKubectl replaces this process with kubectl. It returns only if that fails.

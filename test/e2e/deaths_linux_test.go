@@ -74,9 +74,11 @@ func TestProcessesThatHangOrDieAreNamed(t *testing.T) {
 	s.start("status", project).ends(0, "state +stalled",
 		"supervisor"+isStopped, "control plane"+isStopped, "node-1"+isStopped, "cert-manager"+isStopped, "forwarder"+isStopped)
 	s.start("test", project).ends(3, "control plane"+isStopped)
+	kubectl := s.startIn(filepath.Join(s.dir, project), "kubectl", "get", "nodes").await("warning: the control plane")
 
 	t.Log("a request wakes the supervisor")
 	signalAll(syscall.SIGCONT, all[1:]...)
+	kubectl.ends(0, "control plane"+isStopped, "node-1 ")
 	s.start("test", project).ends(0, "using the environment that is up")
 	if output := s.start("status", project).ends(0, "state +up for", ", 1 node"); strings.Contains(output, "problem") {
 		t.Error("a process that goes on is not well again")

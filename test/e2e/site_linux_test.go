@@ -85,9 +85,11 @@ func (s *site) environ() []string {
 	return append(os.Environ(), "SEATRIAL_HOME="+s.dir, "TMPDIR="+s.dir+"/tmp")
 }
 
-func (s *site) start(args ...string) *invocation {
+func (s *site) start(args ...string) *invocation { return s.startIn(s.dir, args...) }
+
+func (s *site) startIn(dir string, args ...string) *invocation {
 	c := &invocation{Cmd: exec.Command(clustertest.Binary(s), args...), t: s.T, lines: make(chan string, 1000)}
-	c.Dir, c.Env = s.dir, s.environ()
+	c.Dir, c.Env = dir, s.environ()
 	pipe := must(c.StdoutPipe())
 	c.Stderr = c.Stdout
 	if err := c.Start(); err != nil {
