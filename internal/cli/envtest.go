@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/envtest"
 	"github.com/seatrial/seatrial/internal/state"
-	"github.com/seatrial/seatrial/internal/sys/process"
 	"github.com/seatrial/seatrial/internal/version"
 )
 
@@ -84,16 +81,9 @@ func (a *app) envtest(ctx context.Context, settings envtest.Settings, command []
 		return err
 	}
 	variables := slices.Concat(os.Environ(), assets.Variables(), []string{run.Variable()})
-	status, err := process.Foreground(ctx, process.Command(variables, command[0], command[1:]...))
+	status := a.foreground(ctx, variables, command)
 	summary := run.End()
-	switch {
-	case err != nil:
-		a.report.Error(fmt.Errorf("cannot run the command: %w", err))
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return exitStatus(exitNotFound)
-		}
-		return exitStatus(exitCannotRun)
-	case ctx.Err() != nil && status != exitPassed:
+	if ctx.Err() != nil && status != exitPassed {
 		return exitStatus(exitInterrupted)
 	}
 	a.explainServers(summary, status)

@@ -19,21 +19,7 @@ var clusterProcesses = map[string]func(*reexec.Link) error{
 	reexec.Node:         node.Main,
 	reexec.Probe:        probe.Main,
 	reexec.Builder:      builder.Main,
-	reexec.Remover:      removeAll,
-}
-
-// removeAll deletes the paths that its parent sends.
-func removeAll(parent *reexec.Link) error {
-	var paths []string
-	if err := parent.Receive(&paths); err != nil {
-		return err
-	}
-	for _, path := range paths {
-		if err := host.RemoveTree(path); err != nil {
-			return err
-		}
-	}
-	return parent.Send(nil)
+	reexec.Remover:      host.RemoverMain,
 }
 
 // /proc/self shows the namespaces of the main thread. Locking that thread to the main

@@ -34,24 +34,11 @@ func TestMain(m *testing.M) {
 	parent := must(reexec.Parent())
 	main := builder.Main
 	if name == reexec.Remover {
-		main = removeAll
+		main = host.RemoverMain
 	}
 	if err := main(parent); err != nil {
 		parent.Fail(err)
 	}
-}
-
-func removeAll(parent *reexec.Link) error {
-	var paths []string
-	if err := parent.Receive(&paths); err != nil {
-		return err
-	}
-	for _, path := range paths {
-		if err := host.RemoveTree(path); err != nil {
-			return err
-		}
-	}
-	return parent.Send(nil)
 }
 
 func must[T any](value T, err error) T {

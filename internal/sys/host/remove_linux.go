@@ -44,3 +44,17 @@ func removeInUserNamespace(paths []string) error {
 	}
 	return link.Receive(nil)
 }
+
+// RemoverMain is the child process of RemoveAll. It deletes the paths that its parent sends.
+func RemoverMain(parent *reexec.Link) error {
+	var paths []string
+	if err := parent.Receive(&paths); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if err := RemoveTree(path); err != nil {
+			return err
+		}
+	}
+	return parent.Send(nil)
+}
