@@ -8,6 +8,7 @@ import (
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/explore/lab"
 	"github.com/seatrial/seatrial/internal/explore/trial"
+	"github.com/seatrial/seatrial/internal/explore/workload"
 	"github.com/seatrial/seatrial/internal/explore/world"
 )
 
@@ -44,7 +45,7 @@ func describe(of *subject, found evidence, mask func(string) string) event.Bug {
 	if reference := of.reference.Load(); bug.Reference == nil && reference != nil && t.Kind != trial.Plain {
 		bug.Reference = describeRun(*reference, mask)
 	}
-	bug.LastWrites = lastWrites(bug.Failing)
+	bug.LastWrites = lastWrites(bug.Failing, found.wrong[0].Object)
 	bug.Replay = encodeFinding(of.Workload, t, found.wrong, bug.Summary, mask)
 	return bug
 }
@@ -66,31 +67,41 @@ func describeRun(run lab.Outcome, mask func(string) string) []event.RunStep {
 func describeWrite(write world.Write, mask func(string) string) event.RunWrite {
 	described := event.RunWrite{Text: mask(write.String()), Fault: write.Fault != ""}
 	for _, change := range write.Changes {
-		described.Changes = append(described.Changes, event.Change{Path: mask(change.Path), Before: mask(change.Before), After: mask(change.After)})
+		masked := event.Change{Path: mask(change.Path), Before: mask(change.Before), After: mask(change.After)}
+		described.Changes = append(described.Changes, masked)
 	}
 	return described
 }
 
-// lastWrites keeps the write that a fault was aimed at, however early that was.
-func lastWrites(run []event.RunStep) []string {
-	var writes []event.RunWrite
-	var steps []int
-	for i, step := range run {
-		writes, steps = append(writes, step.Writes...), append(steps, slices.Repeat([]int{i + 1}, len(step.Writes))...)
-	}
+// lastWrites keeps the write that a fault was aimed at, and the deletion of an object that is wrong, however early those were.
+func lastWrites(run []event.RunStep, object workload.Ref) []string {
 	var lines []string
-	for i, write := range writes {
-		if i < len(writes)-shownWrites && !write.Fault {
-			continue
+	var kept []bool
+	for i, step := range run {
+		for _, write := range step.Writes {
+			line := fmt.Sprintf("in step %d: %s", i+1, summarize(write))
+			if !slices.Contains(lines, line) {
+				isDeletion := i == len(run)-1 && write.Text == faults.Delete+" "+object.String()
+				lines, kept = append(lines, line), append(kept, write.Fault || isDeletion)
+			}
 		}
-		line := fmt.Sprintf("in step %d: %s", steps[i], write.Text)
-		if len(write.Changes) > 0 {
-			line += ": " + write.Changes[0].String()
-		}
-		if len(write.Changes) > 1 {
-			line += fmt.Sprintf(", and %d more", len(write.Changes)-1)
-		}
-		lines = append(lines, line)
 	}
-	return lines
+	var last []string
+	for i, line := range lines {
+		if kept[i] || i >= len(lines)-shownWrites {
+			last = append(last, line)
+		}
+	}
+	return last
+}
+
+func summarize(write event.RunWrite) string {
+	switch len(write.Changes) {
+	case 0:
+		return write.Text
+	case 1:
+		return write.Text + ": " + write.Changes[0].String()
+	}
+	shortest := slices.MinFunc(write.Changes, func(a, b event.Change) int { return len(a.String()) - len(b.String()) })
+	return fmt.Sprintf("%s: %s, and %d more", write.Text, shortest, len(write.Changes)-1)
 }

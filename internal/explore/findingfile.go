@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 	strictjson "sigs.k8s.io/json"
@@ -40,12 +39,6 @@ type finding struct {
 	Steps          workload.Steps `json:"steps"`
 
 	path string
-}
-
-// symptom returns the type of the first, which its ID starts with.
-func (f finding) symptom() oracle.Type {
-	word, _, _ := strings.Cut(f.Symptoms[0], "-")
-	return oracle.Type(word)
 }
 
 // withoutSecrets replaces the values of the Secrets that the user writes, and reports whether there were any.

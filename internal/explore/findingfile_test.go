@@ -38,7 +38,7 @@ func TestAFindingIsReadAsItWasWritten(t *testing.T) {
 	text := encoded(steps...)
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		got, err := saveAndRead(t, saved)
-		if diff := cmp.Diff(steps, got.Steps); diff != "" || err != nil || got.Profile != "p" || got.symptom() != oracle.Missing {
+		if diff := cmp.Diff(steps, got.Steps); diff != "" || err != nil || got.Profile != "p" || oracle.TypeOf(got.Symptoms[0]) != oracle.Missing {
 			t.Errorf("got %+v, the error %v, and %s", got, err, diff)
 		}
 	}

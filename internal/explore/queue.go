@@ -18,20 +18,24 @@ const (
 )
 
 // shares has each kind's share of the time, where that is not 1.
-var shares = map[trial.Kind]int{referenceWork: 2, shrinkWork: 6, trial.Vary: 3, trial.Kill: 2, trial.Error: 2}
+var shares = map[trial.Kind]int{referenceWork: 2, shrinkWork: 4, trial.Vary: 3, trial.Kill: 2, trial.Error: 2}
 
-const (
-	// advance is what a kind is charged when its task starts, so that several workers do not all take the same.
-	advance = 2 * time.Second
-	// repeatPenalty is added to a task's rank for each one that has been tried at the same point.
-	repeatPenalty = 2
-)
+// repeatPenalty is added to a task's rank for each one that has been tried at the same point.
+const repeatPenalty = 2
+
+// advance is what a kind is charged when its task starts, so that several workers do not all take the same.
+func advance(kind trial.Kind) time.Duration {
+	if kind == shrinkWork {
+		return shrinkTime
+	}
+	return 2 * time.Second
+}
 
 // task is a piece of work for one worker.
 type task struct {
-	kind  trial.Kind
-	rank  int
-	point string
+	kind        trial.Kind
+	rank, order int
+	point       string
 	// id is the same for tasks that do the same.
 	id string
 	// subject is the workload that it belongs to.
@@ -71,10 +75,10 @@ func (q *queue) take() *task {
 	}
 	next := slices.MinFunc(q.tasks, func(a, b *task) int {
 		return cmp.Or(cmp.Compare(q.used(a.kind), q.used(b.kind)), cmp.Compare(a.kind, b.kind),
-			cmp.Compare(q.rankOf(a), q.rankOf(b)), cmp.Compare(a.lot, b.lot))
+			cmp.Compare(q.rankOf(a), q.rankOf(b)), cmp.Compare(a.order, b.order), cmp.Compare(a.lot, b.lot))
 	})
 	q.tasks = slices.DeleteFunc(q.tasks, func(t *task) bool { return t == next })
-	q.spent[next.kind] += advance
+	q.spent[next.kind] += advance(next.kind)
 	q.tried[string(next.kind)+next.point]++
 	return next
 }
@@ -86,7 +90,7 @@ func (q *queue) used(kind trial.Kind) time.Duration {
 func (q *queue) rankOf(t *task) int { return t.rank + repeatPenalty*q.tried[string(t.kind)+t.point] }
 
 // finish charges a task's kind with the time that it took.
-func (q *queue) finish(t *task, took time.Duration) { q.spent[t.kind] += took - advance }
+func (q *queue) finish(t *task, took time.Duration) { q.spent[t.kind] += took - advance(t.kind) }
 
 // putBack is for a task that was cut short, so that it counts as not tried.
 func (q *queue) putBack(t *task) { q.tasks = append(q.tasks, t) }

@@ -117,7 +117,7 @@ func (s *Suite) replay(ctx context.Context, pool *lab.Pool, saved finding, resul
 	defer session.end(ctx)
 	replayed, err := session.replay(ctx, s.project, saved)
 	result.Elapsed, result.Verdict = time.Since(result.Started), event.Failed
-	failure := event.Failure{File: result.File, Line: result.Line}
+	failure := event.Failure{File: result.File, Line: result.Line, Elapsed: result.Elapsed}
 	switch {
 	case ctx.Err() != nil:
 		result.Verdict, result.SkipReason = event.Skipped, suite.Interrupted

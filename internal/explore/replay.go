@@ -55,7 +55,7 @@ func Replay(ctx context.Context, m environment.Manager, dir, folder string) (Rep
 func (s *session) replay(ctx context.Context, p *project.Project, saved finding) (Replayed, error) {
 	at := input.Position{File: saved.path}
 	t := trial.Trial{Kind: saved.Kind, Steps: saved.Steps}
-	found, err := s.verify(ctx, t, newBaseline(oracle.Noise{}, nil), saved.symptom(), p.Explore.Patience)
+	found, err := s.verify(ctx, t, newBaseline(oracle.Noise{}, nil), oracle.TypeOf(saved.Symptoms[0]), p.Explore.Patience)
 	if unrepeatable, is := errors.AsType[*unrepeatableError](err); is {
 		return Replayed{}, input.Errorf(at, "the finding cannot be judged, since its reference does not repeat: %v", unrepeatable)
 	}

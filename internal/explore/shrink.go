@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,12 +15,8 @@ import (
 	"github.com/seatrial/seatrial/internal/explore/workload"
 )
 
-const (
-	// maxAttempts bounds the runs that one finding is shrunk with.
-	maxAttempts = 25
-	// shrinkDepth is how deep within an object fields are taken away: 3 reaches spec.a.b.
-	shrinkDepth = 3
-)
+// shrinkTime is how long smaller trials are tried for one finding.
+const shrinkTime = time.Minute
 
 // cut takes something from steps. It reports false if there is no such thing in them any more.
 type cut func(workload.Steps) (workload.Steps, bool)
@@ -28,7 +25,11 @@ type cut func(workload.Steps) (workload.Steps, bool)
 func (s *search) shrink(ctx context.Context, session *session, finding *suspect, found evidence, b *baseline) error {
 	id, b := found.wrong[0].ID(), b.fork()
 	original := found.trial.UpTo(max(found.stoppedAt(), 0))
+	began := time.Now()
 	steps, err := shrinkSteps(original.Steps, func(steps workload.Steps) (bool, error) {
+		if time.Since(began) > shrinkTime {
+			return false, nil
+		}
 		smaller := original
 		smaller.Steps = steps
 		r, err := session.try(ctx, smaller, b)
@@ -54,24 +55,42 @@ func (s *search) shrink(ctx context.Context, session *session, finding *suspect,
 	return nil
 }
 
-// shrinkSteps tries whole objects first, then single steps, and then fields, and keeps each cut with which the steps still fail.
+// shrinkSteps takes away whole objects first, then single steps, and then fields, as far as the steps still fail without them.
 func shrinkSteps(steps workload.Steps, fails func(workload.Steps) (bool, error)) (workload.Steps, error) {
-	attempts := 0
-	for _, cut := range slices.Concat(objectCuts(steps), stepCuts(steps), fieldCuts(steps)) {
-		smaller, applies := cut(steps)
-		if !applies || attempts == maxAttempts {
-			continue
-		}
-		attempts++
-		stillFails, err := fails(smaller)
-		if err != nil {
+	cutsOf := []func(workload.Steps) []cut{objectCuts, stepCuts, fieldCuts(2), fieldCuts(3)}
+	for _, cuts := range cutsOf {
+		var err error
+		if steps, err = bisect(steps, cuts(steps), fails); err != nil {
 			return nil, err
-		}
-		if stillFails {
-			steps = smaller
 		}
 	}
 	return steps, nil
+}
+
+// bisect tries all cuts at once, and if the steps then pass, each half of them.
+func bisect(steps workload.Steps, cuts []cut, fails func(workload.Steps) (bool, error)) (workload.Steps, error) {
+	smaller := steps
+	cuts = slices.DeleteFunc(slices.Clone(cuts), func(cut cut) bool {
+		next, applies := cut(smaller)
+		if applies {
+			smaller = next
+		}
+		return !applies
+	})
+	if len(cuts) == 0 {
+		return steps, nil
+	}
+	stillFails, err := fails(smaller)
+	if err != nil || stillFails {
+		return smaller, err
+	}
+	if len(cuts) == 1 {
+		return steps, nil
+	}
+	if steps, err = bisect(steps, cuts[:len(cuts)/2], fails); err != nil {
+		return nil, err
+	}
+	return bisect(steps, cuts[len(cuts)/2:], fails)
 }
 
 // isEssential reports whether a step is a part of the perturbation.
@@ -117,24 +136,21 @@ func stepCuts(steps workload.Steps) []cut {
 	return cuts
 }
 
-// fieldCuts takes a field from all steps of a resource at once, the shallow ones first.
-func fieldCuts(steps workload.Steps) []cut {
-	var cuts []cut
-	for depth := 2; depth <= shrinkDepth; depth++ {
+// fieldCuts takes a field from all steps of a resource at once. That of spec.a has the depth 2.
+func fieldCuts(depth int) func(workload.Steps) []cut {
+	return func(steps workload.Steps) []cut {
+		var cuts []cut
 		seen := map[string]bool{}
 		for _, step := range steps {
-			if !step.IsCustom() || step.Drift {
-				continue
-			}
 			for _, path := range pathsAt(step.Fields, depth) {
-				if key := fmt.Sprint(step.Ref, path); !seen[key] {
+				if key := fmt.Sprint(step.Ref, path); step.IsCustom() && !step.Drift && !seen[key] {
 					seen[key] = true
 					cuts = append(cuts, withoutField(step.Ref, path))
 				}
 			}
 		}
+		return cuts
 	}
-	return cuts
 }
 
 func pathsAt(fields map[string]any, depth int) [][]string {

@@ -182,7 +182,7 @@ func (s *search) addTrials(of *subject, trials []trial.Trial) {
 				continue
 			}
 			s.queue.add(task{
-				kind: t.Kind, rank: t.Rank, point: t.Point, id: of.Profile + hash, subject: of,
+				kind: t.Kind, rank: t.Rank, order: t.Order, point: t.Point, id: of.Profile + hash, subject: of,
 				run: func(ctx context.Context, session *session) error { return s.runTrial(ctx, session, of, t) },
 			})
 		}

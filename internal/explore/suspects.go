@@ -52,7 +52,7 @@ func (s *search) isExplained(r result) bool {
 func (s *search) lookUp(r result) (known *suspect, ignored bool) {
 	ids, rejections := r.wrong.IDs(), 0
 	for _, earlier := range s.suspects {
-		if !oracle.SameCause(earlier.ids, ids) {
+		if !oracle.Explains(earlier.ids, ids) {
 			continue
 		}
 		if earlier.status != rejected {
@@ -121,7 +121,7 @@ func (s *search) confirm(ctx context.Context, next *suspect, t trial.Trial, symp
 			return err
 		}
 		s.tell("check of "+next.ids[0], began, found.result, session)
-		if oracle.SameCause(next.ids, found.wrong.IDs()) {
+		if ids := found.wrong.IDs(); oracle.Explains(next.ids, ids) || oracle.Explains(ids, next.ids) {
 			s.keep(next, found, session, b)
 			return nil
 		}
@@ -179,7 +179,7 @@ func (s *suspect) report(accept map[string]string) event.Bug {
 	bug := s.bug
 	bug.AlsoShownBy = s.others
 	for _, id := range slices.Backward(s.ids) {
-		if reason, isAccepted := accept[id]; isAccepted {
+		if reason, isAccepted := accept[id]; isAccepted && oracle.Explains([]string{id}, s.ids) {
 			bug.Accepted = reason
 		}
 	}

@@ -42,8 +42,10 @@ type task struct {
 type history struct {
 	// lastReads are those of the pods before the last restart, and commonReads those before every restart.
 	lastReads, commonReads sets.Set[string]
-	hasQueues              bool
-	givenUp                sets.Set[task]
+	// startReads, if set, are all that a new pod is waited for.
+	startReads sets.Set[string]
+	hasQueues  bool
+	givenUp    sets.Set[task]
 }
 
 func (t *Tracker) historyOf(o Operator) *history {
@@ -59,6 +61,14 @@ func (h *history) rememberReads(o Operator) {
 		h.commonReads = h.lastReads
 	}
 	h.commonReads = h.commonReads.Intersection(h.lastReads)
+}
+
+// ExpectOnly takes operators that have started and have nothing to do. Their later pods are then
+// not waited for to read more than these have, such as what they watch only once they need it.
+func (t *Tracker) ExpectOnly(operators Set) {
+	for _, o := range operators {
+		t.historyOf(o).startReads = sets.New(o.CurrentReads...)
+	}
 }
 
 // haveFinished reports whether operators that are quiet have also started up and emptied their queues.
@@ -109,6 +119,9 @@ func (h *history) unfinished(o Operator, queues QueueState) []task {
 		if queues == NoQueues {
 			tasks = append(tasks, task{"start its queues", startLimit})
 		}
+	}
+	if h.startReads != nil {
+		expected = h.startReads
 	}
 	for resource := range expected.Difference(sets.New(o.CurrentReads...)) {
 		tasks = append(tasks, task{"read " + resource, startLimit})

@@ -78,7 +78,11 @@ func (l *Lab) findOperators(ctx context.Context) error {
 	if err := found.Validate(settings.Deployments, isBuilt, "explore", "explore"); err != nil {
 		return input.Errorf(settings.At, "%v", err)
 	}
-	return l.awaitOperators(ctx)
+	if err := l.awaitOperators(ctx); err != nil {
+		return err
+	}
+	l.tracker.ExpectOnly(l.operators)
+	return nil
 }
 
 func (l *Lab) awaitOperators(ctx context.Context) error {

@@ -41,11 +41,23 @@ func (n Noise) Compare(reference, state *world.State) Symptoms {
 			symptoms = append(symptoms, Symptom{Type: Missing, Object: object.Ref, Text: key + " is missing", Deliberate: wanted.Terminating})
 		case !inReference && found.isMade():
 			symptoms = append(symptoms, surplus(found))
+		case !object.isMade() && key != Outside.String():
+			symptoms = append(symptoms, withoutAgreed(n.compareFields(wanted, found, object), reference, state)...)
 		default:
 			symptoms = append(symptoms, n.compareFields(wanted, found, object)...)
 		}
 	}
 	return slices.Concat(symptoms, n.compareDeletions(want, got), n.compareCopies(got)).Sorted()
+}
+
+// withoutAgreed takes the differences in what was written to somebody else's object. One is none if
+// the object has the same value in both states anyway, or if it is gone in one of them.
+func withoutAgreed(symptoms Symptoms, a, b *world.State) Symptoms {
+	return slices.DeleteFunc(symptoms, func(s Symptom) bool {
+		one, inFirst := a.Others[s.Object.String()]
+		other, inSecond := b.Others[s.Object.String()]
+		return inFirst && inSecond && (one == nil || other == nil || world.Flatten(one)[s.Path] == world.Flatten(other)[s.Path])
+	})
 }
 
 func surplus(object viewed) Symptom {
@@ -65,19 +77,24 @@ func (n Noise) compareFields(want, got, object viewed) Symptoms {
 	}
 	for _, path := range world.Paths(want.Fields, got.Fields) {
 		a, b, at := want.Fields[path], got.Fields[path], field{object.String(), path}
-		if a == b || n.optional.Has(at) || n.values.Has(at) && a != "" && b != "" || bookkeeping.MatchString(path) {
+		if a == b || isZeroed(object, path, a+b) || n.optional.Has(at) || n.values.Has(at) && a != "" && b != "" || bookkeeping.MatchString(path) {
 			continue
 		}
 		wanted, found := show(object, path, a), show(object, path, b)
 		if wanted == found {
 			wanted = "another"
 		}
-		symptom := Symptom{Type: Differs, Object: object.Ref, Path: path}
+		symptom := Symptom{Type: Differs, Object: object.Ref, Path: path, isStamp: a == "" && b == `"(time)"`}
 		symptom.Text = fmt.Sprintf("%s: %s is %s, but %s in the reference", object, cmp.Or(path, "it"), found, wanted)
 		symptom.Deliberate = prose.MatchString(path) && a != "" && b != "" || failures.MatchString(path) || isClearedCondition(path, want, got)
 		symptoms = append(symptoms, symptom)
 	}
 	return symptoms
+}
+
+// isZeroed reports whether a field of the user's is absent in one state and zero in the other, as after a write through a Go type.
+func isZeroed(object viewed, path, values string) bool {
+	return object.Maker == faults.User && !world.IsStatus(path) && slices.Contains([]string{"false", "0", `""`}, values)
 }
 
 // isClearedCondition reports whether a path is in a condition that one run has set to False again, and the other has never set.
@@ -107,7 +124,11 @@ func (n Noise) compareDeletions(want, got view) Symptoms {
 	for key, object := range got.deletions {
 		_, isKept := want.objects[key]
 		_, isBack := got.objects[key]
-		if object.Deletions <= want.deletions[key].Deletions || n.deletions.Has(key) || object.isMade() && (!isKept || !isBack) {
+		earlier, isAlsoDeleted := want.deletions[key]
+		if !object.isMade() {
+			isKept, isBack = !isAlsoDeleted || earlier.Exists, true
+		}
+		if object.Deletions <= earlier.Deletions || n.deletions.Has(key) || !isKept || !isBack {
 			continue
 		}
 		symptom := Symptom{Type: Remade, Object: object.Ref, Text: key + " was deleted and made again, but the reference keeps it"}
@@ -139,7 +160,7 @@ func (n Noise) compareCopies(got view) Symptoms {
 func (s Symptom) IsHistory() bool {
 	isRecord := world.IsStatus(s.Path) || strings.Contains(s.Path, "metadata.")
 	isOutdated := strings.HasSuffix(s.Path, ".observedGeneration") && !condition.MatchString(s.Path)
-	return s.Type == Differs && isRecord && history.MatchString(s.Path) && !isOutdated ||
+	return s.Type == Differs && isRecord && (s.isStamp || history.MatchString(s.Path)) && !isOutdated ||
 		s.Type != Differs && strings.HasSuffix(s.Object.Kind, "Revision")
 }
 
@@ -212,8 +233,8 @@ var trouble = regexp.MustCompile(`(?i)error|fail|invalid|unsupported|not ?found|
 
 // Complaints counts the ways in which the operator says that it cannot do what a state asks of it.
 func Complaints(state *world.State) int {
-	count := 0
-	if state.Warned || state.Refused {
+	count := state.Warnings.Len()
+	if state.Refused {
 		count++
 	}
 	for _, object := range state.Objects {

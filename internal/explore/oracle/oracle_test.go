@@ -67,6 +67,7 @@ func TestAStateIsComparedThroughTheNoise(t *testing.T) {
 	}{
 		"the same":          {then: func(*exploretest.Trace) {}},
 		"the cluster's own": {then: func(t *exploretest.Trace) { t.Update(faults.Cluster, "Service ns/hash3", "status: {ready: true}") }},
+		"a zero":            {then: func(t *exploretest.Trace) { t.Update(operator, "Widget ns/shop", "spec: {paused: false}") }},
 		"a field": {
 			func(t *exploretest.Trace) {
 				t.Update(operator, "Service ns/hash3", "spec: {ports: [{name: web, port: 81}]}")
@@ -200,5 +201,28 @@ func TestWhatIsWrittenAtEveryStartIsNoPartOfAState(t *testing.T) {
 	want := []string{`ConfigMap system/state: data.count is "one", but as it was before in the reference`}
 	if diff := cmp.Diff(want, texts(oracle.Noise{}.Compare(stateOf(nil), state))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAnothersObjectNeedNotBeWrittenIfItIsRightAlready(t *testing.T) {
+	claim := func(size string) *exploretest.Trace {
+		return new(exploretest.Trace).Create(faults.Cluster, "PersistentVolumeClaim ns/a", "spec: {size: "+size+"}")
+	}
+	resized := stateOf(claim("1").Update(faults.Operator, "PersistentVolumeClaim ns/a", "spec: {size: 2}").Changes)
+	for size, want := range map[string]int{"1": 1, "2": 0} {
+		if got := (oracle.Noise{}).Compare(resized, stateOf(claim(size).Changes)); len(got) != want {
+			t.Errorf("a claim of size %s gives %q", size, texts(got))
+		}
+	}
+}
+
+func TestAKnownSymptomDoesNotHideAGraverOne(t *testing.T) {
+	for later, want := range map[string]bool{
+		"differs-b-1": true, "missing-a-1 differs-c-1": true, "missing-c-1 missing-a-1": true,
+		"differs-c-1 differs-b-1": false, "remade-c-1 missing-a-1": false, "missing-c-1": false, "": false,
+	} {
+		if got := oracle.Explains([]string{"missing-a-1", "differs-b-1"}, strings.Fields(later)); got != want {
+			t.Errorf("%q: got %v", later, got)
+		}
 	}
 }

@@ -50,6 +50,9 @@ type Symptom struct {
 	Text string
 	// Deliberate says that an operator may well mean this, so that it is no finding.
 	Deliberate bool
+
+	// isStamp says that the field is a time which the reference does not have.
+	isStamp bool
 }
 
 var (
@@ -127,7 +130,18 @@ func (s Symptoms) IDs() []string {
 	return ids
 }
 
-// SameCause takes the IDs of two runs' symptoms, and reports whether either has the other's first.
-func SameCause(a, b []string) bool {
-	return len(a) > 0 && len(b) > 0 && (slices.Contains(a, b[0]) || slices.Contains(b, a[0]))
+// TypeOf returns the type of the symptoms that have an ID.
+func TypeOf(id string) Type {
+	word, _, _ := strings.Cut(id, "-")
+	return Type(word)
+}
+
+// Explains takes the IDs of two runs' symptoms, and reports whether the later run shows nothing new: its first symptom
+// is known, or it is the known one spread to more objects, as when an operator is killed a few writes earlier.
+func Explains(known, later []string) bool {
+	if len(known) == 0 || len(later) == 0 {
+		return false
+	}
+	hasSpread := slices.Contains(later, known[0]) && TypeOf(later[0]) == TypeOf(known[0]) && TypeOf(later[0]) != Differs
+	return hasSpread || slices.Contains(known, later[0])
 }

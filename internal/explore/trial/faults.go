@@ -2,7 +2,9 @@ package trial
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -31,24 +33,22 @@ func (r Reference) writeFaults(index int) []Trial {
 }
 
 func (r Reference) faultsAt(index int, write world.Write, target faults.Fault) []Trial {
-	// An operator that loses a status usually writes it again.
-	rank := 0
-	if write.Subresource == "status" {
-		rank = 1
-	}
+	rank := r.rankOfWrite(index, write)
+	// The same resource is called otherwise in each workload.
+	name := strings.ReplaceAll(target.Name, r.Steps[index].Name, "")
 	with := func(kind Kind, fault faults.Type, penalty int) Trial {
 		aimed := target
 		aimed.Type = fault
 		steps := r.upTo(index, func(step *workload.Step) { step.Fault, step.Rushed = &aimed, fault == faults.Pause })
-		point := fmt.Sprint(fault, " ", r.point(index), " ", write.Verb, " ", write.Resource, "/", write.Subresource, " ", target.Skip)
+		point := fmt.Sprint(fault, " ", r.point(index), " ", write.Verb, " ", write.Resource, "/", write.Subresource, name, target.Skip)
 		return Trial{Kind: kind, Steps: steps.Completed(), Rank: rank + penalty, Point: point}
 	}
 	trials := []Trial{with(Kill, faults.Kill, 0), with(Error, faults.ServerError, 0)}
 	switch {
 	case write.Verb == faults.Create && target.Name == "":
-		trials = append(trials, with(Error, faults.Timeout, -1))
+		trials = append(trials, with(Error, faults.Timeout, 0))
 	case write.Verb == faults.Update && !write.IsPatch:
-		trials = append(trials, with(Error, faults.Timeout, 2), with(Error, faults.Conflict, -rank))
+		trials = append(trials, with(Error, faults.Timeout, 2), with(Error, faults.Conflict, 0))
 	case write.Verb == faults.Update:
 		trials = append(trials, with(Error, faults.Timeout, 2), with(Error, faults.Conflict, 3))
 	default:
@@ -58,6 +58,20 @@ func (r Reference) faultsAt(index int, write world.Write, target faults.Fault) [
 		trials = append(trials, with(Delete, faults.Pause, 1))
 	}
 	return trials
+}
+
+// rankOfWrite puts first the writes that cannot simply be made again: deletions, random values, and the first and last of a step.
+func (r Reference) rankOfWrite(index int, write world.Write) int {
+	writes := r.writesIn(index)
+	isAt := func(at int) bool { return reflect.DeepEqual(writes[at], write) }
+	isRandom := write.Resource == "secrets" || r.Noise.Varies(r.States[index], write.Object.Name)
+	switch {
+	case write.Verb == faults.Delete, write.Verb == faults.Create && isRandom, isAt(0), isAt(len(writes) - 1):
+		return 0
+	case write.Subresource == "status":
+		return 2
+	}
+	return 1
 }
 
 // restarts kills the operator once it has settled, which shows what it has missed and what it only remembers.

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/explore/oracle"
@@ -96,10 +97,14 @@ func (t Trial) excuseUpdate(states States, symptoms oracle.Symptoms) oracle.Symp
 	after, reference := states.After, states.Reference
 	// An operator keeps what it has made for a good resource while it cannot use the new one.
 	isUnusable := states.Before != nil && oracle.Complaints(reference) > oracle.Complaints(states.Before)
-	isDeclined := after.Warned && !after.Refused && !reference.Warned
+	isDeclined := !after.Refused && !reference.Warnings.IsSuperset(after.Warnings)
 	if t.Kind != BadValue && (isUnusable || isDeclined) {
 		return nil
 	}
+	// A default may be filled in only at creation.
+	symptoms = slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool {
+		return s.Object == t.Steps[t.Focus()].Ref && s.Type == oracle.Differs && strings.HasPrefix(s.Path, "spec.")
+	})
 	// Much of a claim cannot be changed.
 	return symptoms.Excused(func(s oracle.Symptom) bool {
 		return s.Type == oracle.Differs && slices.Contains(runOnceKinds, s.Object.Kind)

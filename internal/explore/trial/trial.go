@@ -34,8 +34,8 @@ func Kinds() []Kind {
 type Trial struct {
 	Kind  Kind
 	Steps workload.Steps
-	// Rank is 0 for those that are likeliest to show a bug.
-	Rank int
+	// Rank is 0 for those that are likeliest to show a bug. Order is what decides within a rank, before the seed does.
+	Rank, Order int
 	// Point is the same for trials that do the same to like objects, also in other workloads.
 	Point string
 	// Varied says how a resource differs from the workload's, if it does.

@@ -100,13 +100,14 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
 	status := func(patch string) *world.State { return lastState(created().Update(faults.Operator, widget, patch)) }
 	plain, declined := lastState(created()), status("status: {size: 1}")
-	declined.Warned = true
+	declined.Warnings.Insert("Unsupported")
 	for name, c := range map[string]struct {
 		kind             trial.Kind
 		after, reference *world.State
 		wantWrong        bool
 	}{
 		"a stale status":             {trial.Vary, status("status: {size: 1}"), plain, true},
+		"a default":                  {trial.Vary, plain, status("spec: {mode: fast}"), false},
 		"a count of revisions":       {trial.Vary, status("status: {revision: 2}"), status("status: {revision: 1}"), false},
 		"a value it cannot use":      {trial.Vary, plain, status("status: {phase: Failed}"), false},
 		"a change that it declines":  {trial.Vary, declined, plain, false},

@@ -24,8 +24,11 @@ func (r Reference) variations(seed int64) []Trial {
 		if schema == nil || !r.Reads(r.resourceOf(index)) {
 			continue
 		}
-		for _, variation := range vary.All(schema, step.Object().Object, seed) {
-			trials = append(trials, trialsOf(r.Steps[:start], index, variation)...)
+		for order, variation := range vary.All(schema, step.Object().Object, seed) {
+			for _, t := range trialsOf(r.Steps[:start], index, variation) {
+				t.Order = order
+				trials = append(trials, t)
+			}
 		}
 	}
 	return trials

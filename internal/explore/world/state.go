@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/explore/workload"
@@ -22,8 +24,12 @@ type State struct {
 	Outside Fields
 	// Generated has the prefix of each name that the server has generated.
 	Generated map[string]string
-	// Warned and Refused say that in this step the operator has sent an event of the type Warning, and a write that was invalid.
-	Warned, Refused bool
+	// Others has each object that is not the user's or the operator's and has changed, by its Ref as a string. One that is gone is nil.
+	Others map[string]map[string]any
+	// Warnings has the reasons of the operator's events of that type during this step.
+	Warnings sets.Set[string]
+	// Refused says that one of its writes during this step was invalid.
+	Refused bool
 }
 
 // ObjectState is an Object at one moment.
@@ -41,8 +47,13 @@ type ObjectState struct {
 
 // State takes the decoded output of the command that prints the state outside the cluster, or nil.
 func (w *World) State(outside any) *State {
-	state := &State{Generated: map[string]string{}, Warned: w.step.warned, Refused: w.step.refused}
+	state := &State{
+		Generated: map[string]string{}, Others: map[string]map[string]any{}, Warnings: w.step.warnings.Clone(), Refused: w.step.refused,
+	}
 	for _, object := range w.Objects() {
+		if !object.IsOurs() {
+			state.Others[object.String()] = object.content()
+		}
 		if prefix := object.Last.GetGenerateName(); prefix != "" && len(object.Name) > len(prefix) && !isOrdinal(object.Name, prefix) {
 			state.Generated[object.Name] = prefix
 		}
@@ -64,6 +75,13 @@ func isOrdinal(name, prefix string) bool {
 	suffix := strings.TrimPrefix(name, prefix)
 	_, err := strconv.Atoi(suffix)
 	return err == nil && len(suffix) < generatedLength
+}
+
+func (o *Object) content() map[string]any {
+	if o.Current == nil {
+		return nil
+	}
+	return o.Current.Object
 }
 
 func (w *World) stateOf(object *Object) ObjectState {

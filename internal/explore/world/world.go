@@ -57,9 +57,10 @@ type World struct {
 type stepRecord struct {
 	index, logged int
 	// revision is that of the user's write.
-	revision        uint64
-	warned, refused bool
-	streaks         map[string]*Streak
+	revision uint64
+	warnings sets.Set[string]
+	refused  bool
+	streaks  map[string]*Streak
 }
 
 // Streak is the operator's writes to one object, or to those of one generated name, during a step.
@@ -81,7 +82,7 @@ func New(startup Startup) *World {
 
 // BeginStep says which step the coming changes belong to.
 func (w *World) BeginStep(index int) {
-	w.step = stepRecord{index: index, streaks: map[string]*Streak{}}
+	w.step = stepRecord{index: index, warnings: sets.New[string](), streaks: map[string]*Streak{}}
 }
 
 // StepRevision returns the store's revision just after the user's write in this step. It is zero if that changed nothing.
@@ -106,7 +107,9 @@ func (w *World) Apply(change faults.Change) bool {
 		return false
 	}
 	if strings.HasPrefix(change.Resource+".", "events.") {
-		w.step.warned = w.step.warned || change.After["type"] == "Warning"
+		if reason, _ := change.After["reason"].(string); change.After["type"] == "Warning" {
+			w.step.warnings.Insert(reason)
+		}
 		return false
 	}
 	object := w.update(change)
