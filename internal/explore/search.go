@@ -110,7 +110,8 @@ func (s *search) tell(what string, began time.Time, r result, session *session) 
 	if r.trial.Focus() >= 0 {
 		what += ": " + r.trial.Describe()
 	}
-	s.manager.Emit(event.Note{Text: session.mask(fmt.Sprintf("%4.1fs %s ⇒ %s", time.Since(began).Seconds(), what, ending))})
+	// A refusal may quote a whole object.
+	s.manager.Emit(event.Note{Text: fmt.Sprintf("%4.1fs %s ⇒ %.250s", time.Since(began).Seconds(), session.mask(what), session.mask(ending))})
 }
 
 func (s *search) run(ctx context.Context) error {

@@ -238,6 +238,7 @@ func (r *run) awaitFault(ctx context.Context, step workload.Step) error {
 	}
 	fault := r.fault
 	r.fault = nil
+	r.world.ForgetStreaks()
 	if err := r.server.disarm(ctx); err != nil {
 		return err
 	}

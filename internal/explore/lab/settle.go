@@ -23,7 +23,8 @@ const (
 	workLimit     = 5 * time.Second
 	stoppingLimit = 35 * time.Second
 	// churnLimit, beyond the patience, is how long a cluster may keep changing before it is taken as it is.
-	churnLimit = 15 * time.Second
+	churnLimit     = 15 * time.Second
+	heldChurnLimit = 4 * time.Second
 	// outsideInterval paces the reading of the state outside the cluster, which changes without a sign.
 	outsideInterval = 300 * time.Millisecond
 )
@@ -113,8 +114,7 @@ func (s *settling) poll(ctx context.Context) (bool, error) {
 	if seen.changed {
 		s.unchanged, s.changedAt = 0, time.Now()
 	}
-	neverQuiet := s.unchanged < s.elapsed/2 && s.elapsed > churnLimit+s.patience
-	if s.until != nil && s.until() || seen.any && s.hasFailed(s.elapsed) || neverQuiet {
+	if s.isCutShort(seen) {
 		return true, nil
 	}
 	if s.unchanged < s.quiet || seen.idle < s.quiet && s.unchanged < busyFactor*s.quiet {
@@ -126,6 +126,16 @@ func (s *settling) poll(ctx context.Context) (bool, error) {
 		}
 	}
 	return s.isOver(ctx)
+}
+
+func (s *settling) isCutShort(seen progress) bool {
+	limit, loopsFor := churnLimit+s.patience, s.elapsed
+	if s.held {
+		// An operator that does not see a deletion rightly goes on making what the garbage collector takes away.
+		limit, loopsFor = heldChurnLimit, 0
+	}
+	neverQuiet := s.unchanged < s.elapsed/2 && s.elapsed > limit
+	return s.until != nil && s.until() || seen.any && s.hasFailed(loopsFor) || neverQuiet
 }
 
 func (s *settling) look(ctx context.Context) error {

@@ -228,21 +228,3 @@ func AsOrphan(symptom Symptom) Symptom {
 	}
 	return symptom
 }
-
-var trouble = regexp.MustCompile(`(?i)error|fail|invalid|unsupported|not ?found|cannot|unable`)
-
-// Complaints counts the ways in which the operator says that it cannot do what a state asks of it.
-func Complaints(state *world.State) int {
-	count := state.Warnings.Len()
-	if state.Refused {
-		count++
-	}
-	for _, object := range state.Objects {
-		for path, value := range object.Fields {
-			if object.Maker == faults.User && world.IsStatus(path) && !strings.HasSuffix(path, ".type") && trouble.MatchString(value) {
-				count++
-			}
-		}
-	}
-	return count
-}

@@ -57,12 +57,20 @@ func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms orac
 	switch {
 	case focus.Drift:
 		return excuseDrift(focus, states, noise, symptoms)
+	case t.takesAnotherWay() && slices.ContainsFunc([]*world.State{states.After, states.Reference}, oracle.HasRunToCompletion):
+		return nil
 	case focus.Fold:
 		return t.excuseUpdate(states, withoutRemade(symptoms))
-	case t.Steps[t.first()].Rushed:
+	case t.takesAnotherWay():
 		return withoutRemade(symptoms)
 	}
 	return symptoms
+}
+
+// takesAnotherWay reports whether the operator sees other states of the user's objects than in the control.
+func (t Trial) takesAnotherWay() bool {
+	first := t.Steps[t.first()]
+	return first.Fold || first.Rushed
 }
 
 func isKept(reference *world.State, object workload.Ref) bool {

@@ -99,6 +99,13 @@ func TestAnEditIsAFaultOnlyIfARestartUndoesIt(t *testing.T) {
 func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
 	status := func(patch string) *world.State { return lastState(created().Update(faults.Operator, widget, patch)) }
+	finished := func(hasJob bool) *world.State {
+		trace := created().Update(faults.Operator, widget, "status: {phase: Succeeded}")
+		if hasJob {
+			trace.Create(faults.Operator, "Job ns/a", "status: {completionTime: now}")
+		}
+		return lastState(trace)
+	}
 	plain, declined := lastState(created()), status("status: {size: 1}")
 	declined.Warnings.Insert("Unsupported")
 	for name, c := range map[string]struct {
@@ -107,6 +114,8 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 		wantWrong        bool
 	}{
 		"a stale status":             {trial.Vary, status("status: {size: 1}"), plain, true},
+		"a job that has finished":    {trial.Vary, finished(true), plain, false},
+		"a status that says success": {trial.Vary, finished(false), plain, true},
 		"a default":                  {trial.Vary, plain, status("spec: {mode: fast}"), false},
 		"a count of revisions":       {trial.Vary, status("status: {revision: 2}"), status("status: {revision: 1}"), false},
 		"a value it cannot use":      {trial.Vary, plain, status("status: {phase: Failed}"), false},

@@ -50,7 +50,7 @@ func (s Steps) describeUpdate(index int) string {
 		return "change an item of " + list
 	}
 	if len(parts) == 0 {
-		return "remove fields that it was not created with"
+		return "none of its own fields changes"
 	}
 	if len(parts) > shownChanges {
 		parts = append(parts[:shownChanges], fmt.Sprintf("%d more", len(parts)-shownChanges))

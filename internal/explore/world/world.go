@@ -226,6 +226,9 @@ func (w *World) extendStreak(object *Object, write Write, at time.Time) bool {
 	return isHot || write.isMeaningful()
 }
 
+// ForgetStreaks starts counting the operator's writes anew.
+func (w *World) ForgetStreaks() { clear(w.step.streaks) }
+
 // LongestStreak returns the longest of those of this step that have gone on until a time.
 func (w *World) LongestStreak(until time.Time) Streak {
 	var longest Streak
