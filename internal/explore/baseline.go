@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -18,6 +19,8 @@ type baseline struct {
 	states map[string]knownState
 	// known has the IDs of the symptoms that the workload has by itself.
 	known []string
+	// timers is replaced, and never changed.
+	timers lab.Timers
 	// knowsNoise says that the noise was learnt before, so that one run of a control will do. It does not change.
 	knowsNoise bool
 }
@@ -37,7 +40,7 @@ func (b *baseline) fork() *baseline {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	forked := newBaseline(b.noise, b.known)
-	forked.knowsNoise = true
+	forked.knowsNoise, forked.timers = true, b.timers
 	return forked
 }
 
@@ -74,7 +77,12 @@ func (b *baseline) learn(outcome lab.Outcome) error {
 			return err
 		}
 	}
-	b.noise = noise
+	timers := lab.Timers{}
+	maps.Copy(timers, b.timers)
+	for action, timer := range outcome.Timers {
+		timers[action] = max(timers[action], timer)
+	}
+	b.noise, b.timers = noise, timers
 	for hash, state := range learnt {
 		b.states[hash] = state
 	}
@@ -93,6 +101,12 @@ func (b *baseline) borrow(outcome lab.Outcome) {
 			b.states[hash] = knownState{State: outcome.States[i]}
 		}
 	}
+}
+
+func (b *baseline) knownTimers() lab.Timers {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.timers
 }
 
 func (b *baseline) addKnown(ids []string) {

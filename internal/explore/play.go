@@ -91,12 +91,13 @@ type judge struct {
 	noise      oracle.Noise
 	known      []string
 	references []knownState
+	timers     lab.Timers
 	// latest has the last state that was seen after each step.
 	latest []*world.State
 }
 
 func newJudge(t trial.Trial, b *baseline) *judge {
-	j := &judge{trial: t, latest: make([]*world.State, len(t.Steps))}
+	j := &judge{trial: t, timers: b.knownTimers(), latest: make([]*world.State, len(t.Steps))}
 	j.noise, j.known, j.references = b.snapshot(t.Steps)
 	return j
 }
@@ -132,7 +133,9 @@ func (j *judge) script(at pace) lab.Script {
 	for from < len(j.trial.Steps)-1 && j.trial.LeadsUpTo(from) && j.references[from].State != nil {
 		from++
 	}
-	return lab.Script{Steps: j.trial.Steps, Judge: j.verdict, From: from, Quiet: at.quiet, Patience: at.patience, Noise: j.noise}
+	return lab.Script{
+		Steps: j.trial.Steps, Judge: j.verdict, From: from, Quiet: at.quiet, Patience: at.patience, Timers: j.timers, Noise: j.noise,
+	}
 }
 
 // result judges each step again, since the notes of the earlier ones count too.
@@ -181,7 +184,8 @@ func (r result) strayed() bool {
 func (s *session) playControl(ctx context.Context, control trial.Trial, b *baseline) (result, error) {
 	j := newJudge(control, b)
 	script := j.script(referencePace)
-	script.From, script.GoOn = 0, true
+	// With nothing learnt before, as in a replay, the first run has to find the timers.
+	script.From, script.GoOn, script.FindsTimers = 0, true, j.timers == nil
 	outcome, err := s.run(ctx, script)
 	if err != nil {
 		return result{}, err

@@ -118,7 +118,7 @@ func (s *search) firstRun(ctx context.Context, session *session, of *subject) (r
 		}
 		return lab.Unknown
 	}
-	script.GoOn = true
+	script.GoOn, script.FindsTimers = true, true
 	outcome, err := session.run(ctx, script)
 	if err != nil {
 		return result{}, err

@@ -33,6 +33,9 @@ const (
 	Broken
 )
 
+// Timers has, for each action, the longest time that the operator has been seen to wait before it went on with its work.
+type Timers map[workload.Action]time.Duration
+
 // Script is what a run is to do.
 type Script struct {
 	Steps workload.Steps
@@ -43,10 +46,14 @@ type Script struct {
 	// Quiet is how long nothing must happen before the operator counts as settled.
 	// Patience is that time for a state which differs.
 	Quiet, Patience time.Duration
+	// Timers are added to the waits for a state that does not match.
+	Timers Timers
 	// Noise gives the names that steps call the operator's objects by.
 	Noise oracle.Noise
 	// GoOn plays the rest of the steps after a state that differs.
 	GoOn bool
+	// FindsTimers waits long enough to see the operator's short timers, and its finalizers.
+	FindsTimers bool
 	// Survey is for a workload's first run. It leaves out the steps that are refused, and fetches the schemas.
 	Survey bool
 }
@@ -63,8 +70,9 @@ type Outcome struct {
 	// Failures are the operator's panics, crashes and endless loops.
 	Failures oracle.Symptoms
 	// Void says why the run shows nothing: a step was refused, or its fault did not come about.
-	Void error
-	Log  []world.Write
+	Void   error
+	Log    []world.Write
+	Timers Timers
 	// Schemas has those of the custom resources that were created, by their Refs. Refused has the steps that a survey left out.
 	Schemas map[workload.Ref]*apiextensionsv1.JSONSchemaProps
 	Refused []error
@@ -98,7 +106,7 @@ func (l *Lab) Run(ctx context.Context, script Script) (Outcome, error) {
 	ctx, cancel := loadaware.WithTimeoutCause(ctx, limit, errors.New("the cluster has stopped answering"))
 	defer cancel()
 	l.spoilt = true
-	r := &run{Lab: l, script: script, world: world.New(l.startup), began: time.Now()}
+	r := &run{Lab: l, script: script, world: world.New(l.startup), began: time.Now(), outcome: Outcome{Timers: Timers{}}}
 	if err := r.play(ctx); err != nil {
 		return Outcome{}, l.Secrets().MaskError(err)
 	}
@@ -222,13 +230,18 @@ func (r *run) awaitFault(ctx context.Context, step workload.Step) error {
 	if r.fault == nil || step.Rushed && r.fault.Type != faults.Pause {
 		return nil
 	}
-	wait := wait{quiet: r.script.Quiet, unknown: r.script.Quiet, held: true}
-	if step.Fault != nil && step.Fault.Verb != "" {
-		// The write may come after a timer.
-		wait.unknown, wait.until, wait.held = max(r.script.Quiet, r.script.Patience), func() bool { return r.fired }, false
+	quiet := r.script.Quiet
+	if step.Fault != nil && step.Fault.Type != faults.MissedStates {
+		// The request may come after a timer.
+		hasFired := wait{quiet: quiet, unknown: max(quiet, r.script.Patience+r.script.Timers[step.Action]), until: func() bool { return r.fired }}
+		if _, _, err := r.settle(ctx, hasFired); err != nil {
+			return err
+		}
 	}
-	if _, _, err := r.settle(ctx, wait); err != nil {
-		return err
+	if r.fault.Type.Holds() && !step.Rushed {
+		if _, _, err := r.settle(ctx, wait{quiet: quiet, unknown: quiet, held: true}); err != nil {
+			return err
+		}
 	}
 	if !r.fired && len(r.outcome.Failures) == 0 {
 		r.outcome.Void = errors.New("the operator did not do what the fault is aimed at")
@@ -258,7 +271,9 @@ func (r *run) read(ctx context.Context) (progress, error) {
 	seen := progress{idle: page.Idle, any: len(page.Changes) > 0}
 	for _, change := range page.Changes {
 		r.Secrets().Learn(change.After)
-		seen.changed = r.world.Apply(change) || seen.changed
+		isOfNote := r.world.Apply(change)
+		seen.resumed = seen.resumed || isOfNote && !seen.changed && change.Actor == faults.Operator
+		seen.changed = seen.changed || isOfNote
 	}
 	return seen, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/explore/workload"
 	"github.com/seatrial/seatrial/internal/explore/world"
 	"github.com/seatrial/seatrial/internal/kube"
 	"github.com/seatrial/seatrial/internal/sys/loadaware"
@@ -16,6 +17,9 @@ const (
 	leadQuiet = 70 * time.Millisecond
 	// busyFactor times the quiet time is how long requests that change nothing can delay settling, since an operator may poll.
 	busyFactor = 6
+	// A pause between these is taken for a timer of the operator's, such as a requeue after 3 s.
+	shortestTimer        = 700 * time.Millisecond
+	longestSurveyedTimer = 3500 * time.Millisecond
 	// longestReaction is how long an operator may take to act at once.
 	longestReaction = 2 * time.Second
 	// These bound the waits, with nothing changing, for work that has begun. A pod has 30 s to stop.
@@ -40,13 +44,26 @@ type wait struct {
 	leads bool
 	// held says that a fault is keeping the operator from finishing its work.
 	held bool
+	// action is that of the step, if this is the wait after one.
+	action workload.Action
+	// deleted is the object that the step has deleted, which is waited for in a state that does not match.
+	deleted *workload.Ref
 	// until, if set, ends the wait at once.
 	until func() bool
 }
 
 func (r *run) waitAfter(index int) wait {
 	script, step := r.script, r.outcome.Steps[index]
-	w := wait{quiet: script.Quiet, unknown: script.Quiet, patience: max(script.Quiet, script.Patience), outside: index >= script.From}
+	timer := script.Timers[step.Action]
+	w := wait{
+		quiet: script.Quiet, unknown: script.Quiet + timer, patience: max(script.Quiet, script.Patience) + timer,
+		outside: index >= script.From, action: step.Action,
+	}
+	if step.Action == workload.Delete && !step.Drift && step.IsCustom() {
+		w.deleted = &step.Ref
+	} else if script.FindsTimers && step.IsCustom() {
+		w.unknown = longestSurveyedTimer
+	}
 	w.judge = func(state *world.State) Verdict {
 		if script.Judge == nil {
 			return Unknown
@@ -66,6 +83,8 @@ func (r *run) waitAfter(index int) wait {
 type progress struct {
 	// any says that there was a change at all, and changed that there was one of note.
 	any, changed bool
+	// resumed says that the first of those was the operator's.
+	resumed bool
 	// idle is how long the operator has made no request.
 	idle time.Duration
 }
@@ -110,6 +129,9 @@ func (s *settling) poll(ctx context.Context) (bool, error) {
 	s.elapsed, s.unchanged = s.elapsed+passed, s.unchanged+passed
 	if seen.any || s.outside && s.hasOutside() && time.Since(s.judgedAt) > outsideInterval {
 		s.state = nil
+	}
+	if gap := time.Since(s.changedAt); seen.resumed && s.action != "" && s.unchanged > shortestTimer {
+		s.outcome.Timers[s.action] = max(s.outcome.Timers[s.action], gap)
 	}
 	if seen.changed {
 		s.unchanged, s.changedAt = 0, time.Now()
@@ -158,12 +180,28 @@ func (s *settling) hasWaited(patience time.Duration) bool {
 	return time.Since(s.changedAt) >= patience && s.unchanged >= min(patience, longestReaction)
 }
 
+// isFinalizing reports whether it is too early to go on from a deletion. Only the first run waits with all patience.
+func (s *settling) isFinalizing() bool {
+	if s.deleted == nil || s.verdict != Unknown && !s.script.FindsTimers {
+		return false
+	}
+	patience := s.patience
+	if s.script.FindsTimers {
+		patience = s.project.Explore.Patience
+	}
+	object := s.world.Find(*s.deleted)
+	return object != nil && object.Current != nil && !s.hasWaited(patience)
+}
+
 // isOver is asked once the cluster is quiet.
 func (s *settling) isOver(ctx context.Context) (bool, error) {
 	if s.verdict == Matches && s.leads {
 		return true, nil
 	}
 	if s.verdict == Unknown && !s.hasWaited(s.unknown) || s.verdict == Differs && !s.hasWaited(s.patience) {
+		return false, nil
+	}
+	if s.isFinalizing() {
 		return false, nil
 	}
 	starting, stopping := s.world.PodsInMotion()

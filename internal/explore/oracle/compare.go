@@ -161,7 +161,7 @@ func (s Symptom) IsHistory() bool {
 	isRecord := world.IsStatus(s.Path) || strings.Contains(s.Path, "metadata.")
 	isOutdated := strings.HasSuffix(s.Path, ".observedGeneration") && !condition.MatchString(s.Path)
 	return s.Type == Differs && isRecord && (s.isStamp || history.MatchString(s.Path)) && !isOutdated ||
-		s.Type != Differs && strings.HasSuffix(s.Object.Kind, "Revision")
+		strings.HasSuffix(s.Object.Kind, "Revision")
 }
 
 // IsIncidental reports whether a symptom that may be deliberate is not even worth a note.
