@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -80,7 +79,11 @@ func writeExploration(dir string, e event.Exploration) (string, error) {
 
 func replayCommand(dir, folder string) string {
 	command := "seatrial explore"
-	for _, word := range slices.DeleteFunc([]string{dir, "--replay", input.Display(folder)}, func(word string) bool { return word == "." }) {
+	words := []string{"--replay", input.Display(folder)}
+	if dir != "." {
+		words = append([]string{dir}, words...)
+	}
+	for _, word := range words {
 		quoted, _ := syntax.Quote(word, syntax.LangBash) // It fails only for a null byte, which no path has.
 		command += " " + quoted
 	}

@@ -64,7 +64,7 @@ func (a *app) warnIfStalled(ctx context.Context) {
 	if err != nil || status.State == nil {
 		return
 	}
-	if !cluster.Lookup(status.State.Cluster.Provider).Traits.LinkedKubernetes || !isSilent(ctx, status.State.Kubeconfig) {
+	if !cluster.Lookup(status.State.Cluster.Provider).LinkedKubernetes || !isSilent(ctx, status.State.Kubeconfig) {
 		return
 	}
 	status, err = manager.Examine(ctx, ".")

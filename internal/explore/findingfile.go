@@ -23,6 +23,7 @@ const (
 	FindingFile   = "finding.yaml"
 	findingFormat = 1
 	placeholder   = "placeholder"
+	notAFinding   = "this is not a finding as `seatrial explore` writes one"
 )
 
 // finding is a FindingFile. Users keep these as tests, so every later release must read them.
@@ -143,12 +144,13 @@ func decodeFinding(document input.Node) (finding, error) {
 	case f.Format > findingFormat:
 		return f, input.Errorf(at, "this finding has the format %d, which is from a later seatrial; upgrade it", f.Format)
 	case err != nil || len(unknown) > 0:
-		return f, input.Errorf(at, "this is not a finding as `seatrial explore` writes one: %v", errors.Join(append(unknown, err)...))
+		return f, input.Errorf(at, "%s: %v", notAFinding, errors.Join(append(unknown, err)...))
 	case f.Format < 1 || len(f.Symptoms) == 0 || len(f.Steps) == 0:
-		return f, input.Errorf(at, `this is not a finding as `+"`seatrial explore`"+` writes one: it needs "format", "symptoms" and "steps"`)
+		return f, input.Errorf(at, `%s: it needs "format", "symptoms" and "steps"`, notAFinding)
 	case f.SecretsLeftOut:
 		key, _ := document.Key("secretsLeftOut")
-		return f, input.Errorf(key.Position(), "this finding needs secret values that were not saved; put them in its steps, and remove this key")
+		return f, input.Errorf(key.Position(),
+			"this finding needs secret values that were not saved; put them in its steps, and remove this key")
 	}
 	return f, checkSteps(document, f.Steps)
 }

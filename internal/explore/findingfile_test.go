@@ -38,7 +38,8 @@ func TestAFindingIsReadAsItWasWritten(t *testing.T) {
 	text := encoded(steps...)
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		got, err := saveAndRead(t, saved)
-		if diff := cmp.Diff(steps, got.Steps); diff != "" || err != nil || got.Profile != "p" || oracle.TypeOf(got.Symptoms[0]) != oracle.Missing {
+		diff := cmp.Diff(steps, got.Steps)
+		if diff != "" || err != nil || got.Profile != "p" || oracle.TypeOf(got.Symptoms[0]) != oracle.Missing {
 			t.Errorf("got %+v, the error %v, and %s", got, err, diff)
 		}
 	}
@@ -51,7 +52,8 @@ func TestAFindingHasNoSecretAndSaysSo(t *testing.T) {
 	} {
 		text := encoded(secret)
 		_, err := saveAndRead(t, text)
-		if strings.Contains(text, "sesame") || strings.Contains(text, "b3Blbi1") || err == nil || !strings.Contains(err.Error(), "secret values") {
+		hasLeaked := strings.Contains(text, "sesame") || strings.Contains(text, "b3Blbi1")
+		if hasLeaked || err == nil || !strings.Contains(err.Error(), "secret values") {
 			t.Errorf("got %v for:\n%s", err, text)
 		}
 	}

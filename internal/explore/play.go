@@ -143,7 +143,7 @@ func (j *judge) result(outcome lab.Outcome) result {
 	r := result{trial: j.trial, Outcome: outcome}
 	copy(j.latest, outcome.States)
 	// What else is wrong after a panic follows from it.
-	if r.wrong = j.withoutKnown(outcome.Failures).Sorted(); len(outcome.Failures) > 0 || outcome.Void != nil {
+	if r.wrong = j.withoutKnown(outcome.Failures).Sorted(); outcome.IsCutShort() {
 		return r
 	}
 	for step, state := range outcome.States {
@@ -198,7 +198,7 @@ func learnFrom(control trial.Trial, outcome lab.Outcome, b *baseline) (result, e
 	j := newJudge(control, b)
 	clear(j.references)
 	r := j.result(outcome)
-	if len(outcome.Failures) > 0 || outcome.Void != nil {
+	if outcome.IsCutShort() {
 		return r, nil
 	}
 	if err := b.learn(outcome); err != nil {
@@ -215,7 +215,7 @@ func (s *session) try(ctx context.Context, t trial.Trial, b *baseline) (result, 
 	if _, _, references := b.snapshot(t.Steps); t.Focus() >= 0 && references[t.Focus()].State == nil {
 		control := t.Control()
 		r, err := s.play(ctx, control, b, searchPace)
-		if err != nil || r.Void != nil || len(r.Failures) > 0 || len(r.wrong) > 0 {
+		if err != nil || r.IsCutShort() || len(r.wrong) > 0 {
 			return r, err
 		}
 	}
@@ -230,7 +230,7 @@ func (s *session) recheck(ctx context.Context, suspect result, b *baseline) (res
 			break
 		}
 		control, err := s.playControl(ctx, controlOf(suspect.trial, suspect.stoppedAt()), b)
-		if err != nil || control.Void != nil || len(control.Failures) > 0 {
+		if err != nil || control.IsCutShort() {
 			return control, err
 		}
 		j := newJudge(suspect.trial, b)
@@ -258,7 +258,7 @@ func (s *session) verify(ctx context.Context, t trial.Trial, b *baseline, sympto
 			playControl = s.playControl
 		}
 		control, err := playControl(ctx, t.Control(), b)
-		if err != nil || control.Void != nil || len(control.Failures) > 0 {
+		if err != nil || control.IsCutShort() {
 			return evidence{result: control}, err
 		}
 		found.control = control.Outcome
@@ -282,7 +282,7 @@ func (s *session) verify(ctx context.Context, t trial.Trial, b *baseline, sympto
 // repeatControl restarts the operator between two runs, so that what differs in each process counts as noise.
 func (s *session) repeatControl(ctx context.Context, control trial.Trial, b *baseline) (result, error) {
 	first, err := s.playControl(ctx, control, b)
-	if err != nil || first.Void != nil || len(first.Failures) > 0 {
+	if err != nil || first.IsCutShort() {
 		return first, err
 	}
 	if err := s.restartOperator(ctx); err != nil {

@@ -69,7 +69,8 @@ func (s *session) replay(ctx context.Context, p *project.Project, saved finding)
 	others := found.wrong
 	// A failure ends a run early, which must not pass for the bug being gone.
 	if len(found.Failures) == 0 {
-		found.wrong = slices.DeleteFunc(slices.Clone(others), func(s oracle.Symptom) bool { return !slices.Contains(saved.Symptoms, s.ID()) })
+		isOther := func(s oracle.Symptom) bool { return !slices.Contains(saved.Symptoms, s.ID()) }
+		found.wrong = slices.DeleteFunc(slices.Clone(others), isOther)
 	}
 	switch {
 	case len(found.wrong) > 0:

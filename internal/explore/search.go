@@ -85,15 +85,12 @@ func (s *search) await(ctx context.Context, done func() bool) {
 }
 
 func (s *search) progress() string {
-	found, checking := 0, 0
+	suspects := map[status]int{}
 	for _, suspect := range s.suspects {
-		if suspect.status == confirmed {
-			found++
-		} else if suspect.status == pending {
-			checking++
-		}
+		suspects[suspect.status]++
 	}
-	return fmt.Sprintf("%d tried, %d waiting, %d found, %d being confirmed", s.counts.TrialCount(), len(s.queue.tasks), found, checking)
+	return fmt.Sprintf("%d tried, %d waiting, %d found, %d being confirmed",
+		s.counts.TrialCount(), len(s.queue.tasks), suspects[confirmed], suspects[pending])
 }
 
 // tell says how a run has ended, if the user has asked for that.
@@ -111,7 +108,8 @@ func (s *search) tell(what string, began time.Time, r result, session *session) 
 		what += ": " + r.trial.Describe()
 	}
 	// A refusal may quote a whole object.
-	s.manager.Emit(event.Note{Text: fmt.Sprintf("%4.1fs %s ⇒ %.250s", time.Since(began).Seconds(), session.mask(what), session.mask(ending))})
+	text := fmt.Sprintf("%4.1fs %s ⇒ %.250s", time.Since(began).Seconds(), session.mask(what), session.mask(ending))
+	s.manager.Emit(event.Note{Text: text})
 }
 
 func (s *search) run(ctx context.Context) error {

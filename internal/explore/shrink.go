@@ -117,7 +117,8 @@ func without(matches func(workload.Step) bool) cut {
 func objectCuts(steps workload.Steps) []cut {
 	var cuts []cut
 	for _, created := range slices.Backward(steps) {
-		isInUse := slices.ContainsFunc(steps, func(step workload.Step) bool { return created.IsNamespace() && step.Namespace == created.Name })
+		isWithin := func(step workload.Step) bool { return step.Namespace == created.Name }
+		isInUse := created.IsNamespace() && slices.ContainsFunc(steps, isWithin)
 		if created.Action == workload.Create && !isInUse {
 			cuts = append(cuts, without(func(step workload.Step) bool { return step.String() == created.String() }))
 		}

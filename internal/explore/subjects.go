@@ -92,7 +92,8 @@ func (s *search) survey(ctx context.Context, session *session, of *subject) erro
 		return err
 	}
 	noise, _, _ := of.baseline.snapshot(nil)
-	reference := trial.Reference{Steps: second.Steps, States: second.States, Log: second.Log, Noise: noise, Reads: readBy(session.lab, second)}
+	reference := trial.Reference{Steps: second.Steps, States: second.States, Log: second.Log, Noise: noise}
+	reference.Reads = readBy(session.lab, second)
 	if !of.derived {
 		reference.Schemas = first.Schemas
 	}

@@ -27,7 +27,8 @@ func (t *Terminal) Bug(bug event.Bug) {
 		t.print(t.out, t.out.paint(yellow, "ACCEPTED ")+plain(bug.ID+": "+bug.Accepted))
 		return
 	}
-	t.print(t.out, "\n"+t.out.paint(red, "FINDING ")+plain(fmt.Sprintf("%s   %s, in %s\n%s", bug.ID, bug.Kind, bug.Workload, indent(bug.Story(), "  "))))
+	text := fmt.Sprintf("%s   %s, in %s\n%s", bug.ID, bug.Kind, bug.Workload, indent(bug.Story(), "  "))
+	t.print(t.out, "\n"+t.out.paint(red, "FINDING ")+plain(text))
 	t.annotate("error", "", 0, bug.ID, bug.Story())
 }
 
@@ -153,7 +154,8 @@ func WriteExplorationJSON(path string, e event.Exploration) error {
 		Format: explorationFormat, Seed: e.Seed, Seconds: milliseconds(e.Elapsed) / 1000, Interrupted: e.Interrupted,
 		Workloads: e.Workloads, Trials: e.TrialCount(), TrialsByKind: e.Trials, MedianTrialSeconds: milliseconds(e.MedianTrial) / 1000,
 		Void: e.Void, Unconfirmed: e.Unconfirmed, NotTried: jsonNotTried{e.NotTried, e.WorkloadsLeft, e.RecordingCut, e.Pending},
-		Findings: []JSONFinding{}, Accepted: []JSONFinding{}, Notes: append([]string{}, e.Notes...), LeftOut: append([]string{}, e.LeftOut...),
+		Findings: []JSONFinding{}, Accepted: []JSONFinding{},
+		Notes: append([]string{}, e.Notes...), LeftOut: append([]string{}, e.LeftOut...),
 	}
 	for _, bug := range e.Findings {
 		entry := JSONFinding{

@@ -78,6 +78,9 @@ type Outcome struct {
 	Refused []error
 }
 
+// IsCutShort reports whether the run has ended for another reason than its states.
+func (o Outcome) IsCutShort() bool { return o.Void != nil || len(o.Failures) > 0 }
+
 // Last returns the state at which the run has stopped.
 func (o Outcome) Last() *world.State { return o.States[len(o.States)-1] }
 
@@ -147,7 +150,7 @@ func (r *run) play(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if r.outcome.Void != nil || r.outcome.Differs && !r.script.GoOn || len(r.outcome.Failures) > 0 {
+		if r.outcome.IsCutShort() || r.outcome.Differs && !r.script.GoOn {
 			break
 		}
 	}
@@ -233,7 +236,8 @@ func (r *run) awaitFault(ctx context.Context, step workload.Step) error {
 	quiet := r.script.Quiet
 	if step.Fault != nil && step.Fault.Type != faults.MissedStates {
 		// The request may come after a timer.
-		hasFired := wait{quiet: quiet, unknown: max(quiet, r.script.Patience+r.script.Timers[step.Action]), until: func() bool { return r.fired }}
+		patience := max(quiet, r.script.Patience+r.script.Timers[step.Action])
+		hasFired := wait{quiet: quiet, unknown: patience, until: func() bool { return r.fired }}
 		if _, _, err := r.settle(ctx, hasFired); err != nil {
 			return err
 		}

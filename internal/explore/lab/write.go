@@ -66,7 +66,8 @@ func (r *run) write(ctx context.Context, step workload.Step) (workload.Step, err
 
 func (r *run) isOperator(object workload.Ref) bool {
 	name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
-	return object.Kind == "Deployment" && slices.ContainsFunc(r.operators, func(o operator.Operator) bool { return o.NamespacedName == name })
+	hasName := func(o operator.Operator) bool { return o.NamespacedName == name }
+	return object.Kind == "Deployment" && slices.ContainsFunc(r.operators, hasName)
 }
 
 func (r *run) send(ctx context.Context, resource dynamic.ResourceInterface, step workload.Step) error {

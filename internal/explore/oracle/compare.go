@@ -38,7 +38,8 @@ func (n Noise) Compare(reference, state *world.State) Symptoms {
 		switch {
 		case key == Outside.String() && inReference != inState:
 		case !inState && wanted.isMade():
-			symptoms = append(symptoms, Symptom{Type: Missing, Object: object.Ref, Text: key + " is missing", Deliberate: wanted.Terminating})
+			missing := Symptom{Type: Missing, Object: object.Ref, Text: key + " is missing", Deliberate: wanted.Terminating}
+			symptoms = append(symptoms, missing)
 		case !inReference && found.isMade():
 			symptoms = append(symptoms, surplus(found))
 		case !object.isMade() && key != Outside.String():
@@ -77,7 +78,8 @@ func (n Noise) compareFields(want, got, object viewed) Symptoms {
 	}
 	for _, path := range world.Paths(want.Fields, got.Fields) {
 		a, b, at := want.Fields[path], got.Fields[path], field{object.String(), path}
-		if a == b || isZeroed(object, path, a+b) || n.optional.Has(at) || n.values.Has(at) && a != "" && b != "" || bookkeeping.MatchString(path) {
+		inBoth := a != "" && b != ""
+		if a == b || isZeroed(object, path, a+b) || n.optional.Has(at) || n.values.Has(at) && inBoth || bookkeeping.MatchString(path) {
 			continue
 		}
 		wanted, found := show(object, path, a), show(object, path, b)
@@ -86,7 +88,7 @@ func (n Noise) compareFields(want, got, object viewed) Symptoms {
 		}
 		symptom := Symptom{Type: Differs, Object: object.Ref, Path: path, isStamp: a == "" && b == `"(time)"`}
 		symptom.Text = fmt.Sprintf("%s: %s is %s, but %s in the reference", object, cmp.Or(path, "it"), found, wanted)
-		symptom.Deliberate = prose.MatchString(path) && a != "" && b != "" || failures.MatchString(path) || isClearedCondition(path, want, got)
+		symptom.Deliberate = prose.MatchString(path) && inBoth || failures.MatchString(path) || isClearedCondition(path, want, got)
 		symptoms = append(symptoms, symptom)
 	}
 	return symptoms
@@ -177,7 +179,8 @@ func stuck(object viewed) Symptom {
 		finalizers = append(finalizers, fmt.Sprint(finalizer))
 	}
 	return Symptom{
-		Type: Stuck, Object: object.Ref, Text: object.String() + " is deleted, but still has the finalizer " + strings.Join(finalizers, ", "),
+		Type: Stuck, Object: object.Ref,
+		Text: object.String() + " is deleted, but still has the finalizer " + strings.Join(finalizers, ", "),
 		// Without one, it is a pod that takes its time, or a namespace that waits for one.
 		Deliberate: len(finalizers) == 0,
 	}

@@ -37,7 +37,8 @@ func reconciled(run int) *exploretest.Trace {
 		Create(faults.Cluster, fmt.Sprintf("Pod ns/pod%d", run), "{}").
 		Update(faults.Operator, "Node one", "metadata: {labels: {shop: here}}").
 		Update(faults.Operator, "Widget ns/shop", fmt.Sprintf(
-			`status: {id: shop-x%dyz1, conditions: [{type: Ready, status: "True", reason: Made, time: "2027-01-0%dT00:00:00Z"}]}`, run, run))
+			`status: {id: shop-x%dyz1, conditions: [{type: Ready, status: "True", reason: Made, time: "2027-01-0%dT00:00:00Z"}]}`,
+			run, run))
 }
 
 func learnt(t *testing.T) oracle.Noise {
@@ -107,7 +108,8 @@ func TestAStateIsComparedThroughTheNoise(t *testing.T) {
 		},
 		"a reason": {
 			func(t *exploretest.Trace) {
-				t.Update(operator, "Widget ns/shop", `status: {conditions: [{type: Ready, status: "True", reason: Found, time: "2027-02-01T00:00:00Z"}]}`)
+				t.Update(operator, "Widget ns/shop",
+					`status: {conditions: [{type: Ready, status: "True", reason: Found, time: "2027-02-01T00:00:00Z"}]}`)
 			},
 			[]string{`deliberate: Widget ns/shop: status.conditions[Ready].reason is "Found", but "Made" in the reference`},
 		},
@@ -173,7 +175,8 @@ func TestIDsGoByTheKindAndThePartOfAnObject(t *testing.T) {
 	}
 	got := []string{
 		id("Service a/b", "metadata.annotations.x"), id("Service c/d", "metadata.annotations.y.z"), id("Service a/b", "metadata.labels.x"),
-		id("Deployment a/b", "spec.template.spec.containers[app].env[A].value"), id("Deployment a/b", "spec.template.spec.containers[b].env[B]"),
+		id("Deployment a/b", "spec.template.spec.containers[app].env[A].value"),
+		id("Deployment a/b", "spec.template.spec.containers[b].env[B]"),
 		id("Deployment a/b", "spec.template.spec.containers[app].image"), oracle.Symptom{Type: oracle.Crash, Path: "2"}.ID(),
 	}
 	want := []string{

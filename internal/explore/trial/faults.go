@@ -102,7 +102,8 @@ func (r Reference) missedStates(index int) []Trial {
 		hide(resource, 1, " then undo", undo)
 		hide(resource, 1, " then delete", workload.Step{Action: workload.Delete, Ref: step.Ref})
 	}
-	if fields := r.Steps[:index].FieldsOf(step.Ref); step.Action == workload.Delete && fields != nil && len(r.finalizingWrites(index)) == 0 {
+	fields := r.Steps[:index].FieldsOf(step.Ref)
+	if step.Action == workload.Delete && fields != nil && len(r.finalizingWrites(index)) == 0 {
 		hide(resource, 1, " then create", workload.Step{Action: workload.Create, Ref: step.Ref, Fields: fields})
 	}
 	for _, other := range r.changedRepeatedly(index) {

@@ -18,10 +18,10 @@ func (s Steps) Describe(index int) string {
 	if step.Drift {
 		text = string(step.Action) + " the operator's " + step.String()
 	}
-	switch {
-	case step.Action == Restart:
+	switch step.Action {
+	case Restart:
 		text = "restart the operator"
-	case step.Action == Update:
+	case Update:
 		text += ": " + s.describeUpdate(index)
 	}
 	if index > 0 && s[index-1].Rushed {

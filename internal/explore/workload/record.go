@@ -38,7 +38,8 @@ func (r *Recording) Test(changes []faults.Change) Steps {
 		}
 		own = append(own, step)
 		created := unstructured.Unstructured{Object: change.After}
-		if step.Action == Create && step.IsNamespace() && (created.GetGenerateName() != "" || strings.HasPrefix(step.Name, chainsawPrefix)) {
+		isGenerated := created.GetGenerateName() != "" || strings.HasPrefix(step.Name, chainsawPrefix)
+		if step.Action == Create && step.IsNamespace() && isGenerated {
 			r.generated = append(r.generated, step.Name)
 		}
 	}

@@ -74,7 +74,8 @@ type Streak struct {
 // New returns the world of a run that has not started.
 func New(startup Startup) *World {
 	w := &World{
-		startup: startup, objects: map[string]*Object{}, deleted: sets.New[string](), known: sets.New[string](), addresses: sets.New[string](),
+		startup: startup, objects: map[string]*Object{},
+		deleted: sets.New[string](), known: sets.New[string](), addresses: sets.New[string](),
 	}
 	w.BeginStep(0)
 	return w

@@ -17,7 +17,8 @@ import (
 )
 
 // fieldsOf returns a copy of an object as clients see it. It is nil for no object, and for one that only the server knows.
-func fieldsOf(object runtime.Object, version runtime.GroupVersioner) map[string]any {
+// A built-in object is given in its group's preferred version, since the one that is stored need not be served.
+func fieldsOf(object runtime.Object, group string) map[string]any {
 	if object == nil {
 		return nil
 	}
@@ -26,13 +27,15 @@ func fieldsOf(object runtime.Object, version runtime.GroupVersioner) map[string]
 		return custom.Object
 	}
 	for _, scheme := range []*runtime.Scheme{legacyscheme.Scheme, extensionsserver.Scheme, aggregatorscheme.Scheme} {
-		versioned, err := scheme.ConvertToVersion(object, version)
-		if err != nil {
-			continue
+		for _, version := range scheme.PrioritizedVersionsForGroup(group) {
+			versioned, err := scheme.ConvertToVersion(object, version)
+			if err != nil {
+				continue
+			}
+			fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(versioned) // It fails only for types that cannot be served.
+			unstructured.RemoveNestedField(fields, "metadata", "managedFields")
+			return fields
 		}
-		fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(versioned) // It fails only for types that cannot be served.
-		unstructured.RemoveNestedField(fields, "metadata", "managedFields")
-		return fields
 	}
 	return nil
 }
@@ -58,7 +61,7 @@ type submissions struct{ *admission.Handler }
 
 func (submissions) Admit(ctx context.Context, attributes admission.Attributes, _ admission.ObjectInterfaces) error {
 	if r := requestOf(ctx); r != nil && r.traced && r.actor == faults.User {
-		r.submitted = fieldsOf(attributes.GetObject(), attributes.GetKind().GroupVersion())
+		r.submitted = fieldsOf(attributes.GetObject(), attributes.GetKind().Group)
 	}
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
 
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/embedded/apiserver/stores"
@@ -21,22 +21,22 @@ import (
 // Storage returns next, with stores that are traced and have the faults.
 func (i *Injector) Storage(next generic.RESTOptionsGetter) generic.RESTOptionsGetter {
 	return stores.Wrap(next, func(inner storage.Interface, from stores.Origin) (storage.Interface, func()) {
-		return &store{Interface: inner, injector: i, config: from.Config, newObject: from.NewObject}, func() {}
+		return &store{Interface: inner, injector: i, groupResource: from.Config.GroupResource, newObject: from.NewObject}, func() {}
 	})
 }
 
 type store struct {
 	storage.Interface
-	injector  *Injector
-	config    *storagebackend.ConfigForResource
-	newObject func() runtime.Object
+	injector      *Injector
+	groupResource schema.GroupResource
+	newObject     func() runtime.Object
 }
 
-func (s *store) resource() string { return s.config.GroupResource.String() }
+func (s *store) resource() string { return s.groupResource.String() }
 
 // traces leaves out all events but the operator's, which show when it declines a change.
 func (s *store) traces(r *request) bool {
-	return r != nil && r.traced && (s.config.GroupResource.Resource != "events" || r.actor == faults.Operator)
+	return r != nil && r.traced && (s.groupResource.Resource != "events" || r.actor == faults.Operator)
 }
 
 func (s *store) Create(ctx context.Context, key string, object, out runtime.Object, ttl uint64) error {
@@ -122,7 +122,7 @@ func (s *store) failIfAimedAt(ctx context.Context, r *request, key string, objec
 			}
 		}
 		const message = "the object has been modified; please apply your changes to the latest version and try again"
-		return apierrors.NewConflict(s.config.GroupResource, name, errors.New(message))
+		return apierrors.NewConflict(s.groupResource, name, errors.New(message))
 	}
 	return nil
 }
@@ -152,7 +152,7 @@ func (s *store) record(r *request, before, after, latest runtime.Object) {
 	}
 	change := faults.Change{
 		Actor: r.actor, Verb: r.verb, Resource: s.resource(), Subresource: r.subresource, IsPatch: r.isPatch,
-		Before: fieldsOf(before, s.config.EncodeVersioner), After: fieldsOf(after, s.config.EncodeVersioner),
+		Before: fieldsOf(before, s.groupResource.Group), After: fieldsOf(after, s.groupResource.Group),
 		ResourceVersion: s.revisionOf(latest),
 	}
 	if before == nil {

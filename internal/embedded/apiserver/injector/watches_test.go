@@ -14,7 +14,8 @@ import (
 )
 
 func eventOf(kind watch.EventType, name string, version int) watch.Event {
-	return watch.Event{Type: kind, Object: &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: strconv.Itoa(version)}}}
+	metadata := metav1.ObjectMeta{Name: name, ResourceVersion: strconv.Itoa(version)}
+	return watch.Event{Type: kind, Object: &corev1.ConfigMap{ObjectMeta: metadata}}
 }
 
 func TestCoalescedEventsLeadACacheToTheLastState(t *testing.T) {
