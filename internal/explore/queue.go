@@ -18,10 +18,10 @@ const (
 )
 
 // shares has each kind's share of the time, where that is not 1.
-var shares = map[trial.Kind]int{referenceWork: 2, shrinkWork: 4, trial.Vary: 3, trial.Kill: 2, trial.Error: 2}
+var shares = map[trial.Kind]int{referenceWork: 2, shrinkWork: 4, trial.Vary: 3, trial.Kill: 2, trial.Error: 3}
 
 // repeatPenalty is added to a task's rank for each one that has been tried at the same point.
-const repeatPenalty = 2
+const repeatPenalty = 5
 
 // advance is what a kind is charged when its task starts, so that several workers do not all take the same.
 func advance(kind trial.Kind) time.Duration {

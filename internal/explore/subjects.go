@@ -182,6 +182,10 @@ func (s *search) addTrials(of *subject, trials []trial.Trial) {
 			if len(s.options.Only) > 0 && !slices.Contains(s.options.Only, t.Kind) || !s.isInShard(hash) && !of.derived {
 				continue
 			}
+			// A derived workload is there for its old views. Its other trials are much like those of the first.
+			if of.derived && t.Kind != trial.OldView {
+				t.Rank += 2
+			}
 			s.queue.add(task{
 				kind: t.Kind, rank: t.Rank, order: t.Order, point: t.Point, id: of.Profile + hash, subject: of,
 				run: func(ctx context.Context, session *session) error { return s.runTrial(ctx, session, of, t) },

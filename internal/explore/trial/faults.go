@@ -60,18 +60,21 @@ func (r Reference) faultsAt(index int, write world.Write, target faults.Fault) [
 	return trials
 }
 
-// rankOfWrite puts first the writes that cannot simply be made again: deletions, random values, and the first and last of a step.
+// rankOfWrite puts first the writes that are not simply made again: random values, the first and the last of a step, and
+// all that answer a change, which an operator may make only in the pass that notices it.
 func (r Reference) rankOfWrite(index int, write world.Write) int {
 	writes := r.writesIn(index)
 	isAt := func(at int) bool { return reflect.DeepEqual(writes[at], write) }
 	isRandom := write.Resource == "secrets" || r.Noise.Varies(r.States[index], write.Object.Name)
 	switch {
-	case write.Verb == faults.Delete, write.Verb == faults.Create && isRandom, isAt(0), isAt(len(writes) - 1):
+	case isAt(0), isAt(len(writes) - 1):
 		return 0
 	case write.Subresource == "status":
-		return 2
+		return 3
+	case r.Steps[index].Action != workload.Create, write.Verb == faults.Delete, isRandom:
+		return 0
 	}
-	return 1
+	return 2
 }
 
 // restarts kills the operator once it has settled, which shows what it has missed and what it only remembers.
