@@ -10,6 +10,8 @@ import (
 	"github.com/seatrial/seatrial/internal/explore/trial"
 	"github.com/seatrial/seatrial/internal/explore/workload"
 	"github.com/seatrial/seatrial/internal/explore/world"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 // How much of a finding is told in its few lines. Its page has all of the writes.
@@ -19,8 +21,9 @@ const (
 )
 
 // describe tells a finding, with secrets masked.
-func describe(of *subject, found evidence, mask func(string) string) event.Bug {
-	t := found.trial.UpTo(max(found.stoppedAt(), 0))
+func (s *session) describe(of *subject, found evidence) event.Bug {
+	mask := s.mask
+	t := found.shown()
 	bug := event.Bug{ID: found.wrong[0].ID(), Kind: string(t.Kind), Workload: of.Name, Summary: mask(found.wrong[0].Text)}
 	for i := range t.Steps {
 		bug.Steps = append(bug.Steps, mask(t.Steps.Describe(i)))
@@ -46,7 +49,10 @@ func describe(of *subject, found evidence, mask func(string) string) event.Bug {
 		bug.Reference = describeRun(*reference, mask)
 	}
 	bug.LastWrites = lastWrites(bug.Failing, found.wrong[0].Object)
-	bug.Replay = encodeFinding(of.Workload, t, found.wrong, bug.Summary, mask)
+	// What an operator copies into a Secret is no secret for that, and the steps could not be replayed without it.
+	var variables secret.Set
+	project.AddSecretVariables(&variables, s.pool.Variables())
+	bug.Replay = encodeFinding(of.Workload, t, found.wrong, bug.Summary, variables.Mask)
 	return bug
 }
 

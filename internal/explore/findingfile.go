@@ -75,7 +75,7 @@ func encodeFinding(from workload.Workload, t trial.Trial, symptoms oracle.Sympto
 		if step.Kind == "Secret" || step.Fields == nil {
 			continue
 		}
-		// Another object may quote a Secret, or a secret variable.
+		// Another object may quote a secret variable.
 		masked, _ := maskTexts(step.Fields, mask).(map[string]any)
 		before := saved.Steps.Hash()
 		saved.Steps[i].Fields = masked

@@ -85,6 +85,14 @@ type result struct {
 // stoppedAt is the index of the last step that was played.
 func (r result) stoppedAt() int { return len(r.Steps) - 1 }
 
+// shown returns the trial as far as it was tried. A step that was refused may be the one that has made a webhook panic.
+func (r result) shown() trial.Trial {
+	if _, isRefused := errors.AsType[*lab.RefusedError](r.Void); isRefused {
+		return r.trial.UpTo(r.stoppedAt() + 1)
+	}
+	return r.trial.UpTo(max(r.stoppedAt(), 0))
+}
+
 // judge compares the states of one run with a baseline's.
 type judge struct {
 	trial      trial.Trial

@@ -74,7 +74,7 @@ func (s *session) replay(ctx context.Context, p *project.Project, saved finding)
 	}
 	switch {
 	case len(found.wrong) > 0:
-		bug := describe(&subject{Workload: workload.Workload{Name: input.Display(saved.path), Profile: saved.Profile}}, found, s.mask)
+		bug := s.describe(&subject{Workload: workload.Workload{Name: input.Display(saved.path), Profile: saved.Profile}}, found)
 		bug.ID = saved.ID
 		replayed.Bug = &bug
 	case found.Void != nil:

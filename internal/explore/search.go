@@ -21,6 +21,8 @@ const (
 	stepName = "explore"
 	// maxFailures is how many tasks in a row may fail for a reason of the cluster's before the search gives up.
 	maxFailures = 4
+	// firstTrialLimit is how long after its budget a search may go on in order to judge one trial.
+	firstTrialLimit = 10 * time.Minute
 )
 
 var errBudgetSpent = errors.New("the budget is spent")
@@ -126,7 +128,9 @@ func (s *search) run(ctx context.Context) error {
 		}
 		go func() {
 			// A search that has judged nothing would have nothing to say, so it goes on until it has.
-			s.awaitShare(budgeted, 1, func() bool { return s.counts.TrialCount() > 0 || len(s.suspects) > 0 })
+			atMost, cancel := context.WithTimeout(budgeted, s.options.Budget+firstTrialLimit)
+			defer cancel()
+			s.awaitShare(atMost, 1, func() bool { return s.counts.TrialCount() > 0 || len(s.suspects) > 0 })
 			end(errBudgetSpent)
 		}()
 		workers.Wait()
@@ -203,7 +207,7 @@ func (s *search) checkJudged() error {
 	at := input.Position{File: s.project.File}
 	if s.counts.Workloads > 0 {
 		return input.Errorf(at, "explore judged nothing: the workloads give no trial that could be run; "+
-			"choose other kinds with --only, use fewer shards, or add a test that creates and updates a resource")
+			"see why with --verbose, choose other kinds with --only, use fewer shards, or add a test that creates and updates a resource")
 	}
 	reasons := ""
 	for _, reason := range s.unusable[:min(len(s.unusable), 10)] {

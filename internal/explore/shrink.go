@@ -24,7 +24,7 @@ type cut func(workload.Steps) (workload.Steps, bool)
 // shrink takes from a finding's trial what the finding does without. The result is then checked as patiently as the finding was.
 func (s *search) shrink(ctx context.Context, session *session, finding *suspect, found evidence, b *baseline) error {
 	id, b := found.wrong[0].ID(), b.fork()
-	original := found.trial.UpTo(max(found.stoppedAt(), 0))
+	original := found.shown()
 	began := time.Now()
 	steps, err := shrinkSteps(original.Steps, func(steps workload.Steps) (bool, error) {
 		if time.Since(began) > shrinkTime {
@@ -48,7 +48,7 @@ func (s *search) shrink(ctx context.Context, session *session, finding *suspect,
 		if err != nil || len(found.wrong) == 0 || found.wrong[0].ID() != id {
 			return nil //nolint:nilerr // The finding stands as it was.
 		}
-		bug := describe(finding.subject, found, session.mask)
+		bug := session.describe(finding.subject, found)
 		s.update(func() { finding.bug = bug })
 	}
 	s.update(func() { finding.bug.Shrunk = true })

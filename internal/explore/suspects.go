@@ -81,7 +81,7 @@ func (s *search) suspect(of *subject, r result) {
 		s.suspects = append(s.suspects, next)
 		s.busy++
 		s.confirmations.Go(func() {
-			err := s.confirm(s.uncut, next, r.trial.UpTo(max(r.stoppedAt(), 0)), r.wrong[0].Type, b)
+			err := s.confirm(s.uncut, next, r.shown(), r.wrong[0].Type, b)
 			s.update(func() {
 				s.busy--
 				if s.uncut.Err() == nil && !errors.Is(err, errBudgetSpent) {
@@ -142,7 +142,7 @@ func (s *search) isOutOfTime() bool {
 
 // keep makes a suspect a finding, and has it shrunk if there is time.
 func (s *search) keep(next *suspect, found evidence, from *session, b *baseline) {
-	bug := describe(next.subject, found, from.mask)
+	bug := from.describe(next.subject, found)
 	s.update(func() {
 		next.ids = found.wrong.IDs()
 		for _, earlier := range s.suspects {

@@ -14,8 +14,9 @@ import (
 
 // Pool starts Labs, and keeps those that are not in use. It is safe for concurrent use.
 type Pool struct {
-	manager environment.Manager
-	maxIdle int
+	manager   environment.Manager
+	maxIdle   int
+	variables map[string]string
 
 	// starting lets one cluster start at a time, which takes all of a small machine. It guards projects.
 	starting chan struct{}
@@ -30,10 +31,13 @@ type Pool struct {
 // NewPool takes a project that is rendered, and whose cluster has faults. Close the Pool when done.
 func NewPool(manager environment.Manager, p *project.Project, maxIdle int) *Pool {
 	return &Pool{
-		manager: manager, maxIdle: maxIdle, starting: make(chan struct{}, 1),
+		manager: manager, maxIdle: maxIdle, variables: p.Variables, starting: make(chan struct{}, 1),
 		projects: map[string]*project.Project{"": p}, startups: map[string]world.Startup{},
 	}
 }
+
+// Variables returns the project's.
+func (p *Pool) Variables() map[string]string { return p.variables }
 
 // Get returns a Lab whose components are at a profile. Put it back afterwards.
 func (p *Pool) Get(ctx context.Context, profile string) (*Lab, error) {
