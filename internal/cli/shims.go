@@ -75,7 +75,7 @@ func Shim() int {
 	}
 	if name == config.DockerShim && slices.ContainsFunc(args, isKindsLabel) {
 		fmt.Fprintf(os.Stderr, "error: seatrial's docker runs no containers, so `docker %s` cannot serve a real kind; "+
-			"call seatrial's kind, as with `seatrial run --shims kind,docker -- make KIND=kind`\n", args[0])
+			"use `--shims kind,docker`, and have the script or Makefile call the `kind` that is first on the PATH\n", args[0])
 		return exitFailed
 	}
 	return shimPrograms[name](ctx, session, shim.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, args)

@@ -27,10 +27,14 @@ var (
 )
 
 // assignment is a line of a Makefile that sets a variable.
-type assignment struct{ name, value string }
+type assignment struct {
+	name, value string
+	// spelledOut is the value with the word kind in place of each variable that holds just that, as KIND_BIN may.
+	spelledOut string
+}
 
 func (a assignment) namesKind() bool {
-	return kindProgram.MatchString(a.value) || strings.HasPrefix(a.value, "$(shell ") && strings.Contains(a.value, "kind")
+	return kindProgram.MatchString(a.spelledOut) || strings.HasPrefix(a.value, "$(shell ") && strings.Contains(a.value, "kind")
 }
 
 // readAssignments returns the first assignment to each variable in the folders' Makefiles.
@@ -41,9 +45,19 @@ func readAssignments(dirs ...string) []assignment {
 		for _, match := range assignmentLine.FindAllStringSubmatch(text, -1) {
 			if !seen[match[1]] {
 				seen[match[1]] = true
-				assignments = append(assignments, assignment{match[1], strings.TrimSpace(match[2])})
+				assignments = append(assignments, assignment{name: match[1], value: strings.TrimSpace(match[2])})
 			}
 		}
+	}
+	var references []string
+	for _, a := range assignments {
+		if a.value == "kind" {
+			references = append(references, "$("+a.name+")", a.value, "${"+a.name+"}", a.value)
+		}
+	}
+	spellOut := strings.NewReplacer(references...)
+	for i, a := range assignments {
+		assignments[i].spelledOut = spellOut.Replace(a.value)
 	}
 	return assignments
 }
@@ -71,7 +85,7 @@ func readMakefiles(dirs []string) []string {
 func kindOverrides(assignments []assignment) []string {
 	var overrides []string
 	for _, a := range assignments {
-		if !holdsProgram(a.name) || !strings.Contains(a.value, "/") || !kindProgram.MatchString(a.value) {
+		if !holdsProgram(a.name) || !strings.Contains(a.value, "/") || !kindProgram.MatchString(a.spelledOut) {
 			continue
 		}
 		installers := "kind install-kind kind-install get-kind download-kind ensure-kind install-tools tools %/kind " + a.value

@@ -93,6 +93,11 @@ func TestMakefilesCallTheShims(t *testing.T) {
 			makefile: "KIND = $(shell echo own)/bin/kind\ne2e: kind\n\t@echo $(KIND)\nkind:\n\t@echo install $(KIND)",
 			want:     "install own/bin/kind\nSHIM",
 		},
+		"named by another variable": {
+			makefile: "KIND_VER := v0.1.0\nKIND_BIN := kind\nKIND ?= $(strip bin/$(KIND_BIN)-$(KIND_VER))\n" +
+				"e2e: $(KIND_BIN)\n\t@echo $(KIND)\n$(KIND_BIN): $(KIND)\n$(KIND):\n\t@echo install $(KIND)",
+			want: "install bin/kind-v0.1.0\nSHIM",
+		},
 		"with its version, in an included file": {
 			makefile: "e2e: kind\n\t@echo $(KIND_BIN)\ninclude hack/tools.mk",
 			included: "KIND_VERSION := v0.1.0\nKIND_BIN := bin/kind-$(KIND_VERSION)\n" +
