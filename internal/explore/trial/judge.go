@@ -105,6 +105,8 @@ func (t Trial) excuseUpdate(states States, symptoms oracle.Symptoms) oracle.Symp
 	after, reference := states.After, states.Reference
 	// An operator keeps what it has made for a good resource while it cannot use the new one.
 	isUnusable := states.Before != nil && oracle.Complaints(reference) > oracle.Complaints(states.Before)
+	isMade := func(o world.ObjectState) bool { return o.Maker == faults.Operator }
+	isUnusable = isUnusable || oracle.Complaints(reference) > 0 && !slices.ContainsFunc(reference.Objects, isMade)
 	isDeclined := !after.Refused && !reference.Warnings.IsSuperset(after.Warnings)
 	if t.Kind != BadValue && (isUnusable || isDeclined) {
 		return nil

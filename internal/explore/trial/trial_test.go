@@ -145,3 +145,14 @@ func TestLessMayBeKeptAfterAResourceThatTheOperatorNeverSaw(t *testing.T) {
 		}
 	}
 }
+
+func TestObjectsMayOutlastOneBadValueAfterAnother(t *testing.T) {
+	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
+	const failed = "status: {phase: Failed}"
+	kept := lastState(created().Update(faults.Operator, widget, failed))
+	refused := lastState(new(exploretest.Trace).Create(faults.User, widget, "spec: {size: 1}").Update(faults.Operator, widget, failed))
+	states := trial.States{Before: kept, After: kept, Reference: refused}
+	if got := (trial.Trial{Kind: trial.Update, Steps: steps}).Judge(1, states, oracle.Noise{}); len(got) > 0 {
+		t.Errorf("got %v", got)
+	}
+}
