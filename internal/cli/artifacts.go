@@ -50,11 +50,15 @@ func clearArtifacts(dir string, checks check.Options) error {
 	}
 	for _, err := range errs {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			const problem = "cannot use this for --artifacts: %v; name a folder that you may write to"
-			return input.Errorf(input.Position{File: dir}, problem, input.Cause(err))
+			return unusableArtifacts(dir, err)
 		}
 	}
 	return nil
+}
+
+func unusableArtifacts(dir string, err error) error {
+	const problem = "cannot use this for --artifacts: %v; name a folder that you may write to"
+	return input.Errorf(input.Position{File: dir}, problem, input.Cause(err))
 }
 
 func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) error {

@@ -28,16 +28,12 @@ func findingDir(output, id string) string { return filepath.Join(output, finding
 
 // checkWritable spares the user a search whose findings could not be saved.
 func checkWritable(dir string) error {
-	refuse := func(err error) error {
-		const problem = "cannot use this for --artifacts: %v; name a folder that you may write to"
-		return input.Errorf(input.Position{File: dir}, problem, input.Cause(err))
-	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return refuse(err)
+		return unusableArtifacts(dir, err)
 	}
 	probe, err := os.MkdirTemp(dir, ".probe-")
 	if err != nil {
-		return refuse(err)
+		return unusableArtifacts(dir, err)
 	}
 	return os.Remove(probe)
 }
