@@ -35,7 +35,7 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 DIST = dist
 
-.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-memory test-dockerfiles test-versions test-explore lint fuzz racing kills runs clean conformance conformance-policies test-stock
+.PHONY: build bench demo dist docs test test-quick test-race test-race-e2e test-all test-long test-memory test-dockerfiles test-versions test-explore lint fuzz racing kills runs clean conformance conformance-policies test-stock
 
 build:
 	@test -e bin/seatrial || echo "The first build compiles Kubernetes and takes minutes (10 to 20 on 2 cores). Later ones take seconds." >&2
@@ -88,7 +88,11 @@ test-all: build $(RELEASE_BINARY)
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)
 	SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' SEATRIAL_TEST_CHAINSAW='$(CHAINSAW_DIR)/chainsaw' SEATRIAL_TEST_RELEASE='$(RELEASE_BINARY)' \
-		$(TEST) -timeout=70m -tags=machine -v -run '^TestMachine' ./test/e2e ./internal/image
+		$(TEST) -timeout=70m -tags=machine -run '^TestMachine' ./test/e2e ./internal/image
+
+# Outside CI: larger forms of what `make test-all` runs, with the same needs.
+test-long: build
+	cd test/e2e && SEATRIAL_TEST_BINARY='$(CURDIR)/bin/seatrial' $(TEST) -timeout=0 -tags=machine -run '^TestLong$(RUN)'
 
 $(RELEASE_BINARY):
 	set -e; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \

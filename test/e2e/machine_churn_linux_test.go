@@ -29,7 +29,15 @@ func (u usage) within(before usage) bool {
 		u.kilobytes <= before.kilobytes && u.links <= before.links && u.cgroups <= before.cgroups
 }
 
-func TestMachineHoldsAHundredPodsAndForgetsFiveHundred(t *testing.T) {
+func TestMachineForgetsPods(t *testing.T) {
+	t.Parallel() // It mostly waits for the kubelet.
+	churn(t, 1, 10)
+}
+
+func TestLongHoldsAHundredPodsAndForgetsFiveHundred(t *testing.T) { churn(t, 5, 100) }
+
+// churn starts and deletes pods, after which the node may hold no more than before.
+func churn(t *testing.T, rounds, pods int) {
 	dir := nobodysProject(t)
 	must(0, os.WriteFile(filepath.Join(dir, "seatrial.yaml"), []byte(churnProject), 0o644))
 	home := t.TempDir()
@@ -74,8 +82,8 @@ func TestMachineHoldsAHundredPodsAndForgetsFiveHundred(t *testing.T) {
 		}
 		return true
 	})
-	for range 5 {
-		round(100)
+	for range rounds {
+		round(pods)
 	}
 	after := settle(func(now usage) bool { return now.within(before) })
 	t.Logf("before %+v, after %+v", before, after)

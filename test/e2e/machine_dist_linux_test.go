@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,9 +26,9 @@ git commit --quiet --message=Snapshot
 git tag "v0.0.1-tree$(git write-tree)"
 git tag`
 
-// installs each leave seatrial in the current folder.
-var installs = map[string]string{
-	"from an archive": `
+// These scripts each leave seatrial in the current folder.
+const (
+	fromAnArchive = `
 os=$(go env GOOS) arch=$(go env GOARCH)
 GIT_DIR="$ORIGIN" GIT_WORK_TREE="$REPOSITORY" make -C "$REPOSITORY" dist PLATFORMS="$os/$arch" DIST="$PWD/the archives"
 name=seatrial_${TAG}_${os}_$arch
@@ -37,18 +36,22 @@ name=seatrial_${TAG}_${os}_$arch
 tar -xzf "the archives/$name.tar.gz"
 cmp "$name/LICENSE" "$REPOSITORY/LICENSE"
 cmp "$name/README.md" "$REPOSITORY/README.md"
-mv "$name/seatrial" .`,
+mv "$name/seatrial" .`
 
 	// The overlay keeps the tag out of the module cache. At another path, Kubernetes would be compiled again.
 	// The modules there have been checked against go.sum, so the checksum database is not asked for each.
-	"by go install": `
+	byGoInstall = `
 mkdir overlay && mount -t tmpfs tmpfs overlay && mkdir overlay/upper overlay/work
 modules=$(go env GOMODCACHE)
 mount -t overlay overlay -o "lowerdir=$modules,upperdir=overlay/upper,workdir=overlay/work" "$modules"
-GOBIN=$PWD GOPRIVATE=github.com/seatrial GONOSUMDB='*' go install -ldflags='-s -w' "github.com/seatrial/seatrial/cmd/seatrial@$TAG"`,
-}
+GOBIN=$PWD GOPRIVATE=github.com/seatrial GONOSUMDB='*' go install -ldflags='-s -w' "github.com/seatrial/seatrial/cmd/seatrial@$TAG"`
+)
 
-func TestMachineInstalledBinariesRunAnExample(t *testing.T) {
+func TestMachineAnArchiveRunsAnExample(t *testing.T) { installAndRunAnExample(t, fromAnArchive) }
+
+func TestLongGoInstallRunsAnExample(t *testing.T) { installAndRunAnExample(t, byGoInstall) }
+
+func installAndRunAnExample(t *testing.T, install string) {
 	repository, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
@@ -66,14 +69,9 @@ func TestMachineInstalledBinariesRunAnExample(t *testing.T) {
 	} {
 		variables = append(variables, name+"="+withOwnMounts(t, repository, script, variables))
 	}
-	for name, script := range installs {
-		t.Run(name, func(t *testing.T) {
-			dir := publicDir(t)
-			withOwnMounts(t, dir, script, variables)
-			params := testscript.Params{Files: []string{"testdata/machine/installed.txtar"}}
-			runScripts(t, params, append(slices.Clip(variables), "INSTALLED="+dir)...)
-		})
-	}
+	dir := publicDir(t)
+	withOwnMounts(t, dir, install, variables)
+	runScripts(t, testscript.Params{Files: []string{"testdata/machine/installed.txtar"}}, append(variables, "INSTALLED="+dir)...)
 }
 
 // withOwnMounts runs a script in a mount namespace of its own, and returns what it prints.

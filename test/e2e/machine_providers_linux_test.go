@@ -47,8 +47,11 @@ func TestMachineExistingClusters(t *testing.T) {
 	dir := t.TempDir()
 	go serveSSH(listener, dir)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	params := testscript.Params{Files: []string{"testdata/machine/ssh.txtar", "testdata/machine/peerpods.txtar"}}
-	runScripts(t, params, "SSH_PORT="+port, "SSH_DIR="+dir)
+	runScripts(t, testscript.Params{Files: []string{"testdata/machine/ssh.txtar"}}, "SSH_PORT="+port, "SSH_DIR="+dir)
+}
+
+func TestLongPeerPodsPassesOnAnExistingCluster(t *testing.T) {
+	runScripts(t, testscript.Params{Files: []string{"testdata/machine/peerpods.txtar"}})
 }
 
 // serveSSH hands each connection to Debian's sshd, with the keys that a script has put in dir.

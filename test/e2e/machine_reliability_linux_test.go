@@ -9,7 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMachineInterruptsAtFiftyMoments(t *testing.T) { interruptAtRandom(t, 50) }
+func TestLongInterruptsAtFiftyMoments(t *testing.T) { interruptAtRandom(t, 50) }
 
 // TestMachineWithAFullDisk has the cache.
 func TestMachineWithNoRoomForStateOrArtifacts(t *testing.T) {
