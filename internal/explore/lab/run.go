@@ -39,7 +39,7 @@ type Timers map[workload.Action]time.Duration
 // Script is what a run is to do.
 type Script struct {
 	Steps workload.Steps
-	// Judge is asked about the state after a step, as often as that changes. It may be nil.
+	// Judge is asked about the state after a step, as often as that changes.
 	Judge func(step int, state *world.State) Verdict
 	// From is the first step that is of interest. Those before it only lead there.
 	From int

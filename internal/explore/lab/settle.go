@@ -64,12 +64,7 @@ func (r *run) waitAfter(index int) wait {
 	} else if script.FindsTimers && step.IsCustom() {
 		w.unknown = longestSurveyedTimer
 	}
-	w.judge = func(state *world.State) Verdict {
-		if script.Judge == nil {
-			return Unknown
-		}
-		return script.Judge(index, state)
-	}
+	w.judge = func(state *world.State) Verdict { return script.Judge(index, state) }
 	if index < script.From {
 		w.quiet, w.leads = leadQuiet, true
 	}
