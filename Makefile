@@ -83,7 +83,7 @@ test: build
 	for module in $(MODULES); do (cd $$module && SEATRIAL='$(CURDIR)/bin/seatrial' $(TEST) ./...) || exit; done
 
 # What needs more than Go and make: a C compiler, git, root to switch users, pytest, micromamba, Chromium, Chainsaw, Helm 3,
-# kubectl, Docker, docker-registry, sshd and containerd.
+# kubectl, Delve, Docker, docker-registry, sshd and containerd.
 test-all: build $(RELEASE_BINARY)
 	GOBIN='$(CHAINSAW_DIR)' go install github.com/kyverno/chainsaw@$(CHAINSAW_VERSION)
 	CGO_ENABLED=1 $(TEST) -race $(LIGHT)

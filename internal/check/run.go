@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/event"
@@ -34,19 +35,26 @@ type Run struct {
 	IsLoaded func(image string) bool
 	// Users returns the project's users, which a profile may change during the run.
 	Users func() []User
-	// Earlier is what the same tests have used on other versions of Kubernetes.
+	// Earlier is what the run has used on its earlier clusters. It is set just before Finish.
 	Earlier Usage
 	// Scratch is a private folder that is removed when the run ends.
 	Scratch string
 	Emit    event.Sink
 }
 
-// Usage is the code and the permissions that a run has used. It adds up over several versions of Kubernetes.
+// Usage is the code and the permissions that a run has used. It adds up over several clusters.
 type Usage struct {
 	// CoverProfiles are in the format of `go test -coverprofile`.
 	CoverProfiles []string
 	// Permissions has no denials.
 	Permissions []journal.Usage
+}
+
+// With returns the sum of two.
+func (u Usage) With(other Usage) Usage {
+	u.CoverProfiles = slices.Concat(u.CoverProfiles, other.CoverProfiles)
+	u.Permissions = slices.Concat(u.Permissions, other.Permissions)
+	return u
 }
 
 // User is one of the project's limited users.

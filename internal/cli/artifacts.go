@@ -23,13 +23,14 @@ const (
 	junitFile      = "junit.xml"
 	jsonFile       = "report.json"
 	htmlFile       = "report.html"
+	detailsFile    = "details.json.gz"
 	coverFile      = "cover.out"
 	rolesFile      = "minimal-roles.yaml"
 	evidenceFolder = "failures"
 )
 
 // verdictFiles are those that say whether the run passed.
-func verdictFiles() []string { return []string{junitFile, jsonFile, htmlFile} }
+func verdictFiles() []string { return []string{junitFile, jsonFile, htmlFile, detailsFile} }
 
 // clearArtifacts removes an earlier run's files, so that nobody takes them for
 // the results of a run that was refused or killed.
@@ -69,7 +70,8 @@ func writeReports(artifacts string, outcome testrun.Outcome, run report.Run) err
 	if artifacts != "" {
 		errs = append(errs,
 			report.WriteJUnit(filepath.Join(artifacts, junitFile), run),
-			report.WriteJSON(filepath.Join(artifacts, jsonFile), run))
+			report.WriteJSON(filepath.Join(artifacts, jsonFile), run),
+			report.WriteDetails(filepath.Join(artifacts, detailsFile), run))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)

@@ -109,10 +109,15 @@ default the current one.
 
 Exit status: 0 passed, 1 a test or check failed or there is a finding, 2 bad input
 or usage, 3 the environment could not be set up, 130 interrupted.`,
-		Version:          version.Seatrial(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
+		Version:       version.Seatrial(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// Cobra checks the flags' combination only after this hook.
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := command.ValidateFlagGroups()
+			a.parsed = err == nil
+			return err
+		},
 	}
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -17,6 +17,7 @@ func (a *app) projectCommands() []*cobra.Command {
 		a.withProjectFlags(a.uninstallCommand()),
 		a.withProjectFlags(a.planCommand()),
 		a.imageCommand(),
+		a.reportCommand(),
 	}
 }
 
@@ -45,12 +46,12 @@ func (a *app) uninstallCommand() *cobra.Command {
 }
 
 func (a *app) planCommand() *cobra.Command {
-	var mermaid bool
+	var mermaid, noPrepare bool
 	command := a.onFolder(&cobra.Command{
 		Use:   "plan [DIR]",
 		Short: "Print the order of the components and its reasons, with no cluster",
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
-		plan, err := manager.Plan(ctx, dir)
+		plan, err := manager.Plan(ctx, dir, noPrepare)
 		if err != nil {
 			return err
 		}
@@ -68,6 +69,7 @@ func (a *app) planCommand() *cobra.Command {
 		return a.report.Verbatim([]byte(report.Plan(steps)))
 	})
 	command.Flags().BoolVar(&mermaid, "mermaid", false, "draw it as a Mermaid flowchart")
+	command.Flags().BoolVar(&noPrepare, "no-prepare", false, "run none of the prepare commands, and read the files as they are")
 	return command
 }
 

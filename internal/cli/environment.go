@@ -20,7 +20,9 @@ func (a *app) environmentCommands() []*cobra.Command {
 		a.withInstallFlags(a.exploreCommand()),
 		a.withInstallFlags(a.upCommand()),
 		a.withCompletions(a.downCommand()),
+		a.withCompletions(a.resetCommand()),
 		a.withInstallFlags(a.runCommand()),
+		a.withInstallFlags(a.debugCommand()),
 		a.withInstallFlags(a.holdCommand()),
 		a.withCompletions(a.kubeconfigCommand()),
 		a.kubectlCommand(),
@@ -52,6 +54,16 @@ func (a *app) downCommand() *cobra.Command {
 	}, func(ctx context.Context, manager environment.Manager, dir string) error {
 		outliveClosedOutput()
 		return manager.Down(ctx, dir)
+	})
+}
+
+func (a *app) resetCommand() *cobra.Command {
+	return a.onFolder(&cobra.Command{
+		Use:   "reset [DIR]",
+		Short: "Return the folder's environment to just after its install, on a new cluster",
+	}, func(ctx context.Context, manager environment.Manager, dir string) error {
+		outliveClosedOutput()
+		return manager.Reset(ctx, dir)
 	})
 }
 

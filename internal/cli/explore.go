@@ -96,6 +96,12 @@ func (a *app) explore(ctx context.Context, manager environment.Manager, dir stri
 	if exploration.Project == "" || err != nil && ctx.Err() == nil && len(exploration.Findings) == 0 {
 		return errors.Join(err, forgetExploration(flags.artifacts))
 	}
+	exploration.Interrupted = exploration.Interrupted || ctx.Err() != nil
+	return a.publishExploration(dir, output, exploration, err)
+}
+
+// publishExploration takes the error that has ended the search, if one has, and returns the exit status.
+func (a *app) publishExploration(dir, output string, exploration event.Exploration, err error) error {
 	for _, bug := range exploration.Findings {
 		a.report.Bug(bug)
 	}
@@ -107,12 +113,12 @@ func (a *app) explore(ctx context.Context, manager environment.Manager, dir stri
 	if failing := exploration.Failing(); len(failing) > 0 && writeErr == nil {
 		a.report.Emit(event.Note{Text: "run one again with: " + replayCommand(dir, findingDir(output, failing[0].ID))})
 	}
-	if err := errors.Join(err, writeErr); err != nil && ctx.Err() == nil {
+	if err := errors.Join(err, writeErr); err != nil && !exploration.Interrupted {
 		a.report.Error(err)
 	}
 	a.report.Line(report.ExplorationSummary(exploration))
 	switch {
-	case ctx.Err() != nil:
+	case exploration.Interrupted:
 		return exitStatus(exitInterrupted)
 	case len(exploration.Failing()) > 0:
 		return exitStatus(exitFailed)

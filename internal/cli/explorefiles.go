@@ -18,10 +18,11 @@ import (
 
 // The names in the folder of explore's --artifacts, and in each finding's.
 const (
-	explorationJSON = "explore.json"
-	explorationPage = "explore.html"
-	findingsFolder  = "findings"
-	findingPage     = "finding.html"
+	explorationJSON    = "explore.json"
+	explorationPage    = "explore.html"
+	explorationDetails = "explore-details.json.gz"
+	findingsFolder     = "findings"
+	findingPage        = "finding.html"
 )
 
 func findingDir(output, id string) string { return filepath.Join(output, findingsFolder, id) }
@@ -44,7 +45,7 @@ func forgetExploration(dir string) error {
 	if dir == "" {
 		return nil
 	}
-	for _, name := range []string{explorationJSON, explorationPage} {
+	for _, name := range []string{explorationJSON, explorationPage, explorationDetails} {
 		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -66,6 +67,7 @@ func writeExploration(dir string, e event.Exploration) (string, error) {
 	}
 	errs = append(errs,
 		report.WriteExplorationJSON(filepath.Join(dir, explorationJSON), e),
+		report.WriteExplorationDetails(filepath.Join(dir, explorationDetails), e),
 		report.WriteExplorationHTML(page, report.ExplorationSummary(e), e))
 	if err := errors.Join(errs...); err != nil {
 		return "", fmt.Errorf("cannot write the findings: %w", err)

@@ -20,9 +20,10 @@ type FlagGroup struct {
 func TestFlagGroups() []FlagGroup {
 	return []FlagGroup{
 		{"Choosing tests", []string{
-			"run", "suite", "selector", "include-test-regex", "exclude-test-regex", "test-dir", "shard-count", "shard-index", "list",
+			"run", "suite", "selector", "include-test-regex", "exclude-test-regex", "test-dir", "rerun-failed",
+			"shard-count", "shard-index", "shard-times", "list",
 		}},
-		{"Running", []string{"watch", "watch-ignore", "parallel", "repeat-count", "fail-fast", "pause-on-failure"}},
+		{"Running", []string{"watch", "watch-ignore", "parallel", "clusters", "repeat-count", "fail-fast", "pause-on-failure"}},
 		{"Cluster", []string{"provider", "kubernetes", "kubeconfig", "context", "kind-image", "registry"}},
 		{"Project", []string{"profile", "var", "var-file", "stub-images", "force-conflicts"}},
 		{"Checks", []string{

@@ -125,3 +125,14 @@ func addClusters(into *map[string]spec.Cluster) func(string) error {
 		return nil
 	}
 }
+
+func setPort(into *int) func(string) error {
+	return func(text string) error {
+		port, err := strconv.ParseUint(text, 10, 16)
+		if err != nil || port == 0 {
+			return errors.New("write a port from 1 to 65535")
+		}
+		*into = int(port)
+		return nil
+	}
+}

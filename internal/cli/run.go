@@ -27,16 +27,22 @@ const (
 func (a *app) runCommand() *cobra.Command {
 	var access environment.Access
 	var shims []string
+	var insteadOf insteadOfFlags
 	command := &cobra.Command{
-		Use:   "run [DIR] [--as USER] [--shims kind,docker] -- COMMAND [ARG...]",
+		Use:   "run [DIR] [--as USER] [--shims kind,docker] [--instead-of NAME] -- COMMAND [ARG...]",
 		Short: "Run a command with KUBECONFIG set and kubectl on its PATH",
 		Long: `Runs a command in the current folder, against DIR's environment if it is up and
-else against a throwaway one. Exits with the command's status.`,
+else against a throwaway one. Exits with the command's status.
+
+With --instead-of, the command takes the place of a Deployment until it ends. It has the
+pod's service account, variables and certificates, and gets the connections to its ports.`,
+		Example: `  seatrial run -- kubectl get pods
+  seatrial run --instead-of operator -- go run ./cmd`,
 		Args: func(command *cobra.Command, args []string) error {
 			if dash := command.ArgsLenAtDash(); dash < 0 || dash > 1 || dash == len(args) {
 				return errors.New("put the command after --, as in: seatrial run -- kubectl get pods")
 			}
-			return nil
+			return insteadOf.check()
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			manager, err := a.manager()
@@ -44,6 +50,9 @@ else against a throwaway one. Exits with the command's status.`,
 				return err
 			}
 			dash := command.ArgsLenAtDash()
+			if insteadOf.name != "" {
+				return a.runInsteadOf(command, manager, folder(args[:dash]), insteadOf, args[dash:])
+			}
 			run := withShims(shims, func(ctx context.Context, environ []string) error {
 				status := a.foreground(ctx, environ, args[dash:])
 				if command.Context().Err() != nil && status != exitPassed {
@@ -55,7 +64,8 @@ else against a throwaway one. Exits with the command's status.`,
 		},
 	}
 	command.Flags().Func("shims", "put seatrial's own `PROGRAMS` first on the PATH: kind, docker or both", addShims(&shims))
-	return withAs(&access.As, command)
+	insteadOf.register(withAs(&access.As, command))
+	return command
 }
 
 // foreground runs a command on this process's terminal, and returns its status as a shell would.

@@ -32,6 +32,9 @@ which ends with the command.`,
 			if len(args) > 1 && len(flags.TestDirs) > 0 {
 				return errors.New("DIR is one project's folder; name several folders of tests with --test-dir")
 			}
+			if flags.Clusters > 1 && (flags.watch || flags.pause) {
+				return errors.New("--watch and --pause-on-failure work on one cluster, so they do not go with --clusters")
+			}
 			return flags.checkWatch(a.project.varFiles)
 		},
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
@@ -72,6 +75,9 @@ func (a *app) runTestCommand(ctx context.Context, args []string, flags testFlags
 	}
 	if err := flags.complete(); err != nil {
 		return flags.refuse(err)
+	}
+	for _, warning := range flags.warnings {
+		a.report.Emit(warning)
 	}
 	if flags.list {
 		return a.listTests(ctx, manager, dir, flags.Selection)

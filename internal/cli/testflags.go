@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -11,7 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/state"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw/spec"
 	"github.com/seatrial/seatrial/internal/testrun"
@@ -20,11 +24,13 @@ import (
 // testFlags are those of `seatrial test`. Where Chainsaw has the same, they keep its name.
 type testFlags struct {
 	testrun.TestOptions
-	artifacts                    string
+	artifacts, shardTimes        string
 	list, pause, quiet, noColour bool
 	valueFiles, selectors        []string
 	watch                        bool
 	watchIgnore                  []string
+	// warnings are those of complete.
+	warnings []event.Warning
 }
 
 // register adds the flags. Each also needs a place in TestFlagGroups.
@@ -49,6 +55,8 @@ func (f *testFlags) registerSelection(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.TestDirs, "test-dir", nil, "run the Chainsaw tests in `FOLDER` in place of the project's suites")
 	flags.Func("shard-count", "split the tests into `N` shards", setCount(&f.Shard.Count, 0))
 	flags.Func("shard-index", "run shard `N`, counting from 0", setCount(&f.Shard.Index, 0))
+	flags.StringVar(&f.shardTimes, "shard-times", "", "balance the shards by the times in an earlier run's report.json, or its `FOLDER`")
+	flags.BoolVar(&f.RerunFailed, "rerun-failed", false, "run only the tests that failed when they last ran on this machine")
 	flags.BoolVar(&f.list, "list", false, "validate and list the tests, with no cluster")
 }
 
@@ -57,6 +65,8 @@ func (f *testFlags) registerRunning(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.watchIgnore, "watch-ignore", nil,
 		"do not watch the files and folders that match `PATTERN`, such as docs or '*.md'; may be repeated")
 	flags.Func("parallel", "run up to `N` tests at once (default 8, or the number of cores if more)", setCount(&f.Parallel, 0))
+	flags.Func("clusters", "spread the tests over `N` throwaway clusters (default: by cores and memory, where that is safe)",
+		setCount(&f.Clusters, 1))
 	flags.Func("repeat-count", "run each suite `N` times", setCount(&f.RepeatCount, 1))
 	flags.BoolFunc("fail-fast", "skip the tests that have not started when one fails", setBool(&f.FailFast))
 	flags.BoolVar(&f.pause, "pause-on-failure", false, "wait for Enter before cleaning up after a failure; runs one test at a time")
@@ -78,15 +88,15 @@ func (f *testFlags) registerChecks(flags *pflag.FlagSet) {
 }
 
 func (f *testFlags) registerOutput(flags *pflag.FlagSet) {
-	report := &f.Chainsaw.Overrides.Report
+	own := &f.Chainsaw.Overrides.Report
 	flags.StringVar(&f.artifacts, "artifacts", "", "write report.html, junit.xml, report.json and the state of failed tests into `FOLDER`")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false,
 		"also show unchanged images and components, what the scripts of passing tests write, and every warning about test files")
 	flags.BoolVar(&f.quiet, "quiet", false, "leave out the steps and tests that did not fail")
 	flags.BoolVar(&f.noColour, "no-color", false, "print no colours")
-	flags.Func("report-format", "also write a report as `FORMAT`: JSON, or XML for JUnit", setChoice(&report.Format, spec.ReportFormats))
-	flags.StringVar(&report.Dir, "report-path", "", "put that report in `FOLDER`")
-	flags.StringVar(&report.Name, "report-name", "", "give that report this `NAME` (default chainsaw-report)")
+	flags.Func("report-format", "also write a report as `FORMAT`: JSON, or XML for JUnit", setChoice(&own.Format, spec.ReportFormats))
+	flags.StringVar(&own.Dir, "report-path", "", "put that report in `FOLDER`")
+	flags.StringVar(&own.Name, "report-name", "", "give that report this `NAME` (default chainsaw-report)")
 }
 
 func (f *testFlags) registerChainsaw(flags *pflag.FlagSet) {
@@ -137,6 +147,9 @@ func (f *testFlags) complete() error {
 	if err := checkShard(f.Shard); err != nil {
 		return err
 	}
+	if err := f.readShardTimes(); err != nil {
+		return err
+	}
 	selector, err := labels.Parse(strings.Join(f.selectors, ","))
 	if err != nil {
 		return input.Errorf(input.Position{}, "--selector: %v; write it as for kubectl, such as tier=fast", err)
@@ -152,6 +165,24 @@ func (f *testFlags) complete() error {
 		f.Chainsaw.Values.Documents = append(f.Chainsaw.Values.Documents, documents...)
 	}
 	return nil
+}
+
+// readShardTimes does without a file that is not there, as on a pipeline's first run.
+func (f *testFlags) readShardTimes() error {
+	file := f.shardTimes
+	if file == "" {
+		return nil
+	}
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		file = filepath.Join(file, jsonFile)
+	}
+	if !state.Exists(file) {
+		f.warnings = append(f.warnings, event.Warning{Text: "this is not there, so the shards are not balanced by time", File: file})
+		return nil
+	}
+	earlier, err := report.ReadJSON(file)
+	f.ShardTimes = testrun.HistoryOf(earlier.Results)
+	return err
 }
 
 // readValues takes pipes too, as in --values <(generate).

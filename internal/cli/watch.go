@@ -72,7 +72,7 @@ func (f *testFlags) scope(varFiles []string) watch.Scope {
 	}
 	// The whole folder cannot be excluded, since it may be the project's.
 	if f.artifacts != "" {
-		for _, name := range []string{junitFile, jsonFile, htmlFile, coverFile, rolesFile, evidenceFolder} {
+		for _, name := range append(verdictFiles(), coverFile, rolesFile, evidenceFolder) {
 			scope.Excluded = append(scope.Excluded, filepath.Join(f.artifacts, name))
 		}
 	}

@@ -29,6 +29,8 @@ type Traits struct {
 	Journal bool
 	// Faults clusters can trace every change, and make an operator's requests fail.
 	Faults bool
+	// HostCommands clusters can run a command on this machine in the place of a container.
+	HostCommands bool
 }
 
 // Spec is what a provider is told about an environment.

@@ -19,6 +19,9 @@ import (
 // Main runs the child process with the given name and returns its exit status. An
 // error is sent to the parent, and written to standard error, which is the log.
 func Main(name string) int {
+	if name == reexec.HostLauncher {
+		return launchOnHost()
+	}
 	// Its timer is also the sign of life by which a command tells an idle node from one that is frozen.
 	go idle.Throttle()
 	if err := runAndReport(name); err != nil {
@@ -48,6 +51,8 @@ func run(name string, parent *reexec.Link) error {
 		return runDaemon(parent, daemon.CertManager, serveCertManager)
 	case reexec.Forwarder:
 		return runDaemon(parent, daemon.Forwarder, serveForwards)
+	case reexec.HostCommands:
+		return runDaemon(parent, daemon.HostCommands, serveHostCommands)
 	}
 	if main, known := clusterProcesses[name]; known {
 		return main(parent)

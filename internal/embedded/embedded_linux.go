@@ -5,6 +5,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/embedded/builder"
 	"github.com/seatrial/seatrial/internal/embedded/controlplane"
+	"github.com/seatrial/seatrial/internal/embedded/hostlaunch"
 	"github.com/seatrial/seatrial/internal/embedded/node"
 	"github.com/seatrial/seatrial/internal/embedded/probe"
 	"github.com/seatrial/seatrial/internal/embedded/supervisor"
@@ -21,6 +22,8 @@ var clusterProcesses = map[string]func(*reexec.Link) error{
 	reexec.Builder:      builder.Main,
 	reexec.Remover:      host.RemoverMain,
 }
+
+var launchOnHost = hostlaunch.Main
 
 // /proc/self shows the namespaces of the main thread. Locking that thread to the main
 // goroutine keeps Go from scheduling on it a goroutine that enters a pod's namespaces.

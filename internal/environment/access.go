@@ -53,7 +53,7 @@ func (m Manager) Use(ctx context.Context, dir string, access Access, use UseFunc
 	if err := config.CheckUser(input.Position{}, as, p.UserNames()); err != nil {
 		return err
 	}
-	if err := p.Render(ctx, m.Home.Cache, m.Emit); err != nil {
+	if err := m.Render(ctx, p); err != nil {
 		return err
 	}
 	e, err = m.Open(ctx, p, Throwaway)

@@ -102,12 +102,13 @@ func (e *Environment) detach() error {
 		return nil
 	}
 	e.forwarder.Detach()
+	e.hostCommands.Detach()
 	return child.Detach()
 }
 
 // delete removes the environment. If its cluster cannot be deleted, its folder stays for another try.
 func (e *Environment) delete(ctx context.Context) error {
-	for _, kind := range []daemon.Kind{daemon.CertManager, daemon.Forwarder} {
+	for _, kind := range daemon.Kinds() {
 		process := daemon.Process{Kind: kind, Settings: daemon.Settings{Dir: e.dirAlias}}
 		_ = process.Stop(ctx) // It also exits when its folder goes.
 	}

@@ -43,7 +43,7 @@ func (m Manager) UpWithoutInstall(ctx context.Context, dir string) error {
 // makePersistent takes an environment away from the Session that started it, if one did.
 func (e *Environment) makePersistent() {
 	if state.Disown(e.dir) {
-		e.Emit(event.Note{Text: "`seatrial test --watch` started this environment; now it stays up when that ends"})
+		e.Emit(event.Note{Text: "another command, such as `seatrial test --watch`, started this environment; now it stays up when that ends"})
 	}
 }
 
@@ -93,12 +93,12 @@ func (m Manager) LoadImages(ctx context.Context, dir string) (imageset.Set, erro
 		if err := e.validateAndStart(ctx, p); err != nil {
 			return err
 		}
-		if err := p.RunPrepare(ctx, m.Emit); err != nil {
+		if err := p.RunPrepare(ctx, m.Home.Cache, m.Emit); err != nil {
 			return err
 		}
 		started := make(chan struct{})
 		close(started)
-		images, err = e.buildAndLoadImages(ctx, p, started)
+		images, err = e.buildAndLoadImages(ctx, p, nil, started)
 		if err != nil {
 			return err
 		}
@@ -111,9 +111,15 @@ func (m Manager) LoadImages(ctx context.Context, dir string) (imageset.Set, erro
 }
 
 // Plan returns the project's components in their order. It needs no cluster.
-func (m Manager) Plan(ctx context.Context, dir string) (install.Plan, error) {
-	p, err := m.renderProjectToChange(ctx, dir)
+func (m Manager) Plan(ctx context.Context, dir string, skipPrepare bool) (install.Plan, error) {
+	p, err := m.loadProjectToChange(ctx, dir)
 	if err != nil {
+		return nil, err
+	}
+	if skipPrepare {
+		p.Prepare = nil
+	}
+	if err := p.Render(ctx, m.Home.Cache, m.Emit); err != nil {
 		return nil, err
 	}
 	p.NoteUnusedImages(m.Emit)
@@ -125,7 +131,7 @@ func (m Manager) renderProjectToChange(ctx context.Context, dir string) (*projec
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Render(ctx, m.Home.Cache, m.Emit); err != nil {
+	if err := m.Render(ctx, p); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -14,7 +14,7 @@ import (
 
 // Converge makes the environment what the project describes: it starts the cluster if need
 // be, builds and loads the images, and installs the components and users. The project must
-// have been rendered. Converge may be called again, with a changed project.
+// have been rendered, or passed to Manager.Render. Converge may be called again, with a changed project.
 func (e *Environment) Converge(ctx context.Context, p *project.Project) error {
 	err := e.lockAndConverge(ctx, p)
 	// Without a cluster the lock is kept, so that no command joins what Close is about to remove.
@@ -34,14 +34,22 @@ func (e *Environment) lockAndConverge(ctx context.Context, p *project.Project) e
 	if err := e.validate(p); err != nil {
 		return err
 	}
+	commands, err := e.refreshHostCommands(ctx, p, true)
+	if err != nil {
+		return e.secrets.MaskError(err)
+	}
+	idle, err := e.idleImages(ctx, p, commands)
+	if err != nil {
+		return err
+	}
 	// The images are built while the cluster starts, and the first failure stops both.
 	ctx, fail := context.WithCancelCause(ctx)
-	build := e.startImageBuild(ctx, p, fail)
+	build := e.startImageBuild(ctx, p, idle, fail)
 	defer func() {
 		fail(nil)
 		<-build.done
 	}()
-	err := e.startAndInstall(ctx, p, build)
+	err = e.startAndInstall(ctx, p, build)
 	return e.secrets.MaskError(cmp.Or(context.Cause(ctx), err))
 }
 
@@ -71,6 +79,9 @@ func (e *Environment) validate(p *project.Project) error {
 	p.Plan.LearnSecrets(e.secrets)
 	project.AddSecretVariables(e.secrets, p.Variables)
 	if err := e.checkCluster(p); err != nil {
+		return err
+	}
+	if err := checkHostCommands(p); err != nil {
 		return err
 	}
 	e.state.Options = p.Options
@@ -107,7 +118,13 @@ func (e *Environment) startAndInstall(ctx context.Context, p *project.Project, b
 		return err
 	}
 	close(build.clusterStarted)
-	err := e.WhileUp(ctx, func(alive context.Context) error { return e.install(alive, p, build.wait) })
+	err := e.WhileUp(ctx, func(alive context.Context) error {
+		if err := e.install(alive, p, build.wait); err != nil {
+			return err
+		}
+		_, err := e.refreshHostCommands(alive, p, false)
+		return err
+	})
 	e.noteStubs(ctx)
 	if err != nil {
 		return err
@@ -127,11 +144,11 @@ type imageBuild struct {
 	err    error
 }
 
-func (e *Environment) startImageBuild(ctx context.Context, p *project.Project, fail context.CancelCauseFunc) *imageBuild {
+func (e *Environment) startImageBuild(ctx context.Context, p *project.Project, keep imageset.Set, fail context.CancelCauseFunc) *imageBuild {
 	build := &imageBuild{clusterStarted: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(build.done)
-		build.images, build.err = e.buildAndLoadImages(ctx, p, build.clusterStarted)
+		build.images, build.err = e.buildAndLoadImages(ctx, p, keep, build.clusterStarted)
 		if build.err != nil {
 			fail(build.err)
 		}

@@ -41,7 +41,8 @@ type Environment struct {
 	phase   phase
 	client  *kube.Client
 	// certManager is used only if the cluster does not run cert-manager itself.
-	certManager, forwarder *daemon.Process
+	certManager             *daemon.Process
+	forwarder, hostCommands *daemon.Process
 	// store holds on to the images that it has built, until the cluster does.
 	store *image.Store
 	// usedStubs are those that this command has learnt of.

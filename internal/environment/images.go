@@ -10,7 +10,9 @@ import (
 
 // buildAndLoadImages builds the project's images and gets them to the nodes.
 // Where those are on this machine, it builds while the cluster starts.
-func (e *Environment) buildAndLoadImages(ctx context.Context, p *project.Project, clusterStarted <-chan struct{}) (imageset.Set, error) {
+func (e *Environment) buildAndLoadImages(
+	ctx context.Context, p *project.Project, keep imageset.Set, clusterStarted <-chan struct{},
+) (imageset.Set, error) {
 	if remote, ok := e.cluster.(cluster.RemoteNodes); ok && len(p.Images) > 0 {
 		if err := await(ctx, clusterStarted); err != nil {
 			return nil, err
@@ -21,7 +23,7 @@ func (e *Environment) buildAndLoadImages(ctx context.Context, p *project.Project
 		}
 		e.store.BuildFor(architecture)
 	}
-	built, err := p.BuildImages(ctx, e.store, e.Emit)
+	built, err := p.BuildImages(ctx, e.store, keep, e.Emit)
 	if err != nil {
 		return nil, err
 	}

@@ -31,19 +31,29 @@ func (e *Environment) install(ctx context.Context, p *project.Project, images fu
 	}
 	installer.Images = images
 	installer.Stubs = p.Stubs
+	if e.isInstalled(ctx, p, installer) {
+		return errors.Join(e.convergeNetwork(ctx, p), e.save())
+	}
+	if err := p.Render(ctx, e.manager.Home.Cache, e.Emit); err != nil {
+		return err
+	}
+	p.Plan.LearnSecrets(e.secrets)
+	e.state.Installed = state.Installed{}
 	// Marked first, so that the components do not pass for installed if this command is killed.
 	for i := range e.state.Components {
 		e.state.Components[i].Ready = false
 	}
 	// The state is saved even after a failure, since the forwards may have changed.
-	if err := errors.Join(e.convergeNetwork(ctx, p), e.save()); err != nil {
+	if err := errors.Join(e.convergeNetwork(ctx, p), e.convergeHostCommands(ctx, p), e.save()); err != nil {
 		return err
 	}
 	if err := e.installComponentsAndUsers(ctx, p, installer); err != nil {
 		return errors.Join(err, e.save())
 	}
 	// Tests may use images that no component does.
-	e.state.Images, err = images(ctx)
+	if e.state.Images, err = images(ctx); err == nil {
+		e.rememberInstall(ctx, p, installer)
+	}
 	return errors.Join(err, e.save())
 }
 
@@ -148,5 +158,6 @@ func (e *Environment) uninstall(ctx context.Context, settings *config.Config, ot
 	}
 	e.state.Components = nil
 	e.state.Users = nil
+	e.state.Installed = state.Installed{}
 	return found, nil
 }

@@ -79,6 +79,7 @@ func (e *Environment) connect() error {
 	settings := daemon.Settings{Kubeconfig: kubeconfig, Dir: e.dir, Kept: !endsWithCommand}
 	e.certManager = &daemon.Process{Kind: daemon.CertManager, Settings: settings}
 	e.forwarder = &daemon.Process{Kind: daemon.Forwarder, Settings: settings}
+	e.hostCommands = &daemon.Process{Kind: daemon.HostCommands, Settings: settings}
 	return nil
 }
 

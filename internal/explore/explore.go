@@ -68,7 +68,7 @@ func Search(ctx context.Context, m environment.Manager, dir string, options Opti
 
 	s := newSearch(m, p, pool, options)
 	for _, sample := range samples {
-		s.addWorkload(sample, false)
+		s.addWorkload(sample, nil)
 	}
 	err = s.run(ctx)
 	exploration := s.outcome()

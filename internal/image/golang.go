@@ -125,7 +125,8 @@ func (g goCommand) run(ctx context.Context, verb string, flags []string, targets
 	err := process.Run(ctx, cmd)
 	if err != nil && ctx.Err() == nil {
 		reason := cmp.Or(withoutDownloads(stderr.String()), err.Error())
-		return "", fmt.Errorf("go %s %s failed in %s:\n%s", verb, targets[0], input.Display(g.dir), reason)
+		command := slices.Concat([]string{"go", verb}, targets[:min(1, len(targets))])
+		return "", fmt.Errorf("%s failed in %s:\n%s", strings.Join(command, " "), input.Display(g.dir), reason)
 	}
 	return stdout.String(), err
 }

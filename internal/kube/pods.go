@@ -2,8 +2,10 @@ package kube
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,4 +43,23 @@ func HasStopped(pod *corev1.Pod) bool {
 func HoldsLease(pod *corev1.Pod, lease *coordinationv1.Lease) bool {
 	name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
 	return lease.Namespace == pod.Namespace && name == pod.Name
+}
+
+// DeploymentOf returns the name of the Deployment that a pod belongs to, or "". It goes by
+// the pod's owner, since other pods may have the Deployment's labels.
+func DeploymentOf(pod *corev1.Pod) string {
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil || owner.Kind != "ReplicaSet" {
+		return ""
+	}
+	name, found := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	if !found {
+		return ""
+	}
+	return name
+}
+
+// Arguments returns what a container passes to its program.
+func Arguments(container corev1.Container) []string {
+	return slices.Concat(container.Command[min(1, len(container.Command)):], container.Args)
 }

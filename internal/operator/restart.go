@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/kube"
@@ -35,11 +36,8 @@ func (t *Tracker) Restart(ctx context.Context) error {
 		oldPods = append(oldPods, o.Pods...)
 		t.historyOf(o).rememberReads(o)
 	}
-	for _, pod := range oldPods {
-		err := t.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))})
-		if err != nil && !apierrors.IsNotFound(err) {
-			return err
-		}
+	if err := deletePods(ctx, t.client, oldPods); err != nil {
+		return err
 	}
 	return t.awaitNewLeaders(ctx, oldPods, oldLeaders)
 }
@@ -68,7 +66,7 @@ func (t *Tracker) awaitNewLeaders(ctx context.Context, oldPods []corev1.Pod, old
 	stopped := false
 	return kube.PollEvery(ctx, pollInterval, func() (bool, error) {
 		mayRelease := !stopped
-		stopped = stopped || t.haveStopped(ctx, oldPods)
+		stopped = stopped || haveStopped(ctx, t.client, oldPods)
 		allHeld := true
 		for lease, oldLeader := range oldLeaders {
 			holder, err := t.holderOf(ctx, lease)
@@ -76,7 +74,7 @@ func (t *Tracker) awaitNewLeaders(ctx context.Context, oldPods []corev1.Pod, old
 				return false, err
 			}
 			if mayRelease && holder == oldLeader {
-				if err := t.release(ctx, lease, oldLeader); err != nil {
+				if err := release(ctx, t.client, lease, oldLeader); err != nil {
 					return false, err
 				}
 				holder = ""
@@ -88,10 +86,10 @@ func (t *Tracker) awaitNewLeaders(ctx context.Context, oldPods []corev1.Pod, old
 }
 
 // haveStopped looks at the pods' containers, since the Pod objects outlast them by a while.
-func (t *Tracker) haveStopped(ctx context.Context, pods []corev1.Pod) bool {
+func haveStopped(ctx context.Context, client kubernetes.Interface, pods []corev1.Pod) bool {
 	isRunning := func(status corev1.ContainerStatus) bool { return status.State.Running != nil }
 	for _, pod := range pods {
-		current, err := t.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+		current, err := client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			continue
 		}
@@ -116,7 +114,7 @@ func (t *Tracker) holderOf(ctx context.Context, lease string) (string, error) {
 }
 
 // release clears a lease's holder, unless the lease has gone or has another holder by now.
-func (t *Tracker) release(ctx context.Context, lease, holder string) error {
+func release(ctx context.Context, client kubernetes.Interface, lease, holder string) error {
 	patch, err := json.Marshal([]map[string]string{
 		{"op": "test", "path": "/spec/holderIdentity", "value": holder},
 		{"op": "replace", "path": "/spec/holderIdentity", "value": ""},
@@ -125,7 +123,7 @@ func (t *Tracker) release(ctx context.Context, lease, holder string) error {
 		return err
 	}
 	namespace, name, _ := strings.Cut(lease, "/")
-	_, err = t.client.CoordinationV1().Leases(namespace).Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	_, err = client.CoordinationV1().Leases(namespace).Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
 	if apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {
 		return nil
 	}

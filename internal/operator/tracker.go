@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubectl/pkg/util/podutils"
 
 	"github.com/seatrial/seatrial/internal/api/annotation"
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/api/journal"
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -134,21 +135,17 @@ func (t *Tracker) selects(deployment appsv1.Deployment) bool {
 	case t.anyComponent:
 		return template.Annotations[annotation.Revision] != ""
 	default:
-		return slices.ContainsFunc(template.Spec.Containers, func(c corev1.Container) bool { return t.settings.IsBuilt(c.Image) })
+		return slices.ContainsFunc(template.Spec.Containers, func(c corev1.Container) bool {
+			return c.Image == imageset.HostName || t.settings.IsBuilt(c.Image)
+		})
 	}
-}
-
-// belongsTo goes by the pod's owner, since other pods may have the Deployment's labels.
-func belongsTo(pod corev1.Pod, deployment appsv1.Deployment) bool {
-	owner := metav1.GetControllerOf(&pod)
-	return owner != nil && owner.Name == deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 }
 
 func newOperator(deployment appsv1.Deployment, pods []corev1.Pod, activities map[string]journal.Activity) Operator {
 	o := Operator{
 		NamespacedName: types.NamespacedName{Namespace: deployment.Namespace, Name: deployment.Name},
 		Pods: slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-			return pod.DeletionTimestamp != nil || !belongsTo(pod, deployment)
+			return pod.DeletionTimestamp != nil || kube.DeploymentOf(&pod) != deployment.Name
 		}),
 	}
 	// Earlier pods count too, since a new one may not have started all of its watches yet.

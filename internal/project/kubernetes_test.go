@@ -33,10 +33,10 @@ func TestTheFlagReplacesTheFilesVersion(t *testing.T) {
 	if p.Kubernetes() != minors[1]+".0" || older.Kubernetes() != minors[0]+".0" {
 		t.Errorf("got the versions %s and %s", p.Kubernetes(), older.Kubernetes())
 	}
-	if err := p.RunPrepare(t.Context(), event.Discard); err != nil {
+	if err := p.RunPrepare(t.Context(), t.TempDir(), event.Discard); err != nil {
 		t.Fatal(err)
 	}
-	if err := older.RunPrepare(t.Context(), event.Discard); err != nil {
+	if err := older.RunPrepare(t.Context(), t.TempDir(), event.Discard); err != nil {
 		t.Errorf("the command ran again: %v", err)
 	}
 	_, err = p.WithKubernetes("v1.20")

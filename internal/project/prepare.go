@@ -4,22 +4,25 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/project/config"
+	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/sys/process"
 )
 
 // RunPrepare runs the `prepare` commands that this command has not run yet. Since they
 // may generate what seatrial.yaml names, it then checks that those paths exist.
-func (p *Project) RunPrepare(ctx context.Context, emit event.Sink) error {
+func (p *Project) RunPrepare(ctx context.Context, cache string, emit event.Sink) error {
+	p.done.preparing.Lock()
+	defer p.done.preparing.Unlock()
 	emit = emit.Masking(p.secrets().Mask)
-	environ := append(os.Environ(), Assignments(p.Variables)...)
 	for _, command := range p.Prepare {
 		if p.done.prepared[command.Script] {
 			continue
 		}
-		if err := p.RunCommand(ctx, "prepare", command, environ, emit); err != nil {
+		if err := p.prepare(ctx, command, cache, emit); err != nil {
 			return err
 		}
 	}
@@ -28,6 +31,33 @@ func (p *Project) RunPrepare(ctx context.Context, emit event.Sink) error {
 		p.done.prepared[command.Script] = true
 	}
 	return p.CheckPaths()
+}
+
+// prepare skips a command whose inputs are as they were both before and after an earlier run. A run that has
+// changed them proves nothing, since the user may have saved a file meanwhile.
+func (p *Project) prepare(ctx context.Context, command config.Command, cache string, emit event.Sink) error {
+	before := p.fingerprintInputs(command)
+	record := filepath.Join(cache, "prepare", "v1", hashOf(p.Dir, command.Script)[:32])
+	if settled, err := os.ReadFile(record); err == nil && before != "" && string(settled) == before {
+		step := "prepare " + command.Script
+		return emit.Step(step, func() (string, error) {
+			emit(event.StepUnchanged{Name: step})
+			return "unchanged", nil
+		})
+	}
+	_ = os.Remove(record) // A run that fails may leave anything.
+	if err := p.RunCommand(ctx, "prepare", command, append(os.Environ(), Assignments(p.Variables)...), emit); err != nil {
+		return err
+	}
+	switch after := p.fingerprintInputs(command); {
+	case after == "" && len(command.Inputs) > 0:
+		emit(event.Warning{Text: `no file matches "inputs", so the command runs each time`, File: input.Display(command.At.File), Line: command.At.Line})
+	case after != "" && after == before:
+		// Without the record, the command only runs again.
+		_ = os.MkdirAll(filepath.Dir(record), 0o700)
+		_ = os.WriteFile(record, []byte(after), 0o600)
+	}
+	return nil
 }
 
 // RunCommand runs a command of seatrial.yaml in the project's folder. The key is the one that it stands under.

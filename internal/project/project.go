@@ -27,16 +27,20 @@ type Project struct {
 	Options config.Options
 	// Plan is nil until Render is called.
 	Plan install.Plan
+	// Inputs is what InstallInputs returned before the project was rendered, if it was asked.
+	Inputs string
 	// OnImagesLoaded, if set, is told of the images before any pod runs them.
 	OnImagesLoaded func(*kube.Client, imageset.Set)
 
-	done *workDone
+	rendered bool
+	done     *workDone
 }
 
 // workDone is shared by a project and its variants from WithProfile, so that
 // one command runs each `prepare` command once, and builds the same images once.
 type workDone struct {
-	prepared map[string]bool
+	preparing sync.Mutex
+	prepared  map[string]bool
 	// building guards the other fields, since several clusters may start at once.
 	building  sync.Mutex
 	builtFrom []config.Image
@@ -82,17 +86,28 @@ func (p *Project) WithProfile(name string) (*Project, error) {
 	return variant, nil
 }
 
-// WithFaults returns the project for a cluster whose API server can inject faults.
-func (p *Project) WithFaults() *Project {
-	variant, settings := *p, *p.Config
-	settings.Cluster.Faults, variant.Options.Faults = true, true
-	variant.Config, variant.OnImagesLoaded = &settings, nil
-	return &variant
+// Clone returns a copy for another cluster, whose images can be changed.
+func (p *Project) Clone() *Project {
+	clone, settings := *p, *p.Config
+	settings.Images = slices.Clone(settings.Images)
+	clone.Config, clone.OnImagesLoaded = &settings, nil
+	return &clone
 }
 
-// Render calls RunPrepare, and then reads the components into Plan. Downloads are kept in the folder cache.
+// WithFaults returns the project for a cluster whose API server can inject faults.
+func (p *Project) WithFaults() *Project {
+	variant := p.Clone()
+	variant.Cluster.Faults, variant.Options.Faults = true, true
+	return variant
+}
+
+// Render calls RunPrepare, and then reads the components into Plan, unless it has done so before.
+// Downloads are kept in the folder cache.
 func (p *Project) Render(ctx context.Context, cache string, emit event.Sink) error {
-	if err := p.RunPrepare(ctx, emit); err != nil {
+	if p.rendered {
+		return nil
+	}
+	if err := p.RunPrepare(ctx, cache, emit); err != nil {
 		return err
 	}
 	options := install.RenderOptions{LinkedKubernetes: p.Traits().LinkedKubernetes}
@@ -101,27 +116,40 @@ func (p *Project) Render(ctx context.Context, cache string, emit event.Sink) err
 	if err != nil {
 		return p.secrets().MaskError(err)
 	}
-	p.Plan = plan
+	p.Plan, p.rendered = plan, true
 	return nil
 }
 
 // BuildImages builds the project's images into a store, unless this command has just built the same ones.
-func (p *Project) BuildImages(ctx context.Context, store *image.Store, emit event.Sink) (imageset.Set, error) {
+// Those in keep are taken as they are.
+func (p *Project) BuildImages(ctx context.Context, store *image.Store, keep imageset.Set, emit event.Sink) (imageset.Set, error) {
 	p.done.building.Lock()
 	defer p.done.building.Unlock()
-	if p.done.built == nil || !reflect.DeepEqual(p.done.builtFrom, p.Images) {
-		built, err := store.BuildAll(ctx, p.Config, emit)
+	indexIn := func(images imageset.Set, spec config.Image) int {
+		return slices.IndexFunc(images, func(image imageset.Image) bool { return image.Name == spec.Name })
+	}
+	wanted := *p.Config
+	wanted.Images = slices.DeleteFunc(slices.Clone(p.Images), func(spec config.Image) bool { return indexIn(keep, spec) >= 0 })
+	if p.done.built == nil || !reflect.DeepEqual(p.done.builtFrom, wanted.Images) {
+		built, err := store.BuildAll(ctx, &wanted, emit)
 		if err != nil {
 			return nil, err
 		}
-		p.done.builtFrom = p.Images
-		p.done.built = built
+		p.done.builtFrom, p.done.built = wanted.Images, built
 	}
-	return slices.Clone(p.done.built), nil
+	var images imageset.Set
+	all := p.done.built.With(keep)
+	for _, spec := range p.Images {
+		images = append(images, all[indexIn(all, spec)])
+	}
+	return images, nil
 }
 
 // NoteUnusedImages names the images that no manifest of the Plan names.
 func (p *Project) NoteUnusedImages(emit event.Sink) {
+	if !p.rendered {
+		return
+	}
 	for _, name := range p.Plan.UnusedImages(p.Images) {
 		emit(event.Note{Text: "no manifest names the image " + name + "; unless only tests or commands use it, check its spelling"})
 	}

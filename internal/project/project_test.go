@@ -95,7 +95,7 @@ func TestAFailedPrepareCommandIsPlacedAndMasked(t *testing.T) {
 	t.Setenv("DEPLOY_TOKEN", "hunter2hunter2")
 	p := mustLoad(t, "prepare:\n  - printenv DEPLOY_TOKEN; exit 7\n")
 	var output []string
-	err := p.RunPrepare(t.Context(), func(happened event.Event) {
+	err := p.RunPrepare(t.Context(), t.TempDir(), func(happened event.Event) {
 		if printed, ok := happened.(event.Output); ok {
 			output = append(output, printed.Line)
 		}

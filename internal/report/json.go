@@ -14,6 +14,8 @@ const jsonFormat = 1
 
 type jsonReport struct {
 	Format     int                   `json:"format"`
+	Project    string                `json:"project,omitempty"`
+	Shard      event.Shard           `json:"shard,omitzero"`
 	Status     Status                `json:"status"`
 	Summary    map[event.Verdict]int `json:"summary"`
 	Tests      []jsonTest            `json:"tests"`
@@ -57,8 +59,10 @@ type jsonOperation struct {
 	Verb    string `json:"verb"`
 	Subject string `json:"subject,omitempty"`
 	jsonPlace
-	Seconds  float64 `json:"seconds"`
-	Reaction float64 `json:"reactionSeconds,omitempty"`
+	StartTime time.Time `json:"startTime,omitzero"`
+	Failed    bool      `json:"failed,omitempty"`
+	Seconds   float64   `json:"seconds"`
+	Reaction  float64   `json:"reactionSeconds,omitempty"`
 }
 
 type jsonWarning struct {
@@ -71,6 +75,8 @@ type jsonWarning struct {
 func WriteJSON(path string, run Run) error {
 	file := jsonReport{
 		Format:     jsonFormat,
+		Project:    run.Project,
+		Shard:      run.Shard,
 		Status:     run.Status(),
 		Summary:    map[event.Verdict]int{event.Passed: 0, event.Failed: 0, event.Skipped: 0},
 		Tests:      []jsonTest{},
@@ -123,6 +129,8 @@ func newJSONTest(r event.Result) jsonTest {
 			Verb:      o.Verb,
 			Subject:   o.Subject,
 			jsonPlace: jsonPlace{o.File, o.Line},
+			StartTime: o.Started.UTC(),
+			Failed:    o.Failed,
 			Seconds:   o.Elapsed.Round(time.Microsecond).Seconds(),
 			Reaction:  o.Reaction.Round(time.Microsecond).Seconds(),
 		})

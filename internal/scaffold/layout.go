@@ -120,7 +120,7 @@ func (r *repository) readDeployment(ctx context.Context, deployment recipe.Deplo
 		return s, input.Errorf(r.at(mainSource(deployment)), "it has no Deployment, StatefulSet or DaemonSet that runs a pod")
 	}
 	s.Components = withUniqueNames(append(r.missingCRDs(ctx, components), components...))
-	s.Prepare = prepare{Command: makeCommand(generators)}
+	s.Prepare = prepareWith(generators)
 	if !isGenerated && (len(objectsOf(s.Components).crds()) > 0 || !r.has("PROJECT")) {
 		s.Prepare = r.prepareWithCommittedFiles(generators)
 	}

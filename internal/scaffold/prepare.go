@@ -12,6 +12,8 @@ import (
 type prepare struct {
 	// Command runs before each build.
 	Command string
+	// HasInputs says that it only runs controller-gen, whose inputs are known.
+	HasInputs bool
 	// Optional is a command that is only suggested, and Why says why.
 	Optional, Why string
 }
@@ -21,6 +23,11 @@ func (r *repository) generators(ctx context.Context, kustomized bool) []recipe.G
 	return slices.DeleteFunc(r.recipe.Generators(ctx), func(generator recipe.Generator) bool {
 		return !generator.RunsControllerGen && (generator.Target != "manifests" || !kustomized)
 	})
+}
+
+func prepareWith(generators []recipe.Generator) prepare {
+	isOpaque := func(generator recipe.Generator) bool { return !generator.RunsControllerGen }
+	return prepare{Command: makeCommand(generators), HasInputs: !slices.ContainsFunc(generators, isOpaque)}
 }
 
 // makeCommand returns nothing if there are no generators.
@@ -46,7 +53,8 @@ func (r *repository) prepareWithCommittedFiles(generators []recipe.Generator) pr
 			slow = append(slow, generator)
 		}
 	}
-	p := prepare{Command: makeCommand(quick), Optional: makeCommand(slow)}
+	p := prepareWith(quick)
+	p.Optional = makeCommand(slow)
 	if len(slow) > 0 {
 		p.Why = slow[0].Obstacle
 		r.note("generated files are used as they are; `%s` is commented out under \"prepare\", since %s", p.Optional, p.Why)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/cluster/daemon"
 	"github.com/seatrial/seatrial/internal/install/users"
@@ -44,6 +46,16 @@ type State struct {
 	Machine string `json:"machine,omitempty"`
 	// Undo has the undo command of each component that ever ran one.
 	Undo map[string]string `json:"undo,omitempty"`
+	// HostCommands is a fingerprint of those that seatrial.yaml declares, and OnHost has their Deployments.
+	HostCommands string                 `json:"hostCommands,omitempty"`
+	OnHost       []types.NamespacedName `json:"onHost,omitempty"`
+	Installed    Installed              `json:"installed,omitzero"`
+}
+
+// Installed has fingerprints of what the last install was made from, and of the objects that it left.
+type Installed struct {
+	Inputs  string `json:"inputs"`
+	Objects string `json:"objects"`
 }
 
 // Component is how a component's last install ended.

@@ -107,29 +107,3 @@ func splitOutsideBrackets(text string, separator byte) []string {
 	}
 	return append(parts, text[start:])
 }
-
-// Shard is one of Count runs that share the tests. The zero Shard has them all.
-type Shard struct{ Index, Count int }
-
-// Apply narrows the suites to the shard's run of consecutive tests. A test's
-// scenarios stay together.
-func (s Shard) Apply(suites []Suite) {
-	if s.Count == 0 {
-		return
-	}
-	// units numbers the tests across all suites, with one number for all scenarios of a test.
-	units := make([][]int, len(suites))
-	total := 0
-	for i, suite := range suites {
-		for _, test := range suite.Tests() {
-			if !test.WithPrevious {
-				total++
-			}
-			units[i] = append(units[i], total-1)
-		}
-	}
-	first, end := total*s.Index/s.Count, total*(s.Index+1)/s.Count
-	for i, suite := range suites {
-		suite.Narrow(func(index int) bool { return first <= units[i][index] && units[i][index] < end })
-	}
-}

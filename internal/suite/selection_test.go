@@ -41,6 +41,8 @@ type listed struct {
 	tests []Test
 }
 
+func (*listed) Name() string { return "listed" }
+
 func (l *listed) Tests() []Test { return l.tests }
 
 func (l *listed) Narrow(keep func(int) bool) {
@@ -76,7 +78,7 @@ func TestShardsHoldEachTestOnceAndInOrder(t *testing.T) {
 		var joined []Test
 		for index := range count {
 			suites := load()
-			Shard{Index: index, Count: count}.Apply(suites)
+			Shard{Index: index, Count: count}.Apply(suites, nil)
 			if tests := all(suites); len(tests) > 0 && tests[0].WithPrevious {
 				t.Fatalf("shard %d splits a test's scenarios", index)
 			}

@@ -46,6 +46,12 @@ type Test struct {
 	Skipped bool
 	// WithPrevious marks a scenario that is not its test's first.
 	WithPrevious bool
+	// Concurrent says that it may run beside other tests.
+	Concurrent bool
+	// SelfContained says that it runs no program and removes what it creates, so that no other test can depend on it.
+	SelfContained bool
+	// IsCommand marks a test that stands for all the cases that its command reports.
+	IsCommand bool
 }
 
 // Result returns the test's result before it has run.

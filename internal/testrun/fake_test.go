@@ -156,6 +156,7 @@ type fakeCheck struct {
 	idle string
 	// earlier has the number of profiles that each run was handed. Each adds one.
 	earlier []int
+	run     *check.Run
 }
 
 func (c *fakeCheck) Requirements() check.Requirements { return c.needs }
@@ -165,7 +166,7 @@ func (*fakeCheck) Expectation() string                { return "nothing odd" }
 
 func (c *fakeCheck) Start(_ context.Context, run *check.Run) {
 	c.called("check: start")
-	c.earlier = append(c.earlier, len(run.Earlier.CoverProfiles))
+	c.run = run
 }
 
 func (c *fakeCheck) Validate(context.Context, *config.Config) error {
@@ -195,6 +196,7 @@ func (c *fakeCheck) AfterTest(_ context.Context, verify bool) error {
 
 func (c *fakeCheck) Finish(_ context.Context, report *check.Report) error {
 	c.called("check: finish")
+	c.earlier = append(c.earlier, len(c.run.Earlier.CoverProfiles))
 	report.Usage.CoverProfiles = []string{"fake"}
 	if report.Incomplete {
 		c.called("check: incomplete")

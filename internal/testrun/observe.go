@@ -25,6 +25,7 @@ func Observe(ctx context.Context, m environment.Manager, p *project.Project, obs
 	if len(options.Suites) == 0 {
 		return input.Errorf(input.Position{File: p.File}, "no suite runs on the project's cluster")
 	}
+	options.Clusters = 1
 	r := builtins()
 	r.checks = []check.Factory{func(check.Options) check.Check { return &observing{observer: observer} }}
 	_, err := r.test(ctx, m, p, options, openWith(environment.Separate))

@@ -2,12 +2,15 @@ package testrun
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/environment"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/suite"
 )
 
 // suiteRun is a suite that is to run, and the project with that suite's profile applied.
@@ -26,14 +29,42 @@ type plan []suiteRun
 
 // plan loads the selected suites and renders each profile that they name, so that
 // mistakes are found before any cluster starts. The plan has at least one suite.
-func (r registry) plan(ctx context.Context, m environment.Manager, p *project.Project, selection Selection) (plan, error) {
-	if err := p.RunPrepare(ctx, m.Emit); err != nil {
-		return nil, err
+func (r registry) plan(ctx context.Context, m environment.Manager, p *project.Project, selection Selection) (plan, event.Shard, error) {
+	if err := p.RunPrepare(ctx, m.Home.Cache, m.Emit); err != nil {
+		return nil, event.Shard{}, err
 	}
-	suites, err := input.Interruptible(ctx, func() ([]loadedSuite, error) { return r.load(p.Config, selection, m.Emit) })
+	loaded, err := input.Interruptible(ctx, func() (selected, error) { return r.loadInOrder(p.Config, selection, m.Emit) })
 	if err != nil {
-		return nil, err
+		return nil, event.Shard{}, err
 	}
+	runs, err := planSuites(ctx, m, p, loaded.suites)
+	return runs, loaded.shard, err
+}
+
+// loadInOrder is load, but in a watch it puts first the tests that have changed or failed. They get
+// copies of their suites, so that they also have the machine to themselves.
+func (r registry) loadInOrder(settings *config.Config, selection Selection, emit event.Sink) (selected, error) {
+	all, err := r.load(settings, selection, emit)
+	if err != nil || selection.changed == nil {
+		return all, err
+	}
+	isFirst := func(s suite.Suite, test suite.Test) bool {
+		folder := filepath.Dir(config.RealPath(test.File))
+		hasChanged := slices.ContainsFunc(selection.changed, func(path string) bool { return config.Within(path, folder) })
+		return selection.history.hasFailed(s, test) || hasChanged && !test.IsCommand
+	}
+	isLater := func(s suite.Suite, test suite.Test) bool { return !isFirst(s, test) }
+	if !anyTest(suitesOf(all.suites), isFirst) || !anyTest(suitesOf(all.suites), isLater) {
+		return all, nil
+	}
+	later, err := r.load(settings, selection, event.Discard)
+	narrow(suitesOf(all.suites), isFirst)
+	narrow(suitesOf(later.suites), isLater)
+	all.suites = append(all.suites, later.suites...)
+	return all, err
+}
+
+func planSuites(ctx context.Context, m environment.Manager, p *project.Project, suites []loadedSuite) (plan, error) {
 	var runs plan
 	byProfile := map[string]*project.Project{}
 	for _, s := range suites {
@@ -42,6 +73,7 @@ func (r registry) plan(ctx context.Context, m environment.Manager, p *project.Pr
 		}
 		variant, rendered := byProfile[s.entry.Profile]
 		if !rendered {
+			var err error
 			if variant, err = renderProfile(ctx, m, p, s.entry.Profile); err != nil {
 				return nil, err
 			}
@@ -67,7 +99,7 @@ func renderProfile(ctx context.Context, m environment.Manager, p *project.Projec
 			return nil, err
 		}
 	}
-	if err := p.Render(ctx, m.Home.Cache, m.Emit); err != nil {
+	if err := m.Render(ctx, p); err != nil {
 		return nil, err
 	}
 	return p, nil

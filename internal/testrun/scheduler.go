@@ -51,6 +51,7 @@ func (s *scheduler) run(ctx context.Context, runs plan) (Outcome, error) {
 	suitesErr := s.runSuites(ctx, runs)
 
 	secretwatch.Sync(ctx, s.env.Client(), s.env.Secrets())
+	checkRun.Earlier = s.earlierUsage()
 	report, checksErr := s.checks.finish(ctx, checkRun, suitesErr != nil || s.anyResult(skippedAfterFailure))
 	report = s.withClusterReports(report)
 	if suitesErr != nil {
@@ -73,7 +74,6 @@ func (s *scheduler) startChecks(ctx context.Context) (*check.Run, error) {
 		Secrets:    s.env.Secrets(),
 		RefusalLog: refusalLog(s.env),
 		Users:      func() []check.User { return checkUsers(s.env) },
-		Earlier:    s.earlier,
 		Scratch:    s.scratch,
 		Emit:       s.env.Emit,
 

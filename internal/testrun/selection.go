@@ -23,6 +23,16 @@ type Selection struct {
 	Pick     Pick
 	Chainsaw chainsaw.Flags
 	Shard    suite.Shard
+	// ShardTimes, if set, is the earlier run by whose times the shards are balanced.
+	ShardTimes History
+	// RerunFailed leaves out the tests that did not fail when they last ran.
+	RerunFailed bool
+
+	history History
+	// part is this cluster's share of the shard.
+	part suite.Shard
+	// changed has the files whose tests run first in a watch, as do those that have failed. It is nil outside a watch.
+	changed []string
 }
 
 // filter is for the formats that have no selection flags of their own, and so follow Chainsaw's.
@@ -42,18 +52,25 @@ func List(ctx context.Context, m environment.Manager, dir string, selection Sele
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := input.Interruptible(ctx, func() ([]loadedSuite, error) { return builtins().load(p.Config, selection, m.Emit) })
+	selection.history = readHistory(m.Home, p.Dir)
+	loaded, err := input.Interruptible(ctx, func() (selected, error) { return builtins().load(p.Config, selection, m.Emit) })
 	if err != nil {
 		return nil, err
 	}
-	return suitesOf(loaded), nil
+	return suitesOf(loaded.suites), nil
+}
+
+// selected is the tests of one run.
+type selected struct {
+	suites []loadedSuite
+	shard  event.Shard
 }
 
 // load fails if no test is selected: a wrong path or pattern must not pass for success.
-func (r registry) load(settings *config.Config, selection Selection, emit event.Sink) ([]loadedSuite, error) {
+func (r registry) load(settings *config.Config, selection Selection, emit event.Sink) (selected, error) {
 	entries, err := selection.entries(settings)
 	if err != nil {
-		return nil, err
+		return selected{}, err
 	}
 	picker := newPicker(selection.Pick, &selection.Chainsaw)
 	var formats []suite.Format
@@ -62,22 +79,53 @@ func (r registry) load(settings *config.Config, selection Selection, emit event.
 	}
 	loaded, err := loadEntries(formats, settings, picker.suites(entries))
 	if err != nil {
-		return nil, err
+		return selected{}, err
 	}
 	if err := picker.narrow(loaded); err != nil {
-		return nil, err
+		return selected{}, err
 	}
 	if len(loaded) == 0 {
-		return nil, input.Errorf(input.Position{File: settings.File}, `no tests found: "tests" is empty`)
+		return selected{}, input.Errorf(input.Position{File: settings.File}, `no tests found: "tests" is empty`)
 	}
 	suites := suitesOf(loaded)
-	if err := applyShard(selection.Shard, suites); err != nil {
-		return nil, err
+	shard, err := selection.applyShard(suites)
+	if err != nil {
+		return selected{}, err
 	}
-	if err := review(formats, suites, emit); err != nil {
-		return nil, err
+	if selection.RerunFailed {
+		selection.keepFailed(suites, emit)
 	}
-	return loaded, nil
+	if selection.part.Count > 0 {
+		// The whole run has been reviewed.
+		selection.part.Apply(suites, selection.history.Times)
+		return selected{suites: loaded}, nil
+	}
+	return selected{suites: loaded, shard: shard}, review(formats, suites, emit)
+}
+
+// keepFailed keeps all if none has failed, since a run of no tests would pass.
+func (s Selection) keepFailed(suites []suite.Suite, emit event.Sink) {
+	if !anyTest(suites, s.history.hasFailed) {
+		emit(event.Note{Text: "none of these tests failed when it last ran here, so all of them run"})
+		return
+	}
+	narrow(suites, s.history.hasFailed)
+}
+
+// testFilter chooses among the tests of several suites.
+type testFilter func(suite.Suite, suite.Test) bool
+
+func narrow(suites []suite.Suite, keep testFilter) {
+	for _, s := range suites {
+		tests := s.Tests()
+		s.Narrow(func(i int) bool { return keep(s, tests[i]) })
+	}
+}
+
+func anyTest(suites []suite.Suite, matches testFilter) bool {
+	return slices.ContainsFunc(suites, func(s suite.Suite) bool {
+		return slices.ContainsFunc(s.Tests(), func(test suite.Test) bool { return matches(s, test) })
+	})
 }
 
 // entries returns one for each of TestDirs, and then the project's that are selected.
@@ -131,17 +179,21 @@ func loadEntry(formats []suite.Format, settings *config.Config, entry config.Sui
 }
 
 // applyShard fails if there is no test before it narrows the suites, or none after.
-func applyShard(shard suite.Shard, suites []suite.Suite) error {
+func (s Selection) applyShard(suites []suite.Suite) (event.Shard, error) {
 	if !hasTests(suites) {
-		return input.Errorf(input.Position{},
+		return event.Shard{}, input.Errorf(input.Position{},
 			"no tests found: the selector and patterns leave none; `seatrial test --list` shows the names")
 	}
-	shard.Apply(suites)
+	var times suite.Times
+	if s.ShardTimes != nil {
+		times = s.ShardTimes.Times
+	}
+	shard := event.Shard{Index: s.Shard.Index, Count: s.Shard.Count, Division: s.Shard.Apply(suites, times)}
 	if !hasTests(suites) {
-		return input.Errorf(input.Position{},
+		return shard, input.Errorf(input.Position{},
 			"no tests found in shard %d of %d; there are more shards than tests", shard.Index, shard.Count)
 	}
-	return nil
+	return shard, nil
 }
 
 func review(formats []suite.Format, suites []suite.Suite, emit event.Sink) error {

@@ -24,26 +24,10 @@ type TestOptions struct {
 	Checks check.Options
 	// Kubernetes lists the versions to run on, if there are several.
 	Kubernetes []string
+	// Clusters is how many to spread the tests over. If it is zero, that depends on the tests and the machine.
+	Clusters int
 	// Resume, if set, pauses the run at each failure until it returns.
 	Resume func(context.Context)
-}
-
-// Outcome is a run's results, with secret values masked.
-type Outcome struct {
-	Results []event.Result
-	// Reports has the results for each report file that a suite asks for.
-	Reports map[suite.ReportFile][]event.Result
-	event.Findings
-
-	usage check.Usage
-}
-
-// record adds a suite's results.
-func (o *Outcome) record(finished suiteResults) {
-	o.Results = append(o.Results, finished.results...)
-	if file := finished.reportFile; file.Format != "" && len(finished.results) > 0 {
-		o.Reports[file] = append(o.Reports[file], finished.results...)
-	}
 }
 
 // Test runs the folder's tests on its environment, which it first updates, or
@@ -56,8 +40,12 @@ func Test(ctx context.Context, m environment.Manager, dir string, options TestOp
 	return builtins().test(ctx, m, p, options, openWith(environment.Throwaway))
 }
 
-// test opens its environment with open, unless there are several versions, each of which needs its own.
-func (r registry) test(ctx context.Context, m environment.Manager, p *project.Project, options TestOptions, open opener) (Outcome, error) {
+// test opens its environment with open, unless there are several versions or clusters, each of which needs its own.
+func (r registry) test(
+	ctx context.Context, m environment.Manager, p *project.Project, options TestOptions, open opener,
+) (outcome Outcome, err error) {
+	options.history = readHistory(m.Home, p.Dir)
+	defer func() { remember(m.Home, p.Dir, outcome.Results) }()
 	if len(options.Kubernetes) > 1 {
 		return r.testVersions(ctx, m, p, options, openWith(environment.Separate))
 	}
@@ -65,17 +53,29 @@ func (r registry) test(ctx context.Context, m environment.Manager, p *project.Pr
 	if err != nil {
 		return Outcome{}, err
 	}
-	return run.execute(ctx, m, open)
+	outcome, err = run.execute(ctx, m, open)
+	outcome.Shard = run.shard
+	return outcome, err
 }
 
-// testRun is a run on one cluster, in which no mistake has been found without that cluster.
+// testRun is a run on one version of Kubernetes, in which no mistake has been found without a cluster.
 type testRun struct {
 	plan    plan
 	checks  checkSet
 	options TestOptions
 	began   time.Time
-	// earlier is what the tests have used on other versions of Kubernetes.
-	earlier check.Usage
+	shard   event.Shard
+	// earlier, if set, waits for the run's earlier clusters, and returns what the tests have used there.
+	earlier func() check.Usage
+	// parts are set if the tests are spread over several clusters, and then run in this one's place.
+	parts []testRun
+}
+
+func (t testRun) earlierUsage() check.Usage {
+	if t.earlier == nil {
+		return check.Usage{}
+	}
+	return t.earlier()
 }
 
 func (r registry) prepare(ctx context.Context, m environment.Manager, p *project.Project, options TestOptions) (testRun, error) {
@@ -85,14 +85,22 @@ func (r registry) prepare(ctx context.Context, m environment.Manager, p *project
 	if err := checks.validate(ctx, p); err != nil {
 		return testRun{}, err
 	}
-	plan, err := r.plan(ctx, m, p, options.Selection)
+	plan, shard, err := r.plan(ctx, m, p, options.Selection)
 	if err != nil {
 		return testRun{}, err
 	}
-	return testRun{plan: plan, checks: checks, options: options, began: began}, nil
+	run := testRun{plan: plan, checks: checks, options: options, began: began, shard: shard}
+	clusters, err := run.clusterCount(m, p)
+	if clusters > 1 {
+		run.parts, err = r.split(ctx, m, p, run, clusters)
+	}
+	return run, err
 }
 
 func (t testRun) execute(ctx context.Context, m environment.Manager, open opener) (Outcome, error) {
+	if len(t.parts) > 0 {
+		return t.executeParts(ctx, m)
+	}
 	untilClosed, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for _, variant := range t.plan.projects() {

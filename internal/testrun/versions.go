@@ -23,20 +23,20 @@ func (r registry) testVersions(
 	if err != nil {
 		return Outcome{}, err
 	}
-	total := Outcome{Reports: map[suite.ReportFile][]event.Result{}}
-	total.Timeline = func() []event.TimelineEntry { return nil }
+	total := newOutcome()
+	total.Shard = runs[0].shard
 	var errs []error
 	cutShort := false
 	for i, run := range runs {
 		kubernetes := run.plan[0].project.Kubernetes()
 		failsFast := options.FailFast != nil && *options.FailFast && (len(errs) > 0 || event.AnyFailed(total.Results))
 		if ctx.Err() != nil || failsFast {
-			total.add(kubernetes, run.skipped())
+			total.add(run.skipped().onVersion(kubernetes))
 			cutShort = true
 			continue
 		}
 		m.Emit(event.VersionStarted{Kubernetes: kubernetes, Number: i + 1, Of: len(runs)})
-		run.earlier = total.usage
+		run.earlier = func() check.Usage { return total.usage }
 		outcome, err := run.execute(ctx, m, open)
 		if err != nil {
 			errs = append(errs, &event.VersionError{Kubernetes: kubernetes, Err: err})
@@ -45,7 +45,7 @@ func (r registry) testVersions(
 		if len(outcome.Results) == 0 {
 			outcome = run.skipped()
 		}
-		total.add(kubernetes, outcome)
+		total.add(outcome.onVersion(kubernetes))
 	}
 	if cutShort {
 		total.Permissions = event.OnlyDenials(total.Permissions)
@@ -104,7 +104,7 @@ func forVersions(p *project.Project, versions []string) ([]*project.Project, err
 	return projects, nil
 }
 
-// warnOnce drops repeated warnings, since the same files are read for each version.
+// warnOnce drops repeated warnings, since the same files are read for each version or cluster.
 func warnOnce(emit event.Sink) event.Sink {
 	var seen sync.Map
 	return func(e event.Event) {
@@ -117,56 +117,19 @@ func warnOnce(emit event.Sink) event.Sink {
 	}
 }
 
-// skipped is the outcome of a run that never reached its tests.
-func (t testRun) skipped() Outcome {
-	outcome := Outcome{Reports: map[suite.ReportFile][]event.Result{}}
-	for _, run := range t.plan {
-		outcome.record(run.withResults(run.notRun()))
-	}
-	return outcome
-}
-
-// add takes in the outcome on one more version.
-func (o *Outcome) add(kubernetes string, next Outcome) {
-	o.Kubernetes = append(o.Kubernetes, kubernetes)
-	o.Results = append(o.Results, onVersion(kubernetes, next.Results)...)
-	for file, results := range next.Reports {
-		o.Reports[file] = append(o.Reports[file], onVersion(kubernetes, results)...)
-	}
-	o.Stubs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Stubs, next.Stubs))))
-	if earlier, later := o.Timeline, next.Timeline; later != nil {
-		o.Timeline = func() []event.TimelineEntry { return slices.Concat(earlier(), later()) }
-	}
-	// The checks have counted what earlier versions used.
-	o.usage = check.Usage{
-		CoverProfiles: slices.Concat(o.usage.CoverProfiles, next.usage.CoverProfiles),
-		Permissions:   slices.Concat(o.usage.Permissions, next.usage.Permissions),
-	}
-	if next.Coverage != nil {
-		o.Coverage = next.Coverage
-	}
-	o.Permissions = mergePermissions(o.Permissions, next.Permissions)
-}
-
-func onVersion(kubernetes string, results []event.Result) []event.Result {
-	results = slices.Clone(results)
-	for i := range results {
-		results[i].Kubernetes = kubernetes
-	}
-	return results
-}
-
-// mergePermissions takes the later finding for each subject, and keeps its earlier denials.
-func mergePermissions(earlier, later []event.Permissions) []event.Permissions {
-	merged := slices.Clone(earlier)
-	for _, found := range later {
-		i := slices.IndexFunc(merged, func(p event.Permissions) bool { return p.Subject() == found.Subject() })
-		if i < 0 {
-			merged = append(merged, found)
-			continue
+// onVersion returns the outcome with each result marked.
+func (o Outcome) onVersion(kubernetes string) Outcome {
+	mark := func(results []event.Result) []event.Result {
+		results = slices.Clone(results)
+		for i := range results {
+			results[i].Kubernetes = kubernetes
 		}
-		found.Denied = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged[i].Denied, found.Denied))))
-		merged[i] = found
+		return results
 	}
-	return merged
+	reports := map[suite.ReportFile][]event.Result{}
+	for file, results := range o.Reports {
+		reports[file] = mark(results)
+	}
+	o.Results, o.Reports, o.Kubernetes = mark(o.Results), reports, []string{kubernetes}
+	return o
 }

@@ -19,6 +19,8 @@ const waitingLine = "waiting for changes; Ctrl-C ends the watch"
 type Session struct {
 	dir   string
 	files *watch.Watcher
+	// changed has the files whose saves have started this run.
+	changed []string
 	// owned is the folder's environment, if the watch has started it.
 	owned *environment.Environment
 }
@@ -55,6 +57,7 @@ func Watch(ctx context.Context, m environment.Manager, dir string, scope watch.S
 				return err
 			}
 		}
+		s.changed = saves
 		m.Emit(event.Changed{Files: listPaths(saves)})
 	}
 }
@@ -87,12 +90,13 @@ func (s *Session) Test(ctx context.Context, m environment.Manager, options TestO
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := p.RunPrepare(ctx, m.Emit); err != nil {
+	if err := p.RunPrepare(ctx, m.Home.Cache, m.Emit); err != nil {
 		return Outcome{}, err
 	}
 	if len(p.Prepare) > 0 {
 		s.files.Prepared()
 	}
+	options.Clusters, options.changed = 1, s.changed
 	return builtins().test(ctx, m, p, options, s.open)
 }
 

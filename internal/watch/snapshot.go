@@ -70,6 +70,8 @@ type scan struct {
 	// enter is called before a folder is read, so that no change falls between the two.
 	enter  func(dir string)
 	walked map[string]bool
+	// keep, if set, chooses among the files.
+	keep func(path string) bool
 	// targets are the files that links lead to.
 	targets []string
 }
@@ -116,6 +118,9 @@ func (s *scan) walk(dir string) {
 
 // add reports whether the path is a file that could be read.
 func (s *scan) add(path string) bool {
+	if s.keep != nil && !s.keep(path) {
+		return false
+	}
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return false

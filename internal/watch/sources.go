@@ -38,6 +38,22 @@ func ScopeOf(project config.Outline) Scope {
 	return s
 }
 
+// SourceScope returns where a project's programs may have their source code: its folder and its Go modules, without its tests.
+func SourceScope(project *config.Config) Scope {
+	s := Scope{Roots: []string{project.Dir}}
+	for _, image := range project.Images {
+		if filepath.IsAbs(image.Go) {
+			s.addModule(image.Go)
+		}
+	}
+	for _, suite := range project.Tests {
+		if suite.Chainsaw != "" {
+			s.Excluded = append(s.Excluded, suite.Chainsaw)
+		}
+	}
+	return s
+}
+
 func (s *Scope) addImage(image config.Image, projectDir string) {
 	for _, file := range image.Contents.Files {
 		// The project's own folder also holds .git, and what the tests write.

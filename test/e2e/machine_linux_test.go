@@ -61,6 +61,12 @@ func TestMachineUsers(t *testing.T) {
 			script: "sed -i s/1234/1000650000/g server.yaml && " + withSubordinateIDs + asNobody + lookAround,
 			want:   []string{"uid=1000650000 ", "system:serviceaccount:default:default"},
 		},
+		"an ordinary user whose command takes a Deployment's place": {
+			script: withOneID + asNobody + `sh -ec 'trap "./seatrial down" EXIT; ./seatrial up
+./seatrial kubectl create deployment own --image=example.com/app -- /app wait
+./seatrial run --instead-of own -- sh -c "rootfs/app whoami; id -u; grep CapEff /proc/self/status"'`,
+			want: []string{"system:serviceaccount:default:default", "65534 CapEff: 0000000000000000", "ok bring back default/own"},
+		},
 		"no user namespaces": {
 			script: asNobody + `unshare --user --map-root-user sh -c 'echo 0 >/proc/sys/user/max_user_namespaces && ./seatrial up'`,
 			status: 3,

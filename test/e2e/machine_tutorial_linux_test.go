@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/clustertest"
@@ -15,9 +16,10 @@ import (
 
 var (
 	// fence matches a block of code, and the file that the sentence before it may end with.
-	fence  = regexp.MustCompile("(?ms)(?:`([^`\n]+)`:\n\n)?^```(\\w*)\n(.*?)^```$")
-	prompt = regexp.MustCompile(`(?m)^\$ `)
-	blanks = regexp.MustCompile(`[ \t]+`)
+	fence          = regexp.MustCompile("(?ms)(?:`([^`\n]+)`:\n\n)?^```(\\w*)\n(.*?)^```$")
+	prompt         = regexp.MustCompile(`(?m)^\$ `)
+	debuggerPrompt = regexp.MustCompile(`(?m)^\(dlv\) (.*\n)`)
+	blanks         = regexp.MustCompile(`[ \t]+`)
 )
 
 // reader follows the tutorial in a folder of its own.
@@ -26,6 +28,8 @@ type reader struct {
 	dir      string
 	env      []string
 	commands []string
+	// job is the command in the background.
+	job *invocation
 }
 
 // TestMachineTutorial does what each block of the tutorial says. That is also the
@@ -40,6 +44,9 @@ func TestMachineTutorial(t *testing.T) {
 		"PATH="+strings.Join([]string{filepath.Dir(binary), home + "/bin", os.Getenv("PATH")}, ":"),
 		"HOME="+home, "GOBIN="+home+"/bin", "CGO_ENABLED=0", "SEATRIAL_BUILDER=none")}
 	t.Cleanup(func() {
+		if r.job != nil {
+			r.endJob("")
+		}
 		down := exec.Command(binary, "down", r.dir)
 		down.Env = r.env
 		_ = down.Run()
@@ -67,21 +74,64 @@ func TestMachineTutorial(t *testing.T) {
 
 // run expects each line that is shown, in which … stands for anything. Only a command that shows FAIL may fail, and it must.
 func (r *reader) run(command, shown string) {
+	if job, isJob := strings.CutSuffix(command, " &"); isJob {
+		r.startJob(job, shown)
+		return
+	}
+	if command == "kill %1" {
+		r.endJob(shown)
+		return
+	}
 	cwd := filepath.Join(r.TempDir(), "cwd")
 	cmd := exec.Command("sh", "-c", `trap 'pwd >"$0"' EXIT; `+command, cwd)
 	cmd.Dir, cmd.Env = r.dir, r.env
+	var typed strings.Builder
+	for _, line := range debuggerPrompt.FindAllStringSubmatch(shown, -1) {
+		typed.WriteString(line[1])
+	}
+	cmd.Stdin, shown = strings.NewReader(typed.String()), debuggerPrompt.ReplaceAllString(shown, "")
 	output, _ := cmd.CombinedOutput()
 	r.Logf("$ %s\n%s", command, output)
 	r.dir, r.commands = strings.TrimSpace(r.read(cwd)), append(r.commands, command)
 	if want := min(strings.Count(shown, "FAIL "), 1); cmd.ProcessState.ExitCode() != want {
 		r.Fatalf("%v, want status %d", cmd.ProcessState, want)
 	}
+	r.wantLines(string(output), shown)
+}
+
+func (r *reader) wantLines(output, shown string) {
 	for line := range strings.Lines(shown) {
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(blanks.ReplaceAllString(line, " ")), "…", ".*")
-		if !regexp.MustCompile("(?m)^" + pattern).Match(blanks.ReplaceAll(output, []byte(" "))) {
+		if !hasLine(output, line) {
 			r.Errorf("the output lacks %q", line)
 		}
 	}
+}
+
+func hasLine(output, shown string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(blanks.ReplaceAllString(shown, " ")), "…", ".*")
+	return regexp.MustCompile("(?m)^" + pattern).MatchString(blanks.ReplaceAllString(output, " "))
+}
+
+// startJob returns once the command has printed the line that is shown.
+func (r *reader) startJob(command, shown string) {
+	cmd := exec.Command("sh", "-c", "exec "+command)
+	cmd.Dir, cmd.Env = r.dir, r.env
+	r.job = invoke(r.T, cmd)
+	for line := range r.job.lines {
+		if hasLine(line+"\n", shown) {
+			return
+		}
+	}
+	r.Fatalf("%s ended before it said %q", command, shown)
+}
+
+func (r *reader) endJob(shown string) {
+	_ = r.job.Process.Signal(syscall.SIGTERM)
+	output, status := r.job.finish()
+	if r.job = nil; status != 130 {
+		r.Errorf("the status is %d, want 130", status)
+	}
+	r.wantLines(output, shown)
 }
 
 func (r *reader) edit(file, diff string) {

@@ -88,12 +88,17 @@ func (s *site) environ() []string {
 func (s *site) start(args ...string) *invocation { return s.startIn(s.dir, args...) }
 
 func (s *site) startIn(dir string, args ...string) *invocation {
-	c := &invocation{Cmd: exec.Command(clustertest.Binary(s), args...), t: s.T, lines: make(chan string, 1000)}
-	c.Dir, c.Env = dir, s.environ()
+	cmd := exec.Command(clustertest.Binary(s), args...)
+	cmd.Dir, cmd.Env = dir, s.environ()
+	return invoke(s.T, cmd)
+}
+
+func invoke(t *testing.T, cmd *exec.Cmd) *invocation {
+	c := &invocation{Cmd: cmd, t: t, lines: make(chan string, 1000)}
 	pipe := must(c.StdoutPipe())
 	c.Stderr = c.Stdout
 	if err := c.Start(); err != nil {
-		s.Fatal(err)
+		t.Fatal(err)
 	}
 	go func() {
 		for lines := bufio.NewScanner(pipe); lines.Scan(); {

@@ -12,6 +12,7 @@ import (
 type Exploration struct {
 	Project string
 	Seed    int64
+	Shard   Shard
 	Elapsed time.Duration
 	// Workloads counts those whose reference has repeated, and WorkloadsLeft those that there was no time for.
 	Workloads, WorkloadsLeft int

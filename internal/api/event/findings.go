@@ -3,6 +3,7 @@ package event
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -16,6 +17,22 @@ type Findings struct {
 	Stubs []string
 	// Kubernetes lists the versions that the run was on.
 	Kubernetes []string
+	Shard      Shard
+}
+
+// Shard says which part of a larger run one is. It is zero for a whole run.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Division is the same for the shards that have divided the same tests in the same way.
+	Division string `json:"division,omitempty"`
+}
+
+// JoinTimelines returns the entries of all, in order.
+func JoinTimelines(all ...[]TimelineEntry) []TimelineEntry {
+	joined := slices.Concat(all...)
+	slices.SortStableFunc(joined, func(a, b TimelineEntry) int { return a.Time.Compare(b.Time) })
+	return joined
 }
 
 // The kinds of a TimelineEntry.
@@ -103,6 +120,8 @@ type Permissions struct {
 	Denied, Unused []string
 	// Minimal is the YAML of roles that grant only what was used.
 	Minimal string
+	// Basis is what Unused and Minimal were worked out from, so that those of several runs can be joined.
+	Basis string
 	// OnlyDenials says that the run was cut short, so that it is not known what is unused.
 	OnlyDenials bool
 }

@@ -11,6 +11,12 @@ import (
 // StubID is the image id in the status of a stub's container. No real image has it.
 const StubID = "sha256:0000000000000000000000000000000000000000000000000000000000000000"
 
+// HostID is the image id of a container in whose place a command runs on the user's machine.
+const HostID = "sha256:1111111111111111111111111111111111111111111111111111111111111111"
+
+// HostName is the image of a Deployment that seatrial makes for such a command.
+const HostName = "seatrial.invalid/on-host"
+
 // Image is an image that seatrial built.
 type Image struct {
 	// Name is as in seatrial.yaml.

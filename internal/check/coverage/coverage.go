@@ -80,6 +80,19 @@ func (c *checker) Finish(ctx context.Context, report *check.Report) error {
 	return nil
 }
 
+// Merge adds the coverage of several runs' profiles to a report, and judges it.
+func Merge(files []string, minimum float64, report *check.Report) error {
+	if len(files) == 0 && minimum == 0 {
+		return nil
+	}
+	profiles, err := merge(files, nil)
+	if err != nil {
+		return err
+	}
+	judge(summarize(profiles), minimum, report)
+	return nil
+}
+
 // judge lets a change with no statements pass, since there is nothing in it to cover.
 func judge(coverage *event.Coverage, minimum float64, report *check.Report) {
 	if coverage.Total.All == 0 {
@@ -135,7 +148,7 @@ func (c *checker) measure(ctx context.Context, usage *check.Usage) (*event.Cover
 	return coverage, nil
 }
 
-// shareProfiles keeps this run's profile for later versions of Kubernetes, and returns files with those of earlier ones.
+// shareProfiles keeps this run's profile for the clusters that finish later, and returns files with those of earlier ones.
 func (c *checker) shareProfiles(profile string, usage *check.Usage) ([]string, error) {
 	own, err := os.ReadFile(profile)
 	if err != nil {

@@ -124,13 +124,11 @@ func analyze(
 		if len(grants) == 0 && len(denied) == 0 {
 			continue
 		}
-		unused, minimal, err := minimize(s.name, grants, used)
-		if err != nil {
+		found := event.Permissions{Name: s.name, IsUser: s.isUser, Denied: describeDenials(denied, grants)}
+		if err := complete(&found, grants, used); err != nil {
 			return nil, err
 		}
-		all = append(all, event.Permissions{
-			Name: s.name, IsUser: s.isUser, Denied: describeDenials(denied, grants), Unused: unused, Minimal: minimal,
-		})
+		all = append(all, found)
 	}
 	return all, nil
 }

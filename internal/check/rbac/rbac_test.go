@@ -72,8 +72,18 @@ func TestAnalyze(t *testing.T) {
 			"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: viewer:alice\n" +
 			"rules:\n- apiGroups:\n  - \"\"\n  resources:\n  - services\n  verbs:\n  - get\n",
 	}}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
+	// The same run twice has used no more and no less.
+	merged, err := Merge(slices.Concat(got, got))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, found := range [][]event.Permissions{got, merged} {
+		for i := range found {
+			found[i].Basis = ""
+		}
+		if !reflect.DeepEqual(found, want) {
+			t.Errorf("got  %+v\nwant %+v", found, want)
+		}
 	}
 	if failures := accountDenials(got); !slices.Equal(failures, []string{"the service account ops/manager was denied to " + denial}) {
 		t.Errorf("the run fails with %q", failures)

@@ -1,5 +1,5 @@
-// Package daemon runs what must outlast a command beside a cluster: the forwards,
-// and cert-manager where there is no supervisor. The processes' own side is in internal/embedded.
+// Package daemon runs what must outlast a command beside a cluster: the forwards, the components' host
+// commands, and cert-manager where there is no supervisor. The processes' own side is in internal/embedded.
 package daemon
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/operator/host"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
 )
@@ -27,9 +28,13 @@ type Kind struct{ name, process, description string }
 
 // The kinds.
 var (
-	CertManager = Kind{"cert-manager", reexec.CertManagerDaemon, cluster.CertManagerName}
-	Forwarder   = Kind{"forward", reexec.Forwarder, "the forwarder"}
+	CertManager  = Kind{"cert-manager", reexec.CertManagerDaemon, cluster.CertManagerName}
+	Forwarder    = Kind{"forward", reexec.Forwarder, "the forwarder"}
+	HostCommands = Kind{"on-host", reexec.HostCommands, "the runner of the components' host commands"}
 )
+
+// Kinds returns all.
+func Kinds() []Kind { return []Kind{CertManager, Forwarder, HostCommands} }
 
 // Socket is where the process listens. It exits on the first byte sent there.
 func (k Kind) Socket() string { return k.name + ".sock" }
@@ -44,6 +49,7 @@ type Settings struct {
 	// Kept lets the process outlive its parent, until Dir is gone. So does a second message.
 	Kept     bool
 	Forwards []Forward
+	Commands []host.Command
 }
 
 // Forward is a forward and its port. In Settings, that is the one to prefer.

@@ -16,7 +16,7 @@ import (
 // Processes returns the daemons that should be running for the environment in dir. It wakes none that is stopped.
 func Processes(ctx context.Context, dir string) []watchdog.Process {
 	var processes []watchdog.Process
-	for _, kind := range []Kind{CertManager, Forwarder} {
+	for _, kind := range Kinds() {
 		if _, err := os.Stat(filepath.Join(dir, kind.Log())); err != nil {
 			continue
 		}

@@ -35,9 +35,11 @@ const (
 
 // Provider is "embedded".
 var Provider = cluster.Provider{
-	Name:   config.Embedded,
-	Traits: cluster.Traits{StartsEmpty: true, ChoosesVersion: true, LinkedKubernetes: true, Journal: true, Faults: true},
-	New:    func(spec cluster.Spec) cluster.Cluster { return &Cluster{dir: spec.Dir, spec: spec} },
+	Name: config.Embedded,
+	Traits: cluster.Traits{
+		StartsEmpty: true, ChoosesVersion: true, LinkedKubernetes: true, Journal: true, Faults: true, HostCommands: true,
+	},
+	New: func(spec cluster.Spec) cluster.Cluster { return &Cluster{dir: spec.Dir, spec: spec} },
 }
 
 // Cluster is the cluster that has a folder, running or not.

@@ -43,8 +43,8 @@ type container struct {
 	process     *process
 	pid, mounts *os.File // namespaces
 	exited      chan struct{}
-	// stopStub ends a running stub. It is guarded by starting.
-	stopStub func()
+	// terminate asks the running container to stop, and kill makes it. They are guarded by starting.
+	terminate, kill func()
 
 	mu    sync.Mutex
 	state containerState
@@ -82,6 +82,17 @@ func (c *container) isRunning() bool {
 	return c.current().phase == cri.ContainerState_CONTAINER_RUNNING
 }
 
+// hasProcess is false for a container that has no files and no cgroup either.
+func (c *container) hasProcess() bool { return !c.isStub() && !c.isOnHost() }
+
+// noProcessError refuses what needs the real program, so that a test cannot take silence for success.
+func (c *container) noProcessError() error {
+	if c.isOnHost() {
+		return fmt.Errorf("a command on the host runs in the place of the container %s", c.config.GetMetadata().GetName())
+	}
+	return fmt.Errorf(`%s; for the real one, give it "stub: false" under "images" in seatrial.yaml`, c.stubNotice())
+}
+
 func (c *container) markRunning(started time.Time) {
 	c.update(func(state *containerState) {
 		state.phase, state.started = cri.ContainerState_CONTAINER_RUNNING, started.UnixNano()
@@ -103,11 +114,17 @@ func (s *service) start(c *container) error {
 	if c.isStub() {
 		return s.startStub(c)
 	}
+	if c.isOnHost() {
+		return s.startOnHost(c)
+	}
 	started := time.Now()
 	if err := s.launch(c); err != nil {
 		s.finish(c, startFailedCode, "StartError", err.Error())
 		return err
 	}
+	// It may have just exited.
+	c.terminate = func() { _ = c.process.Signal(c.stopSignal()) }
+	c.kill = func() { _ = c.process.Kill() }
 	c.markRunning(started)
 	go func() {
 		code := c.process.wait()
@@ -163,8 +180,8 @@ func (s *service) choosePIDNamespace(c *container, request *spawnRequest) error 
 		if err != nil {
 			return fmt.Errorf("joining the target container: %w", err)
 		}
-		if target.isStub() {
-			return fmt.Errorf("joining the target container: %w", target.stubError())
+		if !target.hasProcess() {
+			return fmt.Errorf("joining the target container: %w", target.noProcessError())
 		}
 		request.pid = target.pid
 	}
@@ -218,15 +235,13 @@ func killAllIn(mounts *os.File) {
 func (c *container) stop(ctx context.Context, grace time.Duration) error {
 	c.starting.Lock()
 	running := c.isRunning()
-	if running && c.isStub() {
-		c.stopStub()
-	}
+	terminate, kill := c.terminate, c.kill
 	c.starting.Unlock()
-	if !running || c.isStub() {
+	if !running {
 		return nil
 	}
 	if grace > 0 {
-		_ = c.process.Signal(c.stopSignal()) // it may have just exited
+		terminate()
 		select {
 		case <-c.exited:
 		case <-time.After(grace):
@@ -234,7 +249,7 @@ func (c *container) stop(ctx context.Context, grace time.Duration) error {
 			return ctx.Err()
 		}
 	}
-	_ = c.process.Kill()
+	kill()
 	select {
 	case <-c.exited:
 		return nil

@@ -60,8 +60,8 @@ func (s *service) execute(ctx context.Context, id string, command []string, clie
 	if err != nil {
 		return 0, err
 	}
-	if c.isStub() {
-		return 0, c.stubError()
+	if !c.hasProcess() {
+		return 0, c.noProcessError()
 	}
 	if len(command) == 0 {
 		return 0, errors.New("no command specified")

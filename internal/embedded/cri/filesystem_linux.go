@@ -28,7 +28,7 @@ func (s *service) prepare(ctx context.Context, c *container) error {
 		return err
 	}
 	c.image, c.imageRef = image, image.Reference(c.config.GetImage().GetUserSpecifiedImage())
-	if c.isStub() {
+	if !c.hasProcess() {
 		return nil
 	}
 	if err := c.mountRoot(lower); err != nil {

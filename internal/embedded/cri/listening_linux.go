@@ -17,7 +17,7 @@ const listenTimeout = time.Second
 // port. The kubelet sends the first probe at once, and the second only a period later.
 func (s *service) awaitListening(ctx context.Context, c *container) {
 	port := s.ProbedPort(c.sandbox.config.GetMetadata().GetUid(), c.config.GetMetadata().GetName())
-	if port == 0 || c.isStub() {
+	if port == 0 || !c.hasProcess() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, listenTimeout)

@@ -75,8 +75,8 @@ func (s streamer) Attach(
 	if err != nil {
 		return err
 	}
-	if c.isStub() {
-		return c.stubError()
+	if !c.hasProcess() {
+		return c.noProcessError()
 	}
 	return c.console.attach(ctx, streams{stdin, stdout, stderr, terminal, resize}, c.exited)
 }

@@ -3,6 +3,7 @@ package cri
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/api/imageset"
@@ -19,11 +20,6 @@ func (c *container) stubNotice() string {
 	return fmt.Sprintf("the image %s is a stub, so the container %s runs nothing", name, c.config.GetMetadata().GetName())
 }
 
-// stubError refuses what needs the real program, so that a test cannot take silence for success.
-func (c *container) stubError() error {
-	return fmt.Errorf(`%s; for the real one, give it "stub: false" under "images" in seatrial.yaml`, c.stubNotice())
-}
-
 func (s *service) startStub(c *container) error {
 	if err := c.console.log.open(); err != nil {
 		s.finish(c, startFailedCode, "StartError", err.Error())
@@ -36,7 +32,8 @@ func (s *service) startStub(c *container) error {
 		s.finish(c, 0, "Completed", "")
 		return nil
 	}
-	c.stopStub = func() { s.finish(c, 0, "Completed", "") }
+	c.kill = sync.OnceFunc(func() { s.finish(c, 0, "Completed", "") })
+	c.terminate = c.kill
 	return nil
 }
 

@@ -63,7 +63,7 @@ func (c *container) usage(counter *cpuCounter, processes func() map[uint64][]pro
 	running := c.isRunning()
 	usage, err := c.cgroup.Usage()
 	// With cgroup v1, the machine may count memory but not CPU time.
-	if running && !c.isStub() && usage.CPU == 0 {
+	if running && c.hasProcess() && usage.CPU == 0 {
 		mounts, statErr := c.mounts.Stat()
 		if statErr != nil {
 			return cgroup.Usage{}, false // It has just exited.

@@ -13,7 +13,7 @@ import (
 // A pulled image has the digest of its manifest. A built one has no manifest, and has its id in that place.
 func (i *Image) Reference(name string) string {
 	named, err := reference.ParseNormalizedNamed(name)
-	if err != nil || name == i.ID || i.ID == imageset.StubID {
+	if err != nil || name == i.ID || i.ID == imageset.StubID || i.ID == imageset.HostID {
 		return i.ID
 	}
 	if pinned, isPinned := named.(reference.Digested); isPinned {

@@ -144,6 +144,10 @@ func (f *Feed) writeImage(w http.ResponseWriter, name string) {
 		_ = json.NewEncoder(w).Encode(stubImage)
 		return
 	}
+	if name == imageset.HostID {
+		_ = json.NewEncoder(w).Encode(hostImage)
+		return
+	}
 	id := f.resolve(name)
 	file, err := f.store.Config(id)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/seatrial/seatrial/internal/embedded/network"
+	"github.com/seatrial/seatrial/internal/embedded/node/claimed"
 	"github.com/seatrial/seatrial/internal/embedded/node/stubs"
 	"github.com/seatrial/seatrial/internal/embedded/noderoot"
 	"github.com/seatrial/seatrial/internal/embedded/upstream/kubelet"
@@ -34,8 +35,9 @@ func (n *node) runKubelet(ctx context.Context) error {
 		capacity[corev1.ResourceName(name)] = quantity
 	}
 	stubEditor := stubs.Editor{IsStub: n.images.UseStub}
+	claimEditor := claimed.Editor{ClaimedContainer: n.images.ClaimedContainer}
 	editPods := func(pods []*corev1.Pod) []*corev1.Pod {
-		pods = n.largeIDs.Edit(stubEditor.Edit(ctx, pods))
+		pods = n.largeIDs.Edit(stubEditor.Edit(ctx, claimEditor.Edit(ctx, pods)))
 		if n.StockWaits {
 			return pods
 		}

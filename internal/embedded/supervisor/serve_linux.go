@@ -18,8 +18,11 @@ const imageSocket = "images.sock"
 // serve opens the nodes' image socket and the control socket. Both close when ctx
 // ends, so that no command mistakes a cluster that is stopping for one that is up.
 func (s *supervisor) serve(ctx context.Context) error {
+	forNodes := http.NewServeMux()
+	forNodes.Handle("/", s.images.feed.Handler())
+	forNodes.HandleFunc(nodesPattern, s.claims.serveNode)
 	// Nodes may run under another id. The folder keeps other users out.
-	if err := s.listen(ctx, imageSocket, 0o666, s.images.feed.Handler()); err != nil {
+	if err := s.listen(ctx, imageSocket, 0o666, forNodes); err != nil {
 		return err
 	}
 	if err := s.listen(ctx, control.Socket, 0o600, s.controlHandler()); err != nil {
@@ -58,6 +61,7 @@ func (s *supervisor) controlHandler() http.Handler {
 	mux.Handle(control.SetImages, withBody(s.images.setOwn))
 	mux.Handle(control.AddImages, withBody(s.images.addShared))
 	mux.Handle(control.SetStubs, withBody(s.images.setStubs))
+	mux.HandleFunc(control.ClaimDeployment, s.claims.hold)
 	mux.HandleFunc(control.UsedStubs, func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(s.images.feed.UsedStubs())
 	})

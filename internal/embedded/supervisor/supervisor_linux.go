@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/seatrial/seatrial/internal/api/control"
 	"github.com/seatrial/seatrial/internal/sys/host/cgroup"
 	"github.com/seatrial/seatrial/internal/sys/reexec"
@@ -27,6 +29,7 @@ type supervisor struct {
 	control.Settings
 	end    context.CancelCauseFunc
 	images *images
+	claims *claims
 	// cgroup is nil if the host delegates none.
 	cgroup      *cgroup.Locked
 	certManager certManager
@@ -76,6 +79,7 @@ func ownsFolder(dir string) bool {
 
 func (s *supervisor) run(ctx context.Context, commandLine *reexec.Link) error {
 	s.images = newImages(s.Cache)
+	s.claims = &claims{dir: s.Dir, byDeployment: map[types.NamespacedName]control.HostClaim{}}
 	defer s.removeNodesDir()
 	defer s.releaseCgroup()
 	if err := s.serve(ctx); err != nil {
@@ -105,6 +109,7 @@ func (s *supervisor) watchControlPlane(plane *child, commandLine *reexec.Link) e
 		return err
 	}
 	s.certManager.useCluster(ready.Kubeconfig)
+	s.claims.useCluster(ready.Kubeconfig)
 	_ = commandLine.Send(ready) // If the command is gone, Main stops the cluster.
 	return plane.link.Receive(nil)
 }

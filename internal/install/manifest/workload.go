@@ -41,6 +41,11 @@ func (o Object) PodSpec() corev1.PodSpec {
 	return spec
 }
 
+// PodAnnotations returns those of a workload's pods.
+func (o Object) PodAnnotations() map[string]string {
+	return (&unstructured.Unstructured{Object: o.PodTemplate()}).GetAnnotations()
+}
+
 // Containers returns a workload's init containers and containers, without copying them.
 func (o Object) Containers() []map[string]any {
 	template := o.PodTemplate()

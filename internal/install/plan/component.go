@@ -25,6 +25,9 @@ type Component struct {
 	ChartObjects []manifest.Object
 	queries      helm.ClusterQueries
 
+	// OnHost is the Deployment in whose place Host runs, if that is set.
+	OnHost manifest.Object
+
 	// Placeholders are the built-in cert-manager's Deployments and roles. They run nothing, so they take no part in ordering.
 	Placeholders []manifest.Object
 }
@@ -68,7 +71,9 @@ func (c Component) Releases(ref manifest.Ref) bool {
 func (c Component) Renders(ref manifest.Ref) bool { return c.contains(c.AllObjects(), ref) }
 
 func (c Component) contains(objects []manifest.Object, ref manifest.Ref) bool {
-	return slices.ContainsFunc(objects, func(object manifest.Object) bool { return c.RefTo(object).Same(ref) })
+	return slices.ContainsFunc(objects, func(object manifest.Object) bool {
+		return object.GetName() == ref.Name && c.RefTo(object).Same(ref) // The name alone is much quicker to get.
+	})
 }
 
 // UsesNamespace reports whether ref is a Namespace that one of the component's objects is in.

@@ -55,6 +55,11 @@ func Render(ctx context.Context, project *config.Config, fetcher fetch.Fetcher, 
 	if err := p.previewWithCapabilities(ctx, kubernetes); err != nil {
 		return nil, err
 	}
+	for i := range p {
+		if err := p[i].placeHostCommand(); err != nil {
+			return nil, err
+		}
+	}
 	p.shareCertManagerNamespace()
 	p.yieldBuiltInCRDs()
 	p.addImpliedNamespaces(project.Users)
@@ -120,7 +125,7 @@ func (c *Component) dropRepeated(warn func(error)) {
 }
 
 func (c Component) validate(options Options) error {
-	if len(c.Objects) == 0 && c.Chart == nil && c.Run == "" {
+	if len(c.Objects) == 0 && c.Chart == nil && c.Run == "" && c.Host == nil {
 		return input.Errorf(c.At, "the component %q has no objects; name files that hold some, or remove it", c.Name)
 	}
 	var errs []error

@@ -23,6 +23,9 @@ type verdict struct {
 // HasFailed reports whether a live object's status says that it will never be ready.
 func HasFailed(live manifest.Object) bool { return judge(live, false).failed }
 
+// IsReady reports whether a live workload's status says that it is ready.
+func IsReady(live manifest.Object) bool { return judge(live, false).ready }
+
 // judge gives the verdict on a live object. With reportsReady, the object must have the condition Ready.
 //
 // It leaves most kinds to kstatus, but not those on which that is wrong for an install. kstatus calls a running Job,

@@ -70,6 +70,11 @@ func (l *loader) component(node input.Node) declared {
 var componentKeys = map[string]string{"version": "builtin", "undo": "run", "overrides": "kustomize", "loadRestrictor": "kustomize"}
 
 func (l *loader) componentSource(node input.Node, component *Component) {
+	component.Host = l.hostCommand(node)
+	if component.Host != nil && !slices.ContainsFunc(componentSources, func(key string) bool { return has(node, key) }) {
+		component.At = component.Host.At
+		return
+	}
 	source := l.oneOf(node, "the component", componentSources...)
 	component.At = valueAt(node, source)
 	if source == "" {

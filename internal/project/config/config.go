@@ -61,7 +61,9 @@ type Command struct {
 	Script string
 	// Shell is the program and options that take Script as their last argument. Empty means sh -c.
 	Shell []string
-	At    input.Position
+	// Inputs are patterns for the files that a `prepare` command depends on.
+	Inputs []string
+	At     input.Position
 }
 
 // Image is an image to build. At most one of Go, Dir, Archive and Dockerfile is set;
@@ -110,6 +112,8 @@ type Component struct {
 	Undo           string
 	Patch          bool
 	Inline         []input.Object
+	// Host is nil unless a command runs in the place of the component's Deployment. The component then needs no source.
+	Host *HostCommand
 
 	Needs []string
 	Wait  []Wait

@@ -12,6 +12,7 @@ import (
 
 	"github.com/distribution/reference"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
@@ -166,4 +167,13 @@ func (l *loader) isImportPath(name string) bool {
 	}
 	_, err := os.Stat(l.absolute(first))
 	return err != nil
+}
+
+// ImageNames returns the project's images as if they were built, to match references with. Each has its name for an id.
+func (c *Config) ImageNames() imageset.Set {
+	var named imageset.Set
+	for _, image := range c.Images {
+		named = append(named, imageset.Image{Name: image.Name, ID: image.Name})
+	}
+	return named
 }

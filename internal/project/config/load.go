@@ -125,7 +125,7 @@ func (l *loader) load(document input.Node, config *Config) {
 		l.apiVersion(document, file.APIVersion)
 	}
 	l.cluster(file.Cluster, config)
-	config.Prepare = l.commands(file.Prepare, `"prepare"`)
+	config.Prepare = l.prepare(file.Prepare)
 	config.Images, config.Stubs = l.images(file.Images)
 	config.Components = l.components(file.Components)
 	config.Users = l.users(file.Users)

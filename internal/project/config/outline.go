@@ -45,7 +45,7 @@ func (o Outline) Paths() []string {
 	paths := slices.Clone(o.varFiles)
 	for _, component := range o.Components {
 		paths = append(paths, component.Kustomize)
-		paths = append(paths, component.files()...)
+		paths = append(paths, component.Files()...)
 	}
 	for _, suite := range o.Tests {
 		paths = append(paths, Path{Name: suite.Chainsaw}, suite.Config)

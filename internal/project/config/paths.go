@@ -25,7 +25,7 @@ func (c *Config) CheckPaths() error {
 		if component.Kustomize.IsLocal() {
 			errs = append(errs, c.checkPath(component.Kustomize, true))
 		}
-		for _, path := range component.files() {
+		for _, path := range component.Files() {
 			if path.IsLocal() {
 				errs = append(errs, c.checkPath(path, false))
 			}
@@ -51,7 +51,7 @@ func (c *Config) checkImagePaths(image Image) []error {
 	return errs
 }
 
-func (c Component) files() []Path {
+func (c Component) Files() []Path {
 	paths := slices.Clone(c.Manifests)
 	if c.Helm != nil {
 		paths = append(paths, c.Helm.Chart)

@@ -35,6 +35,9 @@ var forms = map[string][]any{
 	"loadRestrictor": {choice{LoadAnywhere, LoadRootOnly, "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}},
 	"effect":         {choice(taintEffects)},
 
+	"step":      {scalar(""), prepareEntry{}},
+	"prepare":   {form("step"), []form{"step"}},
+	"host":      {scalar(""), hostEntry{}},
 	"cluster":   {defaultCluster},
 	"enforce":   {defaultEnforce},
 	"nodes":     {0, []nodeEntry{}},
@@ -75,12 +78,13 @@ type fileEntry struct {
 	// The cluster to use; by default an embedded one with one node.
 	Cluster input.Node `json:"cluster" form:"cluster"`
 	// Shell commands that run in order, in the project's folder, before anything is built or rendered. They can generate files
-	// that other keys refer to. If one fails, seatrial exits with status 3.
-	Prepare input.Node `json:"prepare" form:"texts"`
+	// that other keys refer to. If one fails, seatrial exits with status 3. Each is a text, or a mapping that names its inputs.
+	Prepare input.Node `json:"prepare" form:"prepare"`
 	// The images to build or to stub. Each entry has one of `go`, `base`, `dir`, `archive`, `dockerfile` or `stub`. An entry
 	// with `go` can also have a `base`.
 	Images []input.Node `json:"images" form:"image"`
-	// The components to install. Each entry has one of `manifests`, `kustomize`, `helm`, `run`, `patch` or `builtin`.
+	// The components to install. Each entry has one of `manifests`, `kustomize`, `helm`, `run`, `patch` or `builtin`, or
+	// only `host`.
 	Components []input.Node `json:"components" form:"component"`
 	// Users with limited permissions that tests can act as.
 	Users []input.Node `json:"users" form:"user"`
@@ -102,6 +106,21 @@ type fileEntry struct {
 	VarFiles input.Node `json:"varFiles" form:"texts"`
 	// Named sets of changes to this file, which `--profile` or a suite's `profile` applies.
 	Profiles input.Node `json:"profiles" form:"profiles"`
+}
+
+type prepareEntry struct {
+	// A shell command.
+	Run string `json:"run" required:"true"`
+	// The files and folders that the command reads or writes. It is skipped while they are as it left them. Patterns are as in
+	// `.dockerignore`: `**` matches any folders, and `!` takes files away.
+	Inputs input.Node `json:"inputs" form:"texts"`
+}
+
+type hostEntry struct {
+	// A shell command, which runs in the project's folder. `"$@"` has the container's arguments.
+	Run string `json:"run" required:"true"`
+	// The Deployment whose place it takes, if the component has several.
+	InsteadOf string `json:"insteadOf"`
 }
 
 type clusterEntry struct {
@@ -242,6 +261,9 @@ type componentEntry struct {
 	Builtin string `json:"builtin" form:"builtin"`
 	// For `builtin`: an upstream release to install instead of the built-in one, such as `v1.19.1`.
 	Version string `json:"version"`
+	// A shell command that runs on this machine in the place of the component's Deployment, or a mapping. If the component has no
+	// Deployment, seatrial adds one whose service account may do anything. It works only on the embedded cluster.
+	Host input.Node `json:"host" form:"host"`
 	// Components to install first, in addition to the dependencies that seatrial infers.
 	Needs input.Node `json:"needs" form:"texts"`
 	// The namespace for objects that do not specify one; by default `default`.

@@ -101,7 +101,7 @@ func (l *loader) paths(node input.Node, subject string) []Path {
 func (c *Config) componentPaths() []string {
 	var paths []string
 	for _, component := range c.Components {
-		for _, path := range append(component.files(), component.Kustomize) {
+		for _, path := range append(component.Files(), component.Kustomize) {
 			paths = append(paths, path.Name)
 		}
 		if component.Helm != nil {

@@ -16,7 +16,8 @@ var (
 	// commandPaths lead to shell commands. Those find the variables in their
 	// environment, so that a value is never read as shell code.
 	commandPaths = []string{
-		".prepare", ".cluster.create", ".cluster.delete", ".components.run", ".components.undo", ".tests.run", ".tests.setup",
+		".prepare", ".cluster.create", ".cluster.delete", ".components.run", ".components.undo", ".components.host",
+		".tests.run", ".tests.setup",
 	}
 )
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
@@ -169,8 +170,23 @@ func (s *Suite) Tests() []suite.Test {
 	listed := make([]suite.Test, len(s.cases))
 	for i, c := range s.cases {
 		listed[i] = c.listed
+		listed[i].Concurrent, listed[i].SelfContained = c.Concurrent, s.isSelfContained(c.Test)
 	}
 	return listed
+}
+
+// isSelfContained is false for a patch too, since no clean-up undoes that and its object may be a component's.
+func (s *Suite) isSelfContained(test *spec.Test) bool {
+	if s.configuration.Namespace.Name != "" || test.Namespace.Name != "" || ptr.Deref(s.configuration.SkipDelete, false) {
+		return false
+	}
+	mayLeave := func(operation spec.Operation) bool {
+		lasting := []spec.Verb{spec.Script, spec.Command, spec.Patch, spec.Update}
+		return ptr.Deref(operation.SkipDelete, false) || slices.Contains(lasting, operation.Verb)
+	}
+	return !ptr.Deref(test.SkipDelete, false) && !slices.ContainsFunc(test.Steps, func(step spec.Step) bool {
+		return ptr.Deref(step.SkipDelete, false) || slices.ContainsFunc(slices.Concat(step.Try, step.Finally, step.Cleanup), mayLeave)
+	})
 }
 
 // Narrow drops the tests that keep refuses.

@@ -41,7 +41,7 @@ func (s *Suite) Tests() []suite.Test {
 	if s.dropped {
 		return nil
 	}
-	return []suite.Test{{Name: s.spec.Name, File: input.Display(s.spec.At.File), Line: s.spec.At.Line}}
+	return []suite.Test{{Name: s.spec.Name, File: input.Display(s.spec.At.File), Line: s.spec.At.Line, IsCommand: true}}
 }
 
 // Narrow drops the suite's test unless keep accepts it.

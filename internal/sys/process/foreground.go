@@ -18,28 +18,37 @@ const stopGrace = 5 * time.Second
 // If we are the terminal's foreground process, cmd takes that place and so receives Ctrl-C
 // itself. Nothing that cmd starts outlives it.
 func Foreground(ctx context.Context, cmd *exec.Cmd) (int, error) {
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return Supervise(ctx, context.WithoutCancel(ctx), cmd, true)
+}
+
+// Supervise is Foreground for a command whose output is set, and which may run in the background.
+// It asks the command to stop when wanted ends, and kills it when alive does, or after a grace period.
+func Supervise(wanted, alive context.Context, cmd *exec.Cmd, foreground bool) (int, error) {
 	group, err := NewGroup()
 	if err != nil {
 		return 0, err
 	}
 	defer group.Kill()
-	restoreTerminal := giveTerminalTo(group.id())
-	defer restoreTerminal()
+	if foreground {
+		cmd.Stdin = os.Stdin
+		restoreTerminal := giveTerminalTo(group.id())
+		defer restoreTerminal()
+	}
 
-	killCtx, kill := context.WithCancel(context.WithoutCancel(ctx))
+	alive, kill := context.WithCancel(alive)
 	defer kill()
-	stop := context.AfterFunc(ctx, func() {
+	stop := context.AfterFunc(wanted, func() {
 		_ = syscall.Kill(-group.id(), syscall.SIGTERM)
 		time.AfterFunc(stopGrace, kill)
 	})
 	defer stop()
 
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err = group.Run(killCtx, cmd)
+	err = group.Run(alive, cmd)
 	if cmd.ProcessState == nil {
 		return 0, err
 	}
-	return shellStatus(cmd.ProcessState), nil
+	return ShellStatus(cmd.ProcessState), nil
 }
 
 // giveTerminalTo makes a process group the terminal's foreground group, if ours is that now.
@@ -55,7 +64,8 @@ func giveTerminalTo(group int) (restore func()) {
 	}
 }
 
-func shellStatus(state *os.ProcessState) int {
+// ShellStatus returns a process's exit status as a shell would.
+func ShellStatus(state *os.ProcessState) int {
 	const signalled = 128
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return signalled + int(status.Signal())

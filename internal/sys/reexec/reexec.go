@@ -28,6 +28,9 @@ const (
 	Probe = "probe"
 	// Builder runs one RUN instruction of a Dockerfile.
 	Builder = "builder"
+	// HostCommands runs the commands that seatrial.yaml puts in the place of containers, and HostLauncher starts one.
+	HostCommands = "host-commands"
+	HostLauncher = "host-launcher"
 	// Remover deletes the paths that it is sent.
 	Remover = "remover"
 )

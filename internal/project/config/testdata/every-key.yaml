@@ -14,7 +14,7 @@ cluster:
   enforce: {cpuLimits: false, networkPolicies: false}
   apiServerFlags: {v: 2}
   mirrors: {a.example: b.example, c.example: [d.example]}
-prepare: [make]
+prepare: [make, {run: make generate, inputs: [api, "!**/*_test.go"]}]
 failOnRestart: true
 resync: {deployments: a/b, quiet: 1.5s, patience: 30s}
 varFiles: []
@@ -65,6 +65,8 @@ components:
   - {name: c, run: a, undo: b, wait: {kind: Pod, selector: a=b}, disabled: false}
   - {name: d, helm: {chart: a, repo: "https://a.example", version: 1.2, release: b, namespace: c, values: [d.yaml, {e: 1}], set: {f: 1}}}
   - {name: e, patch: [a.yaml]}
+  - {name: f, host: go run .}
+  - {name: g, manifests: a.yaml, host: {run: go run ., insteadOf: a/b}}
 ---
 apiVersion: seatrial/v1
 components:

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"cmp"
 )
 
 const account = "/var/run/secrets/kubernetes.io/serviceaccount/"
@@ -101,7 +102,7 @@ func main() {
 	case "webhook":
 		// It plays a server that is slow to listen and has no readiness probe.
 		time.Sleep(must(time.ParseDuration(args[0])))
-		log.Fatal(http.ListenAndServeTLS(":9443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(label)))
+		log.Fatal(http.ListenAndServeTLS(":"+cmp.Or(os.Getenv("WEBHOOK_PORT"), "9443"), "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(label)))
 	}
 }
 
@@ -138,7 +139,8 @@ func callAPI(method, path, body string) *http.Response {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(must(os.ReadFile(account + "ca.crt")))
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots}}}
-	request := must(http.NewRequest(method, "https://"+os.Getenv("KUBERNETES_SERVICE_HOST")+path, strings.NewReader(body)))
+	server := net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
+	request := must(http.NewRequest(method, "https://"+server+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+string(must(os.ReadFile(account+"token"))))
 	request.Header.Set("Content-Type", "application/json")
 	if method == http.MethodPatch {
