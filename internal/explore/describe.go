@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/faults"
@@ -86,7 +87,7 @@ func lastWrites(run []event.RunStep, object workload.Ref) []string {
 	for i, step := range run {
 		for _, write := range step.Writes {
 			line := fmt.Sprintf("in step %d: %s", i+1, summarize(write))
-			if !slices.Contains(lines, line) {
+			if !slices.Contains(lines, line) && !isIdleDeletion(write) {
 				isDeletion := i == len(run)-1 && write.Text == faults.Delete+" "+object.String()
 				lines, kept = append(lines, line), append(kept, write.Fault || isDeletion)
 			}
@@ -99,6 +100,11 @@ func lastWrites(run []event.RunStep, object workload.Ref) []string {
 		}
 	}
 	return last
+}
+
+// isIdleDeletion is true of an object that is gone already, which many operators delete in every pass.
+func isIdleDeletion(write event.RunWrite) bool {
+	return strings.HasPrefix(write.Text, faults.Delete+" ") && strings.HasSuffix(write.Text, "(refused: 404 Not Found)")
 }
 
 func summarize(write event.RunWrite) string {

@@ -18,7 +18,7 @@ const (
 )
 
 // shares has each kind's share of the time, where that is not 1.
-var shares = map[trial.Kind]int{referenceWork: 2, shrinkWork: 4, trial.Vary: 3, trial.Kill: 2, trial.Error: 3}
+var shares = map[trial.Kind]int{referenceWork: 2, shrinkWork: 4, trial.Vary: 3, trial.Kill: 2, trial.Error: 3, trial.Drift: 2}
 
 // repeatPenalty is added to a task's rank for each one that has been tried at the same point.
 const repeatPenalty = 5
@@ -36,6 +36,8 @@ type task struct {
 	kind        trial.Kind
 	rank, order int
 	point       string
+	// parts is the number of trials in a sweep.
+	parts int
 	// id is the same for tasks that do the same.
 	id string
 	// subject is the workload that it belongs to.
@@ -103,7 +105,7 @@ func (q *queue) drop(of *subject) {
 func (q *queue) remaining() map[string]int {
 	counts := map[string]int{}
 	for _, t := range q.tasks {
-		counts[string(t.kind)]++
+		counts[string(t.kind)] += max(t.parts, 1)
 	}
 	return counts
 }

@@ -88,6 +88,6 @@ func (r *recorder) AfterTest(ctx context.Context, _ bool) error {
 		name = fmt.Sprintf("%s (part %d)", r.test, r.parts)
 	}
 	r.mu.Unlock()
-	r.search.addWorkload(workload.Workload{Name: name, Profile: r.entry.Profile, Steps: steps}, false)
+	r.search.addWorkload(workload.Workload{Name: name, Profile: r.entry.Profile, Steps: steps}, nil)
 	return nil
 }

@@ -60,7 +60,9 @@ func newSearch(m environment.Manager, p *project.Project, pool *lab.Pool, option
 	s := &search{
 		manager: m, project: p, pool: pool, options: options, began: time.Now(), confirming: make(chan struct{}, maxConfirming),
 		queue: newQueue(options.Seed), derived: map[string]bool{}, notes: map[string]string{},
-		counts: event.Exploration{Seed: options.Seed, Trials: map[string]int{}},
+		counts: event.Exploration{
+			Seed: options.Seed, Trials: map[string]int{}, Shard: event.Shard{Index: options.Shard.Index, Count: options.Shard.Count},
+		},
 	}
 	s.changed = sync.NewCond(&s.mu)
 	return s

@@ -24,8 +24,9 @@ const maxStrays = 2
 // subject is a workload under exploration.
 type subject struct {
 	workload.Workload
-	// derived says that it comes from a variation, so that it is not varied again.
+	// derived says that it comes from a variation, so that it is not varied again. It then has the timers of the original.
 	derived  bool
+	timers   lab.Timers
 	baseline *baseline
 	// reference is nil until the workload has repeated.
 	reference atomic.Pointer[lab.Outcome]
@@ -34,8 +35,12 @@ type subject struct {
 	usable, leftOut bool
 }
 
-func (s *search) addWorkload(w workload.Workload, derived bool) {
-	of := &subject{Workload: w, derived: derived}
+// addWorkload takes the workload that w is derived from, or nil.
+func (s *search) addWorkload(w workload.Workload, original *subject) {
+	of := &subject{Workload: w, derived: original != nil}
+	if of.derived {
+		of.timers = original.baseline.knownTimers()
+	}
 	rank, point := 1, ""
 	for _, step := range w.Steps {
 		point += fmt.Sprint(step.Action, step.Kind, " ")
@@ -58,6 +63,7 @@ func (s *search) addWorkload(w workload.Workload, derived bool) {
 func (s *search) survey(ctx context.Context, session *session, of *subject) error {
 	began := time.Now()
 	of.baseline = newBaseline(oracle.Noise{}, nil)
+	of.baseline.timers = of.timers
 	first, err := s.firstRun(ctx, session, of)
 	if err != nil {
 		return err
@@ -97,7 +103,12 @@ func (s *search) survey(ctx context.Context, session *session, of *subject) erro
 	if !of.derived {
 		reference.Schemas = first.Schemas
 	}
-	s.addTrials(of, reference.Plan(s.options.Seed))
+	s.update(func() {
+		if of.usable = true; !of.derived {
+			s.counts.Workloads++
+		}
+	})
+	s.addTrials(of, s.chosen(of, reference.Plan(s.options.Seed)))
 	return nil
 }
 
@@ -119,7 +130,7 @@ func (s *search) firstRun(ctx context.Context, session *session, of *subject) (r
 		}
 		return lab.Unknown
 	}
-	script.GoOn, script.FindsTimers = true, true
+	script.GoOn, script.FindsTimers, script.Timers = true, !of.derived, of.timers
 	outcome, err := session.run(ctx, script)
 	if err != nil {
 		return result{}, err
@@ -171,25 +182,33 @@ func (s *search) noteUnrepeatable(of *subject, err error) {
 	}
 }
 
+// chosen returns the trials that are this search's to run.
+func (s *search) chosen(of *subject, trials []trial.Trial) []trial.Trial {
+	trials = slices.DeleteFunc(trials, func(t trial.Trial) bool {
+		return len(s.options.Only) > 0 && !slices.Contains(s.options.Only, t.Kind) || !s.isInShard(t.Steps.Hash()) && !of.derived
+	})
+	for i, t := range trials {
+		// A derived workload is there for its old views. Its other trials are much like those of the first.
+		if of.derived && t.Kind != trial.OldView {
+			trials[i].Rank += 2
+		}
+	}
+	return trials
+}
+
 func (s *search) addTrials(of *subject, trials []trial.Trial) {
 	s.update(func() {
-		of.usable = true
-		if !of.derived {
-			s.counts.Workloads++
-		}
 		for _, t := range trials {
-			hash := t.Steps.Hash()
-			if len(s.options.Only) > 0 && !slices.Contains(s.options.Only, t.Kind) || !s.isInShard(hash) && !of.derived {
-				continue
+			run := s.runTrial
+			if len(t.Parts) > 0 {
+				run = s.runSweep
 			}
-			// A derived workload is there for its old views. Its other trials are much like those of the first.
-			if of.derived && t.Kind != trial.OldView {
-				t.Rank += 2
+			if !of.leftOut {
+				s.queue.add(task{
+					kind: t.Kind, rank: t.Rank, order: t.Order, point: t.Point, id: of.Profile + t.Steps.Hash(), subject: of, parts: len(t.Parts),
+					run: func(ctx context.Context, session *session) error { return run(ctx, session, of, t) },
+				})
 			}
-			s.queue.add(task{
-				kind: t.Kind, rank: t.Rank, order: t.Order, point: t.Point, id: of.Profile + hash, subject: of,
-				run: func(ctx context.Context, session *session) error { return s.runTrial(ctx, session, of, t) },
-			})
 		}
 	})
 }
@@ -283,5 +302,5 @@ func (s *search) derive(of *subject, r result) {
 	steps[focus].Fold = false
 	back := steps[focus]
 	back.Fields = workload.PatchBetween(steps.FieldsOf(back.Ref), steps[:focus].FieldsOf(back.Ref))
-	s.addWorkload(workload.Workload{Name: of.Name + " with " + r.trial.Varied, Profile: of.Profile, Steps: steps.With(back)}, true)
+	s.addWorkload(workload.Workload{Name: of.Name + " with " + r.trial.Varied, Profile: of.Profile, Steps: steps.With(back)}, of)
 }

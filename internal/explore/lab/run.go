@@ -54,6 +54,8 @@ type Script struct {
 	GoOn bool
 	// FindsTimers waits long enough to see the operator's short timers, and its finalizers.
 	FindsTimers bool
+	// IsSweep spares the restart that shows whether the operator wants an edit undone.
+	IsSweep bool
 	// Survey is for a workload's first run. It leaves out the steps that are refused, and fetches the schemas.
 	Survey bool
 }
@@ -176,7 +178,7 @@ func (r *run) playStep(ctx context.Context, step workload.Step) error {
 		return err
 	}
 	r.outcome.States[index], r.outcome.Differs = state, verdict >= Differs
-	if verdict == Differs && step.Drift && step.Action == workload.Update {
+	if verdict == Differs && step.Drift && step.Action == workload.Update && !r.script.IsSweep {
 		if err := r.restartAndAwait(ctx, nil); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/explore/world"
@@ -38,6 +39,21 @@ func Complaints(state *world.State) int {
 		count++
 	}
 	return count
+}
+
+// TroubleReasons returns the reasons and phases by which the status of the user's resources says that something is wrong.
+func TroubleReasons(state *world.State) sets.Set[string] {
+	reasons := sets.New[string]()
+	for _, object := range state.Objects {
+		for path, value := range object.Fields {
+			// A message may differ for the same trouble.
+			isReason := object.Maker == faults.User && world.IsStatus(path) && !strings.HasSuffix(path, ".type") && !strings.Contains(value, " ")
+			if isReason && trouble.MatchString(value) {
+				reasons.Insert(value)
+			}
+		}
+	}
+	return reasons
 }
 
 // HasRunToCompletion reports whether a resource says that it is finished, and a Job or a pod of the operator's has. No update undoes that.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/api/faults"
+	"github.com/seatrial/seatrial/internal/explore/oracle"
 	"github.com/seatrial/seatrial/internal/explore/workload"
 	"github.com/seatrial/seatrial/internal/explore/world"
 )
@@ -41,7 +42,63 @@ func (r Reference) drifts(index int) []Trial {
 			add(rank, "edit "+world.Paths(world.Flatten(patch))[0], workload.Step{Action: workload.Update, Fields: patch})
 		}
 	}
+	return inSweeps(trials)
+}
+
+// inSweeps groups the drifts of one step. Making and deleting the resource takes longer than a drift that is undone.
+func inSweeps(drifts []Trial) []Trial {
+	const sweepLength = 12
+	var trials, parts []Trial
+	for _, drift := range slices.SortedStableFunc(slices.Values(drifts), func(a, b Trial) int { return a.Rank - b.Rank }) {
+		if slices.Contains(runOnceKinds, drift.Steps[drift.Focus()].Kind) {
+			drift.Rank++
+			trials = append(trials, drift)
+		} else {
+			parts = append(parts, drift)
+		}
+	}
+	for chunk := range slices.Chunk(parts, sweepLength) {
+		trials = append(trials, sweepOf(chunk))
+	}
 	return trials
+}
+
+func sweepOf(parts []Trial) Trial {
+	first := parts[0]
+	if len(parts) == 1 {
+		return first
+	}
+	sweep := Trial{
+		Kind: Drift, Steps: first.UpTo(first.Focus() - 1).Steps, Parts: parts,
+		Rank: first.Rank, Order: -len(parts), Point: "sweep from " + first.Point,
+	}
+	for _, part := range parts {
+		sweep.Steps = append(sweep.Steps, part.Steps[part.Focus()])
+	}
+	return sweep
+}
+
+// After returns what is left to try of a sweep whose first parts were undone.
+func (t Trial) After(undone int) []Trial {
+	rest := slices.Clone(t.Parts[undone:])
+	if len(rest) == 0 {
+		return nil
+	}
+	rest[0].Rank = min(rest[0].Rank, 0) - 1
+	// An operator that stops two sweeps at their start would stop the next too.
+	if len(rest) == 1 || undone == 0 && t.hasStalled {
+		return rest
+	}
+	next := sweepOf(rest[1:])
+	next.hasStalled = undone == 0
+	return []Trial{rest[0], next}
+}
+
+// IsUndone reports whether a state after drift is the reference's again.
+func IsUndone(reference, state *world.State, noise oracle.Noise) bool {
+	return !slices.ContainsFunc(withoutRemade(noise.Compare(reference, state)), func(s oracle.Symptom) bool {
+		return !s.IsHistory() && (!s.Deliberate || !s.IsIncidental())
+	})
 }
 
 // edits returns merge patches that each change one of the fields which the operator has set, the likeliest first.

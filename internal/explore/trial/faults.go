@@ -146,8 +146,13 @@ func (r Reference) oldViews(index int) []Trial {
 	}
 	var trials []Trial
 	show := func(rank int, point string, later workload.Steps) {
-		steps := r.upTo(index, func(step *workload.Step) { step.View = workload.After })
-		trials = append(trials, oldView(steps.With(later...), resource, rank, r.point(index)+point))
+		// In the state that the user has written, an operator may get no further than a conflict over its finalizer.
+		settled := r.Steps[:index+1].With(later...)
+		next := index + 1 + slices.IndexFunc(later, func(s workload.Step) bool { return s.String() == step.String() })
+		settled[next].View = workload.Before
+		written := r.upTo(index, func(step *workload.Step) { step.View = workload.After }).With(later...)
+		point = r.point(index) + point
+		trials = append(trials, oldView(settled, resource, rank, "settled "+point), oldView(written, resource, rank+2, point))
 	}
 	for later := index + 1; later < end; later++ {
 		if r.Steps[later].String() == step.String() && len(r.Steps[:later+1].Teardown()) > 0 {

@@ -101,22 +101,44 @@ func excuseDrift(drift workload.Step, states States, noise oracle.Noise, symptom
 	return symptoms
 }
 
+// isUnusable reports whether the operator says that it cannot use the updated resource. It then rightly keeps what it has made.
+func (s States) isUnusable() bool {
+	complaints := oracle.Complaints(s.Reference)
+	hasMade := slices.ContainsFunc(s.Reference.Objects, func(o world.ObjectState) bool { return o.Maker == faults.Operator })
+	return s.Before != nil && complaints > oracle.Complaints(s.Before) || complaints > 0 && !hasMade
+}
+
+// isDeclined reports whether the operator says that it will not make the change, although it could have created the result.
+// The status counts too, since a client drops its events when there are many.
+func (s States) isDeclined() bool {
+	known := oracle.TroubleReasons(s.Reference)
+	if s.Before != nil {
+		known = known.Union(oracle.TroubleReasons(s.Before))
+	}
+	saysSo := !s.Reference.Warnings.IsSuperset(s.After.Warnings) || !known.IsSuperset(oracle.TroubleReasons(s.After))
+	return saysSo && !s.After.Refused
+}
+
 func (t Trial) excuseUpdate(states States, symptoms oracle.Symptoms) oracle.Symptoms {
-	after, reference := states.After, states.Reference
-	// An operator keeps what it has made for a good resource while it cannot use the new one.
-	isUnusable := states.Before != nil && oracle.Complaints(reference) > oracle.Complaints(states.Before)
-	isMade := func(o world.ObjectState) bool { return o.Maker == faults.Operator }
-	isUnusable = isUnusable || oracle.Complaints(reference) > 0 && !slices.ContainsFunc(reference.Objects, isMade)
-	isDeclined := !after.Refused && !reference.Warnings.IsSuperset(after.Warnings)
-	if t.Kind != BadValue && (isUnusable || isDeclined) {
+	if t.Kind != BadValue && (states.isUnusable() || states.isDeclined()) {
 		return nil
 	}
+	isInResource := func(s oracle.Symptom, prefix string) bool {
+		return s.Object == t.Steps[t.Focus()].Ref && s.Type == oracle.Differs && strings.HasPrefix(s.Path, prefix)
+	}
 	// A default may be filled in only at creation.
-	symptoms = slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool {
-		return s.Object == t.Steps[t.Focus()].Ref && s.Type == oracle.Differs && strings.HasPrefix(s.Path, "spec.")
-	})
-	// Much of a claim cannot be changed.
+	symptoms = slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool { return isInResource(s, "spec.") || states.isOldPullPolicy(s) })
+	// Much of a claim cannot be changed, and a resource's annotations are where an operator remembers what it has been.
 	return symptoms.Excused(func(s oracle.Symptom) bool {
-		return s.Type == oracle.Differs && slices.Contains(runOnceKinds, s.Object.Kind)
+		return s.Type == oracle.Differs && slices.Contains(runOnceKinds, s.Object.Kind) || isInResource(s, "metadata.annotations.")
 	})
+}
+
+// isOldPullPolicy reports whether a symptom is the policy that the API server chose for a container's earlier image.
+func (s States) isOldPullPolicy(symptom oracle.Symptom) bool {
+	container, isPolicy := strings.CutSuffix(symptom.Path, ".imagePullPolicy")
+	if !isPolicy || s.Before == nil {
+		return false
+	}
+	return s.Before.FieldsOf(symptom.Object)[container+".image"] != s.After.FieldsOf(symptom.Object)[container+".image"]
 }

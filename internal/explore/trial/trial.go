@@ -42,6 +42,11 @@ type Trial struct {
 	Varied string
 	// Retains says that the variation may ask the operator to keep something.
 	Retains bool
+	// Parts makes it a sweep, whose last steps are the perturbations of these trials.
+	Parts []Trial
+
+	// hasStalled says that the sweep before this one has stopped at its first part.
+	hasStalled bool
 }
 
 // first returns the index of the first step that is perturbed, or the number of steps if none is.

@@ -1,10 +1,12 @@
 package trial_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/explore/exploretest"
@@ -45,7 +47,13 @@ func TestEachWriteAndEachStepGetsItsTrials(t *testing.T) {
 		Update(faults.User, widget, "spec: {size: 2}").Update(faults.Operator, child, `data: {size: "2"}`).
 		Delete(faults.User, widget).Delete(faults.Operator, child))
 	byKind := map[trial.Kind][]string{}
+	var all []trial.Trial
 	for _, planned := range reference.Plan(1) {
+		if all = append(all, planned.Parts...); planned.Parts == nil {
+			all = append(all, planned)
+		}
+	}
+	for _, planned := range all {
 		focus := planned.Focus()
 		if focus < 0 {
 			focus = len(planned.Steps) - 1
@@ -67,7 +75,9 @@ func TestEachWriteAndEachStepGetsItsTrials(t *testing.T) {
 		},
 		trial.Update: {update, "update Widget ns/a: spec.size: 2 → 1"},
 		trial.OldView: {
+			"restart the operator, and show it widgets as they were just before step 2, until it has settled",
 			"restart the operator, and show it widgets as they were just after step 1, until it has settled",
+			"restart the operator, and show it widgets as they were just before step 3, until it has settled",
 			"restart the operator, and show it widgets as they were just after step 2, until it has settled",
 			"restart the operator, and show it widgets as they were just after step 2, until it has settled",
 			"restart the operator, and show it widgets as they were just before step 2, until it has settled",
@@ -117,6 +127,7 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 		"a job that has finished":    {trial.Vary, finished(true), plain, false},
 		"a status that says success": {trial.Vary, finished(false), plain, true},
 		"a default":                  {trial.Vary, plain, status("spec: {mode: fast}"), false},
+		"a record of the past":       {trial.Vary, status("metadata: {annotations: {size-before: '1'}}"), plain, false},
 		"a count of revisions":       {trial.Vary, status("status: {revision: 2}"), status("status: {revision: 1}"), false},
 		"a value it cannot use":      {trial.Vary, plain, status("status: {phase: Failed}"), false},
 		"a change that it declines":  {trial.Vary, declined, plain, false},
@@ -126,6 +137,22 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 		wrong, _ := trial.Trial{Kind: c.kind, Steps: steps}.Judge(1, states, oracle.Noise{}).Split()
 		if len(wrong) > 0 != c.wantWrong {
 			t.Errorf("%s: got %v", name, wrong)
+		}
+	}
+}
+
+func TestAPullPolicyMayBeTheDefaultForAnEarlierImage(t *testing.T) {
+	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
+	running := func(image, policy string) *world.State {
+		containers := "spec: {containers: [{name: app, image: " + image + ", imagePullPolicy: " + policy + "}]}"
+		return lastState(created().Create(faults.Operator, "Pod ns/a", containers))
+	}
+	for earlier, want := range map[string]int{"app:latest": 0, "app:v1": 1} {
+		states := trial.States{
+			Before: running(earlier, "Always"), After: running("app:v1", "Always"), Reference: running("app:v1", "IfNotPresent"),
+		}
+		if wrong, _ := (trial.Trial{Kind: trial.Vary, Steps: steps}).Judge(1, states, oracle.Noise{}).Split(); len(wrong) != want {
+			t.Errorf("after %s: got %v", earlier, wrong)
 		}
 	}
 }
@@ -155,4 +182,62 @@ func TestObjectsMayOutlastOneBadValueAfterAnother(t *testing.T) {
 	if got := (trial.Trial{Kind: trial.Update, Steps: steps}).Judge(1, states, oracle.Noise{}); len(got) > 0 {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestAnUpdateMayBeDeclinedInTheStatus(t *testing.T) {
+	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
+	with := func(reason string) *world.State {
+		return lastState(created().Update(faults.Operator, widget, "status: {reason: "+reason+", mode: "+reason+"}"))
+	}
+	for _, c := range []struct {
+		before, after, reference string
+		isWrong                  bool
+	}{
+		{"Done", "UnsupportedOperation", "Done", false},
+		{"ExecFailed", "UnsupportedOperation", "ExecFailed", false},
+		{"Failed", "Failed", "Done", true},
+		{"Done", "Pending", "Done", true},
+	} {
+		states := trial.States{Before: with(c.before), After: with(c.after), Reference: with(c.reference)}
+		wrong, _ := trial.Trial{Kind: trial.Update, Steps: steps}.Judge(1, states, oracle.Noise{}).Split()
+		if len(wrong) > 0 != c.isWrong {
+			t.Errorf("%+v: got %v", c, wrong)
+		}
+	}
+}
+
+func TestEachPartOfASweepIsUndoneOrTriedAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		trace := created()
+		for i := range rapid.IntRange(1, 15).Draw(t, "children") {
+			another := exploretest.Ref(child)
+			trace = trace.Create(faults.Operator, fmt.Sprintf("%s %s/more-%d", another.Kind, another.Namespace, i), `data: {size: "1"}`)
+		}
+		var waiting []trial.Trial
+		open := map[string]bool{}
+		for _, planned := range referenceOf(trace.Delete(faults.User, widget)).Plan(1) {
+			for _, part := range planned.Parts {
+				open[part.Describe()] = true
+			}
+			if planned.Parts != nil {
+				waiting = append(waiting, planned)
+			}
+		}
+		for ; len(waiting) > 0; waiting = waiting[1:] {
+			next, done := waiting[0], waiting[:1]
+			if next.Parts != nil {
+				done = next.Parts[:rapid.IntRange(0, len(next.Parts)).Draw(t, "undone")]
+				waiting = append(waiting, next.After(len(done))...)
+			}
+			for _, part := range done {
+				if !open[part.Describe()] {
+					t.Fatalf("%s is tried twice", part.Describe())
+				}
+				delete(open, part.Describe())
+			}
+		}
+		if len(open) > 0 {
+			t.Fatalf("%v is never tried", open)
+		}
+	})
 }

@@ -52,11 +52,15 @@ func trialsOf(steps workload.Steps, index int, variation vary.Variation) []Trial
 			Point: point + original.Kind + " " + variation.Description, Retains: retaining.MatchString(variation.Description),
 		}
 	}
-	trials := []Trial{with(varied.With(back), 0, "from ")}
-	if variation.Bad || !pausing.MatchString(variation.Description) {
-		trials = append(trials, with(there, 1, "to "))
-	} else {
-		trials[0].Retains = true
+	from := with(varied.With(back), 0, "from ")
+	if !variation.Bad && pausing.MatchString(variation.Description) {
+		from.Retains = true
+		return []Trial{from}
 	}
-	return trials
+	// Operators forget to take away more often than to add, so the update that takes away comes first.
+	if variation.Removes && !variation.Bad {
+		from.Rank++
+		return []Trial{from, with(there, 0, "to ")}
+	}
+	return []Trial{from, with(there, 1, "to ")}
 }

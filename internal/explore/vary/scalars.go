@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 )
 
 // maxCount bounds whatever might be a number of pods, because they really start.
@@ -74,6 +75,7 @@ func numbers(f *field, current any) []candidate {
 			continue
 		}
 		c := candidate{value: number, bad: number < 0 || (number == 0 && portName.MatchString(f.name))}
+		c.isEdge = current != nil && number == max(0, math.Ceil(ptr.Deref(f.schema.Minimum, 0)))
 		if number == math.Trunc(number) {
 			c.value = int64(number)
 		}

@@ -16,6 +16,8 @@ const maxEntries = 8
 type candidate struct {
 	value any
 	bad   bool
+	// isEdge marks a number that programs often mishandle, which does not wait for the ordinary ones.
+	isEdge bool
 	// rank is added to that of the field.
 	rank int
 }
@@ -59,7 +61,7 @@ func (v *validator) keepValid(f *field, proposed []candidate, current any) []can
 			continue
 		}
 		seen[text] = true
-		if !c.bad {
+		if !c.bad && !c.isEdge {
 			c.rank += min(len(valid), 3)
 		}
 		valid = append(valid, c)

@@ -29,6 +29,8 @@ type Variation struct {
 	Object map[string]any
 	// Bad is set if the schema allows the value but the operator is unlikely to be able to use it.
 	Bad bool
+	// Removes is set if the field is left out or set to its zero value.
+	Removes bool
 	// Rank goes from 0, which is likeliest to show a bug, to 9.
 	Rank int
 }
@@ -68,6 +70,7 @@ func All(schema *apiextensionsv1.JSONSchemaProps, object map[string]any, seed in
 			Description: e.field.path + " " + e.phrase,
 			Object:      varied.(map[string]any),
 			Bad:         e.bad,
+			Removes:     slices.Contains([]string{"null", "false", "0", `""`, "{}", "[]"}, encode(e.value)),
 			Rank:        e.rank,
 		})
 		if len(variations) == maxVariations {

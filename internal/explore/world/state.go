@@ -45,6 +45,16 @@ type ObjectState struct {
 	Content map[string]any
 }
 
+// FieldsOf returns nil for an object that is not in the state.
+func (s *State) FieldsOf(ref workload.Ref) Fields {
+	for _, object := range s.Objects {
+		if object.Ref == ref {
+			return object.Fields
+		}
+	}
+	return nil
+}
+
 // State takes the decoded output of the command that prints the state outside the cluster, or nil.
 func (w *World) State(outside any) *State {
 	state := &State{
