@@ -55,13 +55,13 @@ func (b *bench) project(lines string) (string, error) {
 }
 
 // whileUp does work on a folder's environment, and returns the seconds that `up` took.
-func (b *bench) whileUp(ctx context.Context, dir string, work func() error) (seconds float64, err error) {
+func (b *bench) whileUp(ctx context.Context, dir string, work func() error, flags ...string) (seconds float64, err error) {
 	// Even a failed `up` may leave a cluster.
 	defer func() {
 		_, downErr := execute(context.WithoutCancel(ctx), dir, "", b.seatrial, "down")
 		err = errors.Join(err, downErr)
 	}()
-	up, err := execute(ctx, dir, "start cluster", b.seatrial, "up")
+	up, err := execute(ctx, dir, "start cluster", b.seatrial, append([]string{"up"}, flags...)...)
 	if err != nil {
 		return 0, err
 	}

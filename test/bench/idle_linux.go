@@ -47,7 +47,7 @@ func (b *bench) idle(ctx context.Context) ([]row, error) {
 			return nil, err
 		}
 	}
-	return []row{memory.row("PSS", "MB").atMost(memory.median(), 450), cpu.row("CPU", "% of a core").atMost(cpu.median(), 3)}, nil
+	return []row{memory.row("PSS", "MB").atMost(memory.median(), 300), cpu.row("CPU", "% of a core").atMost(cpu.median(), 3)}, nil
 }
 
 type usage struct {

@@ -17,8 +17,8 @@ import (
 
 // bench is what all comparisons share.
 type bench struct {
-	seatrial, chainsaw, envtest, kindImage string
-	runs                                   int
+	seatrial, chainsaw, envtest, kubectl, scaffold, kindImage string
+	runs                                                      int
 	// dir holds seatrial's home and the projects.
 	dir string
 }
@@ -40,6 +40,8 @@ func run() (err error) {
 	flag.StringVar(&b.seatrial, "seatrial", "", "seatrial's `binary`")
 	flag.StringVar(&b.chainsaw, "chainsaw", "", "Chainsaw's `binary`")
 	flag.StringVar(&b.envtest, "envtest", "", "the `folder` of kube-apiserver and etcd")
+	flag.StringVar(&b.kubectl, "kubectl", "", "the real kubectl's `binary`")
+	flag.StringVar(&b.scaffold, "scaffold", "", "a `folder` that Kubebuilder and seatrial init have filled, which is edited")
 	flag.StringVar(&b.kindImage, "kind-image", "", "kind's node `image`, if not its own")
 	flag.IntVar(&b.runs, "runs", 5, "how often each contender runs")
 	only := flag.String("only", "", "run only the comparisons whose names match this `regex`")
@@ -70,6 +72,7 @@ func run() (err error) {
 		{"start", b.start}, {"envtest", b.envtestCycle}, {"peerpods", b.peerpods},
 		{"small", b.smallTests}, {"stock", b.smallTestsWithStockWaits},
 		{"edit", b.edit}, {"idle", b.idle}, {"scale", b.scale}, {"record", b.recording}, {"explore", b.trials},
+		{"objects", b.manyObjects}, {"crds", b.manyCRDs}, {"save", b.save}, {"host", b.onHost}, {"kubectl", b.kubectlGet},
 	}, chosen)
 	return err
 }

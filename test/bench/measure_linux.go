@@ -40,6 +40,11 @@ func ratio(what string, ours, theirs series, target float64) row {
 	return row{what: "ratio " + what, figure: fmt.Sprintf("%.3f", value)}.atMost(value, target)
 }
 
+func beyond(what string, ours, theirs series, target float64) row {
+	more := ours.median() - theirs.median()
+	return row{what: "beyond " + what, figure: fmt.Sprintf("%.2f s", more)}.atMost(more, target)
+}
+
 // contender does its work once, and returns the seconds that count.
 type contender struct {
 	name string

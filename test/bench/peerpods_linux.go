@@ -22,7 +22,7 @@ func (b *bench) peerpods(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(rows, ratio("to kind", all[0], all[1], 0.25)), nil
+	return append(rows, ratio("to kind", all[0], all[1], 0.15)), nil
 }
 
 // edit changes the webhook before each run, so that no build is cached. The operator
@@ -52,6 +52,5 @@ func (b *bench) edit(ctx context.Context) (rows []row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	more := all[0].median() - all[1].median()
-	return append(rows, row{what: "beyond the build", figure: fmt.Sprintf("%.2f s", more)}.atMost(more, 2)), nil
+	return append(rows, beyond("the build", all[0], all[1], 2)), nil
 }

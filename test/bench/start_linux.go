@@ -25,7 +25,7 @@ func (b *bench) start(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(rows, ratio("to envtest", all[0], all[1], 0.6), ratio("to kind", all[0], all[2], 1.0/7)), nil
+	return append(rows, ratio("to envtest", all[0], all[1], 0.35), ratio("to kind", all[0], all[2], 1.0/7)), nil
 }
 
 func (b *bench) startEnvtest(context.Context) (float64, error) {
