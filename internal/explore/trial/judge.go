@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/seatrial/seatrial/internal/api/faults"
 	"github.com/seatrial/seatrial/internal/explore/oracle"
 	"github.com/seatrial/seatrial/internal/explore/workload"
@@ -54,6 +56,10 @@ func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms orac
 		})
 	}
 	focus := t.Steps[t.Focus()]
+	if oracle.HasRunToCompletion(states.After) && oracle.HasRunToCompletion(states.Reference) {
+		// A finished resource is no longer looked after, and which of its Jobs were stopped early is a matter of timing.
+		symptoms = symptoms.Excused(func(s oracle.Symptom) bool { return focus.Drift || isAboutStoppedWork(s) })
+	}
 	switch {
 	case focus.Drift:
 		return excuseDrift(focus, states, noise, symptoms)
@@ -65,6 +71,12 @@ func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms orac
 		return withoutRemade(symptoms)
 	}
 	return symptoms
+}
+
+// isAboutStoppedWork is true of a Job or a pod that is gone, and of a status, which counts those.
+func isAboutStoppedWork(s oracle.Symptom) bool {
+	isWork := s.Object.Kind == "Job" || s.Object.Kind == "Pod"
+	return s.Type == oracle.Missing && isWork || s.Type == oracle.Differs && world.IsStatus(s.Path)
 }
 
 // takesAnotherWay reports whether the operator sees other states of the user's objects than in the control.
@@ -128,9 +140,16 @@ func (t Trial) excuseUpdate(states States, symptoms oracle.Symptoms) oracle.Symp
 	}
 	// A default may be filled in only at creation.
 	symptoms = slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool { return isInResource(s, "spec.") || states.isOldPullPolicy(s) })
-	// Much of a claim cannot be changed, and a resource's annotations are where an operator remembers what it has been.
+	// An operator remembers a resource's past in its annotations, and may copy those to its objects.
+	records := sets.New[string]()
+	for _, s := range symptoms {
+		if isInResource(s, "metadata.annotations.") {
+			records.Insert(s.Path)
+		}
+	}
+	// Much of a claim cannot be changed.
 	return symptoms.Excused(func(s oracle.Symptom) bool {
-		return s.Type == oracle.Differs && slices.Contains(runOnceKinds, s.Object.Kind) || isInResource(s, "metadata.annotations.")
+		return s.Type == oracle.Differs && (slices.Contains(runOnceKinds, s.Object.Kind) || records.Has(s.Path))
 	})
 }
 

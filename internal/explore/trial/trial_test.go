@@ -116,6 +116,13 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 		}
 		return lastState(trace)
 	}
+	annotated := func(objects ...string) *world.State {
+		trace := created()
+		for _, object := range objects {
+			trace.Update(faults.Operator, object, "metadata: {annotations: {size-before: '1'}}")
+		}
+		return lastState(trace)
+	}
 	plain, declined := lastState(created()), status("status: {size: 1}")
 	declined.Warnings.Insert("Unsupported")
 	for name, c := range map[string]struct {
@@ -127,7 +134,8 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 		"a job that has finished":    {trial.Vary, finished(true), plain, false},
 		"a status that says success": {trial.Vary, finished(false), plain, true},
 		"a default":                  {trial.Vary, plain, status("spec: {mode: fast}"), false},
-		"a record of the past":       {trial.Vary, status("metadata: {annotations: {size-before: '1'}}"), plain, false},
+		"a record of the past":       {trial.Vary, annotated(widget, "ConfigMap ns/a"), plain, false},
+		"a stale annotation":         {trial.Vary, annotated("ConfigMap ns/a"), plain, true},
 		"a count of revisions":       {trial.Vary, status("status: {revision: 2}"), status("status: {revision: 1}"), false},
 		"a value it cannot use":      {trial.Vary, plain, status("status: {phase: Failed}"), false},
 		"a change that it declines":  {trial.Vary, declined, plain, false},
@@ -153,6 +161,37 @@ func TestAPullPolicyMayBeTheDefaultForAnEarlierImage(t *testing.T) {
 		}
 		if wrong, _ := (trial.Trial{Kind: trial.Vary, Steps: steps}).Judge(1, states, oracle.Noise{}).Split(); len(wrong) != want {
 			t.Errorf("after %s: got %v", earlier, wrong)
+		}
+	}
+}
+
+func TestAFinishedResourceMayHaveStoppedAJobButNotRepeatedOne(t *testing.T) {
+	ended := func(phase string, jobs ...string) *exploretest.Trace {
+		trace := created().Update(faults.Operator, widget, "status: {phase: "+phase+"}")
+		for _, job := range jobs {
+			trace.Create(faults.Operator, "Job ns/"+job, "status: {completionTime: now}")
+		}
+		return trace
+	}
+	const settings = "ConfigMap ns/a"
+	creation := referenceOf(created()).Steps[:1]
+	restart := trial.Trial{Kind: trial.Kill, Steps: creation.With(workload.Step{Action: workload.Restart})}
+	deletion := workload.Step{Action: workload.Delete, Ref: exploretest.Ref(settings), Drift: true}
+	drift := trial.Trial{Kind: trial.Drift, Steps: creation.With(deletion)}
+	for name, c := range map[string]struct {
+		trial     trial.Trial
+		after     *exploretest.Trace
+		wantWrong bool
+	}{
+		"a Job less":             {restart, ended("Succeeded", "a"), false},
+		"a Job more":             {restart, ended("Succeeded", "a", "b", "c"), true},
+		"never finished":         {restart, ended("Running", "a", "b"), true},
+		"an object that it lost": {restart, ended("Succeeded", "a", "b").Delete(faults.Operator, settings), true},
+		"drift afterwards":       {drift, ended("Succeeded", "a", "b").Delete(faults.User, settings), false},
+	} {
+		states := trial.States{After: lastState(c.after), Reference: lastState(ended("Succeeded", "a", "b"))}
+		if wrong, _ := c.trial.Judge(1, states, oracle.Noise{}).Split(); len(wrong) > 0 != c.wantWrong {
+			t.Errorf("%s: got %v", name, wrong)
 		}
 	}
 }
