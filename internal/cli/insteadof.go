@@ -25,7 +25,8 @@ type insteadOfFlags struct {
 
 func (f *insteadOfFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Func("instead-of", "take the place of the Deployment `NAME`: NAMESPACE/NAME, or a component that has one", func(name string) error {
+	const usage = "take the place of the Deployment `NAME`: NAMESPACE/NAME, or a component that has one"
+	flags.Func("instead-of", usage, func(name string) error {
 		if f.name = name; name == "" {
 			return errors.New("name a Deployment or a component")
 		}

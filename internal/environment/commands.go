@@ -43,7 +43,8 @@ func (m Manager) UpWithoutInstall(ctx context.Context, dir string) error {
 // makePersistent takes an environment away from the Session that started it, if one did.
 func (e *Environment) makePersistent() {
 	if state.Disown(e.dir) {
-		e.Emit(event.Note{Text: "another command, such as `seatrial test --watch`, started this environment; now it stays up when that ends"})
+		const text = "another command, such as `seatrial test --watch`, started this environment; now it stays up when that ends"
+		e.Emit(event.Note{Text: text})
 	}
 }
 

@@ -144,7 +144,9 @@ type imageBuild struct {
 	err    error
 }
 
-func (e *Environment) startImageBuild(ctx context.Context, p *project.Project, keep imageset.Set, fail context.CancelCauseFunc) *imageBuild {
+func (e *Environment) startImageBuild(
+	ctx context.Context, p *project.Project, keep imageset.Set, fail context.CancelCauseFunc,
+) *imageBuild {
 	build := &imageBuild{clusterStarted: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(build.done)

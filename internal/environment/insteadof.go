@@ -69,10 +69,10 @@ func (m Manager) InsteadOf(ctx context.Context, dir string, replacement Replacem
 	if e, err = m.Open(ctx, p, Session); err != nil {
 		return 0, err
 	}
-	status := 0
-	if err = e.Converge(ctx, p); err == nil {
-		status, err = e.runInsteadOf(ctx, p, replacement)
+	if err := e.Converge(ctx, p); err != nil {
+		return 0, errors.Join(err, e.Close(ctx))
 	}
+	status, err := e.runInsteadOf(ctx, p, replacement)
 	return status, errors.Join(err, e.Close(ctx))
 }
 

@@ -205,7 +205,8 @@ func (s *search) addTrials(of *subject, trials []trial.Trial) {
 			}
 			if !of.leftOut {
 				s.queue.add(task{
-					kind: t.Kind, rank: t.Rank, order: t.Order, point: t.Point, id: of.Profile + t.Steps.Hash(), subject: of, parts: len(t.Parts),
+					kind: t.Kind, rank: t.Rank, order: t.Order, point: t.Point, id: of.Profile + t.Steps.Hash(),
+					subject: of, parts: len(t.Parts),
 					run: func(ctx context.Context, session *session) error { return run(ctx, session, of, t) },
 				})
 			}

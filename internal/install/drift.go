@@ -44,7 +44,8 @@ func (i *Installer) Fingerprint(ctx context.Context) (string, error) {
 		defer mu.Unlock()
 		for _, object := range byKind[kind] {
 			// A cluster-wide object may be recorded with a namespace.
-			namespaced, clusterWide := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, types.NamespacedName{Name: object.Name}
+			namespaced := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
+			clusterWide := types.NamespacedName{Name: object.Name}
 			lines = append(lines, fmt.Sprintln(kind, namespaced, versions[namespaced], versions[clusterWide]))
 		}
 		return err
@@ -63,7 +64,8 @@ func (i *Installer) versionsOf(ctx context.Context, kind schema.GroupVersionKind
 		// Where there is a generation, a change of the status alone is no drift.
 		version := object.GetResourceVersion()
 		if object.GetGeneration() > 0 {
-			version = fmt.Sprint(object.GetUID(), object.GetGeneration(), object.GetLabels(), object.GetAnnotations(), object.GetFinalizers())
+			version = fmt.Sprint(object.GetUID(), object.GetGeneration(),
+				object.GetLabels(), object.GetAnnotations(), object.GetFinalizers())
 		}
 		versions[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = version + state
 	}

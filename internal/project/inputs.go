@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/moby/patternmatcher"
-	"k8s.io/apimachinery/pkg/util/dump"
+	"k8s.io/utils/dump"
 
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/watch"

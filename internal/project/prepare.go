@@ -51,7 +51,8 @@ func (p *Project) prepare(ctx context.Context, command config.Command, cache str
 	}
 	switch after := p.fingerprintInputs(command); {
 	case after == "" && len(command.Inputs) > 0:
-		emit(event.Warning{Text: `no file matches "inputs", so the command runs each time`, File: input.Display(command.At.File), Line: command.At.Line})
+		const text = `no file matches "inputs", so the command runs each time`
+		emit(event.Warning{Text: text, File: input.Display(command.At.File), Line: command.At.Line})
 	case after != "" && after == before:
 		// Without the record, the command only runs again.
 		_ = os.MkdirAll(filepath.Dir(record), 0o700)

@@ -86,9 +86,10 @@ func readDetails[T any](path string) (T, error) {
 	}
 	defer func() { _ = file.Close() }()
 	uncompressed, err := gzip.NewReader(file)
-	if err == nil {
-		err = json.NewDecoder(uncompressed).Decode(&content)
+	if err != nil {
+		return content.Details, unreadable(path, err)
 	}
+	err = json.NewDecoder(uncompressed).Decode(&content)
 	if content.Format != 0 && content.Format != detailsFormat {
 		return content.Details, otherFormat(path, content.Format, detailsFormat)
 	}

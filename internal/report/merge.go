@@ -28,7 +28,8 @@ func Merge(parts []Part) (Run, error) {
 	merged := Run{Project: parts[0].Project, Started: parts[0].Started}
 	var timelines [][]event.TimelineEntry
 	var end time.Time
-	for _, part := range slices.SortedStableFunc(slices.Values(parts), func(a, b Part) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) }) {
+	byShard := func(a, b Part) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) }
+	for _, part := range slices.SortedStableFunc(slices.Values(parts), byShard) {
 		if part.Started.Before(merged.Started) {
 			merged.Started = part.Started
 		}

@@ -82,9 +82,12 @@ func balance(units []*unit, count int) {
 			u.time = total / max(timed, 1)
 		}
 	}
-	loads := map[bool][]time.Duration{false: make([]time.Duration, count), true: make([]time.Duration, count)}
+	serial, concurrent := make([]time.Duration, count), make([]time.Duration, count)
 	for _, u := range slices.SortedStableFunc(slices.Values(units), func(a, b *unit) int { return cmp.Compare(b.time, a.time) }) {
-		own, other := loads[u.concurrent], loads[!u.concurrent]
+		own, other := serial, concurrent
+		if u.concurrent {
+			own, other = concurrent, serial
+		}
 		for shard := range count {
 			if cmp.Or(cmp.Compare(own[shard], own[u.shard]), cmp.Compare(other[shard], other[u.shard])) < 0 {
 				u.shard = shard

@@ -29,7 +29,8 @@ const (
 // clusterCount returns how many clusters the run's tests are spread over.
 func (t testRun) clusterCount(m environment.Manager, p *project.Project) (int, error) {
 	tests, serial := 0, 0
-	isSafe := p.Traits().LinkedKubernetes && t.options.Resume == nil && (t.options.FailFast == nil || !*t.options.FailFast) && isApart(p.Config)
+	failsFast := t.options.FailFast != nil && *t.options.FailFast
+	isSafe := p.Traits().LinkedKubernetes && t.options.Resume == nil && !failsFast && isApart(p.Config)
 	for _, run := range t.plan {
 		isSafe = isSafe && len(run.entry.Setup) == 0 && isApart(run.project.Config)
 		for _, test := range run.Tests() {
@@ -44,8 +45,8 @@ func (t testRun) clusterCount(m environment.Manager, p *project.Project) (int, e
 	}
 	switch wanted := t.options.Clusters; {
 	case wanted > 1 && p.Traits().Preexisting:
-		return 0, input.Errorf(input.Position{}, "--clusters makes clusters, and the provider %s has only one; use --provider embedded or kind",
-			p.Cluster.Provider)
+		return 0, input.Errorf(input.Position{},
+			"--clusters makes clusters, and the provider %s has only one; use --provider embedded or kind", p.Cluster.Provider)
 	case wanted > 0:
 		return min(wanted, tests), nil
 	case !isSafe || m.Home.HasEnvironment(p.Dir):

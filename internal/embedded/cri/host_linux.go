@@ -17,7 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/sys/accept"
 )
 
-// OnHost, followed by a Deployment's name, is the command of a container in whose place a command runs on the user's machine.
+// OnHost and a Deployment's name are the command of a container in whose place a command runs on the user's machine.
 const OnHost = "seatrial:on-host"
 
 const (
@@ -45,14 +45,16 @@ func (s *service) dialHost(c *container, path string) (io.ReadWriteCloser, error
 }
 
 func (s *service) startOnHost(c *container) error {
-	err := c.console.log.open()
-	var stream io.ReadWriteCloser
-	if err == nil {
-		stream, err = s.dialHost(c, control.RunOnHost)
-	}
-	if err != nil {
+	fail := func(err error) error {
 		s.finish(c, startFailedCode, "StartError", err.Error())
 		return fmt.Errorf("reaching the command that runs in the container's place: %w", err)
+	}
+	if err := c.console.log.open(); err != nil {
+		return fail(err)
+	}
+	stream, err := s.dialHost(c, control.RunOnHost)
+	if err != nil {
+		return fail(err)
 	}
 	link := &hostLink{stream: stream}
 	described := control.HostContainer{Pod: c.sandbox.config.GetMetadata().GetName(), Args: c.config.GetArgs()}

@@ -78,10 +78,11 @@ func (c *claims) replacePods(ctx context.Context, deployment types.NamespacedNam
 	c.mu.Lock()
 	client, err := kube.New(c.kubeconfig)
 	c.mu.Unlock()
-	if err == nil {
-		err = operator.ReplacePods(ctx, client.Typed, deployment)
+	if err != nil {
+		log.Printf("cannot reach the cluster to replace the pods of %s: %v", deployment, err)
+		return
 	}
-	if err != nil && ctx.Err() == nil {
+	if err := operator.ReplacePods(ctx, client.Typed, deployment); err != nil && ctx.Err() == nil {
 		log.Printf("cannot replace the pods of %s: %v", deployment, err)
 	}
 }

@@ -47,8 +47,8 @@ func TroubleReasons(state *world.State) sets.Set[string] {
 	for _, object := range state.Objects {
 		for path, value := range object.Fields {
 			// A message may differ for the same trouble.
-			isReason := object.Maker == faults.User && world.IsStatus(path) && !strings.HasSuffix(path, ".type") && !strings.Contains(value, " ")
-			if isReason && trouble.MatchString(value) {
+			isReason := world.IsStatus(path) && !strings.HasSuffix(path, ".type") && !strings.Contains(value, " ")
+			if object.Maker == faults.User && isReason && trouble.MatchString(value) {
 				reasons.Insert(value)
 			}
 		}

@@ -245,6 +245,19 @@ func TestAnUpdateMayBeDeclinedInTheStatus(t *testing.T) {
 	}
 }
 
+func sweepsOf(trace *exploretest.Trace) (sweeps []trial.Trial, parts map[string]bool) {
+	parts = map[string]bool{}
+	for _, planned := range referenceOf(trace).Plan(1) {
+		for _, part := range planned.Parts {
+			parts[part.Describe()] = true
+		}
+		if planned.Parts != nil {
+			sweeps = append(sweeps, planned)
+		}
+	}
+	return sweeps, parts
+}
+
 func TestEachPartOfASweepIsUndoneOrTriedAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		trace := created()
@@ -252,16 +265,7 @@ func TestEachPartOfASweepIsUndoneOrTriedAlone(t *testing.T) {
 			another := exploretest.Ref(child)
 			trace = trace.Create(faults.Operator, fmt.Sprintf("%s %s/more-%d", another.Kind, another.Namespace, i), `data: {size: "1"}`)
 		}
-		var waiting []trial.Trial
-		open := map[string]bool{}
-		for _, planned := range referenceOf(trace.Delete(faults.User, widget)).Plan(1) {
-			for _, part := range planned.Parts {
-				open[part.Describe()] = true
-			}
-			if planned.Parts != nil {
-				waiting = append(waiting, planned)
-			}
-		}
+		waiting, open := sweepsOf(trace.Delete(faults.User, widget))
 		for ; len(waiting) > 0; waiting = waiting[1:] {
 			next, done := waiting[0], waiting[:1]
 			if next.Parts != nil {

@@ -147,11 +147,11 @@ func (c *container) runUntilStopped(wanted, alive context.Context) (int, error) 
 			<-wanted.Done()
 			return 0, nil
 		}
-		status, err := c.run(a, alive)
+		status, err := c.run(alive, a)
 		isStopped, hasStarted := c.end(a, status, err)
 		switch {
 		case wanted.Err() != nil:
-			return 0, nil
+			return 0, nil //nolint:nilerr // The container was asked to stop, so how the command ended does not matter.
 		case isStopped:
 			continue
 		case c.Declared:

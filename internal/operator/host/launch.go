@@ -47,7 +47,7 @@ func InboundSocket(port int) string { return fmt.Sprintf("in-%d.sock", port) }
 func OutboundSocket(port int) string { return fmt.Sprintf("out-%d.sock", port) }
 
 // run returns the command's exit status. It asks the command to stop when a.wanted ends, and kills it when alive does.
-func (c *container) run(a *attempt, alive context.Context) (int, error) {
+func (c *container) run(alive context.Context, a *attempt) (int, error) {
 	if err := c.CheckPorts(alive, c.ports); err != nil {
 		return 0, err
 	}
@@ -88,7 +88,7 @@ func (c *container) arguments() []string {
 	if !c.AddArgs {
 		return args
 	}
-	added := c.HostContainer.Args
+	added := c.Args
 	if len(added) == 0 {
 		added = c.DefaultArgs
 	}
@@ -105,7 +105,7 @@ func (c *container) arguments() []string {
 // environ returns the user's variables, then the container's, and then those that lead to the cluster from here.
 func (c *container) environ() ([]string, error) {
 	env := slices.Clone(c.Command.Env)
-	for _, variable := range slices.Concat(c.ImageEnv, c.HostContainer.Env) {
+	for _, variable := range slices.Concat(c.ImageEnv, c.Env) {
 		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(machinesOwn, name) {
 			env = append(env, variable)
 		}
@@ -127,8 +127,9 @@ func (c *container) environ() ([]string, error) {
 // writeKubeconfig writes one with the pod's own token, by which the API server knows the pod's requests.
 func (c *container) writeKubeconfig(path string) error {
 	const name = "pod"
+	cluster := &clientcmdapi.Cluster{Server: c.Client.REST.Host, CertificateAuthorityData: c.Client.REST.CAData}
 	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Client.REST.Host, CertificateAuthorityData: c.Client.REST.CAData}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: cluster},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {TokenFile: c.volumes.find(accountDir + "/token")}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: c.Deployment.Namespace}},
 		CurrentContext: name,

@@ -44,7 +44,7 @@ func (r *Runner) PortsOf(ctx context.Context, pod corev1.PodTemplateSpec) ([]int
 		return nil, err
 	}
 	ports := sets.New(servedPorts(pod, r.Container, services.Items)...)
-	for port := range r.Command.Ports {
+	for port := range r.Ports {
 		ports.Insert(port)
 	}
 	return sets.List(ports), nil

@@ -40,7 +40,7 @@ services:
 
 func TestADebuggedProgramIsNotElected(t *testing.T) {
 	c := container{Runner: &Runner{Command: Command{Args: []string{"dlv", "--"}, AddArgs: true, Debugger: true}}}
-	c.HostContainer.Args = []string{"--leader-elect", "-enable-leader-election=true", "--leader-election-id=a"}
+	c.Args = []string{"--leader-elect", "-enable-leader-election=true", "--leader-election-id=a"}
 	want := []string{"--", "--leader-elect=false", "-enable-leader-election=false", "--leader-election-id=a"}
 	if got := c.arguments(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -51,6 +51,7 @@ func (c *Config) checkImagePaths(image Image) []error {
 	return errs
 }
 
+// Files returns the files and folders that the component is made from.
 func (c Component) Files() []Path {
 	paths := slices.Clone(c.Manifests)
 	if c.Helm != nil {
