@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"testing"
 	"time"
+	"bytes"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -167,6 +168,20 @@ func (f fixture) issued(certificate kube.Query, revision int) *corev1.Secret {
 			len(conditions) == 1 && conditions[0].Type == cmapi.CertificateConditionReady && conditions[0].Status == "True"
 	})
 	return await(f, secretOf(certificate), func(*corev1.Secret) bool { return true })
+}
+
+// reissued deletes the first Secret, and returns the second. An issuance that has just ended
+// writes the same Secret again while its cache of Certificates is behind, so that may take several tries.
+func (f fixture) reissued(certificate kube.Query, first *corev1.Secret) *corev1.Secret {
+	f.Helper()
+	for range 10 {
+		f.delete(secretOf(certificate))
+		restored := await(f, secretOf(certificate), func(*corev1.Secret) bool { return true })
+		if !bytes.Equal(restored.Data["tls.crt"], first.Data["tls.crt"]) {
+			break
+		}
+	}
+	return f.issued(certificate, 2)
 }
 
 func secretOf(certificate kube.Query) kube.Query {

@@ -53,10 +53,9 @@ func TestCAIsInjectedIntoEveryKindAndFollowsReissue(t *testing.T) {
 
 	f.issuer("Issuer", "self", "selfSigned: {}")
 	certificate := f.certificate("server", "issuerRef: {name: self}")
-	awaitEverywhere(f.issued(certificate, 1).Data["ca.crt"])
-
-	f.delete(secretOf(certificate))
-	awaitEverywhere(f.issued(certificate, 2).Data["ca.crt"])
+	first := f.issued(certificate, 1)
+	awaitEverywhere(first.Data["ca.crt"])
+	awaitEverywhere(f.reissued(certificate, first).Data["ca.crt"])
 }
 
 func TestCAIsInjectedFromASecretOrTheAPIServer(t *testing.T) {

@@ -75,9 +75,8 @@ func TestDeletedSecretIsReissued(t *testing.T) {
 	certificate := f.certificate("server", "issuerRef: {name: self}")
 	first := f.issued(certificate, 1)
 
-	f.delete(secretOf(certificate))
+	second := f.reissued(certificate, first)
 
-	second := f.issued(certificate, 2)
 	f.verify(second, second.Data["ca.crt"])
 	if bytes.Equal(first.Data["tls.key"], second.Data["tls.key"]) {
 		t.Error("the Secret has its old key")
