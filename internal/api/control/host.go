@@ -87,12 +87,17 @@ func OpenStream(ctx context.Context, client *http.Client, url string) (io.ReadWr
 
 // AcceptStream answers OpenStream.
 func AcceptStream(w http.ResponseWriter) (net.Conn, error) {
-	w.Header().Set("Connection", "Upgrade")
-	w.Header().Set("Upgrade", streamProtocol)
-	w.WriteHeader(http.StatusSwitchingProtocols)
-	// Nothing is buffered, since the client waits for this answer.
+	// The server reads ahead until the hijack, so the client may get its answer only after that.
 	conn, _, err := http.NewResponseController(w).Hijack()
-	return conn, err
+	if err != nil {
+		return nil, err
+	}
+	const answer = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + streamProtocol + "\r\n\r\n"
+	if _, err := io.WriteString(conn, answer); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
 }
 
 // Client returns one that sends every request to the socket in dir.
