@@ -27,7 +27,7 @@ const (
 )
 
 // clusterCount returns how many clusters the run's tests are spread over.
-func (t testRun) clusterCount(m environment.Manager, p *project.Project) (int, error) {
+func (t testRun) clusterCount(m environment.Manager, p *project.Project, affordable int) (int, error) {
 	tests, serial := 0, 0
 	failsFast := t.options.FailFast != nil && *t.options.FailFast
 	isSafe := p.Traits().LinkedKubernetes && t.options.Resume == nil && !failsFast && isApart(p.Config)
@@ -52,7 +52,7 @@ func (t testRun) clusterCount(m environment.Manager, p *project.Project) (int, e
 	case !isSafe || m.Home.HasEnvironment(p.Dir):
 		return 1, nil
 	}
-	return max(1, min(serial, affordableClusters())), nil
+	return max(1, min(serial, affordable)), nil
 }
 
 // isApart reports whether two of a project's clusters cannot meet on this machine.

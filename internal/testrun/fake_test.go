@@ -27,6 +27,7 @@ import (
 func TestMain(m *testing.M) {
 	cluster.Register(cluster.Provider{Name: "fake"}, cluster.Provider{Name: "fake-journal", Traits: cluster.Traits{Journal: true}})
 	cluster.Register(cluster.Provider{Name: "fake-versions", Traits: cluster.Traits{ChoosesVersion: true}})
+	cluster.Register(cluster.Provider{Name: "fake-linked", Traits: cluster.Traits{LinkedKubernetes: true}})
 	os.Exit(m.Run())
 }
 
@@ -35,6 +36,9 @@ type fixture struct {
 	t       *testing.T
 	options TestOptions
 	check   fakeCheck
+	// dir and home last from run to run.
+	dir  string
+	home state.Home
 	// calls has what the fakes were asked to do, in order.
 	calls []string
 	// interrupt ends the run's context.
@@ -42,7 +46,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{t: t}
+	f := &fixture{t: t, dir: t.TempDir(), home: state.Home{State: t.TempDir(), Cache: t.TempDir()}}
 	f.check.fixture = f
 	f.options.Checks.EvidenceDir = t.TempDir()
 	return f
@@ -65,13 +69,12 @@ func (f *fixture) wantCalls(prefixes []string, want ...string) {
 
 func (f *fixture) run(provider, tests string) (Outcome, error) {
 	f.t.Helper()
-	dir := f.t.TempDir()
 	const template = "apiVersion: seatrial/v1\ncluster: {provider: %s}\nprofiles: {other: {components: []}}\ntests: [%s]\n"
 	file := fmt.Sprintf(template, provider, tests)
-	if err := os.WriteFile(filepath.Join(dir, "seatrial.yaml"), []byte(file), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(f.dir, "seatrial.yaml"), []byte(file), 0o600); err != nil {
 		f.t.Fatal(err)
 	}
-	p, err := project.Load(dir, config.Options{})
+	p, err := project.Load(f.dir, config.Options{})
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -82,7 +85,7 @@ func (f *fixture) run(provider, tests string) (Outcome, error) {
 	ctx, cancel := context.WithCancel(f.t.Context())
 	defer cancel()
 	f.interrupt = cancel
-	m := environment.Manager{Home: state.Home{State: f.t.TempDir(), Cache: f.t.TempDir()}, Emit: event.Discard}
+	m := environment.Manager{Home: f.home, Emit: event.Discard}
 	if len(f.options.Kubernetes) > 1 {
 		return plugins.testVersions(ctx, m, p, f.options, f.open)
 	}

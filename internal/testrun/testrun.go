@@ -90,7 +90,7 @@ func (r registry) prepare(ctx context.Context, m environment.Manager, p *project
 		return testRun{}, err
 	}
 	run := testRun{plan: plan, checks: checks, options: options, began: began, shard: shard}
-	clusters, err := run.clusterCount(m, p)
+	clusters, err := run.clusterCount(m, p, affordableClusters())
 	if clusters > 1 {
 		run.parts, err = r.split(ctx, m, p, run, clusters)
 	}

@@ -198,6 +198,19 @@ func TestSelection(t *testing.T) {
 	}
 }
 
+func TestAWatchRunsWhatHasFailedFirst(t *testing.T) {
+	const tests = `{name: a, run: fake pass}, {name: b, run: fake fail}, {name: c, run: fake pass}`
+	f := newFixture(t)
+	for _, changed := range [][]string{nil, {"/elsewhere/main.go"}, nil} {
+		f.options.changed = changed
+		if _, err := f.run("fake", tests); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const a, b, c = "run a, 0 at once", "run b, 0 at once", "run c, 0 at once"
+	f.wantCalls([]string{"run"}, a, b, c, b, a, c, a, b, c)
+}
+
 func TestListPaths(t *testing.T) {
 	if got, want := listPaths(strings.Fields("a b c d e f g")), "a, b, c, d, e and 2 more"; got != want {
 		t.Errorf("got %q, want %q", got, want)
