@@ -145,6 +145,9 @@ func runningRows(status environment.Status) [][]string {
 		}
 		rows = append(rows, []string{"component", component.Name + ", " + outcome})
 	}
+	for _, deployment := range status.OnHost {
+		rows = append(rows, []string{"command", "on this machine, in the place of " + deployment})
+	}
 	for _, user := range state.Users {
 		credential := config.Certificate
 		if user.Token {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/cluster"
+	"github.com/seatrial/seatrial/internal/operator/host"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/state"
 	"github.com/seatrial/seatrial/internal/sys/loadaware"
@@ -27,6 +28,8 @@ type Status struct {
 	Cluster, Server string
 	// Problems name the processes that have died or hang, and the nodes that are not ready.
 	Problems []string
+	// OnHost has the Deployments in whose place a command runs on this machine.
+	OnHost []string
 	// Stalled is set if one of the Problems keeps the cluster from working.
 	Stalled bool
 	// Died is set if the cluster was up, and has ended by itself.
@@ -46,7 +49,13 @@ func (m Manager) Status(dir string) (Status, error) {
 
 // Examine is Status, but it also checks the processes and the nodes of an environment that is up.
 func (m Manager) Examine(ctx context.Context, dir string) (Status, error) {
-	status, err := m.status(dir, func(e *Environment, status *Status) { e.examine(ctx, status) })
+	status, err := m.status(dir, func(e *Environment, status *Status) {
+		e.examine(ctx, status)
+		// A command that the shell has suspended does not answer.
+		asking, cancel := context.WithTimeout(ctx, statusPatience)
+		defer cancel()
+		status.OnHost = host.Claimed(asking, e.dir)
+	})
 	return status, cmp.Or(ctx.Err(), err)
 }
 

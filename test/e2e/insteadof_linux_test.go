@@ -72,6 +72,7 @@ func TestACommandTakesADeploymentsPlace(t *testing.T) {
 	insteadOf("hook", "--", "true").ends(2, "another command runs in the place of hooks/hook")
 	s.start("test").ends(0, "example.com/app is not built")
 	s.start("logs", "hook").ends(0, "first version")
+	s.start("status").ends(0, "command +on this machine, in the place of hooks/hook")
 
 	// The command follows its sources, and outlasts a mistake in them.
 	s.write("serve.sh", "echo does not compile; exit 1")

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -49,12 +50,21 @@ func Refresh(ctx context.Context, clusterDir string, onlyRunning bool) []Status 
 
 // CheckUnclaimed fails if a command runs in a Deployment's place already. Its ports would otherwise be blamed.
 func CheckUnclaimed(ctx context.Context, clusterDir string, deployment types.NamespacedName) error {
-	for _, socket := range sockets(clusterDir) {
-		if string(ask(ctx, clusterDir, socket, deploymentPath)) == deployment.String() {
-			return input.Errorf(input.Position{}, "another command runs in the place of %s; end that one first", deployment)
-		}
+	if slices.Contains(Claimed(ctx, clusterDir), deployment.String()) {
+		return input.Errorf(input.Position{}, "another command runs in the place of %s; end that one first", deployment)
 	}
 	return nil
+}
+
+// Claimed returns the Deployments in whose place a command runs, each as NAMESPACE/NAME.
+func Claimed(ctx context.Context, clusterDir string) []string {
+	var deployments []string
+	for _, socket := range sockets(clusterDir) {
+		if answer := ask(ctx, clusterDir, socket, deploymentPath); len(answer) > 0 {
+			deployments = append(deployments, string(answer))
+		}
+	}
+	return deployments
 }
 
 // ask returns nothing for a runner that was killed.
