@@ -67,6 +67,9 @@ func (t Trial) excuse(step int, states States, noise oracle.Noise, symptoms orac
 		return nil
 	case focus.Fold:
 		return t.excuseUpdate(states, withoutRemade(symptoms))
+	case t.takesAnotherWay() && oracle.Complaints(states.After) > 0 && oracle.Complaints(states.Reference) > 0:
+		// For a resource that it cannot use, an operator keeps what it has made for the last one that it saw.
+		return withoutRemade(symptoms).Excused(func(oracle.Symptom) bool { return true })
 	case t.takesAnotherWay():
 		return withoutRemade(symptoms)
 	}

@@ -223,6 +223,24 @@ func TestObjectsMayOutlastOneBadValueAfterAnother(t *testing.T) {
 	}
 }
 
+func TestAGoodStateMayBeMissedBeforeABadOne(t *testing.T) {
+	update := workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget)}
+	rushed := update
+	rushed.Rushed = true
+	missed := trial.Trial{Kind: trial.Missed, Steps: referenceOf(created()).Steps[:1].With(rushed).With(update)}
+	for phase, wantWrong := range map[string]bool{"Failed": false, "Running": true} {
+		status := "status: {phase: " + phase + "}"
+		bare := new(exploretest.Trace).Create(faults.User, widget, "spec: {size: 1}")
+		states := trial.States{
+			After:     lastState(bare.Update(faults.Operator, widget, status)),
+			Reference: lastState(created().Update(faults.Operator, widget, status)),
+		}
+		if wrong, _ := missed.Judge(2, states, oracle.Noise{}).Split(); len(wrong) > 0 != wantWrong {
+			t.Errorf("%s: got %v", phase, wrong)
+		}
+	}
+}
+
 func TestAnUpdateMayBeDeclinedInTheStatus(t *testing.T) {
 	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
 	with := func(reason string) *world.State {
