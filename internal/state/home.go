@@ -121,6 +121,9 @@ func Exists(path string) bool {
 // RunsDir has a folder for each recent run that had no --artifacts.
 func (h Home) RunsDir() string { return filepath.Join(h.Cache, "failures") }
 
+// ResultsDir has how each project's tests last ended.
+func (h Home) ResultsDir() string { return filepath.Join(h.Cache, "results", "v1") }
+
 // RunDir names a folder for the evidence and reports of a run that has no
 // --artifacts, and removes all but the newest of earlier runs'.
 func (h Home) RunDir() string {

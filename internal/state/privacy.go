@@ -19,7 +19,7 @@ import (
 func (h Home) keepPrivate() error {
 	const others = 0o077
 	for _, dir := range []string{
-		h.environmentsDir(), h.throwawayDir(), h.RunsDir(),
+		h.environmentsDir(), h.throwawayDir(), h.RunsDir(), filepath.Dir(h.ResultsDir()), filepath.Join(h.Cache, "prepare"),
 		filepath.Dir(fetch.Dir(h.Cache)), filepath.Dir(image.Dir(h.Cache)), filepath.Dir(image.UnpackedDir(h.Cache)),
 		filepath.Dir(envtest.Dir(h.Cache)),
 	} {

@@ -76,7 +76,7 @@ func (h History) Times(s suite.Suite, test suite.Test) (time.Duration, bool) {
 }
 
 func historyFile(home state.Home, projectDir string) string {
-	return filepath.Join(home.Cache, "results", "v1", state.ID(projectDir)+".json")
+	return filepath.Join(home.ResultsDir(), state.ID(projectDir)+".json")
 }
 
 // readHistory returns an empty one if the project has none that can be read.
