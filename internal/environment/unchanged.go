@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/api/event"
 	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/install"
 	"github.com/seatrial/seatrial/internal/install/users"
@@ -47,10 +46,7 @@ func (e *Environment) isInstalled(ctx context.Context, p *project.Project, insta
 		return false
 	}
 	for _, name := range e.state.ComponentNames() {
-		_ = e.manager.Emit.Step("install "+name, func() (string, error) { // This cannot fail.
-			e.Emit(event.StepUnchanged{Name: "install " + name})
-			return "unchanged", nil
-		})
+		e.manager.Emit.Unchanged("install " + name)
 	}
 	return true
 }

@@ -76,22 +76,15 @@ func hasSent(closed net.Conn) bool {
 // splice copies both ways until remote or ctx ends, reading local through input.
 // It returns an error only if the pod refused the connection.
 func splice(ctx context.Context, input io.Reader, local, remote net.Conn) error {
-	closeBoth := func() {
+	defer context.AfterFunc(ctx, func() {
 		_ = local.Close()
 		_ = remote.Close()
-	}
-	defer closeBoth()
-	defer context.AfterFunc(ctx, closeBoth)()
-	go func() {
-		_, err := io.Copy(remote, input)
-		half, canHalfClose := remote.(interface{ CloseWrite() error })
-		if err == nil && canHalfClose {
-			_ = half.CloseWrite()
-		} else {
-			_ = remote.Close()
-		}
-	}()
-	if _, err := io.Copy(local, remote); errors.Is(err, errRefused) {
+	})()
+	client := struct {
+		io.Reader
+		io.WriteCloser
+	}{input, local}
+	if err := accept.Join(client, remote); errors.Is(err, errRefused) {
 		return err
 	}
 	return nil

@@ -39,11 +39,8 @@ func (p *Project) prepare(ctx context.Context, command config.Command, cache str
 	before := p.fingerprintInputs(command)
 	record := filepath.Join(cache, "prepare", "v1", hashOf(p.Dir, command.Script)[:32])
 	if settled, err := os.ReadFile(record); err == nil && before != "" && string(settled) == before {
-		step := "prepare " + command.Script
-		return emit.Step(step, func() (string, error) {
-			emit(event.StepUnchanged{Name: step})
-			return "unchanged", nil
-		})
+		emit.Unchanged("prepare " + command.Script)
+		return nil
 	}
 	_ = os.Remove(record) // A run that fails may leave anything.
 	if err := p.RunCommand(ctx, "prepare", command, append(os.Environ(), Assignments(p.Variables)...), emit); err != nil {

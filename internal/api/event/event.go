@@ -104,6 +104,14 @@ type Sink func(Event)
 // Discard is the Sink that drops every event.
 func Discard(Event) {}
 
+// Unchanged reports a step that had nothing to do.
+func (emit Sink) Unchanged(name string) {
+	_ = emit.Step(name, func() (string, error) {
+		emit(StepUnchanged{Name: name})
+		return "unchanged", nil
+	})
+}
+
 // Step runs work between a StepStarted and a StepFinished. The string that
 // work returns is shown beside the step's name.
 func (emit Sink) Step(name string, work func() (detail string, err error)) error {

@@ -166,7 +166,7 @@ func (r *Runner) serveConnection(w http.ResponseWriter, request *http.Request) {
 		_ = server.Close()
 		return
 	}
-	accept.Join(client, server)
+	_ = accept.Join(client, server)
 }
 
 func (r *Runner) mayListenSoon() bool {

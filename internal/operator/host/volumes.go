@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,13 +58,13 @@ func (v volumes) write(all []control.HostVolume) error {
 	return nil
 }
 
-// writeFiles leaves alone those that are unchanged, since programs watch them.
+// writeFiles relies on Replace to leave alone those that are unchanged, since programs watch them.
 func writeFiles(root string, files map[string][]byte) error {
 	for name, content := range files {
-		path := filepath.Join(root, name)
-		if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, content) || !filepath.IsLocal(name) {
+		if !filepath.IsLocal(name) {
 			continue
 		}
+		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}

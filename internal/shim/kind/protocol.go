@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 
@@ -86,10 +85,7 @@ func (r route[Request, Answer]) call(ctx context.Context, session shim.Session, 
 	if err != nil {
 		return answer, err
 	}
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return control.Dial(ctx, session.Dir, socket)
-	}
-	response, err := (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(outgoing)
+	response, err := control.Client(session.Dir, socket).Transport.RoundTrip(outgoing)
 	if err != nil {
 		err = fmt.Errorf("the seatrial that started this command has ended: %w", err)
 		return answer, cmp.Or(ctx.Err(), err)

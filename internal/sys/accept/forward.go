@@ -20,21 +20,25 @@ func Forward(listener net.Listener, dial func() (io.ReadWriteCloser, error)) {
 				_ = client.Close()
 				return
 			}
-			Join(client, server)
+			_ = Join(client, server)
 		}()
 	}
 }
 
 // Join copies both ways until the server has sent all, and then closes both connections.
-func Join(client, server io.ReadWriteCloser) {
+// It returns the error that has ended the copy from the server.
+func Join(client, server io.ReadWriteCloser) error {
 	go func() {
 		_, err := io.Copy(server, client)
 		half, canHalfClose := server.(interface{ CloseWrite() error })
-		if err != nil || !canHalfClose || half.CloseWrite() != nil {
+		if err == nil && canHalfClose {
+			_ = half.CloseWrite()
+		} else {
 			_ = server.Close()
 		}
 	}()
-	_, _ = io.Copy(client, server)
+	_, err := io.Copy(client, server)
 	_ = client.Close()
 	_ = server.Close()
+	return err
 }
