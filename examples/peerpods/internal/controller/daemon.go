@@ -30,6 +30,8 @@ func (r *reconciler) keepDaemon(ctx context.Context, config *v1alpha1.PeerPodCon
 		return settings, failure(err)
 	}
 	desired, available := statusCount(set, "desiredNumberScheduled"), statusCount(set, "numberAvailable")
+	// The DaemonSet controller does not watch for deleted nodes, so it may still count one.
+	desired = min(desired, int64(config.Status.SelectedNodes))
 	config.Status.DaemonNodes = int32(available)
 	statusIsStale := statusCount(set, "observedGeneration") < set.GetGeneration()
 	if statusIsStale || statusCount(set, "updatedNumberScheduled") < desired || available < desired {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -148,6 +149,24 @@ func TestWithdrawalStartsWithTheRegistration(t *testing.T) {
 		if err := c.client.Get(t.Context(), client.ObjectKeyFromObject(config), config); err == nil {
 			t.Errorf("the config is still there, with %q", config.Finalizers)
 		}
+	}
+}
+
+// That can happen only while the operator is not looking, since it puts the finalizer back.
+func TestAConfigThatGoesWithoutItsFinalizerIsWithdrawn(t *testing.T) {
+	config, node := configWithLimit("1"), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}
+	c := newCluster(t, config, node, manifests.Registration("team", "operator", manifests.Probing))
+	c.pass()
+	c.reason(config, v1alpha1.SlotsReady) // reads the config again
+	if err := errors.Join(c.setFinalizer(t.Context(), config, false), c.client.Delete(t.Context(), config)); err != nil {
+		t.Fatal(err)
+	}
+	c.pass()
+	if err := c.client.Get(t.Context(), client.ObjectKeyFromObject(node), node); err != nil {
+		t.Fatal(err)
+	}
+	if len(node.Status.Capacity) > 0 || !slices.Contains(c.deleted, "DaemonSet team/peerpodconfig-ctrl-caa-daemon") {
+		t.Errorf("the node has %v, and these were deleted: %q", node.Status.Capacity, c.deleted)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -16,11 +17,12 @@ import (
 	"github.com/seatrial/seatrial/examples/peerpods/internal/podvm"
 )
 
-// configChanged passes over the controller's own writes. The start of a deletion raises the generation too,
+// configChanged passes over the controller's writes to the status. The start of a deletion raises the generation too,
 // and a watch that was cut off reports a config that was deleted and made again as an update.
 func configChanged(update event.UpdateEvent) bool {
 	before, after := update.ObjectOld, update.ObjectNew
-	return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
+	lostFinalizer := controllerutil.ContainsFinalizer(before, finalizer) && !controllerutil.ContainsFinalizer(after, finalizer)
+	return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID() || lostFinalizer
 }
 
 // nodeChanged passes over heartbeats, and all else that has no bearing on slots.

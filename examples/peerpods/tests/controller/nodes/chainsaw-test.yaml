@@ -85,7 +85,10 @@ spec:
         - delete:
             ref: {apiVersion: v1, kind: Node, name: ($namespace)}
         - assert:
-            resource: {apiVersion: confidentialcontainers.org/v1alpha1, kind: PeerPodConfig, status: {selectedNodes: 1}}
+            resource:
+              apiVersion: confidentialcontainers.org/v1alpha1
+              kind: PeerPodConfig
+              status: {setupCompleted: true, selectedNodes: 1}
 
     - name: capacity that is removed comes back
       try:
@@ -102,12 +105,20 @@ spec:
         - assert:
             resource: {apiVersion: v1, kind: Node, metadata: {name: ($second)}, status: *four}
 
-    - name: a config that goes without its finalizer
+    - name: so does the finalizer
       try:
         - patch:
             resource: {apiVersion: confidentialcontainers.org/v1alpha1, kind: PeerPodConfig, metadata: {name: peer-pods, finalizers: []}}
+        - assert:
+            resource:
+              apiVersion: confidentialcontainers.org/v1alpha1
+              kind: PeerPodConfig
+              metadata: {name: peer-pods, finalizers: [confidentialcontainers.org/withdraw]}
+
+    - name: the config is deleted
+      try:
         - delete:
             ref: {apiVersion: confidentialcontainers.org/v1alpha1, kind: PeerPodConfig, name: peer-pods}
 
-    - name: is withdrawn all the same
+    - name: and all is withdrawn
       use: {template: ../../steps/withdrawn.yaml}
