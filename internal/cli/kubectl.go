@@ -11,10 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // as upstream's kubectl has
 	componentcli "k8s.io/component-base/cli"
+	"k8s.io/component-base/logs"
 	kubectl "k8s.io/kubectl/pkg/cmd"
 	kubectlutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/seatrial/seatrial/internal/api/event"
+	_ "github.com/seatrial/seatrial/internal/cli/english" // acts in its init function
 	"github.com/seatrial/seatrial/internal/cluster"
 	"github.com/seatrial/seatrial/internal/kube"
 )
@@ -24,6 +26,8 @@ const KubectlName = "kubectl"
 
 // Kubectl is upstream's kubectl, on this process's arguments and variables.
 func Kubectl() int {
+	// Plug-ins and .kuberc are looked for before the flags are parsed. A bad -v is reported then.
+	_, _ = logs.GlogSetter(kubectl.GetLogVerbosity(os.Args))
 	if err := componentcli.RunNoErrOutput(kubectl.NewDefaultKubectlCommand()); err != nil {
 		kubectlutil.CheckErr(err)
 		return exitFailed
