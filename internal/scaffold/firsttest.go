@@ -44,6 +44,11 @@ func (t firstTest) Asserted() []expectation {
 	return slices.DeleteFunc(slices.Clone(t.Expected), func(e expectation) bool { return !e.HasAssertion() })
 }
 
+// ShowsReconciling reports whether an assertion can pass only once the operator's controllers have started.
+func (t firstTest) ShowsReconciling() bool {
+	return slices.ContainsFunc(t.Asserted(), expectation.NeedsOperator)
+}
+
 // Unasserted returns a resource of whose status nothing is known, if there is one.
 func (t firstTest) Unasserted() *expectation {
 	if i := slices.IndexFunc(t.Expected, func(e expectation) bool { return e.Condition == "" }); i >= 0 {

@@ -17,6 +17,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/seatrial/seatrial/internal/api/imageset"
 	"github.com/seatrial/seatrial/internal/project/input"
 )
 
@@ -121,7 +122,7 @@ func parseTemplates() (*template.Template, error) {
 	}
 	return all.Funcs(template.FuncMap{
 		"scalar": scalar, "literal": literal, "literals": literals, "nested": nested,
-		"join": strings.Join, "comment": comment, "commentOut": commentOut,
+		"join": strings.Join, "comment": comment, "commentOut": commentOut, "hostID": func() string { return imageset.HostID },
 	}).ParseFS(templates, "*.tmpl")
 }
 
