@@ -154,3 +154,13 @@ func (p *Project) NoteUnusedImages(emit event.Sink) {
 		emit(event.Note{Text: "no manifest names the image " + name + "; unless only tests or commands use it, check its spelling"})
 	}
 }
+
+// ReuseGoImages spares BuildImages even the check of images that were built for an earlier load of the project. The
+// caller knows that no Go source has changed since. It does nothing if an image is made of other files too.
+func (p *Project) ReuseGoImages(earlier *Project) {
+	hasOtherFiles := func(spec config.Image) bool { return spec.Go == "" || len(spec.Contents.Files) > 0 }
+	if slices.ContainsFunc(earlier.done.builtFrom, hasOtherFiles) {
+		return
+	}
+	p.done.builtFrom, p.done.built = earlier.done.builtFrom, earlier.done.built
+}

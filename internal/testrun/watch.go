@@ -3,6 +3,8 @@ package testrun
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/api/event"
@@ -10,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/project/config"
 	"github.com/seatrial/seatrial/internal/project/input"
+	"github.com/seatrial/seatrial/internal/state"
 	"github.com/seatrial/seatrial/internal/watch"
 )
 
@@ -21,6 +24,8 @@ type Session struct {
 	files *watch.Watcher
 	// changed has the files whose saves have started this run.
 	changed []string
+	// earlier is the project of the last run, if that got as far as its tests.
+	earlier *project.Project
 	// owned is the folder's environment, if the watch has started it.
 	owned *environment.Environment
 }
@@ -86,6 +91,8 @@ func listPaths(paths []string) string {
 
 // Test is the function Test, but keeps the environment that it starts for the next run.
 func (s *Session) Test(ctx context.Context, m environment.Manager, options TestOptions) (Outcome, error) {
+	earlier := s.earlier
+	s.earlier = nil
 	p, err := m.LoadProject(ctx, s.dir)
 	if err != nil {
 		return Outcome{}, err
@@ -96,8 +103,24 @@ func (s *Session) Test(ctx context.Context, m environment.Manager, options TestO
 	if len(p.Prepare) > 0 {
 		s.files.Prepared()
 	}
+	if earlier != nil && areTestFiles(s.changed, p.Dir) {
+		p.ReuseGoImages(earlier)
+	}
 	options.Clusters, options.changed = 1, s.changed
-	return builtins().test(ctx, m, p, options, s.open)
+	outcome, err := builtins().test(ctx, m, p, options, s.open)
+	if err == nil {
+		s.earlier = p
+	}
+	return outcome, err
+}
+
+// areTestFiles reports whether all paths are of YAML files in the folders of Chainsaw tests.
+func areTestFiles(paths []string, projectDir string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		dir := filepath.Dir(path)
+		hasTest := state.Exists(filepath.Join(dir, "chainsaw-test.yaml")) || state.Exists(filepath.Join(dir, "chainsaw-test.yml"))
+		return !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) || !hasTest || dir == projectDir
+	})
 }
 
 func (s *Session) open(ctx context.Context, m environment.Manager, p *project.Project) (testEnvironment, func(), error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -253,4 +254,43 @@ func TestWatchEndsOnlyItsOwnEnvironment(t *testing.T) {
 	// Any command that tidies will do, also in another folder.
 	run("down", t.TempDir())
 	p.wantNoEnvironment()
+}
+
+// nextRun returns the output up to the end of a run.
+func (p *watchedProject) nextRun() string {
+	var output strings.Builder
+	for p.lines.Scan() && !strings.HasPrefix(p.lines.Text(), "waiting for changes") {
+		output.WriteString(p.lines.Text() + "\n")
+	}
+	return output.String()
+}
+
+func TestWatchRunsAnEditedTestFirstAndBuildsNothingForIt(t *testing.T) {
+	t.Parallel()
+	p := newWatchedProject(t)
+	saveTest := func(name, script string) {
+		p.save("project/tests/"+name+"/chainsaw-test.yaml", "{apiVersion: chainsaw.kyverno.io/v1alpha1, kind: Test, metadata: {name: "+name+
+			"}, spec: {concurrent: false, steps: [{try: [{script: {content: '"+script+"'}}]}]}}")
+	}
+	check := func(pattern string, builds bool) {
+		t.Helper()
+		output := p.nextRun()
+		if !regexp.MustCompile("(?s)"+pattern).MatchString(output) || strings.Contains(output, "image example.com/greeter") != builds {
+			t.Fatalf("want %q, with a build: %t; got:\n%s", pattern, builds, output)
+		}
+	}
+	p.save("project/seatrial.yaml", "{apiVersion: seatrial/v1, images: [{name: example.com/greeter, go: .}], tests: [{chainsaw: tests}]}")
+	saveTest("a", "true")
+	saveTest("z", "true")
+	p.start()
+	check("PASS a .*PASS z ", true)
+	saveTest("z", "exit 0")
+	check("PASS z .*PASS a ", false)
+
+	// A build that has failed is not forgotten.
+	p.greet("undefined")
+	check("undefined: undefined", true)
+	saveTest("z", "true")
+	check("undefined: undefined", true)
+	p.stop(syscall.SIGINT)
 }
