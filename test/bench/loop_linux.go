@@ -112,7 +112,8 @@ func (b *bench) onHost(ctx context.Context) ([]row, error) {
 	}
 	all, rows, err := b.inTurn(ctx,
 		afterEdit(timing("seatrial test", b.scaffold, "was started again", b.seatrial, "test", "--suite=test/chainsaw")),
-		afterEdit(timing("go build", b.scaffold, "", "go", "build", "-o", filepath.Join(b.dir, "manager"), "./cmd")),
+		// `go run` leaves out the debugging information too.
+		afterEdit(timing("go build", b.scaffold, "", "go", "build", "-ldflags=-s -w", "-o", filepath.Join(b.dir, "manager"), "./cmd")),
 		timing("the prepare command", b.scaffold, "", "make", "manifests", "generate"))
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/seatrial/seatrial/internal/embedded/upstream/fastpath"
 	"github.com/seatrial/seatrial/internal/kube"
 )
 
@@ -26,7 +27,13 @@ func (c *cluster) awaitPodsAccepted(ctx context.Context) error {
 	}
 	nodes := kube.Query{Resource: corev1.SchemeGroupVersion.WithResource("nodes")}
 	return c.client.Until(ctx, nodes, func(nodes []*unstructured.Unstructured) (bool, error) {
-		return !slices.ContainsFunc(nodes, isStarting), nil
+		starting := slices.DeleteFunc(slices.Clone(nodes), func(node *unstructured.Unstructured) bool { return !isStarting(node) })
+		for _, node := range starting {
+			if isReady(node) && !c.Cluster.StockWaits {
+				_ = fastpath.UntaintReadyNode(ctx, c.client.Typed, node.GetName()) // The stock controller follows.
+			}
+		}
+		return len(starting) == 0, nil
 	})
 }
 
@@ -34,5 +41,9 @@ func (c *cluster) awaitPodsAccepted(ctx context.Context) error {
 func isStarting(node *unstructured.Unstructured) bool {
 	taints, _, _ := unstructured.NestedSlice(node.Object, "spec", "taints")
 	isTainted := slices.ContainsFunc(taints, func(taint any) bool { return taint.(map[string]any)["key"] == corev1.TaintNodeNotReady })
-	return isTainted || kube.Condition(node, "Ready").Status != metav1.ConditionTrue
+	return isTainted || !isReady(node)
+}
+
+func isReady(node *unstructured.Unstructured) bool {
+	return kube.Condition(node, "Ready").Status == metav1.ConditionTrue
 }

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubernetes/pkg/controller"
 )
 
 // nodeGraphLag is short, since a correct refusal of a node is delayed by as much.
@@ -34,4 +37,11 @@ func (n nodeRetrier) Authorize(ctx context.Context, request authorizer.Attribute
 		return decision == authorizer.DecisionAllow
 	})
 	return decision, reason, err
+}
+
+// UntaintReadyNode removes the taint with which a Node is admitted. The node lifecycle
+// controller would do so too, but it looks only every 0.1 s whether it may start.
+func UntaintReadyNode(ctx context.Context, client kubernetes.Interface, name string) error {
+	notReady := &corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
+	return controller.RemoveTaintOffNode(ctx, client, name, nil, notReady)
 }
