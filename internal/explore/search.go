@@ -52,14 +52,14 @@ type search struct {
 	unusable  []string
 	derived   map[string]bool
 	durations []time.Duration
-	notes     map[string]string
+	notes     map[string]note
 	counts    event.Exploration
 }
 
 func newSearch(m environment.Manager, p *project.Project, pool *lab.Pool, options Options) *search {
 	s := &search{
 		manager: m, project: p, pool: pool, options: options, began: time.Now(), confirming: make(chan struct{}, maxConfirming),
-		queue: newQueue(options.Seed), derived: map[string]bool{}, notes: map[string]string{},
+		queue: newQueue(options.Seed), derived: map[string]bool{}, notes: map[string]note{},
 		counts: event.Exploration{
 			Seed: options.Seed, Trials: map[string]int{}, Shard: event.Shard{Index: options.Shard.Index, Count: options.Shard.Count},
 		},
@@ -244,6 +244,6 @@ func (s *search) outcome() event.Exploration {
 		}
 	}
 	slices.SortFunc(e.Findings, func(a, b event.Bug) int { return strings.Compare(a.ID, b.ID) })
-	e.Notes, e.LeftOut = slices.Sorted(maps.Values(notes)), s.unusable
+	e.Notes, e.LeftOut = describeNotes(notes), s.unusable
 	return e
 }

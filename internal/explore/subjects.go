@@ -262,22 +262,6 @@ func (s *search) judgeTrial(ctx context.Context, session *session, of *subject, 
 	return session.recheck(ctx, r, of.baseline)
 }
 
-// note keeps one line for each thing that may be deliberate.
-func (s *search) note(of *subject, r result, session *session) {
-	s.update(func() {
-		for _, symptom := range r.deliberate {
-			if _, known := s.notes[symptom.ID()]; known || symptom.IsIncidental() {
-				continue
-			}
-			after := "in " + of.Name
-			if r.trial.Focus() >= 0 && symptom.Type != oracle.Orphan {
-				after = "after: " + r.trial.Describe()
-			}
-			s.notes[symptom.ID()] = session.mask(symptom.Text + " (" + after + ")")
-		}
-	})
-}
-
 // derive makes a workload of a variation that gives the operator other objects to make, so that faults meet that work too.
 func (s *search) derive(of *subject, r result) {
 	focus := r.trial.Focus()
