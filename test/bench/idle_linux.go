@@ -20,7 +20,7 @@ const (
 	tick = 10 * time.Millisecond
 )
 
-var pss = regexp.MustCompile(`(?m)^Pss: +(\d+) kB`)
+var pss = regexp.MustCompile(`(?ms)^Pss: +(\d+) kB.*^Pss_File: +(\d+) kB`)
 
 // idle measures all processes of a bare cluster, over a window after it has settled.
 func (b *bench) idle(ctx context.Context) ([]row, error) {
@@ -28,7 +28,7 @@ func (b *bench) idle(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	var memory, cpu series
+	var memory, mapped, cpu series
 	for run := range b.runs {
 		_, err := b.whileUp(ctx, dir, func() error {
 			var before, after usage
@@ -38,7 +38,7 @@ func (b *bench) idle(ctx context.Context) ([]row, error) {
 			if err := after.readAfter(ctx, window); err != nil {
 				return err
 			}
-			memory = append(memory, after.megabytes)
+			memory, mapped = append(memory, after.megabytes), append(mapped, after.ofFiles)
 			cpu = append(cpu, 100*float64(after.cpu-before.cpu)/float64(window))
 			fmt.Fprintf(os.Stderr, "%d of %d: idle, %.0f MB, %.1f%%\n", run+1, b.runs, memory[run], cpu[run])
 			return nil
@@ -47,12 +47,17 @@ func (b *bench) idle(ctx context.Context) ([]row, error) {
 			return nil, err
 		}
 	}
-	return []row{memory.row("PSS", "MB").atMost(memory.median(), 300), cpu.row("CPU", "% of a core").atMost(cpu.median(), 3)}, nil
+	return []row{
+		memory.row("PSS", "MB").atMost(memory.median(), 300),
+		mapped.row("of that, the binary's pages", "MB"),
+		cpu.row("CPU", "% of a core").atMost(cpu.median(), 3),
+	}, nil
 }
 
 type usage struct {
-	megabytes float64
-	cpu       time.Duration
+	// ofFiles is the part of megabytes that is in the page cache.
+	megabytes, ofFiles float64
+	cpu                time.Duration
 }
 
 func (u *usage) readAfter(ctx context.Context, pause time.Duration) error {
@@ -88,8 +93,10 @@ func (u *usage) addTree(process string) error {
 	if found == nil || statErr != nil {
 		return fmt.Errorf("reading %s: %w", process, errors.Join(memoryErr, statErr))
 	}
-	kilobytes, _ := strconv.ParseFloat(string(found[1]), 64)
-	u.megabytes += kilobytes * 1024 / 1e6
+	for i, sum := range []*float64{&u.megabytes, &u.ofFiles} {
+		kilobytes, _ := strconv.ParseFloat(string(found[i+1]), 64)
+		*sum += kilobytes * 1024 / 1e6
+	}
 	// After the name come the state, the parent, and as the 12th and 13th the user and system times.
 	for _, field := range statFields(stat)[11:13] {
 		ticks, _ := strconv.Atoi(field)

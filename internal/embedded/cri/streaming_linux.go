@@ -13,6 +13,8 @@ import (
 	"k8s.io/cri-streaming/pkg/streaming"
 	"k8s.io/cri-streaming/pkg/streaming/remotecommand"
 	"k8s.io/utils/exec"
+
+	"github.com/seatrial/seatrial/internal/sys/accept"
 )
 
 // serveStreams starts the server to which the kubelet passes exec, attach and
@@ -94,14 +96,9 @@ func (s streamer) PortForward(ctx context.Context, id string, port int32, client
 	if err != nil {
 		return s.service.explainRefusal(box, fmt.Errorf("connecting to port %d in the pod: %w", port, err))
 	}
-	defer func() { _ = pod.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = pod.Close() })()
-	go func() {
-		_, _ = io.Copy(pod, client)
-		_ = pod.CloseWrite()
-	}()
 	// An error here would make kubectl drop all of its forwards, not just this connection.
-	_, _ = io.Copy(client, pod)
+	_ = accept.Join(client, pod)
 	return nil
 }
 
