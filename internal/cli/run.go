@@ -40,7 +40,11 @@ pod's service account, variables and certificates, and gets the connections to i
   seatrial run --instead-of operator -- go run ./cmd`,
 		Args: func(command *cobra.Command, args []string) error {
 			if dash := command.ArgsLenAtDash(); dash < 0 || dash > 1 || dash == len(args) {
-				return errors.New("put the command after --, as in: seatrial run -- kubectl get pods")
+				example := "-- kubectl get pods"
+				if command.Flags().Changed("instead-of") {
+					example = "--instead-of operator -- go run ./cmd"
+				}
+				return errors.New("put the command after --, as in: seatrial run " + example)
 			}
 			return insteadOf.check()
 		},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 )
@@ -90,6 +91,18 @@ func TestACommandTakesADeploymentsPlace(t *testing.T) {
 	running.finish()
 	s.wantOwnPod()
 	s.run("test")
+
+	// A program that the user has built does not follow its sources by itself.
+	s.variables = []string{"WEBHOOK_PORT=" + webhookPort}
+	running = insteadOf("hook", "--", "./app", "webhook", "0s").await("about to listen")
+	s.write("new.go", "package main")
+	s.start("test").ends(0, "its sources have changed since ./app was built")
+	if err := os.Chtimes(filepath.Join(s.dir, "app"), time.Now(), time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	s.start("test").ends(0, "hooks/hook was started again")
+	_ = running.Process.Signal(syscall.SIGINT)
+	running.finish()
 	s.run("down")
 	s.nothingIsLeft()
 }

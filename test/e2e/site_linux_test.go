@@ -44,6 +44,8 @@ type site struct {
 	*testing.T
 	dir     string
 	cgroups []string
+	// variables are added to those of its commands.
+	variables []string
 }
 
 func newSite(t *testing.T) *site {
@@ -82,7 +84,7 @@ type invocation struct {
 }
 
 func (s *site) environ() []string {
-	return append(os.Environ(), "SEATRIAL_HOME="+s.dir, "TMPDIR="+s.dir+"/tmp")
+	return slices.Concat(os.Environ(), s.variables, []string{"SEATRIAL_HOME=" + s.dir, "TMPDIR=" + s.dir + "/tmp"})
 }
 
 func (s *site) start(args ...string) *invocation { return s.startIn(s.dir, args...) }

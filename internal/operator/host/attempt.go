@@ -3,24 +3,16 @@ package host
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/journal/recorder"
 	"github.com/seatrial/seatrial/internal/kube"
-	"github.com/seatrial/seatrial/internal/watch"
 )
 
 const (
 	pollInterval      = 40 * time.Millisecond
 	interruptedStatus = 130
-)
-
-var (
-	sourceFile = regexp.MustCompile(`\.(go|mod|py|rs|java|kt|js|ts|rb|sh)$`)
-	// notSources are names of files and folders that the command is not made from.
-	notSources = []string{"*_test.go", "test_*.py", "conftest.py", "test", "tests", "testdata", "vendor"}
 )
 
 // attempt is one start of the command. The Runner's lock guards the fields after the first group.
@@ -29,7 +21,7 @@ type attempt struct {
 	wanted  context.Context
 	stop    context.CancelFunc
 	began   time.Time
-	sources string
+	sources sources
 
 	// started is when it first made a request or listened.
 	started time.Time
@@ -38,15 +30,9 @@ type attempt struct {
 	output  []byte
 }
 
-func (r *Runner) fingerprint() string {
-	scope := r.Sources
-	scope.Patterns = slices.Concat(scope.Patterns, notSources)
-	return watch.Fingerprint(scope, sourceFile.MatchString)
-}
-
 // begin returns nil if the command is not to run again.
 func (r *Runner) begin(ctx context.Context) *attempt {
-	a := &attempt{began: time.Now(), sources: r.fingerprint()}
+	a := &attempt{began: time.Now(), sources: r.readSources()}
 	a.wanted, a.stop = context.WithCancel(ctx)
 	r.update(func() {
 		if r.closing {
@@ -55,6 +41,9 @@ func (r *Runner) begin(ctx context.Context) *attempt {
 			return
 		}
 		r.current = a
+		if a.sources.program != r.builtFrom.program {
+			r.builtFrom = a.sources
+		}
 	})
 	return a
 }

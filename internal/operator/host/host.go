@@ -93,8 +93,10 @@ type Runner struct {
 	// current is the command's latest start, and changed is closed and replaced with each change to it.
 	current *attempt
 	changed chan struct{}
-	ports   map[int]bool
-	closing bool
+	// builtFrom is the state of the sources when the present program was first started.
+	builtFrom sources
+	ports     map[int]bool
+	closing   bool
 }
 
 type outcome struct {

@@ -81,15 +81,18 @@ func ask(ctx context.Context, clusterDir, socket, path string) []byte {
 
 func (r *Runner) serveRefresh(w http.ResponseWriter, request *http.Request) {
 	status := Status{Deployment: r.Deployment, Container: r.Container, Image: r.Image, Declared: r.Declared}
-	sources := r.fingerprint()
+	sources := r.readSources()
 	r.mu.Lock()
 	a, isClosing := r.current, r.closing
 	isStale := a != nil && a.sources != sources
 	hasFailed := a != nil && a.failure != ""
+	isOldBuild := sources.lagsBehind(r.builtFrom)
 	r.mu.Unlock()
 	switch {
 	case isClosing:
 		return
+	case isOldBuild && !hasFailed:
+		status.Warning = "its sources have changed since " + r.Args[0] + " was built; build it again to test them"
 	case isStale && r.Debugger:
 		status.Warning = "its sources have changed since it was built; start `seatrial debug` again to test them"
 	case isStale && hasFailed && r.Declared:
@@ -99,7 +102,7 @@ func (r *Runner) serveRefresh(w http.ResponseWriter, request *http.Request) {
 			status.Warning = "cannot replace its pod: " + err.Error()
 		}
 	case isStale, hasFailed && !r.Declared:
-		r.Emit(event.Note{Text: "starting the command again, with the present sources"})
+		r.Emit(event.Note{Text: "starting the command again"})
 		a.stop()
 		status.Restarted = true
 	}

@@ -102,6 +102,7 @@ func main() {
 	case "webhook":
 		// It plays a server that is slow to listen and has no readiness probe.
 		time.Sleep(must(time.ParseDuration(args[0])))
+		log.Println("about to listen")
 		log.Fatal(http.ListenAndServeTLS(":"+cmp.Or(os.Getenv("WEBHOOK_PORT"), "9443"), "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(label)))
 	}
 }
