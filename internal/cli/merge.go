@@ -81,6 +81,9 @@ func sortArtifacts(folders []string) (tested, explored []string, err error) {
 		if slices.ContainsFunc(folders[:i], func(earlier string) bool { return sameFile(earlier, folder) }) {
 			return nil, nil, input.Errorf(input.Position{File: folder}, "this folder is named twice; name each once")
 		}
+		if !state.Exists(folder) {
+			return nil, nil, input.Errorf(input.Position{File: folder}, "there is no such folder; name one that a shard was given as --artifacts")
+		}
 		hasReport, hasExploration := state.Exists(filepath.Join(folder, jsonFile)), state.Exists(filepath.Join(folder, explorationJSON))
 		if !hasReport && !hasExploration {
 			return nil, nil, input.Errorf(input.Position{File: folder},
@@ -158,6 +161,9 @@ func (a *app) publishMerged(artifacts string, run report.Run) error {
 		if result.Verdict == event.Failed {
 			a.report.Emit(event.TestFinished{Result: run.Results[i]})
 		}
+	}
+	for _, warning := range run.Warnings {
+		a.report.Emit(warning)
 	}
 	a.report.Findings(run.Findings)
 	run = a.publish(artifacts, artifacts, testrun.Outcome{Results: run.Results}, run)

@@ -177,7 +177,8 @@ func (f *testFlags) readShardTimes() error {
 		file = filepath.Join(file, jsonFile)
 	}
 	if !state.Exists(file) {
-		f.warnings = append(f.warnings, event.Warning{Text: "this is not there, so the shards are not balanced by time", File: file})
+		const text = "--shard-times finds no report here, so the shards are not balanced by time"
+		f.warnings = append(f.warnings, event.Warning{Text: text, File: file})
 		return nil
 	}
 	earlier, err := report.ReadJSON(file)

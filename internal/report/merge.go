@@ -46,6 +46,7 @@ func Merge(parts []Part) (Run, error) {
 		merged.err = errors.Join(merged.err, part.err)
 		timelines = append(timelines, part.Timeline())
 	}
+	merged.Warnings = append(merged.Warnings, codeWarnings(parts)...)
 	merged.Elapsed = end.Sub(merged.Started)
 	merged.Timeline = func() []event.TimelineEntry { return event.JoinTimelines(timelines...) }
 	slices.Sort(merged.Stubs)
@@ -57,6 +58,19 @@ func Merge(parts []Part) (Run, error) {
 		}
 	}
 	return merged, nil
+}
+
+// codeWarnings are no errors, since `prepare` may generate other code in each shard.
+func codeWarnings(parts []Part) []event.Warning {
+	var warnings []event.Warning
+	for _, part := range parts[1:] {
+		if first := parts[0]; part.Shard.Code != "" && first.Shard.Code != "" && part.Shard.Code != first.Shard.Code {
+			warnings = append(warnings, event.Warning{Text: fmt.Sprintf(
+				"%s and %s have tested different source code; if one is left from an earlier run, run that shard again",
+				input.Display(first.Dir), input.Display(part.Dir))})
+		}
+	}
+	return warnings
 }
 
 func union[T comparable](all, more []T) []T {
@@ -111,6 +125,8 @@ func CheckShards(shards []ShardAt, mayLack bool) error {
 	first, seen := shards[0], map[int]string{}
 	for _, shard := range shards {
 		switch earlier, isRepeated := seen[shard.Index]; {
+		case (shard.Count == 0) != (first.Count == 0):
+			return differentRuns(first.Dir, shard.Dir, "only one of them is a shard")
 		case shard.Count != first.Count:
 			return differentRuns(first.Dir, shard.Dir, fmt.Sprintf("their --shard-count is %d and %d", first.Count, shard.Count))
 		case shard.Division != first.Division:

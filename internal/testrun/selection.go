@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project/input"
 	"github.com/seatrial/seatrial/internal/suite"
 	"github.com/seatrial/seatrial/internal/suite/chainsaw"
+	"github.com/seatrial/seatrial/internal/watch"
 )
 
 // Selection says which tests to load, and how.
@@ -99,6 +100,9 @@ func (r registry) load(settings *config.Config, selection Selection, emit event.
 		// The whole run has been reviewed.
 		selection.part.Apply(suites, selection.history.Times)
 		return selected{suites: loaded}, nil
+	}
+	if shard.Count > 0 {
+		shard.Code = watch.CodeFingerprint(watch.SourceScope(settings))
 	}
 	return selected{suites: loaded, shard: shard}, review(formats, suites, emit)
 }

@@ -26,6 +26,8 @@ type Shard struct {
 	Count int `json:"count"`
 	// Division is the same for the shards that have divided the same tests in the same way.
 	Division string `json:"division,omitempty"`
+	// Code is the same for the shards that have tested the same source code.
+	Code string `json:"code,omitempty"`
 }
 
 // JoinTimelines returns the entries of all, in order.

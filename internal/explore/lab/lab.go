@@ -173,7 +173,13 @@ func (l *Lab) isWorking(ctx context.Context) bool {
 func (l *Lab) IsSpoilt() bool { return l.spoilt }
 
 // Operators names the Deployments that faults are aimed at.
-func (l *Lab) Operators() string { return fmt.Sprint(l.operators) }
+func (l *Lab) Operators() string {
+	var names []string
+	for _, o := range l.operators {
+		names = append(names, o.String())
+	}
+	return strings.Join(names, ", ")
+}
 
 // Secrets has the values of all Secrets that the cluster has had.
 func (l *Lab) Secrets() *secret.Set { return l.env.Secrets() }
