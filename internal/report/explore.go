@@ -73,6 +73,9 @@ func ExplorationSummary(e event.Exploration) string {
 	if e.Interrupted {
 		text += ", interrupted"
 	}
+	if e.Void > 0 {
+		text += "; void: " + counted(e.Void, "trial")
+	}
 	return text + "; not tried: " + notTried(e)
 }
 

@@ -14,6 +14,9 @@ func TestAnExplorationsLastLineSaysWhatWasNotTried(t *testing.T) {
 	tried := map[string]int{"kill": 2, "vary": 1}
 	for want, e := range map[string]event.Exploration{
 		"no findings in 3 trials of 1 workload, in 2s with seed 0; not tried: nothing": {Trials: tried, Workloads: 1},
+		"no findings in 3 trials of 1 workload, in 2s with seed 0; void: 4 trials; not tried: nothing": {
+			Trials: tried, Workloads: 1, Void: 4,
+		},
 		"nothing was judged, in 2s with seed 0, interrupted; not tried: 2 workloads, the rest of the tests": {
 			Interrupted: true, WorkloadsLeft: 2, RecordingCut: true,
 		},
