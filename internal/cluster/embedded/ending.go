@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -76,11 +77,24 @@ func awaitUnlock(path string, limit time.Duration) bool {
 
 // Wait returns when the supervisor has exited, or ctx has ended.
 func (c *Cluster) Wait(ctx context.Context) {
-	if conn, err := c.dial(ctx, "", ""); err == nil {
-		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-		_, _ = io.Copy(io.Discard, conn)
-		_ = conn.Close()
+	conn, err := c.dial(ctx, "", "")
+	if err != nil {
+		return
 	}
+	// A process that dies may lose its connections before its listener, and would then still count as Running.
+	for supervisor := control.PeerPID(conn); control.PeerPID(conn) == supervisor; {
+		awaitHangUp(ctx, conn)
+		if conn, err = c.dial(ctx, "", ""); err != nil {
+			return
+		}
+	}
+	_ = conn.Close() // A later cluster has the folder.
+}
+
+func awaitHangUp(ctx context.Context, conn net.Conn) {
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	_, _ = io.Copy(io.Discard, conn)
+	_ = conn.Close()
 }
 
 // ExitError says why a cluster that is not running has ended. It is nil for one

@@ -45,3 +45,22 @@ func TestASupervisorThatNeverAnswersIsKilled(t *testing.T) {
 		t.Error("its folder is left")
 	}
 }
+
+func TestWaitOutlastsASupervisorThatHangsUpBeforeItStopsListening(t *testing.T) {
+	c := &Cluster{dir: t.TempDir()}
+	listener, err := control.Listen(c.dir, control.Socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		defer func() { _ = listener.Close() }()
+		for range 3 {
+			if conn, err := listener.Accept(); err == nil {
+				_ = conn.Close()
+			}
+		}
+	}()
+	if c.Wait(t.Context()); c.Running() {
+		t.Error("the cluster still runs after Wait")
+	}
+}
