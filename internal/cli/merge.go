@@ -82,7 +82,8 @@ func sortArtifacts(folders []string) (tested, explored []string, err error) {
 			return nil, nil, input.Errorf(input.Position{File: folder}, "this folder is named twice; name each once")
 		}
 		if !state.Exists(folder) {
-			return nil, nil, input.Errorf(input.Position{File: folder}, "there is no such folder; name one that a shard was given as --artifacts")
+			return nil, nil, input.Errorf(input.Position{File: folder},
+				"there is no such folder; name one that a shard was given as --artifacts")
 		}
 		hasReport, hasExploration := state.Exists(filepath.Join(folder, jsonFile)), state.Exists(filepath.Join(folder, explorationJSON))
 		if !hasReport && !hasExploration {

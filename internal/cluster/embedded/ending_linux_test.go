@@ -60,7 +60,8 @@ func TestWaitOutlastsASupervisorThatHangsUpBeforeItStopsListening(t *testing.T) 
 			}
 		}
 	}()
-	if c.Wait(t.Context()); c.Running() {
+	c.Wait(t.Context())
+	if c.Running() {
 		t.Error("the cluster still runs after Wait")
 	}
 }
