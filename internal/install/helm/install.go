@@ -46,6 +46,7 @@ func (c *Chart) Install(ctx context.Context, client *kube.Client, delegate Deleg
 	if err != nil {
 		return 0, err
 	}
+	replaceDeletionWait(ctx, configuration, client)
 	return c.deploy(ctx, configuration, delegate, images, forceConflicts)
 }
 

@@ -26,6 +26,7 @@ func (r Release) Uninstall(ctx context.Context, client *kube.Client) error {
 	if err != nil {
 		return err
 	}
+	replaceDeletionWait(ctx, configuration, client)
 	deleter := &deletingClient{kubeClient: configuration.KubeClient.(kubeClient), ctx: ctx}
 	configuration.KubeClient = deleter
 	// IgnoreNotFound stays off, since it also ignores a failure to read the release.
