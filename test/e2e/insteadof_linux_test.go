@@ -107,6 +107,22 @@ func TestACommandTakesADeploymentsPlace(t *testing.T) {
 	s.nothingIsLeft()
 }
 
+// A server that leaves the command's process group stands for one that is slow to die.
+func TestNoConnectionOutlivesTheCommandsPod(t *testing.T) {
+	t.Parallel()
+	const port = "19444"
+	s := newHookSite(t)
+	s.variables = []string{"WEBHOOK_PORT=" + port}
+	const script = "setsid ./app webhook 0s >/dev/null 2>&1 & echo serving; wait"
+	running := s.start("run", "--instead-of", "hook", "--map-port=9443="+port, "--", "sh", "-c", script).await("serving")
+	s.run("test")
+	_ = running.Process.Signal(syscall.SIGTERM)
+	running.ends(130, "ok +bring back hooks/hook")
+	s.run("kubectl", "wait", "-n", "hooks", "deployment/hook", "--for=jsonpath={.status.terminatingReplicas}=0")
+	s.run("test")
+	s.run("down")
+}
+
 func serveScript(version string) string {
 	return fmt.Sprintf("echo %s version; WEBHOOK_PORT=%s exec ./app webhook 0s", version, webhookPort)
 }

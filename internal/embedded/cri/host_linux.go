@@ -80,6 +80,8 @@ func (s *service) followHost(c *container, stream io.Reader) int {
 	stdout, stderr := logStream{log: c.console.log, name: "stdout"}, logStream{log: c.console.log, name: "stderr"}
 	defer stdout.write(nil, true)
 	defer stderr.write(nil, true)
+	var ports forwardedPorts
+	defer ports.close()
 	for messages := json.NewDecoder(stream); ; {
 		var message control.FromHost
 		if err := messages.Decode(&message); err != nil {
@@ -88,7 +90,7 @@ func (s *service) followHost(c *container, stream io.Reader) int {
 		stdout.write(message.Stdout, false)
 		stderr.write(message.Stderr, false)
 		for _, port := range message.Ports {
-			if err := s.forwardToHost(c, port); err != nil {
+			if err := s.forwardToHost(c, port, &ports); err != nil {
 				stderr.write(fmt.Appendf(nil, "seatrial: port %d does not lead to the command: %v\n", port, err), false)
 			}
 		}
@@ -98,8 +100,23 @@ func (s *service) followHost(c *container, stream io.Reader) int {
 	}
 }
 
-// forwardToHost listens on a port in the pod until the container exits.
-func (s *service) forwardToHost(c *container, port int) error {
+// forwardedPorts are those of a pod that lead to the command.
+type forwardedPorts struct {
+	listeners  []net.Listener
+	forwarding sync.WaitGroup
+}
+
+// close must return before the container counts as exited, which lets its pod's link go. A client
+// that has not been told by then, such as the API server, would send its next request into the void.
+func (p *forwardedPorts) close() {
+	for _, listener := range p.listeners {
+		_ = listener.Close()
+	}
+	p.forwarding.Wait()
+}
+
+// forwardToHost listens on a port in the pod, and adds it to ports.
+func (s *service) forwardToHost(c *container, port int, ports *forwardedPorts) error {
 	var listener net.Listener
 	err := c.sandbox.within(nil, func() (err error) {
 		listener, err = net.ListenTCP("tcp4", &net.TCPAddr{Port: port})
@@ -108,11 +125,9 @@ func (s *service) forwardToHost(c *container, port int) error {
 	if err != nil {
 		return err
 	}
-	go accept.Forward(listener, func() (io.ReadWriteCloser, error) { return s.dialHost(c, control.ConnectToHost+strconv.Itoa(port)) })
-	go func() {
-		<-c.exited
-		_ = listener.Close()
-	}()
+	dial := func() (io.ReadWriteCloser, error) { return s.dialHost(c, control.ConnectToHost+strconv.Itoa(port)) }
+	ports.listeners = append(ports.listeners, listener)
+	ports.forwarding.Go(func() { accept.Forward(listener, dial) })
 	return nil
 }
 

@@ -3,18 +3,26 @@ package accept
 import (
 	"io"
 	"net"
+	"sync"
 )
 
 // Forward joins each of a listener's connections to one from dial, until the listener is closed.
-// If dial fails, the connection is dropped.
+// It then closes those that are still open. If dial fails, the connection is dropped.
 func Forward(listener net.Listener, dial func() (io.ReadWriteCloser, error)) {
+	var open sync.Map
+	defer open.Range(func(client, _ any) bool {
+		_ = client.(net.Conn).Close()
+		return true
+	})
 	listener = Retrying(listener, nil)
 	for {
 		client, err := listener.Accept()
 		if err != nil {
 			return
 		}
+		open.Store(client, nil)
 		go func() {
+			defer open.Delete(client)
 			server, err := dial()
 			if err != nil {
 				_ = client.Close()
