@@ -134,12 +134,28 @@ func (s States) isDeclined() bool {
 	return saysSo && !s.After.Refused
 }
 
+// keepsDefault reports whether a patch has left a resource with an earlier default, such as a key
+// of a map. It then asks for something else than the one that the control has created.
+func (s States) keepsDefault(resource workload.Ref) bool {
+	if s.Before == nil {
+		return false
+	}
+	before, created := s.Before.FieldsOf(resource), s.Reference.FieldsOf(resource)
+	for path, value := range s.After.FieldsOf(resource) {
+		if strings.HasPrefix(path, "spec.") && before[path] == value && created[path] == "" {
+			return true
+		}
+	}
+	return false
+}
+
 func (t Trial) excuseUpdate(states States, symptoms oracle.Symptoms) oracle.Symptoms {
-	if t.Kind != BadValue && (states.isUnusable() || states.isDeclined()) {
+	resource := t.Steps[t.Focus()].Ref
+	if t.Kind != BadValue && (states.isUnusable() || states.isDeclined() || states.keepsDefault(resource)) {
 		return nil
 	}
 	isInResource := func(s oracle.Symptom, prefix string) bool {
-		return s.Object == t.Steps[t.Focus()].Ref && s.Type == oracle.Differs && strings.HasPrefix(s.Path, prefix)
+		return s.Object == resource && s.Type == oracle.Differs && strings.HasPrefix(s.Path, prefix)
 	}
 	// A default may be filled in only at creation.
 	symptoms = slices.DeleteFunc(symptoms, func(s oracle.Symptom) bool { return isInResource(s, "spec.") || states.isOldPullPolicy(s) })

@@ -149,6 +149,20 @@ func TestAnUpdateMayDifferFromACreationOnlyWithAReason(t *testing.T) {
 	}
 }
 
+func TestAResourceThatKeepsAnEarlierDefaultIsNotCompared(t *testing.T) {
+	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
+	selecting := func(selector string, nodes int) *world.State {
+		return lastState(created().Update(faults.User, widget, "spec: {selector: "+selector+"}").
+			Update(faults.Operator, widget, fmt.Sprintf("status: {nodes: %d}", nodes)))
+	}
+	for updated, want := range map[string]int{`{worker: "", zone: a}`: 0, `{zone: a}`: 1} {
+		states := trial.States{Before: selecting(`{worker: ""}`, 0), After: selecting(updated, 1), Reference: selecting(`{zone: a}`, 2)}
+		if wrong, _ := (trial.Trial{Kind: trial.Vary, Steps: steps}).Judge(1, states, oracle.Noise{}).Split(); len(wrong) != want {
+			t.Errorf("with %s: got %v", updated, wrong)
+		}
+	}
+}
+
 func TestAPullPolicyMayBeTheDefaultForAnEarlierImage(t *testing.T) {
 	steps := referenceOf(created()).Steps[:1].With(workload.Step{Action: workload.Update, Ref: exploretest.Ref(widget), Fold: true})
 	running := func(image, policy string) *world.State {
