@@ -46,6 +46,14 @@ spec:
               status: &none
                 (capacity."kata.peerpods.io/vm" == null): true
                 (allocatable."kata.peerpods.io/vm" == null): true
+        # A container that is stopped as it starts can miss the signal, and then takes its whole grace period.
+        - assert:
+            resource:
+              apiVersion: v1
+              kind: Pod
+              metadata: {labels: {name: peerpodconfig-ctrl-caa-daemon}}
+              spec: {nodeName: ($first)}
+              status: {phase: Running}
 
     - name: the label moves to the other node
       try:
